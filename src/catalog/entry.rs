@@ -1,0 +1,158 @@
+//! The format of a catalog entry, shared by the built-in data and the `catalog` setting.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Need;
+
+/// Paths and the values they must have. `"*"` stands for any value but null, false and the empty string.
+pub(crate) type Values = BTreeMap<String, Value>;
+
+/// What manifests do not say about one piece of software.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Entry {
+    pub name: String,
+    /// Where these facts were read.
+    pub source: String,
+    /// Chart names, matched whole.
+    pub charts: Vec<String>,
+    pub crds: Vec<Crds>,
+    pub services: Vec<Service>,
+    pub components: Vec<Component>,
+    pub webhooks: Vec<Webhook>,
+    pub kinds: Vec<Kind>,
+    pub jobs: Vec<Job>,
+    pub injector: Option<Injector>,
+}
+
+/// An API group whose CRDs are among the chart's objects.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Crds {
+    pub group: String,
+    /// The kinds that it brings, when other software shares the group. Empty means all.
+    pub kinds: Vec<String>,
+    /// They are in `crds/`, so an installer that skips CRDs leaves them out.
+    pub skippable: bool,
+    pub when: Values,
+    pub unless: Values,
+}
+
+/// A Service that the chart creates, and that a webhook could refuse.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Service {
+    /// The labels that do not depend on the release's name. Any other label is unknown.
+    pub labels: BTreeMap<String, String>,
+    pub when: Values,
+    pub unless: Values,
+}
+
+/// One workload of the software.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Component {
+    pub name: String,
+    /// The last segments of image repositories, matched whole.
+    pub images: Vec<String>,
+    /// Chart values that must all be set for the chart to hold this workload.
+    pub when: Values,
+    /// Chart values of which any one removes the workload, or voids what is said of it here.
+    pub unless: Values,
+    pub host_network: bool,
+    /// Keys of the NoSchedule taints that the chart's default tolerates, or `"*"`.
+    pub tolerates: Vec<String>,
+    /// Helm's legacy waiter does not hold for it: a DaemonSet, or no more replicas than `maxUnavailable`.
+    pub passes_legacy_wait: bool,
+    /// What is there once it is ready.
+    pub provides: Vec<Need>,
+    /// What it is not ready without. The pod network is implied unless `hostNetwork` is set.
+    pub needs: Vec<Need>,
+    /// It must reach a host by name to be ready, which takes cluster DNS only if its `dnsPolicy` says so.
+    pub resolves_names: bool,
+    /// The environment variable that tells it the cluster domain.
+    pub domain_env: Option<String>,
+    pub quorum: Option<Quorum>,
+}
+
+/// Says that a pod is not ready until it has found its peers.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Quorum {
+    /// Flags or environment variables that name the peers. One of them must be present.
+    pub peers: Vec<String>,
+    /// Text that marks the readiness probe that needs peers. Empty means any readiness probe.
+    pub probe: String,
+}
+
+/// A fail-closed webhook that the chart registers along with its backend.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Webhook {
+    pub name: String,
+    /// The component that answers it.
+    pub backend: String,
+    /// `rules`, `objectSelector` and `namespaceSelector`, as in a webhook configuration.
+    pub matches: Value,
+    pub when: Values,
+    pub unless: Values,
+}
+
+/// A custom resource that the software reconciles.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Kind {
+    pub group: String,
+    pub kind: String,
+    pub cluster_scoped: bool,
+    /// Fields that name the Secret it writes. The first that is set counts.
+    pub secret: Vec<String>,
+    /// Fields of the object of which any one means that it writes no Secret.
+    pub no_secret: Values,
+    pub after: Option<Reference>,
+    /// What is there once it is reconciled.
+    pub provides: Vec<Need>,
+    /// Argo CD ships a health check that holds a wave until it is reconciled.
+    pub argocd_health: bool,
+}
+
+/// A `{kind, name}` field that points to an object of the same group, which must be ready first.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Reference {
+    pub field: String,
+    pub default_kind: String,
+}
+
+/// A run-once Job that an operator makes for a custom resource, needs, and does not replace.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Job {
+    pub owner_group: String,
+    pub owner_kind: String,
+    pub name_suffix: String,
+    /// Fields of the Job that mark the versions of the operator that behave so.
+    pub when: Values,
+}
+
+/// A proxy that is added to pods on admission. Each map is met by any one of its labels or annotations.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Injector {
+    pub container: String,
+    /// On the namespace or the pod: turns injection on.
+    pub enabled_by: Values,
+    /// On the namespace or the pod: turns it off, or makes the proxy a native sidecar.
+    pub disabled_by: Values,
+    /// Text in a command that stops the proxy when the work is done.
+    pub stopped_by: Vec<String>,
+    /// The version of the software's images from which the proxy is a native sidecar by default.
+    pub native_since: Option<String>,
+    /// The control plane's environment variable that switches native sidecars on or off.
+    pub native_env: Option<String>,
+    /// The setting that keeps the proxy from holding a Job, for the suggested fix: `[annotation, value]`.
+    pub fix: Option<(String, String)>,
+}

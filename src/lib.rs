@@ -1,0 +1,1 @@
+//! Finds Kubernetes installs that will wait forever.
