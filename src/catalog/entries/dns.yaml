@@ -1,0 +1,19 @@
+- name: CoreDNS
+  source: https://github.com/coredns/helm/tree/master/charts/coredns
+  charts: [coredns]
+  services:
+  - {labels: {app.kubernetes.io/name: coredns}, unless: {deployment.enabled: false}}
+  components:
+  - name: coredns
+    images: [coredns]
+    unless: {isClusterService: false, deployment.enabled: false}
+    passesLegacyWait: true
+    provides: [dns]
+
+- name: ExternalDNS
+  source: https://github.com/kubernetes-sigs/external-dns/tree/master/charts/external-dns
+  charts: [external-dns]
+  services:
+  - {labels: {app.kubernetes.io/name: external-dns}, unless: {service.enabled: false}}
+  components:
+  - {name: external-dns}

@@ -1,0 +1,54 @@
+- name: External Secrets Operator
+  source: https://github.com/external-secrets/external-secrets/tree/v0.10.4/deploy/charts/external-secrets
+  charts: [external-secrets]
+  crds:
+  - {group: external-secrets.io, unless: {installCRDs: false}}
+  - {group: generators.external-secrets.io, unless: {installCRDs: false}}
+  services:
+  - {labels: {app.kubernetes.io/name: external-secrets-webhook}, unless: {webhook.create: false}}
+  components:
+  - name: external-secrets
+    images: [external-secrets]
+    unless: {createOperator: false, hostNetwork: true}
+    provides: ["controller:external-secrets.io"]
+  - name: external-secrets
+    when: {hostNetwork: true}
+    unless: {createOperator: false, tolerations: "*", global.tolerations: "*"}
+    hostNetwork: true
+    provides: ["controller:external-secrets.io"]
+  - {name: external-secrets-webhook, unless: {webhook.create: false, webhook.hostNetwork: true}}
+  webhooks:
+  - name: validate.externalsecret.external-secrets.io
+    backend: external-secrets-webhook
+    matches:
+      rules: [{apiGroups: [external-secrets.io], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [externalsecrets, secretstores, clustersecretstores]}]
+    unless: {webhook.create: false, webhook.hostNetwork: true, webhook.failurePolicy: Ignore}
+  kinds:
+  - group: external-secrets.io
+    kind: ExternalSecret
+    secret: [spec.target.name, metadata.name]
+    noSecret: {spec.target.creationPolicy: [Merge, None]}
+    after: {field: spec.secretStoreRef, defaultKind: SecretStore}
+    argocdHealth: true
+  - {group: external-secrets.io, kind: SecretStore}
+  - {group: external-secrets.io, kind: ClusterSecretStore, clusterScoped: true}
+  - {group: external-secrets.io, kind: ClusterExternalSecret, clusterScoped: true}
+
+- name: Sealed Secrets
+  source: https://github.com/bitnami-labs/sealed-secrets/tree/main/helm/sealed-secrets
+  charts: [sealed-secrets]
+  crds: [{group: bitnami.com, kinds: [SealedSecret], skippable: true}]
+  services:
+  - {labels: {app.kubernetes.io/name: sealed-secrets}, unless: {createController: false}}
+  components:
+  - name: sealed-secrets
+    images: [sealed-secrets-controller]
+    unless: {createController: false, hostNetwork: true}
+    provides: ["controller:bitnami.com"]
+  - name: sealed-secrets
+    when: {hostNetwork: true}
+    unless: {createController: false, tolerations: "*"}
+    hostNetwork: true
+    provides: ["controller:bitnami.com"]
+  kinds:
+  - {group: bitnami.com, kind: SealedSecret, secret: [metadata.name]}
