@@ -27,4 +27,17 @@
     after: {field: spec.issuerRef, defaultKind: Issuer}
     argocdHealth: true
   - {group: cert-manager.io, kind: Issuer, argocdHealth: true}
-  - {group: cert-manager.io, kind: ClusterIssuer, clusterScoped: true}
+  - {group: cert-manager.io, kind: ClusterIssuer, clusterScoped: true, argocdHealth: true}
+
+- name: trust-manager
+  source: https://github.com/cert-manager/trust-manager/tree/main/deploy/charts/trust-manager
+  charts: [trust-manager]
+  crds: [{group: trust.cert-manager.io, unless: {crds.enabled: false}}]
+  services: [{labels: {app.kubernetes.io/name: trust-manager}}]
+  components:
+  # Its pod mounts the Secret of a Certificate in the same chart.
+  - name: trust-manager
+    unless: {app.webhook.tls.helmCert.enabled: true, app.webhook.hostNetwork: true}
+    needs: ["controller:cert-manager.io"]
+  kinds:
+  - {group: trust.cert-manager.io, kind: Bundle, clusterScoped: true}

@@ -36,6 +36,7 @@
   kinds:
   - {group: elbv2.k8s.aws, kind: IngressClassParams, clusterScoped: true}
 
+# Cloud controllers are known by image alone: whether they can start turns on tolerations, which most users replace.
 - name: OpenStack cloud controller
   source: https://github.com/kubernetes/cloud-provider-openstack/tree/master/charts/openstack-cloud-controller-manager
   components:
@@ -43,3 +44,30 @@
     images: [openstack-cloud-controller-manager]
     provides: ["taint:node.cloudprovider.kubernetes.io/uninitialized"]
     resolvesNames: true
+
+- name: AWS cloud controller
+  source: https://github.com/kubernetes/cloud-provider-aws/tree/master/charts/aws-cloud-controller-manager
+  components:
+  - name: aws-cloud-controller-manager
+    images: [provider-aws/cloud-controller-manager]
+    provides: ["taint:node.cloudprovider.kubernetes.io/uninitialized"]
+    resolvesNames: true
+
+- name: Hetzner cloud controller
+  source: https://github.com/hetznercloud/hcloud-cloud-controller-manager
+  components:
+  - name: hcloud-cloud-controller-manager
+    images: [hcloud-cloud-controller-manager]
+    provides: ["taint:node.cloudprovider.kubernetes.io/uninitialized"]
+    resolvesNames: true
+
+- name: vSphere cloud controller
+  source: https://github.com/kubernetes/cloud-provider-vsphere/tree/master/charts/vsphere-cpi
+  components:
+  # vCenter may be given by address, so it need not resolve names.
+  - {name: vsphere-cpi, images: [cloud-provider-vsphere], provides: ["taint:node.cloudprovider.kubernetes.io/uninitialized"]}
+
+- name: Azure cloud node manager
+  source: https://github.com/kubernetes-sigs/cloud-provider-azure/tree/master/pkg/nodemanager
+  components:
+  - {name: cloud-node-manager, images: [azure-cloud-node-manager], provides: ["taint:node.cloudprovider.kubernetes.io/uninitialized"]}

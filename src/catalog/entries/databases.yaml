@@ -18,3 +18,17 @@
   source: https://github.com/cockroachdb/cockroach-operator/issues/470
   components:
   - {name: cockroachdb, images: [cockroach], quorum: {peers: ["--join"], probe: "ready=1"}}
+
+- name: CloudNativePG
+  source: https://github.com/cloudnative-pg/charts/tree/main/charts/cloudnative-pg
+  charts: [cloudnative-pg]
+  crds: [{group: postgresql.cnpg.io, unless: {crds.create: false}}]
+  services: [{labels: {app.kubernetes.io/name: cloudnative-pg}}]
+  components:
+  - {name: cloudnative-pg, images: [cloudnative-pg], unless: {hostNetwork: true}, provides: ["controller:postgresql.cnpg.io"]}
+  webhooks:
+  - name: mcluster.cnpg.io
+    backend: cloudnative-pg
+    matches:
+      rules: [{apiGroups: [postgresql.cnpg.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [clusters]}]
+    unless: {hostNetwork: true, webhook.mutating.create: false, webhook.mutating.failurePolicy: Ignore}

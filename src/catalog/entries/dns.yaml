@@ -6,7 +6,14 @@
   components:
   - name: coredns
     images: [coredns]
+    unless: {isClusterService: false, deployment.enabled: false, tolerations: "*"}
+    passesLegacyWait: true
+    provides: [dns]
+  # Tolerations that the user sets may cover any taint.
+  - name: coredns
+    when: {tolerations: "*"}
     unless: {isClusterService: false, deployment.enabled: false}
+    tolerates: ["*"]
     passesLegacyWait: true
     provides: [dns]
 
@@ -14,6 +21,6 @@
   source: https://github.com/kubernetes-sigs/external-dns/tree/master/charts/external-dns
   charts: [external-dns]
   services:
-  - {labels: {app.kubernetes.io/name: external-dns}, unless: {service.enabled: false}}
+  - labels: {app.kubernetes.io/name: external-dns}
   components:
   - {name: external-dns}

@@ -50,3 +50,44 @@
   charts: [aws-vpc-cni]
   components:
   - {name: aws-node, images: [amazon-k8s-cni], hostNetwork: true, tolerates: ["*"], passesLegacyWait: true, provides: [cni]}
+
+- name: Calico
+  source: https://github.com/projectcalico/calico/tree/master/charts/calico
+  components:
+  - {name: calico-node, images: [calico/node], provides: [cni]}
+
+- name: Antrea
+  source: https://github.com/antrea-io/antrea/tree/main/build/charts/antrea
+  charts: [antrea]
+  crds: [{group: crd.antrea.io, skippable: true}]
+  components:
+  - name: antrea-agent
+    images: [antrea-agent-ubuntu]
+    unless: {trafficEncapMode: networkPolicyOnly}
+    hostNetwork: true
+    tolerates: ["*"]
+    passesLegacyWait: true
+    provides: [cni]
+
+- name: Kube-OVN
+  source: https://github.com/kubeovn/kube-ovn/tree/v1.15.10/charts/kube-ovn
+  charts: [kube-ovn]
+  components:
+  # No image: all of the chart's workloads share one.
+  - {name: kube-ovn-cni, unless: {cni_conf.NON_PRIMARY_CNI: true}, hostNetwork: true, tolerates: ["*"], passesLegacyWait: true, provides: [cni]}
+
+- name: MetalLB
+  source: https://github.com/metallb/metallb/tree/v0.16.1/charts/metallb
+  charts: [metallb]
+  crds: [{group: metallb.io, unless: {crds.enabled: false}}]
+  services: [{labels: {app.kubernetes.io/name: metallb}}]
+  components:
+  - {name: metallb-controller, images: [metallb/controller], unless: {controller.enabled: false}, provides: ["controller:metallb.io"]}
+  webhooks:
+  - name: ipaddresspoolvalidationwebhook.metallb.io
+    backend: metallb-controller
+    matches:
+      rules: [{apiGroups: [metallb.io], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [ipaddresspools]}]
+    unless: {controller.enabled: false, crds.validationFailurePolicy: Ignore}
+  kinds:
+  - {group: metallb.io, kind: IPAddressPool, provides: [loadbalancer]}

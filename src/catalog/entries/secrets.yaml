@@ -30,8 +30,8 @@
     noSecret: {spec.target.creationPolicy: [Merge, None]}
     after: {field: spec.secretStoreRef, defaultKind: SecretStore}
     argocdHealth: true
-  - {group: external-secrets.io, kind: SecretStore}
-  - {group: external-secrets.io, kind: ClusterSecretStore, clusterScoped: true}
+  - {group: external-secrets.io, kind: SecretStore, argocdHealth: true}
+  - {group: external-secrets.io, kind: ClusterSecretStore, clusterScoped: true, argocdHealth: true}
   - {group: external-secrets.io, kind: ClusterExternalSecret, clusterScoped: true}
 
 - name: Sealed Secrets
@@ -51,4 +51,23 @@
     hostNetwork: true
     provides: ["controller:bitnami.com"]
   kinds:
-  - {group: bitnami.com, kind: SealedSecret, secret: [metadata.name]}
+  - {group: bitnami.com, kind: SealedSecret, secret: [metadata.name], argocdHealth: true}
+
+- name: Vault Secrets Operator
+  source: https://github.com/hashicorp/vault-secrets-operator
+  charts: [vault-secrets-operator]
+  crds: [{group: secrets.hashicorp.com, skippable: true}]
+  services: [{labels: {app.kubernetes.io/name: vault-secrets-operator}}]
+  components:
+  - {name: vault-secrets-operator, images: [hashicorp/vault-secrets-operator], provides: ["controller:secrets.hashicorp.com"]}
+  kinds:
+  - {group: secrets.hashicorp.com, kind: VaultStaticSecret, secret: [spec.destination.name], noSecret: {spec.destination.create: false}}
+  - {group: secrets.hashicorp.com, kind: VaultDynamicSecret, secret: [spec.destination.name], noSecret: {spec.destination.create: false}}
+  - {group: secrets.hashicorp.com, kind: VaultPKISecret, secret: [spec.destination.name], noSecret: {spec.destination.create: false}}
+
+- name: 1Password operator
+  source: https://github.com/1Password/onepassword-operator
+  components:
+  - {name: onepassword-operator, images: [onepassword-operator], provides: ["controller:onepassword.com"]}
+  kinds:
+  - {group: onepassword.com, kind: OnePasswordItem, secret: [metadata.name]}
