@@ -1,0 +1,19 @@
+//! What end-to-end tests share: the built files, acceptance cases, and real servers on loopback.
+
+mod built;
+pub mod cases;
+mod certificate;
+mod cluster;
+mod network;
+mod process;
+mod programs;
+pub mod releases;
+mod webhook;
+
+pub use built::{built, repository, shared};
+pub use certificate::Certificate;
+pub use cluster::{Cluster, ClusterOptions};
+pub use network::{free_port, isolated};
+pub use process::{Server, run, run_with_input, wait_until};
+pub use programs::{find_program, has_programs, program, skip};
+pub use webhook::Webhook;
