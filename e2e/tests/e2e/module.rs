@@ -46,7 +46,7 @@ fn assert_denied(response: &Response) {
 
 #[track_caller]
 fn assert_allowed_unchecked(response: &Response) {
-    assert!(response.accepted && response.warnings.iter().any(|text| text.contains("HelmRelease")), "{response:?}");
+    assert!(response.accepted && response.warnings.iter().any(|text| text.contains("helmreleases")), "{response:?}");
 }
 
 #[test]
