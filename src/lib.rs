@@ -1,1 +1,36 @@
-//! Finds Kubernetes installs that will wait forever.
+//! Finds Kubernetes installs that will wait forever, and says which wait to cut.
+//!
+//! An [`Install`] becomes one graph of milestones and waits. What the solver cannot reach is stuck, and each knot
+//! among the stuck is one [`Finding`]. The library does no I/O, and builds for `wasm32`.
+//!
+//! ```
+//! let yaml = "
+//! apiVersion: helm.toolkit.fluxcd.io/v2
+//! kind: HelmRelease
+//! metadata: {name: api, namespace: shop}
+//! spec: {dependsOn: [{name: api}]}
+//! ";
+//! let mut install = waitknot::Install::default();
+//! install.extend(waitknot::read_objects(yaml, "releases.yaml")?);
+//! let report = waitknot::analyse(&install, &waitknot::Settings::default());
+//! assert_eq!(report.findings[0].message, "api waits for itself");
+//! # Ok::<(), waitknot::Error>(())
+//! ```
+
+pub mod admission;
+mod catalog;
+mod error;
+mod graph;
+mod install;
+mod object;
+mod report;
+mod rules;
+mod settings;
+mod waits;
+
+pub use error::Error;
+pub use install::{Install, Installer};
+pub use object::{Object, read_objects, read_values};
+pub use report::{Evidence, Finding, Fix, Gap, Location, Report, Scenario, Severity, Step, Subject};
+pub use rules::{Rule, analyse};
+pub use settings::Settings;

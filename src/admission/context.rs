@@ -1,0 +1,195 @@
+//! What the cluster holds, read through the host. Nothing here fails: what goes wrong becomes a problem to warn of.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::Host;
+use super::queries::{Query, query};
+use crate::catalog::Need;
+use crate::object::kinds::{self, Kind};
+use crate::object::{Id, Json, Object};
+use crate::{Install, Settings};
+
+/// Beyond these, a decision could run into the host's deadline, which Kubewarden turns into a denial.
+const MOST_BYTES: usize = 48 << 20;
+const MOST_OBJECTS: usize = 20_000;
+const MOST_GETS: usize = 32;
+
+pub(super) struct Context<'a> {
+    host: &'a dyn Host,
+    pub settings: &'a Settings,
+    /// The API server has just sent an object of this kind, so it must be served.
+    requested_kind: Kind<'a>,
+    pub objects: Vec<Object>,
+    /// What went unchecked, and why.
+    pub problems: Vec<String>,
+    listed: BTreeSet<(String, String)>,
+    asked: BTreeSet<(String, String)>,
+    /// What gets have found, and what they have shown to be absent.
+    found: Vec<Need>,
+    absent: BTreeSet<Need>,
+    gets: usize,
+    bytes: usize,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(host: &'a dyn Host, settings: &'a Settings, requested_kind: Kind<'a>) -> Self {
+        let (objects, problems, listed, asked, found, absent) = Default::default();
+        Self { host, settings, requested_kind, objects, problems, listed, asked, found, absent, gets: 0, bytes: 0 }
+    }
+
+    /// The cluster as it would be with `objects` in place of those that have these ids.
+    pub fn with(&self, objects: &[Object], ids: &BTreeSet<Id>) -> Install {
+        let mut install = Install::default();
+        install.extend(self.objects.iter().filter(|object| !ids.contains(&object.id)).chain(objects).cloned());
+        install.facts.request = Some(ids.clone());
+        install.facts.listed.clone_from(&self.listed);
+        install.facts.provided.clone_from(&self.found);
+        install
+    }
+
+    pub fn of_kind(&self, kind: Kind<'_>) -> impl Iterator<Item = &Object> {
+        self.objects.iter().filter(move |object| object.is(kind))
+    }
+
+    /// Lists each of these kinds that the settings allow, unless it has been listed already.
+    pub fn list(&mut self, wanted: &[Kind<'_>]) {
+        for &kind in wanted {
+            let key = (kind.0.to_owned(), kind.1.to_owned());
+            let Some(query) = self.asked.insert(key.clone()).then(|| query(kind, self.settings)).flatten() else {
+                continue;
+            };
+            match self.fetch_list(&query) {
+                Ok(objects) => {
+                    self.objects.extend(objects);
+                    self.listed.insert(key);
+                }
+                Err(why) => self.problems.push(format!("{} {why}", query.resource)),
+            }
+        }
+    }
+
+    fn fetch_list(&mut self, query: &Query) -> Result<Vec<Object>, &'static str> {
+        const MALFORMED: &str = "came back malformed";
+        const TOO_MANY: &str = "are too many to judge in time";
+        if !["list", "watch"].iter().all(|verb| self.may(verb, query)) {
+            return Err("may not be listed and watched by the policy's service account");
+        }
+        let payload = json!({"api_version": query.api_version, "kind": query.kind, "field_masks": query.field_masks});
+        let kind = (kinds::group_of(&query.api_version), &*query.kind);
+        let reply = match self.call("list_resources_all", &payload) {
+            Ok(reply) => reply,
+            Err(error) if is_unserved(&error) && !kinds::is_built_in(kind.0) && kind != self.requested_kind => {
+                return Ok(Vec::new());
+            }
+            Err(error) => return Err(reason(&error)),
+        };
+        self.bytes += reply.len();
+        if self.bytes > MOST_BYTES {
+            return Err(TOO_MANY);
+        }
+        let mut list: serde_json::Map<String, Value> = serde_json::from_slice(&reply).map_err(|_| MALFORMED)?;
+        let Some(Value::Array(items)) = list.remove("items") else { return Err(MALFORMED) };
+        if self.objects.len() + items.len() > MOST_OBJECTS {
+            return Err(TOO_MANY);
+        }
+        items.into_iter().map(|item| stored(item, query).ok_or(MALFORMED)).collect()
+    }
+
+    /// Kubewarden hangs on a list that RBAC forbids, so it is asked first where the account is known.
+    fn may(&self, verb: &str, query: &Query) -> bool {
+        let Some((namespace, name)) = &self.settings.service_account else { return true };
+        let review = json!({
+            "user": format!("system:serviceaccount:{namespace}:{name}"),
+            "groups": ["system:serviceaccounts", format!("system:serviceaccounts:{namespace}"), "system:authenticated"],
+            "resource_attributes": {"verb": verb, "resource": query.resource, "group": kinds::group_of(&query.api_version)},
+        });
+        let reply = self.call("can_i", &json!({"subject_access_review": review, "disable_cache": false}));
+        reply
+            .ok()
+            .and_then(|reply| serde_json::from_slice::<Value>(&reply).ok())
+            .is_some_and(|status| status.flag("allowed"))
+    }
+
+    fn call(&self, operation: &str, payload: &Value) -> Result<Vec<u8>, String> {
+        self.host.call(operation, payload.to_string().as_bytes())
+    }
+
+    /// `Some(None)` when the object is absent, and `None` when that cannot be told.
+    pub fn get(&mut self, id: &Id) -> Option<Option<Object>> {
+        let query = query(id.kind(), self.settings).filter(|_| self.gets < MOST_GETS)?;
+        self.gets += 1;
+        if query.verb == "list" {
+            self.list(&[id.kind()]);
+            let found = self.objects.iter().find(|object| *object.id == *id).cloned();
+            return self.listed.contains(&(id.group.clone(), id.kind.clone())).then_some(found);
+        }
+        let payload = json!({
+            "api_version": query.api_version, "kind": query.kind, "field_masks": query.field_masks,
+            "name": id.name, "namespace": Some(&id.namespace).filter(|namespace| !namespace.is_empty()), "disable_cache": false,
+        });
+        let why = match self.call("get_resource", &payload) {
+            Ok(reply) => match serde_json::from_slice(&reply).ok().and_then(|json| stored(json, &query)) {
+                Some(object) => return Some(Some(object)),
+                None => "came back malformed",
+            },
+            Err(error) if error.contains("Cannot find") && error.contains(" named '") => return Some(None),
+            Err(error) => reason(&error),
+        };
+        self.problems.push(format!("{} {why}", query.resource));
+        None
+    }
+
+    /// Looks for what findings take to be absent. Returns whether any of it is there after all.
+    pub fn finds_any(&mut self, needs: &[&Need]) -> bool {
+        let known = self.found.len();
+        for &need in needs {
+            let id = match need {
+                _ if self.absent.contains(need) || self.found.contains(need) => continue,
+                Need::Object(id) => id.clone(),
+                Need::Crd { group, kind: Some(kind) } => {
+                    Id::new(kinds::CRD, "", &format!("{}.{group}", kinds::plural(kind)))
+                }
+                _ => continue,
+            };
+            match self.get(&id) {
+                Some(Some(_)) => self.found.push(need.clone()),
+                Some(None) => drop(self.absent.insert(need.clone())),
+                None => {}
+            }
+        }
+        self.found.len() > known
+    }
+
+    pub fn is_known_absent(&self, need: &Need) -> bool {
+        self.absent.contains(need)
+    }
+}
+
+fn stored(mut json: Value, query: &Query) -> Option<Object> {
+    let fields = json.as_object_mut()?;
+    fields.insert("apiVersion".into(), query.api_version.as_str().into());
+    fields.insert("kind".into(), query.kind.as_str().into());
+    let mut object = Object::new(json)?;
+    object.stored = true;
+    Some(object)
+}
+
+/// The first text also covers an outage of discovery, which must not pass for "not installed".
+fn is_unserved(error: &str) -> bool {
+    (error.contains("error finding resource") && error.contains("code: 404")) || error.contains("Cannot find resource")
+}
+
+/// The host's own text may quote anything, so it is never passed on.
+fn reason(error: &str) -> &'static str {
+    if error.contains("not been granted") {
+        "are not granted to the policy"
+    } else if error.contains("Forbidden") {
+        "are forbidden to the policy's service account"
+    } else if is_unserved(error) {
+        "are not served in the version that the context setting names"
+    } else {
+        "could not be read"
+    }
+}

@@ -1,0 +1,24 @@
+use std::fmt;
+
+/// Input that cannot be read: where, and why.
+#[derive(Debug, thiserror::Error)]
+pub struct Error {
+    file: String,
+    line: Option<u64>,
+    cause: String,
+}
+
+impl Error {
+    pub(crate) fn new(file: &str, line: Option<u64>, cause: impl fmt::Display) -> Self {
+        Self { file: file.to_owned(), line, cause: cause.to_string() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}: {}", self.file, self.cause),
+            None => write!(f, "{}: {}", self.file, self.cause),
+        }
+    }
+}

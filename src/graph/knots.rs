@@ -1,0 +1,115 @@
+//! Separates the causes of being stuck from their fallout.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Node, Solution, WaitId};
+
+/// Bounds the search for the shortest chain, which is quadratic if every member is tried as its start.
+const CHAIN_SEARCH_BUDGET: usize = 100_000;
+
+/// A set of milestones that would stay stuck even if all the others were reached.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Knot {
+    /// Its members, in ascending order.
+    Loop(Vec<Node>),
+    /// A wait that nothing can meet.
+    DeadEnd(WaitId),
+}
+
+/// A wait, and the provider that a chain follows.
+pub(crate) type Link = (WaitId, Node);
+
+impl<W> Solution<'_, W> {
+    pub fn knots(&self) -> Vec<Knot> {
+        let stuck: Vec<Node> = (0..self.reached.len()).filter(|&node| !self.reached[node]).collect();
+        let dead_ends: Vec<WaitId> = (stuck.iter().flat_map(|&node| self.unmet_waits(node)))
+            .filter(|&id| self.graph.wait(id).providers.is_empty())
+            .collect();
+
+        // A component may hang together only through waits that a provider outside it could meet. Those are
+        // another knot's fallout, so each component is split again on its own until it no longer falls apart.
+        let mut loops = Vec::new();
+        let mut candidates = vec![stuck];
+        while let Some(group) = candidates.pop() {
+            for component in self.cyclic_components(&group) {
+                if component.len() == group.len() { loops.push(component) } else { candidates.push(component) }
+            }
+        }
+        loops.sort();
+        loops.into_iter().map(Knot::Loop).chain(dead_ends.into_iter().map(Knot::DeadEnd)).collect()
+    }
+
+    /// The unmet waits of `node` whose providers are all in the sorted `group`.
+    fn links_within(&self, node: Node, group: &[Node]) -> impl Iterator<Item = Link> {
+        (self.unmet_waits(node).map(|id| (id, &self.graph.wait(id).providers)))
+            .filter(|(_, providers)| providers.iter().all(|provider| group.binary_search(provider).is_ok()))
+            .flat_map(|(id, providers)| providers.iter().map(move |&provider| (id, provider)))
+    }
+
+    fn cyclic_components(&self, group: &[Node]) -> Vec<Vec<Node>> {
+        let mut graph = DiGraph::<Node, ()>::with_capacity(group.len(), group.len());
+        for &node in group {
+            graph.add_node(node);
+        }
+        for (from, &node) in group.iter().enumerate() {
+            for to in self.links_within(node, group).filter_map(|(_, provider)| group.binary_search(&provider).ok()) {
+                graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
+            }
+        }
+        // Kosaraju's, because petgraph's Tarjan recurses.
+        (kosaraju_scc(&graph).into_iter())
+            .filter(|component| component.len() > 1 || graph.contains_edge(component[0], component[0]))
+            .map(|component| {
+                let mut nodes: Vec<Node> = component.into_iter().map(|index| graph[index]).collect();
+                nodes.sort_unstable();
+                nodes
+            })
+            .collect()
+    }
+
+    /// The shortest loop among `members`, through a `preferred` one if there is any.
+    pub fn shortest_chain(&self, members: &[Node], preferred: impl Fn(Node) -> bool) -> Vec<Link> {
+        let any_preferred = members.iter().any(|&node| preferred(node));
+        (members.iter().filter(|&&node| !any_preferred || preferred(node)))
+            .take((CHAIN_SEARCH_BUDGET / members.len().max(1)).max(1))
+            .filter_map(|&start| self.loop_through(start, members))
+            .min_by_key(Vec::len)
+            .unwrap_or_default()
+    }
+
+    fn loop_through(&self, start: Node, members: &[Node]) -> Option<Vec<Link>> {
+        let mut arrived_by: HashMap<Node, WaitId> = HashMap::new();
+        let mut queue = VecDeque::from([start]);
+        while !arrived_by.contains_key(&start) {
+            for (id, provider) in self.links_within(queue.pop_front()?, members) {
+                arrived_by.entry(provider).or_insert_with(|| {
+                    queue.push_back(provider);
+                    id
+                });
+            }
+        }
+        let mut chain = Vec::new();
+        let mut node = start;
+        while chain.is_empty() || node != start {
+            let id = *arrived_by.get(&node)?;
+            chain.push((id, node));
+            node = self.graph.wait(id).waiter;
+        }
+        chain.reverse();
+        Some(chain)
+    }
+
+    /// The stuck milestones that wait, however indirectly, for any of `roots`.
+    pub fn fallout(&self, roots: &[Node]) -> BTreeSet<Node> {
+        let mut seen = BTreeSet::new();
+        let mut fresh = roots.to_vec();
+        while let Some(node) = fresh.pop() {
+            let waiters = self.graph.met_by[node].iter().filter(|&&id| self.unmet[id]);
+            fresh.extend(waiters.map(|&id| self.graph.wait(id).waiter).filter(|&waiter| seen.insert(waiter)));
+        }
+        seen
+    }
+}

@@ -1,0 +1,114 @@
+//! Lenient access to JSON: a field that is absent or of the wrong type reads as unset.
+
+use serde_json::Value;
+
+/// Paths are dotted, and name map keys without dots.
+pub(crate) trait Json {
+    fn at(&self, path: &str) -> &Value;
+
+    /// A string that is not empty.
+    fn text(&self, path: &str) -> Option<&str> {
+        self.at(path).as_str().filter(|text| !text.is_empty())
+    }
+
+    fn flag(&self, path: &str) -> bool {
+        self.at(path) == true
+    }
+
+    fn int(&self, path: &str) -> Option<i64> {
+        self.at(path).as_i64()
+    }
+
+    fn items(&self, path: &str) -> &[Value] {
+        self.at(path).as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn strings(&self, path: &str) -> impl Iterator<Item = &str> {
+        self.items(path).iter().filter_map(Value::as_str)
+    }
+
+    fn entries(&self, path: &str) -> impl Iterator<Item = (&String, &Value)> {
+        self.at(path).as_object().into_iter().flatten()
+    }
+}
+
+impl Json for Value {
+    fn at(&self, path: &str) -> &Value {
+        path.split('.').fold(self, |value, key| &value[key])
+    }
+}
+
+/// A string, or the number or boolean that unquoted YAML made of one.
+pub(crate) fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+/// Whether text still holds a variable that something will substitute later.
+pub(crate) fn is_unresolved(text: &str) -> bool {
+    text.contains("${") || text.contains("{{")
+}
+
+/// Splits a field as findings show it, such as `spec.dependsOn[0]` or `metadata.labels["a.b/c"]`, into its keys.
+pub(crate) fn keys(field: &str) -> Vec<&str> {
+    let quoted_or_plain = field.split('"').enumerate();
+    quoted_or_plain
+        .flat_map(|(part, text)| text.split(move |c| part % 2 == 0 && matches!(c, '.' | '[' | ']')))
+        .filter(|key| !key.is_empty())
+        .collect()
+}
+
+/// Sets or removes a field. An index just past the end of a list appends. What does not fit is left as it is.
+pub(crate) fn edit(root: &mut Value, field: &str, new: Option<Value>) -> Option<()> {
+    let keys = keys(field);
+    let (last, parents) = keys.split_last()?;
+    let mut value = root;
+    for key in parents {
+        value = slot(value, key)?;
+    }
+    match (new, value) {
+        (Some(new), parent) => *slot(parent, last)? = new,
+        (None, Value::Array(items)) => drop(items.remove(last.parse().ok().filter(|&index| index < items.len())?)),
+        (None, parent) => drop(parent.as_object_mut()?.remove(*last)),
+    }
+    Some(())
+}
+
+fn slot<'v>(parent: &'v mut Value, key: &str) -> Option<&'v mut Value> {
+    let index = key.parse::<usize>().ok();
+    if parent.is_null() {
+        *parent = if index.is_some() { Value::Array(Vec::new()) } else { Value::Object(serde_json::Map::new()) };
+    }
+    match parent {
+        Value::Object(map) => Some(map.entry(key).or_insert(Value::Null)),
+        Value::Array(items) => {
+            if index? == items.len() {
+                items.push(Value::Null);
+            }
+            items.get_mut(index?)
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn edits_follow_quoted_keys_and_indexes() {
+        let mut value = json!({"spec": {"dependsOn": ["a", "b"], "text": "x"}});
+        edit(&mut value, "spec.dependsOn[0]", None);
+        edit(&mut value, "spec.rules[0].key", Some(json!(1)));
+        edit(&mut value, "metadata.annotations[\"helm.sh/hook\"]", Some(json!("test")));
+        assert_eq!(edit(&mut value, "spec.text.deeper", Some(json!(1))), None);
+        assert_eq!(edit(&mut value, "spec.dependsOn[5]", None), None);
+        let spec = json!({"dependsOn": ["b"], "rules": [{"key": 1}], "text": "x"});
+        assert_eq!(value, json!({"spec": spec, "metadata": {"annotations": {"helm.sh/hook": "test"}}}));
+    }
+}

@@ -1,0 +1,190 @@
+//! Kubernetes objects, the fields of them that the analysis reads, and where they were written.
+
+pub(crate) mod json;
+pub(crate) mod kinds;
+pub(crate) mod pod;
+mod read;
+pub(crate) mod script;
+pub(crate) mod selector;
+pub(crate) mod webhook;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+pub(crate) use json::Json;
+pub use read::{read_objects, read_values};
+
+use crate::report::Location;
+use read::Origin;
+
+/// What tells one object from another. The order of the fields keeps a kind, and a namespace in it, together.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Id {
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Id {
+    pub fn new((group, kind): kinds::Kind<'_>, namespace: &str, name: &str) -> Self {
+        Self { group: group.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn kind(&self) -> kinds::Kind<'_> {
+        (&self.group, &self.kind)
+    }
+
+    pub fn is_any(&self, kinds: &[kinds::Kind<'_>]) -> bool {
+        kinds.contains(&self.kind())
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = kinds::spoken(self.kind());
+        match self.namespace.as_str() {
+            "" => write!(f, "{kind} {}", self.name),
+            namespace => write!(f, "{kind} {namespace}/{}", self.name),
+        }
+    }
+}
+
+/// One Kubernetes object. Cloning it is cheap.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub(crate) id: Arc<Id>,
+    pub(crate) json: Arc<Value>,
+    origin: Option<Arc<Origin>>,
+    /// The installer that applies it, when more is known than its labels say.
+    pub(crate) installer: Option<Arc<Id>>,
+    /// It exists in a cluster now.
+    pub(crate) stored: bool,
+}
+
+impl Object {
+    /// The object that `json` describes, unless it lacks `apiVersion`, `kind` or a name.
+    /// One that carries a status or a `resourceVersion` is taken to exist in a cluster.
+    pub fn new(json: Value) -> Option<Self> {
+        let kind = (kinds::group_of(json.text("apiVersion")?), json.text("kind")?);
+        let name = json::scalar(json.at("metadata.name")).filter(|name| !name.is_empty());
+        let name = name.or_else(|| json.text("metadata.generateName").map(str::to_owned))?;
+        let namespace = json::scalar(json.at("metadata.namespace")).unwrap_or_default();
+        let id = Arc::new(Id::new(kind, &namespace, &name));
+        let stored = json.text("metadata.resourceVersion").is_some() || says_something(&json["status"]);
+        Some(Self { id, json: Arc::new(json), origin: None, installer: None, stored })
+    }
+
+    /// An installer that is no Kubernetes object, such as a run of `helm install`.
+    pub(crate) fn stand_in(id: Id, spec: Value) -> Self {
+        let json = Arc::new(serde_json::json!({ "spec": spec }));
+        Self { id: Arc::new(id), json, origin: None, installer: None, stored: false }
+    }
+
+    /// The object as it was read.
+    pub fn json(&self) -> &Value {
+        &self.json
+    }
+
+    /// Its API group, which is empty for the core group.
+    pub fn group(&self) -> &str {
+        &self.id.group
+    }
+
+    /// Its kind.
+    pub fn kind(&self) -> &str {
+        &self.id.kind
+    }
+
+    /// Its namespace, or the empty string.
+    pub fn namespace(&self) -> &str {
+        &self.id.namespace
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.id.name
+    }
+
+    /// Says which HelmRelease, Kustomization, Application or Helm release applies this object.
+    #[must_use]
+    pub fn applied_by(mut self, installer: &Object) -> Self {
+        self.installer = Some(installer.id.clone());
+        self
+    }
+
+    /// Puts an object of a namespaced kind that names no namespace into this one.
+    #[must_use]
+    pub fn defaulted_to(mut self, namespace: &str) -> Self {
+        if self.namespace().is_empty() && !kinds::is_cluster_scoped(self.id.kind()) {
+            Arc::make_mut(&mut self.id).namespace = namespace.to_owned();
+        }
+        self
+    }
+
+    pub(crate) fn is(&self, kind: kinds::Kind<'_>) -> bool {
+        self.id.kind() == kind
+    }
+
+    pub(crate) fn label(&self, key: &str) -> Option<&str> {
+        self.at("metadata.labels")[key].as_str()
+    }
+
+    pub(crate) fn annotation(&self, key: &str) -> Option<&str> {
+        self.at("metadata.annotations")[key].as_str()
+    }
+
+    /// The words of a comma-separated annotation.
+    pub(crate) fn annotation_list(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.annotation(key).unwrap_or_default().split(',').map(str::trim).filter(|word| !word.is_empty())
+    }
+
+    /// The status condition of this type, if it is `True`.
+    pub(crate) fn condition(&self, kind: &str) -> Option<&Value> {
+        self.items("status.conditions").iter().find(|found| found["type"] == kind && found["status"] == "True")
+    }
+
+    /// The file of its chart that Helm says it rendered this object from, such as `app/templates/job.yaml`.
+    pub(crate) fn template(&self) -> Option<&str> {
+        self.origin.as_ref()?.template.as_deref()
+    }
+
+    /// Where `field` was written, or else the nearest field around it.
+    pub(crate) fn locate(&self, field: &str) -> Location {
+        Location {
+            file: self.origin.as_ref().map(|origin| origin.file.to_string()),
+            line: self.origin.as_ref().and_then(|origin| origin.lines.of(field)),
+            field: (!field.is_empty()).then(|| field.to_owned()),
+        }
+    }
+}
+
+impl Json for Object {
+    fn at(&self, path: &str) -> &Value {
+        self.json.at(path)
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.id.fmt(f)
+    }
+}
+
+/// Generators leave skeletons such as `status: {loadBalancer: {}}` in manifests that no cluster has seen.
+fn says_something(status: &Value) -> bool {
+    match status {
+        Value::Object(fields) => fields.values().any(says_something),
+        Value::Array(items) => !items.is_empty(),
+        Value::String(text) => !text.is_empty(),
+        Value::Number(number) => number.as_i64() != Some(0),
+        Value::Bool(_) | Value::Null => false,
+    }
+}
+
+/// The field of an annotation, as findings show it.
+pub(crate) fn annotation_field(key: &str) -> String {
+    format!("metadata.annotations[\"{key}\"]")
+}

@@ -1,0 +1,179 @@
+//! The pod that a workload describes.
+
+use serde_json::Value;
+
+use super::kinds::{self, Kind};
+use super::selector::{Labels, Others};
+use super::{Json, Object};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pod<'a> {
+    pub workload: &'a Object,
+    pub metadata: &'a Value,
+    pub spec: &'a Value,
+    /// The path of the template in the workload, with its trailing dot.
+    pub prefix: &'static str,
+}
+
+pub(crate) struct Container<'a> {
+    pub json: &'a Value,
+    pub field: String,
+    /// An init container that must exit before the next starts, as opposed to a native sidecar.
+    pub is_init: bool,
+    /// One of `containers`.
+    pub is_main: bool,
+}
+
+/// An object that a pod names and cannot do without.
+pub(crate) struct Reference<'a> {
+    pub kind: Kind<'static>,
+    pub name: &'a str,
+    pub field: String,
+}
+
+impl<'a> Pod<'a> {
+    pub fn of(workload: &'a Object) -> Option<Self> {
+        let (template, prefix) = match workload.id.kind() {
+            kinds::POD => (workload.json(), ""),
+            kinds::CRON_JOB => (workload.at("spec.jobTemplate.spec.template"), "spec.jobTemplate.spec.template."),
+            kinds::DEPLOYMENT | kinds::STATEFUL_SET | kinds::DAEMON_SET | kinds::JOB => {
+                (workload.at("spec.template"), "spec.template.")
+            }
+            _ => return None,
+        };
+        Some(Self { workload, metadata: &template["metadata"], spec: &template["spec"], prefix })
+    }
+
+    pub fn field(&self, in_spec: &str) -> String {
+        format!("{}spec.{in_spec}", self.prefix)
+    }
+
+    pub fn labels(&self) -> Labels {
+        Labels::new(&self.metadata["labels"], Others::OfPods)
+    }
+
+    pub fn replicas(&self) -> i64 {
+        self.workload.int("spec.replicas").unwrap_or(1)
+    }
+
+    /// Whether it is meant to finish rather than to serve.
+    pub fn runs_once(&self) -> bool {
+        self.workload.group() == "batch" || matches!(self.spec.text("restartPolicy"), Some("Never" | "OnFailure"))
+    }
+
+    pub fn host_network(&self) -> bool {
+        self.spec.flag("hostNetwork")
+    }
+
+    pub fn uses_cluster_dns(&self) -> bool {
+        match self.spec.text("dnsPolicy").unwrap_or("ClusterFirst") {
+            "ClusterFirst" => !self.host_network(),
+            policy => policy == "ClusterFirstWithHostNet",
+        }
+    }
+
+    /// Whether it can be placed on a node with this taint. A pod that names its node skips the scheduler.
+    pub fn tolerates(&self, key: &str, value: Option<&str>, effect: &str) -> bool {
+        let tolerated = self.spec.items("tolerations").iter().any(|toleration| {
+            let any_value = toleration["operator"] == "Exists";
+            toleration.text("effect").is_none_or(|tolerated| tolerated == effect)
+                && toleration.text("key").map_or(any_value, |tolerated| tolerated == key)
+                && (any_value || value.is_none_or(|value| toleration["value"].as_str().unwrap_or_default() == value))
+        });
+        tolerated || (effect == "NoSchedule" && self.spec.text("nodeName").is_some())
+    }
+
+    pub fn containers(&self) -> impl Iterator<Item = Container<'a>> + use<'a> {
+        let pod = *self;
+        ["initContainers", "containers"].into_iter().flat_map(move |list| {
+            pod.spec.items(list).iter().enumerate().map(move |(index, json)| Container {
+                json,
+                field: pod.field(&format!("{list}[{index}]")),
+                is_init: list == "initContainers" && json["restartPolicy"] != "Always",
+                is_main: list == "containers",
+            })
+        })
+    }
+
+    /// What the API server demands before it admits the pod.
+    pub fn needed_to_be_created(&self) -> Vec<Reference<'a>> {
+        let account =
+            if self.spec.text("serviceAccountName").is_some() { "serviceAccountName" } else { "serviceAccount" };
+        [
+            (kinds::SERVICE_ACCOUNT, account),
+            (kinds::PRIORITY_CLASS, "priorityClassName"),
+            (kinds::RUNTIME_CLASS, "runtimeClassName"),
+        ]
+        .into_iter()
+        .filter_map(|(kind, key)| Some(Reference { kind, name: self.spec.text(key)?, field: self.field(key) }))
+        .collect()
+    }
+
+    /// The Secrets, ConfigMaps and claims without which the kubelet does not start it.
+    pub fn needed_to_start(&self) -> Vec<Reference<'a>> {
+        let mut found = Vec::new();
+        let mut note = |kind, parent: &'a Value, key: &str, name_key: &str, field: &str| {
+            let source = parent.at(key);
+            if let Some(name) = source.text(name_key).filter(|_| !source.flag("optional")) {
+                found.push(Reference { kind, name, field: format!("{field}.{key}") });
+            }
+        };
+        for (index, volume) in self.spec.items("volumes").iter().enumerate() {
+            let field = self.field(&format!("volumes[{index}]"));
+            note(kinds::CLAIM, volume, "persistentVolumeClaim", "claimName", &field);
+            if !self.mounts(&volume["name"]) {
+                continue;
+            }
+            note(kinds::SECRET, volume, "secret", "secretName", &field);
+            note(kinds::CONFIG_MAP, volume, "configMap", "name", &field);
+            for (index, source) in volume.items("projected.sources").iter().enumerate() {
+                let field = format!("{field}.projected.sources[{index}]");
+                note(kinds::SECRET, source, "secret", "name", &field);
+                note(kinds::CONFIG_MAP, source, "configMap", "name", &field);
+            }
+        }
+        for container in self.containers() {
+            for (index, variable) in container.json.items("env").iter().enumerate() {
+                if !variable["valueFrom"].is_null() {
+                    let field = format!("{}.env[{index}]", container.field);
+                    note(kinds::SECRET, variable, "valueFrom.secretKeyRef", "name", &field);
+                    note(kinds::CONFIG_MAP, variable, "valueFrom.configMapKeyRef", "name", &field);
+                }
+            }
+            for (index, source) in container.json.items("envFrom").iter().enumerate() {
+                let field = format!("{}.envFrom[{index}]", container.field);
+                note(kinds::SECRET, source, "secretRef", "name", &field);
+                note(kinds::CONFIG_MAP, source, "configMapRef", "name", &field);
+            }
+        }
+        found
+    }
+
+    /// The kubelet sets up only the volumes that some container uses.
+    fn mounts(&self, volume: &Value) -> bool {
+        let containers = self.spec.items("initContainers").iter().chain(self.spec.items("containers"));
+        containers.flat_map(|container| container.items("volumeMounts")).any(|mount| mount["name"] == *volume)
+    }
+}
+
+impl<'a> Container<'a> {
+    pub fn image(&self) -> &'a str {
+        self.json.text("image").unwrap_or_default()
+    }
+
+    /// The literal value of an environment variable, with its index.
+    pub fn env(&self, name: &str) -> Option<(usize, &'a str)> {
+        let (index, variable) = self.json.items("env").iter().enumerate().rfind(|(_, found)| found["name"] == name)?;
+        Some((index, variable["value"].as_str()?))
+    }
+
+    /// Its command and arguments as one line.
+    pub fn command_line(&self) -> String {
+        let words = self.json.items("command").iter().chain(self.json.items("args"));
+        words.filter_map(super::json::scalar).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn command_field(&self) -> String {
+        format!("{}.{}", self.field, if self.json.items("args").is_empty() { "command" } else { "args" })
+    }
+}

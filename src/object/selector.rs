@@ -1,0 +1,112 @@
+//! Label selectors over labels that may be only partly known.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::json::{Json, is_unresolved, scalar};
+
+/// Labels that controllers add to the pods they make.
+const ADDED_TO_PODS: [&str; 6] = [
+    "pod-template-hash",
+    "controller-revision-hash",
+    "controller-uid",
+    "job-name",
+    "pod-template-generation",
+    "kubernetes.io/",
+];
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Labels {
+    pub known: BTreeMap<String, String>,
+    pub others: Others,
+}
+
+/// What can be said of a label that is not among the known ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Others {
+    #[default]
+    Absent,
+    /// Absent, unless a controller sets it on its pods.
+    OfPods,
+    Unknown,
+}
+
+impl Labels {
+    pub fn new(labels: &Value, others: Others) -> Self {
+        let pairs = labels.as_object().into_iter().flatten();
+        Self { known: pairs.map(|(key, value)| (key.clone(), scalar(value).unwrap_or_default())).collect(), others }
+    }
+
+    #[must_use]
+    pub fn with(mut self, key: &str, value: &str) -> Self {
+        self.known.insert(key.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Whether a `LabelSelector` selects these labels; `None` when that cannot be known. An empty one selects all.
+    pub fn selected_by(&self, selector: &Value) -> Option<bool> {
+        let expressions = selector.items("matchExpressions").iter().map(|expression| self.meets(expression));
+        all([self.have(&selector["matchLabels"])].into_iter().chain(expressions))
+    }
+
+    /// Whether all these pairs are among the labels.
+    pub fn have(&self, pairs: &Value) -> Option<bool> {
+        all(pairs
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| self.is_one_of(key, std::slice::from_ref(value))))
+    }
+
+    fn meets(&self, expression: &Value) -> Option<bool> {
+        let key = expression.text("key")?;
+        match expression.text("operator")? {
+            "In" => self.is_one_of(key, expression.items("values")),
+            "NotIn" => self.is_one_of(key, expression.items("values")).map(|found| !found),
+            "Exists" => Some(self.get(key)?.is_some()),
+            "DoesNotExist" => Some(self.get(key)?.is_none()),
+            _ => None,
+        }
+    }
+
+    fn is_one_of(&self, key: &str, values: &[Value]) -> Option<bool> {
+        let Some(actual) = self.get(key)? else { return Some(false) };
+        any(values.iter().filter_map(scalar).map(|wanted| match wanted == actual {
+            false if is_unresolved(&wanted) || is_unresolved(actual) => None,
+            same => Some(same),
+        }))
+    }
+
+    fn get(&self, key: &str) -> Option<Option<&str>> {
+        match (self.known.get(key), self.others) {
+            (Some(value), _) => Some(Some(value)),
+            (None, Others::Unknown) => None,
+            (None, Others::OfPods) if is_added_to_pods(key) => None,
+            (None, _) => Some(None),
+        }
+    }
+}
+
+fn is_added_to_pods(key: &str) -> bool {
+    let by_controller = ["batch.", "apps.", "statefulset."].iter().find_map(|prefix| key.strip_prefix(prefix));
+    ADDED_TO_PODS.iter().any(|added| *added == key || by_controller.is_some_and(|rest| rest.starts_with(added)))
+}
+
+/// Three-valued "and": one false outweighs any unknown.
+pub(crate) fn all(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    let mut result = Some(true);
+    for answer in answers {
+        match answer {
+            Some(false) => return answer,
+            None => result = None,
+            Some(true) => {}
+        }
+    }
+    result
+}
+
+/// Three-valued "or".
+pub(crate) fn any(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    all(answers.into_iter().map(|answer| answer.map(|yes| !yes))).map(|none| !none)
+}

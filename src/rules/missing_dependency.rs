@@ -1,0 +1,42 @@
+//! `missing-dependency`: a `dependsOn` target that nothing creates.
+
+use super::Rule;
+use super::knot::Knot;
+use super::remedies::{Edit, Remedy};
+use super::verdict::Verdict;
+use crate::object::{Id, kinds};
+use crate::waits::{Cause, Obj, View};
+
+pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
+    let (link, waiter) = knot.dead_end()?;
+    let Cause::MissingDependency(target) = link.cause() else { return None };
+    let view = knot.model.view;
+    let field = &link.wait.origin.as_ref()?.1;
+    let name = view[waiter].name();
+    let mut verdict =
+        Verdict::new(Rule::MissingDependency, format!("{name} depends on {target}, which nothing creates"));
+
+    // The usual slips are the wrong namespace and the wrong kind.
+    let point_at = |other: Obj| {
+        let entry = serde_json::json!({"name": view[other].name(), "namespace": view[other].namespace()});
+        Remedy::new(format!("have {name} depend on {} instead", view[other]), [Edit::Set(waiter, field.clone(), entry)])
+    };
+    let other_kind = if target.kind() == kinds::HELM_RELEASE { kinds::KUSTOMIZATION } else { kinds::HELM_RELEASE };
+    if let Some(elsewhere) = namesake(view, target.kind(), target).filter(|&found| found != waiter) {
+        verdict = verdict
+            .note("a dependsOn entry without a namespace means that of its own object")
+            .fixes([point_at(elsewhere)]);
+    } else if let Some(mistaken) = namesake(view, other_kind, target) {
+        let parent = view.installer(mistaken).filter(|&parent| view[parent].is(target.kind()) && parent != waiter);
+        let note = format!("there is {}, but a {} can depend only on its own kind", view[mistaken], target.kind);
+        verdict = verdict.note(note).fixes(parent.map(point_at));
+    }
+    let description = format!("remove {} from the dependsOn of {name}", target.name);
+    Some(verdict.fixes([Remedy::new(description, [Edit::Remove(waiter, field.clone())])]))
+}
+
+fn namesake(view: &View, kind: kinds::Kind<'_>, target: &Id) -> Option<Obj> {
+    /// A hint is not worth a search that grows with the square of a huge input.
+    const SEARCHED: usize = 2_000;
+    view.of_kind(kind).take(SEARCHED).find(|&found| view[found].name() == target.name)
+}

@@ -1,0 +1,84 @@
+//! From the graph to findings. A rule names and explains a knot; it does not search for loops again.
+
+mod foreign_cluster_domain;
+mod knot;
+mod missing_dependency;
+mod names;
+mod remedies;
+mod stale_job;
+mod verdict;
+mod wait_cycle;
+mod webhook_race;
+mod wording;
+
+use std::collections::{BTreeSet, HashSet};
+
+pub use names::Rule;
+
+use crate::graph::{self, Node, WaitId};
+use crate::report::{Finding, Gap, Report};
+use crate::waits::{self, Model, Scope, View};
+use crate::{Install, Settings, Severity};
+use knot::Knot;
+use verdict::{Draft, Verdict};
+
+/// The first to recognise a knot explains it.
+const EXPLAINERS: &[fn(&Knot<'_>) -> Option<Verdict>] =
+    &[missing_dependency::explain, foreign_cluster_domain::explain, stale_job::explain, wait_cycle::explain];
+
+/// Each starting point, and whether only proven waits count. A knot is reported by the first pass that shows it.
+const PASSES: [(Scope, bool); 4] =
+    [(Scope::LIVE, true), (Scope::LIVE, false), (Scope::REBUILD, false), (Scope::RESTART, false)];
+
+/// Finds what will wait forever. The order of the objects makes no difference.
+pub fn analyse(install: &Install, settings: &Settings) -> Report {
+    let view = View::new(install, &settings.catalog());
+    let (mut drafts, gaps) = draft(&view, settings);
+    remedies::verify(&mut drafts, &view, settings);
+    let findings = drafts.into_iter().map(|draft| draft.finding).collect();
+    Report { findings, gaps: gaps.into_iter().map(|message| Gap { message }).collect() }
+}
+
+/// The findings alone, with fixes that have not been tried.
+pub(crate) fn find(install: &Install, settings: &Settings) -> Vec<Finding> {
+    let view = View::new(install, &settings.catalog());
+    draft(&view, settings).0.into_iter().map(|draft| draft.finding).collect()
+}
+
+fn draft(view: &View, settings: &Settings) -> (Vec<Draft>, BTreeSet<String>) {
+    let catalog = settings.catalog();
+    let model = waits::build(view, settings, &catalog);
+    let mut drafts = explain_knots(&model);
+    drafts.extend(webhook_race::check(&model));
+
+    drafts.retain_mut(|draft| draft.apply_settings(&model));
+    let order = |finding: &Finding| {
+        (std::cmp::Reverse(finding.severity), finding.rule, finding.subject.clone(), finding.message.clone())
+    };
+    drafts.sort_by_cached_key(|draft| order(&draft.finding));
+    drafts.dedup_by(|a, b| a.finding.subject == b.finding.subject && a.finding.message == b.finding.message);
+    (drafts, model.gaps)
+}
+
+fn explain_knots(model: &Model<'_>) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    let (mut looped, mut ended): (HashSet<Node>, HashSet<WaitId>) = Default::default();
+    for (scope, proven) in PASSES {
+        let solution = model.solve(scope, proven);
+        for found in solution.knots() {
+            let is_reported = match &found {
+                graph::Knot::Loop(members) => members.iter().any(|member| looped.contains(member)),
+                graph::Knot::DeadEnd(wait) => ended.contains(wait),
+            };
+            let knot = if is_reported { None } else { Knot::new(model, &solution, &found, scope, proven) };
+            let Some(knot) = knot else { continue };
+            let Some(verdict) = EXPLAINERS.iter().find_map(|explain| explain(&knot)) else { continue };
+            drafts.push(Draft::of_knot(&knot, verdict, if proven { Severity::Error } else { Severity::Warning }));
+            match found {
+                graph::Knot::Loop(members) => looped.extend(members),
+                graph::Knot::DeadEnd(wait) => ended.extend([wait]),
+            }
+        }
+    }
+    drafts
+}

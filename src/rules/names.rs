@@ -1,0 +1,68 @@
+//! The rules, by name.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+
+macro_rules! rules {
+    ($($variant:ident $name:literal $summary:literal)*) => {
+        /// A kind of finding.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Rule {
+            $(#[doc = $summary] $variant,)*
+        }
+
+        impl Rule {
+            /// Every rule.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Its name in findings, settings and annotations.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            /// What it finds, in one line.
+            pub fn summary(self) -> &'static str {
+                match self { $(Self::$variant => $summary,)* }
+            }
+
+            /// Its page, in Markdown.
+            pub fn page(self) -> &'static str {
+                match self { $(Self::$variant => include_str!(concat!("../../docs/rules/", $name, ".md")),)* }
+            }
+        }
+    };
+}
+
+rules! {
+    WaitCycle "wait-cycle" "A loop of waits: declared, or through DNS, the pod network, a Secret, a source or a node"
+    MissingDependency "missing-dependency" "A dependsOn target that nothing creates"
+    WebhookRace "webhook-race" "An install that a starting fail-closed webhook can refuse, and that is not retried"
+    ForeignClusterDomain "foreign-cluster-domain" "A Service of this cluster, named under another cluster domain"
+    StaleJob "stale-job" "A run-once Job that has failed, is outdated or expires, and is never recreated"
+}
+
+impl FromStr for Rule {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|rule| rule.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|rule| rule.name()).collect();
+            format!("`{name}` is not a rule; the rules are {}", names.join(", "))
+        })
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Serialize for Rule {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}

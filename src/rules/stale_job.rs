@@ -1,0 +1,62 @@
+//! `stale-job`: a run-once Job that has failed, is outdated or expires, and is never recreated.
+
+use super::Rule;
+use super::knot::Knot;
+use super::remedies::{Edit, Remedy};
+use super::verdict::Verdict;
+use super::wording::short;
+use crate::object::pod::Pod;
+use crate::waits::kubernetes::jobs;
+use crate::waits::{Cause, Obj};
+
+pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
+    let (link, waiter) = knot.dead_end()?;
+    let model = knot.model;
+    let name = short(model, waiter);
+    match link.cause() {
+        Cause::JobFailed => failed(knot, waiter),
+        Cause::JobOutdated { domain, current } => {
+            let message = format!(
+                "{name} still waits for a host under {domain}; its operator now uses {current}, but does not replace it"
+            );
+            Some(Verdict::new(Rule::StaleJob, message).fixes([delete(
+                knot,
+                waiter,
+                "so that its operator makes a new one",
+            )]))
+        }
+        Cause::JobExpired => {
+            let job = link.wait.involves?;
+            let field = jobs::expiry_field(&model.view[job])?;
+            let message = format!("{name} waits for {}, which is deleted once it has finished", short(model, job));
+            let remedy = Remedy::new(format!("remove {field} from {}", short(model, job)), [Edit::Remove(job, field)]);
+            Some(Verdict::new(Rule::StaleJob, message).about(job).fixes([remedy]))
+        }
+        _ => None,
+    }
+}
+
+/// A failed Job matters only to what needs it.
+fn failed(knot: &Knot<'_>, job: Obj) -> Option<Verdict> {
+    let model = knot.model;
+    let owner = jobs::needy_owner(model.catalog, &model.view[job]).map(|(_, owner)| owner);
+    let waiter = || knot.fallout().first().map(|&waiter| model.view[waiter].to_string());
+    let how = if owner.is_some() {
+        "so that its operator makes a new one"
+    } else {
+        "and create it again once the cause is mended"
+    };
+    let needy = owner.or_else(waiter)?;
+    let message = format!("{} has failed and is never recreated, and {needy} waits for it", short(model, job));
+    let mut verdict = Verdict::new(Rule::StaleJob, message).fixes([delete(knot, job, how)]);
+    for (domain, _) in jobs::awaited_domains(Pod::of(&model.view[job])?) {
+        if model.domains.is_foreign(&domain) == Some(true) {
+            verdict = verdict.note(format!("it waited for a host under {domain}, which is not this cluster's domain"));
+        }
+    }
+    Some(verdict)
+}
+
+fn delete(knot: &Knot<'_>, job: Obj, how: &str) -> Remedy {
+    Remedy::new(format!("delete {}, {how}", knot.model.view[job]), [Edit::Delete(job)])
+}

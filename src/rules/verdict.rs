@@ -1,0 +1,167 @@
+//! What a rule says of a knot, and the finding that is made of it.
+
+use std::collections::BTreeSet;
+
+use super::knot::{Knot, Link};
+use super::remedies::{self, Remedy};
+use super::{Rule, wording};
+use crate::catalog::Need;
+use crate::object::Object;
+use crate::report::{Finding, Fix, Step, Subject};
+use crate::waits::{LOCAL, Model, Obj, Scope};
+use crate::{Scenario, Severity};
+
+const IGNORE: &str = "waitknot.dev/ignore";
+
+/// A rule's part of a finding.
+pub(super) struct Verdict {
+    rule: Rule,
+    message: String,
+    remedies: Vec<Remedy>,
+    notes: Vec<String>,
+    ceiling: Severity,
+    subject: Option<Obj>,
+}
+
+impl Verdict {
+    pub fn new(rule: Rule, message: String) -> Self {
+        Self { rule, message, remedies: Vec::new(), notes: Vec::new(), ceiling: Severity::Error, subject: None }
+    }
+
+    pub fn fixes(mut self, remedies: impl IntoIterator<Item = Remedy>) -> Self {
+        self.remedies.extend(remedies);
+        self
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn at_most(self, ceiling: Severity) -> Self {
+        Self { ceiling, ..self }
+    }
+
+    pub fn about(self, subject: Obj) -> Self {
+        Self { subject: Some(subject), ..self }
+    }
+}
+
+/// A finding whose fixes are still to be tried.
+pub(super) struct Draft {
+    pub finding: Finding,
+    pub remedies: Vec<Remedy>,
+    members: BTreeSet<Obj>,
+}
+
+impl Draft {
+    pub fn new(
+        model: &Model<'_>,
+        verdict: Verdict,
+        chain: Vec<Step>,
+        members: BTreeSet<Obj>,
+        scenario: Scenario,
+    ) -> Self {
+        let view = model.view;
+        let subject = verdict.subject.or(members.first().copied()).unwrap_or_default();
+        let located = chain.iter().map(|step| &step.location).find(|location| location.file.is_some());
+        let finding = Finding {
+            rule: verdict.rule,
+            severity: verdict.ceiling,
+            scenario,
+            message: verdict.message,
+            subject: Subject::from(&*view[subject].id),
+            location: located.cloned().unwrap_or_else(|| view[subject].locate("")),
+            chain,
+            members: members.iter().map(|&member| Subject::from(&*view[member].id)).collect(),
+            held_up: 0,
+            notes: verdict.notes,
+            fixes: verdict
+                .remedies
+                .iter()
+                .map(|remedy| Fix { description: remedy.description.clone(), verified: false })
+                .collect(),
+            assumes_absent: Vec::new(),
+        };
+        Self { finding, remedies: verdict.remedies, members }
+    }
+
+    pub fn of_knot(knot: &Knot<'_>, mut verdict: Verdict, severity: Severity) -> Self {
+        let model = knot.model;
+        let is_stored =
+            knot.members.iter().any(|&member| model.view[member].stored && !model.view.is_requested(member));
+        let (scenario, when) = match knot.scope {
+            Scope::REBUILD => (Scenario::Rebuild, "on a rebuild, "),
+            Scope::RESTART => (Scenario::Restart, "after a restart, "),
+            _ if is_stored => (Scenario::Now, ""),
+            _ => (Scenario::Install, ""),
+        };
+        let (held_up, noun) = knot.held_up();
+        let behind = match held_up {
+            0 => String::new(),
+            1 => format!("; 1 more {noun} is stuck behind {}", if knot.is_loop() { "them" } else { "it" }),
+            _ => format!("; {held_up} more {noun}s are stuck behind {}", if knot.is_loop() { "them" } else { "it" }),
+        };
+        verdict.message = format!("{when}{}{behind}", verdict.message);
+        verdict.ceiling = verdict.ceiling.min(severity);
+        verdict.subject = verdict.subject.or(model.object_of(knot.chain[0].waiter));
+        verdict.remedies.extend(remedies::for_chain(model, &knot.chain));
+        verdict.notes.extend(caveats(knot));
+
+        let chain = knot.chain.iter().map(|link| wording::step(model, link)).collect();
+        let mut draft = Self::new(model, verdict, chain, knot.members.clone(), scenario);
+        draft.finding.held_up = held_up;
+        let local_needs = knot.chain.iter().filter_map(|link| link.need).filter(|shared| shared.cluster == LOCAL);
+        let can_be_got = |need: &&Need| matches!(need, Need::Object(_) | Need::Crd { kind: Some(_), .. });
+        draft.finding.assumes_absent = local_needs.map(|shared| shared.need).filter(can_be_got).cloned().collect();
+        draft
+    }
+
+    /// Applies the `rules` setting and the ignore annotation. Returns whether the finding stands.
+    pub fn apply_settings(&mut self, model: &Model<'_>) -> bool {
+        let view = model.view;
+        let rule = self.finding.rule;
+        match model.settings.rules.get(&rule) {
+            Some(None) => return false,
+            Some(Some(severity)) if self.finding.severity > Severity::Note => self.finding.severity = *severity,
+            _ => {}
+        }
+        let ignores = |object: &Object| object.annotation_list(IGNORE).any(|name| name == rule.name());
+        let is_ignored = |&member: &Obj| {
+            ignores(&view[member]) || view.installer(member).is_some_and(|installer| ignores(&view[installer]))
+        };
+        !self.members.iter().any(is_ignored)
+    }
+}
+
+/// What the finding assumes, and why it is not an error.
+fn caveats(knot: &Knot<'_>) -> Vec<String> {
+    let mut notes = Vec::new();
+    let mut note = |text: String| {
+        if !notes.contains(&text) {
+            notes.push(text);
+        }
+    };
+    for link in knot.chain.iter().filter(|_| !knot.proven) {
+        if let Some(doubt) = doubt(link) {
+            note(format!("unproven: {doubt}"));
+        }
+    }
+    if knot.scope == Scope::REBUILD {
+        note(String::from(match knot.members.iter().any(|&member| knot.model.view[member].stored) {
+            true => "it works today, because what these wait for is already there",
+            false => "an installer that runs in this cluster already has a network and DNS from somewhere",
+        }));
+    }
+    for need in knot.chain.iter().filter_map(|link| link.need).map(|shared| shared.need) {
+        if let Some(word) = need.word().filter(|_| knot.scope != Scope::RESTART) {
+            note(format!("if {need} comes from somewhere else, add {word} to the provided setting"));
+        }
+    }
+    notes
+}
+
+fn doubt(link: &Link<'_>) -> Option<&'static str> {
+    let is_guessed = !link.wait.is_proven() || link.need.is_some_and(|shared| !shared.edge.why.is_proven());
+    link.wait.doubt.or(is_guessed.then_some("one wait is inferred from a command or a setting"))
+}

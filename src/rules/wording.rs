@@ -1,0 +1,141 @@
+//! Waits as sentences. The proof is data until it gets here.
+
+use super::knot::Link;
+use crate::catalog::Need;
+use crate::graph::Node;
+use crate::object::kinds;
+use crate::report::Step;
+use crate::waits::{self, Cause, Milestone, Model, Obj, Purpose, Stage};
+
+/// More names than this do not fit a headline.
+const MOST_NAMES: usize = 4;
+
+pub(super) fn step(model: &Model<'_>, link: &Link<'_>) -> Step {
+    let waits_for = match (link.provider, link.cause()) {
+        (Some(provider), _) => label(model, provider),
+        (None, Cause::MissingDependency(id)) => id.to_string(),
+        (None, Cause::ForeignHost { service, .. }) => service.to_string(),
+        (None, _) => {
+            link.wait.involves.map_or_else(|| label(model, link.waiter), |object| model.view[object].to_string())
+        }
+    };
+    let provider_evidence = link.need.map(|shared| shared.edge.why.evidence);
+    Step {
+        waiter: label(model, link.waiter),
+        reason: sentence(model, link, &waits_for),
+        waits_for,
+        evidence: link.wait.evidence.max(provider_evidence.unwrap_or(link.wait.evidence)),
+        location: link
+            .wait
+            .origin
+            .as_ref()
+            .map(|(object, field)| model.view[*object].locate(field))
+            .unwrap_or_default(),
+    }
+}
+
+/// Who or what a milestone is about.
+pub(super) fn label(model: &Model<'_>, node: Node) -> String {
+    match &model.milestones[node] {
+        Milestone::Has(_, need) => need.to_string(),
+        Milestone::Of(release, waits::Step::Part(part)) => {
+            format!("{} of {}", model.parts[*part].name, model.view[*release])
+        }
+        Milestone::Of(_, waits::Step::Answers(webhook)) => format!("webhook {}", model.webhooks[*webhook].name),
+        Milestone::Of(object, _) => model.view[*object].to_string(),
+    }
+}
+
+fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
+    let who = label(model, link.waiter);
+    let provider_step = link.provider.and_then(|provider| match model.milestones[provider] {
+        Milestone::Of(_, step) => Some(step),
+        Milestone::Has(..) => None,
+    });
+    let is_job = link
+        .provider
+        .and_then(|provider| model.object_of(provider))
+        .is_some_and(|object| model.view[object].is(kinds::JOB));
+    let state = match provider_step {
+        Some(waits::Step::Exists) => "exists",
+        Some(waits::Step::Addressed) => "has an address",
+        _ if is_job => "has completed",
+        _ => "is ready",
+    };
+    match link.cause() {
+        Cause::Needs(purpose) => {
+            let needed = needed(model, link, other);
+            match purpose {
+                Purpose::CreatePods => format!("{who} cannot create its pods without {needed}"),
+                Purpose::Schedule => format!("{who} is not scheduled without {needed}"),
+                Purpose::Start | Purpose::Begin => format!("{who} cannot start without {needed}"),
+                Purpose::BeReady => format!("{who} needs {needed}"),
+                Purpose::Apply(object) if model.object_of(link.waiter) == Some(*object) => {
+                    format!("{who} cannot be created without {needed}")
+                }
+                Purpose::Apply(object) => format!("{who} cannot apply {} without {needed}", model.view[*object]),
+            }
+        }
+        Cause::AppliedIn(stage) => format!("{who} is created by {other} {stage}"),
+        Cause::Creates => format!("{who} goes on only once it has created {other}"),
+        Cause::Awaits(Stage::Hook { event, .. }) => format!("{who} goes on only once its {event} hook {other} {state}"),
+        Cause::Awaits(_) => match link.provider.map(|provider| &model.milestones[provider]) {
+            Some(Milestone::Of(_, waits::Step::Part(part))) => {
+                format!("{who} is ready once {} is", model.parts[*part].name)
+            }
+            _ => format!("{who} waits until {other} {state}"),
+        },
+        Cause::HealthCheck => format!("{who} is ready once {other} {state}"),
+        Cause::DependsOn => format!("{who} starts after {other} {state}"),
+        Cause::Source => format!("{who} is fetched from {other}"),
+        Cause::Refers => format!("{who} is reconciled once {other} {state}"),
+        Cause::ServedBy => format!("{who} is served by {other}"),
+        Cause::Blocks => format!("{who} blocks until {other} {state}"),
+        Cause::Mentions => format!("{who} names {other}, and probably needs it"),
+        Cause::Webhook(_, what) => {
+            let subject = link.wait.involves.map_or(who, |subject| model.view[subject].to_string());
+            format!("{other} fails closed, and must admit {what} {subject}").replace("  ", " ")
+        }
+        Cause::MissingDependency(_) => format!("{who} starts after {other} is ready, and nothing creates that"),
+        Cause::ForeignHost { service, domain, loops } => {
+            let verb = if *loops { "loops until it reaches" } else { "names" };
+            format!("{who} {verb} {}.{}.svc.{domain}", service.name, service.namespace)
+        }
+        Cause::ForeignSetting { domain } => format!("{who} is told that the cluster's domain is {domain}"),
+        Cause::JobFailed => format!("{who} has failed, and a failed Job is not run again"),
+        Cause::JobExpired => format!("{who} blocks until {other} has completed, and that Job is deleted once it has"),
+        Cause::JobOutdated { domain, current } => {
+            format!("{who} keeps {domain} in its immutable template, while {other} now uses {current}")
+        }
+        Cause::Sequence | Cause::ProvidedBy => format!("{who} waits for {other}"),
+    }
+}
+
+/// What a link needs, and who alone brings it.
+fn needed(model: &Model<'_>, link: &Link<'_>, provider: &str) -> String {
+    let Some(shared) = link.need else { return provider.to_owned() };
+    let object = link.provider.and_then(|provider| model.object_of(provider));
+    let others = shared.edge.providers.iter().filter(|&&other| model.object_of(other) != object).count();
+    match (shared.need, object) {
+        (Need::Object(id), Some(object)) if *model.view[object].id == *id => provider.to_owned(),
+        (need, _) if others == 0 => format!("{need}, which only {provider} provides"),
+        (need, _) => format!("{need}, which only {provider} and {others} more, all stuck, provide"),
+    }
+}
+
+/// `a`, `a and b`, `a, b and c`, or the first few and a count.
+pub(super) fn listed(names: &[&str]) -> String {
+    match names {
+        [] => String::new(),
+        [only] => (*only).to_owned(),
+        _ if names.len() > MOST_NAMES => {
+            format!("{} and {} others", names[..MOST_NAMES - 1].join(", "), names.len() - MOST_NAMES + 1)
+        }
+        [first @ .., last] => format!("{} and {last}", first.join(", ")),
+    }
+}
+
+/// An object's kind and name, without its namespace.
+pub(super) fn short(model: &Model<'_>, object: Obj) -> String {
+    format!("{} {}", kinds::spoken(model.view[object].id.kind()), model.view[object].name())
+}

@@ -1,0 +1,128 @@
+//! Flux: what HelmReleases and Kustomizations have in common, and their sources.
+
+pub(crate) mod helm_release;
+pub(super) mod kustomization;
+
+use serde_json::Value;
+
+use super::model::Model;
+use super::view::Obj;
+use super::wait::{Cause, Purpose, Step, Wait};
+use crate::catalog::Need;
+use crate::graph::Node;
+use crate::object::json::is_unresolved;
+use crate::object::kinds::{self, Kind};
+use crate::object::{Id, Json, Object};
+
+const READY_EXPR: &str = "a readyExpr replaces the Ready test, and is not evaluated";
+const NOT_WHOLE: &str = "the input may not hold everything that the cluster will";
+
+/// The Secret or ConfigMap through which an installer reaches another cluster.
+pub(crate) fn kube_config(installer: &Object) -> Option<(Kind<'static>, &str)> {
+    let config = installer.at("spec.kubeConfig");
+    let secret = config.text("secretRef.name").map(|name| (kinds::SECRET, name));
+    secret.or_else(|| Some((kinds::CONFIG_MAP, config.text("configMapRef.name")?)))
+}
+
+pub(super) fn add_source(model: &mut Model<'_>, source: Obj) {
+    let object = &model.view[source];
+    for field in ["spec.secretRef", "spec.certSecretRef"] {
+        if let Some(name) = object.at(field).text("name") {
+            let ready = model.node(source, Step::Ready);
+            needs_input(model, ready, source, kinds::SECRET, name, field.to_owned());
+        }
+    }
+    if object.is(kinds::HELM_CHART) {
+        let ready = model.node(source, Step::Ready);
+        waits_for_source(model, ready, source, "spec.sourceRef");
+    }
+}
+
+/// The milestone at which an installer has its dependencies, its source and its kubeconfig.
+fn start(model: &mut Model<'_>, installer: Obj, source_field: &str) -> Node {
+    let view = model.view;
+    let object = &view[installer];
+    let started = model.node(installer, Step::Started);
+    for (index, dependency) in object.items("spec.dependsOn").iter().enumerate() {
+        depends_on(model, started, installer, dependency, format!("spec.dependsOn[{index}]"));
+    }
+    waits_for_source(model, started, installer, source_field);
+    if let Some((kind, name)) = kube_config(object) {
+        needs_input(model, started, installer, kind, name, "spec.kubeConfig".to_owned());
+    }
+    if view.installer(installer).is_none() || view.is_bootstrapped(installer) {
+        model.take_as_given(view.cluster(installer), Need::object(kinds::NAMESPACE, "", object.namespace()));
+    }
+    started
+}
+
+fn depends_on(model: &mut Model<'_>, started: Node, installer: Obj, dependency: &Value, field: String) {
+    let view = model.view;
+    let object = &view[installer];
+    let Some(name) = dependency.text("name") else { return };
+    let namespace = dependency.text("namespace").unwrap_or(object.namespace());
+    let targets = view.named(view.cluster(installer), object.id.kind(), namespace, name);
+    let wait = Wait::declared(Cause::DependsOn).at(installer, field);
+
+    if targets.is_empty() {
+        let id = Id::new(object.id.kind(), namespace, name);
+        if is_unresolved(name) || is_unresolved(namespace) {
+            return model.gap(|| format!("{object} depends on {id}, whose name is not resolved"));
+        }
+        if view.facts.request.is_some() && !view.facts.lists(id.kind()) {
+            return;
+        }
+        let doubt = (!view.facts.whole || view.cluster(installer) != super::LOCAL).then_some(NOT_WHOLE);
+        let wait = Wait { cause: Cause::MissingDependency(id), ..wait };
+        model.wait(started, Vec::new(), wait.doubted(doubt));
+    } else if let Some(expression) = dependency.text("readyExpr") {
+        if expression.contains("Ready") {
+            model.wait_for(started, &targets, Step::Ready, wait.clone().doubted(Some(READY_EXPR)));
+        }
+        model.wait_for(started, &targets, Step::Exists, wait);
+    } else {
+        model.wait_for(started, &targets, Step::Ready, wait);
+    }
+}
+
+/// The sources in view that the reference in `field` names.
+fn sources(view: &super::View, user: Obj, field: &str) -> Vec<Obj> {
+    let reference = view[user].at(field);
+    let (Some(kind), Some(name)) = (reference.text("kind"), reference.text("name")) else { return Vec::new() };
+    let namespace = reference.text("namespace").unwrap_or(view[user].namespace());
+    view.named(view.cluster(user), (kinds::SOURCE_GROUP, kind), namespace, name)
+}
+
+fn waits_for_source(model: &mut Model<'_>, waiter: Node, user: Obj, field: &str) {
+    let view = model.view;
+    let sources = sources(view, user, field);
+    let reference = view[user].at(field);
+    if let (Some(kind), Some(name), true) = (reference.text("kind"), reference.text("name"), sources.is_empty()) {
+        let namespace = reference.text("namespace").unwrap_or(view[user].namespace());
+        model.gap(|| format!("nothing in view creates {kind} {namespace}/{name}"));
+    }
+    // Whoever applies an entry point by hand applies its source with it, and the tree then takes that over.
+    let is_taken_over = |&source: &Obj| view.ancestors(source).any(|ancestor| ancestor == user);
+    let is_entry = view.installer(user).is_none() || view.is_bootstrapped(user);
+    if !(is_entry && sources.iter().any(is_taken_over)) && !view.is_bootstrapped(user) {
+        model.wait_for(waiter, &sources, Step::Ready, Wait::declared(Cause::Source).at(user, field));
+    }
+}
+
+/// Waits for the Secrets and ConfigMaps in a list such as `valuesFrom`, but for the optional ones.
+fn needs_inputs(model: &mut Model<'_>, started: Node, installer: Obj, list: &str) {
+    for (index, input) in model.view[installer].items(list).iter().enumerate() {
+        let kind = if input["kind"] == "Secret" { kinds::SECRET } else { kinds::CONFIG_MAP };
+        if let Some(name) = input.text("name").filter(|_| !input.flag("optional")) {
+            needs_input(model, started, installer, kind, name, format!("{list}[{index}]"));
+        }
+    }
+}
+
+fn needs_input(model: &mut Model<'_>, waiter: Node, user: Obj, kind: Kind<'_>, name: &str, field: String) {
+    let view = model.view;
+    if !view.is_bootstrapped(user) {
+        let wait = Wait::declared(Cause::Needs(Purpose::Begin)).at(user, field);
+        model.need(waiter, view.cluster(user), Need::object(kind, view[user].namespace(), name), wait);
+    }
+}

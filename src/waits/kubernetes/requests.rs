@@ -1,0 +1,146 @@
+//! The writes to the API server that an install and its pods make, as admission sees them.
+
+use crate::graph::Node;
+use crate::object::pod::Pod;
+use crate::object::selector::{Labels, Others};
+use crate::object::webhook::Attributes;
+use crate::object::{Json, kinds};
+use crate::waits::helm;
+use crate::waits::model::Model;
+use crate::waits::view::{Cluster, Obj, View, target_namespace};
+use crate::waits::wait::Step;
+
+const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+pub(super) struct Request {
+    /// The milestone that is not reached while the request is refused.
+    pub holds: Node,
+    pub subject: Obj,
+    pub cluster: Cluster,
+    pub write: Write,
+    pub attributes: Attributes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Write {
+    /// An installer creates the subject.
+    Object,
+    /// The subject is a release that, by the catalog, creates a Service.
+    Service,
+    Pod,
+    Binding,
+    /// The subject elects a leader.
+    Lease,
+}
+
+pub(super) fn all(model: &Model<'_>) -> Vec<Request> {
+    let view = model.view;
+    let mut requests = Vec::new();
+    for subject in view.all() {
+        let (object, cluster) = (&view[subject], view.cluster(subject));
+        let mut note = |holds, write, attributes| requests.push(Request { holds, subject, cluster, write, attributes });
+        if let Some(&holds) = model.submitted_at.get(&subject) {
+            note(holds, Write::Object, creation(view, subject));
+        }
+        let (Some(pod), Some(created), Some(running)) =
+            (Pod::of(object), model.find(subject, Step::PodsCreated), model.find(subject, Step::Running))
+        else {
+            continue;
+        };
+        let core = |resource, labels| built_in(view, cluster, resource, object.namespace(), labels);
+        if !object.is(kinds::POD) {
+            note(created, Write::Pod, core("pods", pod.labels()));
+        }
+        if pod.spec.text("nodeName").is_none() {
+            note(running, Write::Binding, Attributes { subresource: "binding", ..core("pods", Labels::default()) });
+        }
+        if let Some(ready) = model.find(subject, Step::Ready).filter(|_| elects_a_leader(pod)) {
+            let lease = core("leases", Labels::default());
+            note(ready, Write::Lease, Attributes { group: "coordination.k8s.io".into(), operation: "UPDATE", ..lease });
+        }
+    }
+    for &(release, service) in &model.unseen_services {
+        let (Some(holds), Some(namespace)) = (model.find(release, Step::Applied), target_namespace(&view[release]))
+        else {
+            continue;
+        };
+        let labels = Labels { known: service.labels.clone(), others: Others::Unknown };
+        let attributes = built_in(view, view.target(release), "services", namespace, labels);
+        requests.push(Request {
+            holds,
+            subject: release,
+            cluster: view.target(release),
+            write: Write::Service,
+            attributes,
+        });
+    }
+    requests
+}
+
+fn elects_a_leader(pod: Pod<'_>) -> bool {
+    let is_on = |word: &str| {
+        let (flag, value) = word.split_once('=').unwrap_or((word, "true"));
+        value == "true" && matches!(flag, "--leader-elect" | "--leader-election" | "--enable-leader-election")
+    };
+    pod.containers().any(|container| container.command_line().split(' ').any(is_on))
+}
+
+fn built_in(view: &View, cluster: Cluster, resource: &str, namespace: &str, labels: Labels) -> Attributes {
+    Attributes {
+        operation: "CREATE",
+        version: "v1".into(),
+        other_versions: Some(Vec::new()),
+        resource: resource.into(),
+        namespace: namespace.into(),
+        labels,
+        namespace_labels: namespace_labels(view, cluster, namespace),
+        ..Attributes::default()
+    }
+}
+
+pub(crate) fn namespace_labels(view: &View, cluster: Cluster, namespace: &str) -> Labels {
+    let labels = match view.named(cluster, kinds::NAMESPACE, "", namespace)[..] {
+        [only] => Labels::new(view[only].at("metadata.labels"), Others::Absent),
+        _ => Labels { others: Others::Unknown, ..Labels::default() },
+    };
+    labels.with(NAME_LABEL, namespace)
+}
+
+/// The request that creates an object, with the labels that its installer stamps on it.
+pub(super) fn creation(view: &View, position: Obj) -> Attributes {
+    let object = &view[position];
+    let mut labels = Labels::new(object.at("metadata.labels"), Others::Absent);
+    if object.is(kinds::NAMESPACE) {
+        labels = labels.with(NAME_LABEL, object.name());
+    }
+    if let Some(installer) = view.installer(position).map(|installer| &view[installer]) {
+        if installer.id.is_any(&[kinds::HELM_RELEASE, kinds::KUSTOMIZATION]) {
+            labels = labels.with(&format!("{}/name", installer.group()), installer.name());
+            labels = labels.with(&format!("{}/namespace", installer.group()), installer.namespace());
+        }
+        if helm::is_release(installer) && object.annotation(helm::HOOK).is_none() {
+            labels = labels.with("app.kubernetes.io/managed-by", "Helm");
+        }
+    }
+
+    let is_built_in = kinds::is_built_in(object.group());
+    let defines_it =
+        |crd: &&crate::Object| crd.at("spec.group") == object.group() && crd.at("spec.names.kind") == object.kind();
+    let crd = view.objects[view.of_kind(kinds::CRD)].iter().filter(|_| !is_built_in).find(defines_it);
+    let other_versions = match crd {
+        Some(crd) => {
+            let served = crd.items("spec.versions").iter().filter(|version| version.flag("served"));
+            Some(served.filter_map(|version| version.text("name")).map(str::to_owned).collect())
+        }
+        None if object.is(kinds::AUTOSCALER) => Some(vec!["v1".into(), "v2".into()]),
+        None => is_built_in.then(Vec::new),
+    };
+    let resource =
+        crd.and_then(|crd| crd.text("spec.names.plural")).map_or_else(|| kinds::plural(object.kind()), str::to_owned);
+    Attributes {
+        group: object.group().into(),
+        version: object.text("apiVersion").and_then(|version| version.rsplit('/').next()).unwrap_or_default().into(),
+        other_versions,
+        ..built_in(view, view.cluster(position), &resource, object.namespace(), labels)
+    }
+}

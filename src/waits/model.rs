@@ -1,0 +1,218 @@
+//! The one wait graph of an install, and the means by which each tool adds to it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::kubernetes::webhooks::{Race, Webhook};
+use super::view::{Cluster, LOCAL, Obj, View};
+use super::wait::{Cause, Milestone, Scope, Step, Wait};
+use crate::catalog::{Catalog, Component, Need};
+use crate::graph::{Graph, Node, Solution};
+use crate::object::json::is_unresolved;
+use crate::object::kinds;
+use crate::{Evidence, Settings};
+
+pub(crate) struct Model<'a> {
+    pub view: &'a View,
+    pub settings: &'a Settings,
+    pub catalog: &'a Catalog<'a>,
+    pub graph: Graph<Wait>,
+    pub milestones: Vec<Milestone>,
+    /// For each milestone, whether it is reached in the cluster as it is.
+    pub done: Vec<bool>,
+    pub gaps: BTreeSet<String>,
+    /// The workloads that the catalog says the releases hold.
+    pub parts: Vec<&'a Component>,
+    /// Those that fail closed.
+    pub webhooks: Vec<Webhook<'a>>,
+    pub races: Vec<Race>,
+    /// The cluster's domains, if they are known.
+    pub domains: super::kubernetes::domains::Domains<'a>,
+    /// The milestone that fails when an object is refused, where that is not the object's own.
+    pub(super) submitted_at: HashMap<Obj, Node>,
+    /// The Services that the catalog says the releases create.
+    pub(super) unseen_services: Vec<(Obj, &'a crate::catalog::entry::Service)>,
+    nodes: HashMap<Milestone, Node>,
+    needs: Vec<(Node, Cluster, Need, Wait)>,
+    providers: BTreeMap<(Cluster, Need), Vec<(Node, Certainty)>>,
+    /// What is there before anything is installed.
+    given: BTreeSet<(Cluster, Need)>,
+}
+
+/// How sure it is that a provider provides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Certainty {
+    Sure(Evidence),
+    /// If it is the only provider, a wait for it is unproven.
+    Likely,
+    /// It can meet a wait for other providers, but never makes one.
+    Possible,
+}
+
+impl<'a> Model<'a> {
+    pub(super) fn new(view: &'a View, settings: &'a Settings, catalog: &'a Catalog<'a>) -> Self {
+        Self {
+            view,
+            settings,
+            catalog,
+            graph: Graph::default(),
+            milestones: Vec::new(),
+            done: Vec::new(),
+            gaps: view.facts.gaps.iter().cloned().collect(),
+            parts: Vec::new(),
+            webhooks: Vec::new(),
+            races: Vec::new(),
+            domains: super::kubernetes::domains::Domains::of(view, settings),
+            submitted_at: HashMap::new(),
+            unseen_services: Vec::new(),
+            nodes: HashMap::new(),
+            needs: Vec::new(),
+            providers: BTreeMap::new(),
+            given: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn node(&mut self, object: Obj, step: Step) -> Node {
+        let (node, is_new) = self.intern(Milestone::Of(object, step));
+        if is_new && step != Step::Exists {
+            let exists = self.node(object, Step::Exists);
+            self.wait(node, vec![exists], Wait::structural(Cause::Sequence).during(Scope::ALWAYS));
+        }
+        node
+    }
+
+    pub(super) fn nodes(&mut self, objects: &[Obj], step: Step) -> Vec<Node> {
+        objects.iter().map(|&object| self.node(object, step)).collect()
+    }
+
+    fn intern(&mut self, milestone: Milestone) -> (Node, bool) {
+        if let Some(&node) = self.nodes.get(&milestone) {
+            return (node, false);
+        }
+        let node = self.graph.add_node();
+        self.milestones.push(milestone.clone());
+        self.nodes.insert(milestone, node);
+        (node, true)
+    }
+
+    pub fn find(&self, object: Obj, step: Step) -> Option<Node> {
+        self.nodes.get(&Milestone::Of(object, step)).copied()
+    }
+
+    pub fn object_of(&self, node: Node) -> Option<Obj> {
+        match self.milestones[node] {
+            Milestone::Of(object, _) => Some(object),
+            Milestone::Has(..) => None,
+        }
+    }
+
+    /// `waiter` waits for any one of `providers`; with none, for ever.
+    pub(super) fn wait(&mut self, waiter: Node, providers: Vec<Node>, wait: Wait) {
+        self.graph.add_wait(waiter, providers, wait);
+    }
+
+    /// `waiter` waits for any one of `objects` to reach `step`. With none in view, that is unknown and so met.
+    pub(super) fn wait_for(&mut self, waiter: Node, objects: &[Obj], step: Step, wait: Wait) {
+        if !objects.is_empty() {
+            let providers = self.nodes(objects, step);
+            self.wait(waiter, providers, wait);
+        }
+    }
+
+    pub(super) fn follows(&mut self, later: Node, earlier: Node, scope: Scope) {
+        self.wait(later, vec![earlier], Wait::structural(Cause::Sequence).during(scope));
+    }
+
+    /// A new gate of an installer, which opens after `earlier`.
+    pub(super) fn gate(&mut self, installer: Obj, earlier: Node) -> Node {
+        let gate = self.node(installer, Step::Gate(self.milestones.len()));
+        self.follows(gate, earlier, Scope::INSTALL);
+        gate
+    }
+
+    /// `waiter` waits for whatever turns out to provide `need`.
+    pub(super) fn need(&mut self, waiter: Node, cluster: Cluster, need: Need, wait: Wait) {
+        self.needs.push((waiter, cluster, need, wait));
+    }
+
+    pub(super) fn provide(&mut self, provider: Node, cluster: Cluster, need: Need, certainty: Certainty) {
+        self.providers.entry((cluster, need)).or_default().push((provider, certainty));
+    }
+
+    pub(super) fn take_as_given(&mut self, cluster: Cluster, need: Need) {
+        self.given.insert((cluster, need));
+    }
+
+    pub(super) fn gap(&mut self, message: impl FnOnce() -> String) {
+        // Admission replies say nothing of ordinary gaps.
+        if self.view.facts.request.is_none() {
+            self.gaps.insert(message());
+        }
+    }
+
+    /// Whether `need` is there before anything is installed. Settings speak of every cluster in the input.
+    pub(super) fn is_given(&self, cluster: Cluster, need: &Need) -> bool {
+        let found = self.view.facts.provided.iter().filter(|_| cluster == LOCAL);
+        self.settings.provided.iter().chain(found).any(|given| given.covers(need))
+            || self.given.contains(&(cluster, need.clone()))
+    }
+
+    pub(super) fn providers_of(&self, cluster: Cluster, need: &Need) -> Vec<(Node, Certainty)> {
+        let first = match need {
+            Need::Crd { group, .. } => Need::Crd { group: group.clone(), kind: None },
+            other => other.clone(),
+        };
+        (self.providers.range((cluster, first.clone())..))
+            .take_while(|((found_in, offered), _)| *found_in == cluster && first.covers(offered))
+            .filter(|((_, offered), _)| offered.covers(need))
+            .flat_map(|(_, providers)| providers.iter().copied())
+            .collect()
+    }
+
+    /// Joins each need to its providers, once all of them are known.
+    pub(super) fn resolve_needs(&mut self) {
+        let mut resolved: HashMap<(Cluster, Need), Option<Node>> = HashMap::new();
+        for (waiter, cluster, need, wait) in std::mem::take(&mut self.needs) {
+            let shared = resolved.entry((cluster, need)).or_insert_with_key(|(_, need)| self.shared(cluster, need));
+            if let Some(shared) = *shared {
+                self.wait(waiter, vec![shared], wait);
+            }
+        }
+    }
+
+    fn shared(&mut self, cluster: Cluster, need: &Need) -> Option<Node> {
+        if self.is_given(cluster, need) {
+            return None;
+        }
+        let providers = self.providers_of(cluster, need);
+        let wait = match providers.iter().map(|&(_, certainty)| certainty).min() {
+            Some(Certainty::Sure(evidence)) => Wait::new(Cause::ProvidedBy, evidence),
+            Some(Certainty::Likely) => Wait::new(Cause::ProvidedBy, Evidence::Inferred),
+            Some(Certainty::Possible) | None => {
+                self.note_absence(need);
+                return None;
+            }
+        };
+        let scope = if need.is_stored() { Scope::INSTALL } else { Scope::ALWAYS };
+        let (shared, _) = self.intern(Milestone::Has(cluster, need.clone()));
+        let providers: BTreeSet<Node> = providers.into_iter().map(|(provider, _)| provider).collect();
+        self.wait(shared, providers.into_iter().collect(), wait.during(scope));
+        Some(shared)
+    }
+
+    fn note_absence(&mut self, need: &Need) {
+        match need {
+            Need::Object(id) if is_unresolved(&id.name) => self.gap(|| format!("the name of {id} is not resolved")),
+            Need::Object(id) if !id.is_any(&[kinds::SECRET, kinds::CONFIG_MAP, kinds::SERVICE_ACCOUNT]) => {}
+            Need::Object(_) | Need::Crd { .. } => self.gap(|| format!("nothing in view creates {need}")),
+            _ => {}
+        }
+    }
+
+    /// Solves from one starting point, with all waits or with the proven ones alone.
+    pub fn solve(&self, scope: Scope, proven_only: bool) -> Solution<'_, Wait> {
+        self.graph.solve(
+            |wait| wait.scope.covers(scope) && (!proven_only || wait.is_proven()),
+            |node| (scope == Scope::LIVE && self.done[node]).then_some(true),
+        )
+    }
+}

@@ -1,0 +1,171 @@
+//! What the catalog says that a release holds, when its chart has not been rendered.
+
+use serde_json::Value;
+
+use crate::Evidence;
+use crate::catalog::entry::Values;
+use crate::catalog::{self, Component, Entry, Need};
+use crate::graph::Node;
+use crate::object::pod::Pod;
+use crate::object::{Json, kinds};
+use crate::waits::helm::Run;
+use crate::waits::kubernetes::readiness::{Waiter, Waiting};
+use crate::waits::kubernetes::webhooks::Webhook;
+use crate::waits::model::{Certainty, Model};
+use crate::waits::view::Obj;
+use crate::waits::wait::{Cause, Purpose, Scope, Stage, Step, Wait};
+
+const LEGACY_MAY_PASS: &str = "with the chart's defaults, Helm's legacy wait lets this workload pass unready";
+const MAY_BE_OVERRIDDEN: &str = "values that are not in view could change what the chart holds";
+
+/// A release's chart and values, as far as its installer's object shows them.
+pub(in crate::waits) struct Chart<'c> {
+    /// The names that may say which software it is, the most telling first.
+    pub names: Vec<&'c str>,
+    pub values: &'c Value,
+    pub values_field: &'c str,
+    /// A value that is not set here may be set elsewhere.
+    pub has_unseen_values: bool,
+    /// Paths that are set elsewhere, whatever is set here.
+    pub overridden: Vec<&'c str>,
+    pub skips_crds: bool,
+}
+
+impl Chart<'_> {
+    /// Where a value is set, and to what. `None` when it is unknown.
+    fn find(&self, entry: &Entry, path: &str) -> Option<(String, &Value)> {
+        if entry.spellings(path).any(|path| self.overridden.iter().any(|overridden| path.starts_with(overridden))) {
+            return None;
+        }
+        let set = entry.spellings(path).find(|path| !self.values.at(path).is_null());
+        let path = set.or_else(|| (!self.has_unseen_values).then(|| path.to_owned()))?;
+        let value = self.values.at(&path);
+        Some((path, value))
+    }
+
+    fn holds(&self, entry: &Entry, when: &Values, unless: &Values) -> Option<bool> {
+        catalog::holds(when, unless, |path| Some(self.find(entry, path)?.1))
+    }
+
+    /// How sure it is that the chart holds something, unless it surely does not.
+    fn certainty(&self, entry: &Entry, when: &Values, unless: &Values) -> Option<Certainty> {
+        match self.holds(entry, when, unless) {
+            Some(true) => Some(Certainty::Sure(Evidence::Catalog)),
+            Some(false) => None,
+            None if self.holds(entry, when, &Values::new()) == Some(true) => Some(Certainty::Likely),
+            None => Some(Certainty::Possible),
+        }
+    }
+}
+
+pub(in crate::waits) fn add(
+    model: &mut Model<'_>,
+    release: Obj,
+    chart: &Chart<'_>,
+    run: Run,
+    waiting: Option<Waiting>,
+) {
+    let view = model.view;
+    let members = view.members(release);
+    let entry = chart.names.iter().find_map(|name| model.catalog.chart(name));
+    if members.is_empty() {
+        let known = if entry.is_some() { "; only what the catalog says of it was used" } else { "" };
+        model.gap(|| format!("the chart of {} was not read{known}", view[release]));
+    }
+    let Some(entry) = entry else { return };
+    let cluster = view.target(release);
+    let shows = |kind| members.iter().any(|&member| view[member].is(kind));
+
+    for crds in entry.crds.iter().filter(|crds| !(crds.skippable && chart.skips_crds) && !shows(kinds::CRD)) {
+        let Some(certainty) = chart.certainty(entry, &crds.when, &crds.unless) else { continue };
+        for kind in crds.kinds.iter().cloned().map(Some).chain(crds.kinds.is_empty().then_some(None)) {
+            model.provide(run.applied, cluster, Need::Crd { group: crds.group.clone(), kind }, certainty);
+        }
+    }
+    let services =
+        entry.services.iter().filter(|service| chart.holds(entry, &service.when, &service.unless) == Some(true));
+    model.unseen_services.extend(services.filter(|_| !shows(kinds::SERVICE)).map(|service| (release, service)));
+
+    for component in &entry.components {
+        let Some(certainty) = chart.certainty(entry, &component.when, &component.unless) else { continue };
+        if certainty != Certainty::Sure(Evidence::Catalog) {
+            model.gap(|| format!("values of {} that are not in view decide on {}", view[release], component.name));
+        }
+        let switch = component.when.keys().find_map(|path| chart.find(entry, path));
+        let field = switch.map(|(path, _)| format!("{}.{path}", chart.values_field)).unwrap_or_default();
+        let part = Part { release, component, certainty, field };
+        let ready = add_part(model, &part, run, waiting);
+
+        let own_webhooks = entry.webhooks.iter().filter(|webhook| webhook.backend == component.name);
+        for webhook in own_webhooks.filter(|_| !shows(kinds::MUTATING_WEBHOOKS) && !shows(kinds::VALIDATING_WEBHOOKS)) {
+            if certainty != Certainty::Possible && chart.holds(entry, &webhook.when, &webhook.unless) == Some(true) {
+                let answers = model.node(release, Step::Answers(model.webhooks.len()));
+                model.wait(
+                    answers,
+                    vec![ready],
+                    Wait::new(Cause::ServedBy, Evidence::Catalog).at(release, "").during(Scope::ALWAYS),
+                );
+                let (name, spec, registered) = (&*webhook.name, &webhook.matches, run.applied);
+                model.webhooks.push(Webhook {
+                    object: release,
+                    name,
+                    spec,
+                    field: None,
+                    cluster,
+                    registered,
+                    answers,
+                    backends: vec![ready],
+                });
+            }
+        }
+    }
+}
+
+struct Part<'a> {
+    release: Obj,
+    component: &'a Component,
+    certainty: Certainty,
+    /// The value that switches it on.
+    field: String,
+}
+
+/// Returns the milestone at which the component is ready.
+fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Option<Waiting>) -> Node {
+    let view = model.view;
+    let Part { release, component, certainty, .. } = *part;
+    let cluster = view.target(release);
+    let ready = model.node(release, Step::Part(model.parts.len()));
+    model.parts.push(component);
+    model.follows(ready, run.applied, Scope::INSTALL);
+
+    let runs_it =
+        |pod: Pod<'_>| pod.containers().any(|container| container.is_main && component.runs(container.image()));
+    let is_rendered = view.members(release).iter().any(|&member| Pod::of(&view[member]).is_some_and(runs_it));
+    if !is_rendered {
+        for need in &component.provides {
+            model.provide(ready, cluster, need.clone(), certainty);
+        }
+    }
+    if certainty == Certainty::Possible {
+        return ready;
+    }
+    let doubt = (certainty == Certainty::Likely).then_some(MAY_BE_OVERRIDDEN);
+    let known = |cause| Wait::new(cause, Evidence::Catalog).at(release, &part.field).doubted(doubt);
+    let tolerates = |taint: &str| component.tolerates.iter().any(|key| key == "*" || key == taint);
+    // A pod network's own pods are placed before there is one, whatever the entry leaves out.
+    let needs_network = !is_rendered && !component.provides.contains(&Need::Cni);
+    if needs_network && !component.host_network {
+        model.need(ready, cluster, Need::Cni, known(Cause::Needs(Purpose::Start)).during(Scope::STARTUP));
+    } else if needs_network && !tolerates(crate::waits::kubernetes::NOT_READY) {
+        model.need(ready, cluster, Need::Cni, known(Cause::Needs(Purpose::Schedule)));
+    }
+    let resolves = (component.resolves_names && !component.host_network && !is_rendered).then_some(&Need::Dns);
+    for need in component.needs.iter().chain(resolves) {
+        model.need(ready, cluster, need.clone(), known(Cause::Needs(Purpose::BeReady)).during(Scope::STARTUP));
+    }
+    if let Some(waiting) = waiting {
+        let may_pass = (component.passes_legacy_wait && waiting.waiter == Waiter::Legacy).then_some(LEGACY_MAY_PASS);
+        model.wait(run.waited, vec![ready], known(Cause::Awaits(Stage::Main)).doubted(waiting.doubt).doubted(may_pass));
+    }
+    ready
+}
