@@ -1,0 +1,5 @@
+//! One module for each subcommand.
+
+pub mod admit;
+pub mod check;
+pub mod explain;

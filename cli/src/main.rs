@@ -1,0 +1,61 @@
+//! The `waitknot` command: loads input, calls the library, and renders what it finds.
+
+mod commands;
+mod load;
+mod options;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{admit, check, explain};
+
+const EXIT_STATUS: &str = "Exit status: 0 nothing at the failing level, 1 findings or a denial, 2 bad input or usage.";
+
+/// Finds Kubernetes installs that will wait forever, and says which wait to cut
+#[derive(Parser)]
+#[command(name = "waitknot", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Judge files or folders as one install on an empty cluster
+    Check(check::Args),
+    /// Send each object to the admission policy, in order
+    Admit(admit::Args),
+    /// Show a rule's page, or list the rules
+    Explain(explain::Args),
+}
+
+/// How a command that could do its job ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Passed,
+    Failed,
+}
+
+impl Outcome {
+    fn failed_if(failed: bool) -> Self {
+        if failed { Self::Failed } else { Self::Passed }
+    }
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Check(args) => check::run(&args),
+        Command::Admit(args) => admit::run(&args),
+        Command::Explain(args) => explain::run(&args),
+    };
+    match outcome {
+        Ok(Outcome::Passed) => ExitCode::SUCCESS,
+        Ok(Outcome::Failed) => ExitCode::from(1),
+        Err(error) => {
+            output::complain("error", &format!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Text and JSON for people and programs.
+
+pub mod decisions;
+pub mod report;
+
+use std::io::{ErrorKind, Write};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+/// Of the JSON format. Keys may be added without changing it.
+const FORMAT_VERSION: u32 = 1;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+
+/// Styles are dropped unless the output is a terminal. A reader that has gone, such as `head`, is no error.
+pub fn print(text: &str) -> Result<()> {
+    match anstream::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+        _ => Ok(()),
+    }
+}
+
+/// Prints the keys of `body` after the format's version.
+pub fn print_json(body: &impl Serialize) -> Result<()> {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        version: u32,
+        #[serde(flatten)]
+        body: &'a T,
+    }
+    print(&(serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, body })? + "\n"))
+}
+
+pub fn complain(label: &str, message: &str) {
+    let lines: Vec<String> = message.lines().map(plain).collect();
+    // With nowhere to report to, the exit status is all that is left.
+    let _ = writeln!(anstream::stderr(), "{BOLD}{label}:{BOLD:#} {}", lines.join("\n  "));
+}
+
+/// Users' text must not move the cursor, recolour the terminal or reorder the line.
+pub fn plain(text: &str) -> String {
+    let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// `1 error`, `2 errors`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

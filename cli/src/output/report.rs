@@ -1,0 +1,83 @@
+//! Findings.
+
+use std::fmt::{self, Write};
+
+use anyhow::Result;
+use waitknot::{Finding, Location, Report, Severity, Step};
+
+use super::{BOLD, DIM, GREEN, RED, YELLOW, count, plain};
+use crate::options::{Format, Presentation};
+
+/// A longer chain is cut short, unless the output is verbose.
+const MOST_STEPS: usize = 24;
+
+pub fn print(report: &Report, objects: usize, presentation: &Presentation) -> Result<()> {
+    if presentation.format == Format::Json {
+        return super::print_json(report);
+    }
+    let mut text = String::new();
+    for finding in report.findings.iter().filter(|finding| presentation.verbose || finding.severity > Severity::Note) {
+        write_finding(&mut text, finding, presentation.verbose)?;
+    }
+    for gap in report.gaps.iter().filter(|_| presentation.verbose) {
+        writeln!(text, "{DIM}gap:{DIM:#} {}", plain(&gap.message))?;
+    }
+    let of = |severity| report.findings.iter().filter(|finding| finding.severity == severity).count();
+    let is_abridged = !presentation.verbose && (of(Severity::Note) > 0 || !report.gaps.is_empty());
+    writeln!(
+        text,
+        "{}, {}, {}. Read {}, with {}{}.",
+        count(of(Severity::Error), "error"),
+        count(of(Severity::Warning), "warning"),
+        count(of(Severity::Note), "note"),
+        count(objects, "object"),
+        count(report.gaps.len(), "gap"),
+        if is_abridged { " (-v lists notes and gaps)" } else { "" },
+    )?;
+    super::print(&text)
+}
+
+pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt::Result {
+    let style = match finding.severity {
+        Severity::Error => RED,
+        Severity::Warning => YELLOW,
+        Severity::Note => BOLD,
+    };
+    writeln!(
+        text,
+        "{style}{}[{}]{style:#}: {BOLD}{}{BOLD:#}",
+        finding.severity,
+        finding.rule,
+        plain(&finding.message)
+    )?;
+    let shown = if verbose { finding.chain.len() } else { finding.chain.len().min(MOST_STEPS) };
+    write_steps(text, &finding.chain[..shown])?;
+    if shown < finding.chain.len() {
+        writeln!(text, "  ... and {} (-v shows them)", count(finding.chain.len() - shown, "more wait"))?;
+    }
+    for fix in &finding.fixes {
+        let label = if fix.verified { "fix (verified)" } else { "fix" };
+        writeln!(text, "  {GREEN}{label}:{GREEN:#} {}", plain(&fix.description))?;
+    }
+    for note in &finding.notes {
+        writeln!(text, "  {DIM}note: {}{DIM:#}", plain(note))?;
+    }
+    writeln!(text)
+}
+
+pub fn write_steps(text: &mut String, steps: &[Step]) -> fmt::Result {
+    for step in steps {
+        writeln!(text, "  {}", plain(&step.reason))?;
+        let place = place(&step.location);
+        if !place.is_empty() {
+            writeln!(text, "      {DIM}{}{DIM:#}", plain(&place))?;
+        }
+    }
+    Ok(())
+}
+
+fn place(location: &Location) -> String {
+    let file =
+        location.file.as_ref().map(|file| location.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")));
+    file.into_iter().chain(location.field.clone()).collect::<Vec<_>>().join("  ")
+}
