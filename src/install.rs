@@ -1,7 +1,9 @@
 //! The input of an analysis.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use crate::Chart;
 use crate::catalog::Need;
 use crate::object::{Id, Object, kinds};
 
@@ -34,6 +36,12 @@ pub(crate) struct Facts {
     pub whole: bool,
     /// The groups and kinds of which every object in a live cluster is among the objects.
     pub listed: BTreeSet<(String, String)>,
+    /// The kinds that a live cluster would not show.
+    pub unreadable: BTreeSet<(String, String)>,
+    /// The charts that are installed by other means before any of the objects.
+    pub preinstalled: Vec<String>,
+    /// The chart that each of these installers rendered.
+    pub charts: Vec<(Arc<Id>, Arc<Chart>)>,
     /// What the cluster was found to have, beyond the `provided` setting.
     pub provided: Vec<Need>,
     /// The objects of the admission request, if this is one. Only knots through them matter.
@@ -65,6 +73,31 @@ impl Install {
     /// Records something that could not be read.
     pub fn add_gap(&mut self, message: String) {
         self.facts.gaps.push(message);
+    }
+
+    /// Says that every HelmRelease and Kustomization that the cluster will ever have is among the objects.
+    pub fn set_whole(&mut self) {
+        self.facts.whole = true;
+    }
+
+    /// Says that every object of this kind in a live cluster is among the objects.
+    pub fn set_listed(&mut self, group: &str, kind: &str) {
+        self.facts.listed.insert((group.to_owned(), kind.to_owned()));
+    }
+
+    /// Says that a live cluster may hold objects of this kind that could not be read. Nothing waits for those.
+    pub fn set_unreadable(&mut self, group: &str, kind: &str) {
+        self.facts.unreadable.insert((group.to_owned(), kind.to_owned()));
+    }
+
+    /// Says that a chart is installed by other means beforehand, so that what the catalog says it brings is there.
+    pub fn add_preinstalled_chart(&mut self, name: &str) {
+        self.facts.preinstalled.push(name.to_owned());
+    }
+
+    /// Gives the templates from which `installer`'s objects were rendered, so that their lookups are checked.
+    pub fn add_chart(&mut self, installer: &Object, chart: Chart) {
+        self.facts.charts.push((installer.id.clone(), Arc::new(chart)));
     }
 
     /// The objects so far.

@@ -19,15 +19,21 @@
 
 pub mod admission;
 mod catalog;
+mod chart;
 mod error;
 mod graph;
 mod install;
 mod object;
+#[cfg(feature = "terraform")]
+pub mod preflight;
 mod report;
 mod rules;
 mod settings;
+#[cfg(feature = "terraform")]
+pub mod terraform;
 mod waits;
 
+pub use chart::Chart;
 pub use error::Error;
 pub use install::{Install, Installer};
 pub use object::{Object, read_objects, read_values};

@@ -37,6 +37,9 @@ pub struct Finding {
     pub severity: Severity,
     /// When it bites.
     pub scenario: Scenario,
+    /// Which of a repository's clusters it is in, when there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     /// One sentence.
     pub message: String,
     /// The object to look at first.

@@ -1,15 +1,17 @@
 //! The `waitknot` command: loads input, calls the library, and renders what it finds.
 
+mod cluster;
 mod commands;
 mod load;
 mod options;
 mod output;
+mod provider;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{admit, check, explain};
+use commands::{admit, check, explain, request, scan, serve};
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing at the failing level, 1 findings or a denial, 2 bad input or usage.";
 
@@ -27,6 +29,12 @@ enum Command {
     Check(check::Args),
     /// Send each object to the admission policy, in order
     Admit(admit::Args),
+    /// Judge a live cluster, read-only
+    Scan(scan::Args),
+    /// Answer Gatekeeper as an external-data provider
+    Serve(serve::Args),
+    /// Print the preflight policy's request for a folder
+    Request(request::Args),
     /// Show a rule's page, or list the rules
     Explain(explain::Args),
 }
@@ -48,6 +56,9 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
         Command::Admit(args) => admit::run(&args),
+        Command::Scan(args) => scan::run(&args),
+        Command::Serve(args) => serve::run(&args),
+        Command::Request(args) => request::run(&args),
         Command::Explain(args) => explain::run(&args),
     };
     match outcome {

@@ -6,7 +6,8 @@
 mod context;
 mod queries;
 mod reading;
-mod reply;
+pub(crate) mod record;
+pub(crate) mod reply;
 mod request;
 
 use std::cell::LazyCell;

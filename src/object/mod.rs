@@ -77,6 +77,11 @@ impl Object {
         Some(Self { id, json: Arc::new(json), origin: None, installer: None, stored })
     }
 
+    /// Stands for a run of Helm that no HelmRelease describes. Its objects say so with [`Object::applied_by`].
+    pub fn helm_release(name: &str, namespace: &str) -> Self {
+        Self::stand_in(Id::new(kinds::HELM_RUN, namespace, name), serde_json::json!({}))
+    }
+
     /// An installer that is no Kubernetes object, such as a run of `helm install`.
     pub(crate) fn stand_in(id: Id, spec: Value) -> Self {
         let json = Arc::new(serde_json::json!({ "spec": spec }));
@@ -115,6 +120,22 @@ impl Object {
         self
     }
 
+    /// Takes its file and lines from the object that it was built from. `template` stays its own.
+    #[must_use]
+    pub fn written_as(mut self, source: &Object) -> Self {
+        let template = self.origin.as_ref().and_then(|origin| origin.template.clone());
+        self.origin = source.origin.as_deref().map(|origin| Arc::new(Origin { template, ..origin.clone() }));
+        self
+    }
+
+    /// Says where it was written. `lines` gives the lines of fields such as `spec.dependsOn[0]`, and under `""` its own.
+    #[must_use]
+    pub fn written_in<'f>(mut self, file: &str, lines: impl IntoIterator<Item = (&'f str, u64)>) -> Self {
+        let template = self.origin.as_ref().and_then(|origin| origin.template.clone());
+        self.origin = Some(Arc::new(Origin { file: file.into(), lines: lines.into_iter().collect(), template }));
+        self
+    }
+
     /// Puts an object of a namespaced kind that names no namespace into this one.
     #[must_use]
     pub fn defaulted_to(mut self, namespace: &str) -> Self {
@@ -147,12 +168,12 @@ impl Object {
     }
 
     /// The file of its chart that Helm says it rendered this object from, such as `app/templates/job.yaml`.
-    pub(crate) fn template(&self) -> Option<&str> {
+    pub fn template(&self) -> Option<&str> {
         self.origin.as_ref()?.template.as_deref()
     }
 
     /// Where `field` was written, or else the nearest field around it.
-    pub(crate) fn locate(&self, field: &str) -> Location {
+    pub fn locate(&self, field: &str) -> Location {
         Location {
             file: self.origin.as_ref().map(|origin| origin.file.to_string()),
             line: self.origin.as_ref().and_then(|origin| origin.lines.of(field)),

@@ -47,6 +47,24 @@ impl Lines {
     }
 }
 
+impl<'f> FromIterator<(&'f str, u64)> for Lines {
+    fn from_iter<I: IntoIterator<Item = (&'f str, u64)>>(fields: I) -> Self {
+        let mut root = Self::default();
+        for (field, line) in fields {
+            let mut found = &mut root;
+            for key in json::keys(field) {
+                let known = found.fields.iter().position(|(name, _)| name == key).unwrap_or(found.fields.len());
+                if known == found.fields.len() {
+                    found.fields.push((key.to_owned(), Self { line, fields: Vec::new() }));
+                }
+                found = &mut found.fields[known].1;
+            }
+            found.line = line;
+        }
+        root
+    }
+}
+
 /// Reads the objects in a stream of YAML documents or JSON values, lists of objects included.
 /// Documents that have neither `apiVersion` nor `kind` are passed over. `file` is for findings and errors.
 pub fn read_objects(text: &str, file: &str) -> Result<Vec<Object>, Error> {

@@ -4,8 +4,11 @@ mod foreign_cluster_domain;
 mod knot;
 mod missing_dependency;
 mod names;
+mod peer_ordering;
 mod remedies;
+mod self_lookup;
 mod stale_job;
+mod terraform_cuts;
 mod verdict;
 mod wait_cycle;
 mod webhook_race;
@@ -23,8 +26,13 @@ use knot::Knot;
 use verdict::{Draft, Verdict};
 
 /// The first to recognise a knot explains it.
-const EXPLAINERS: &[fn(&Knot<'_>) -> Option<Verdict>] =
-    &[missing_dependency::explain, foreign_cluster_domain::explain, stale_job::explain, wait_cycle::explain];
+const EXPLAINERS: &[fn(&Knot<'_>) -> Option<Verdict>] = &[
+    missing_dependency::explain,
+    foreign_cluster_domain::explain,
+    stale_job::explain,
+    peer_ordering::explain,
+    wait_cycle::explain,
+];
 
 /// Each starting point, and whether only proven waits count. A knot is reported by the first pass that shows it.
 const PASSES: [(Scope, bool); 4] =
@@ -50,6 +58,7 @@ fn draft(view: &View, settings: &Settings) -> (Vec<Draft>, BTreeSet<String>) {
     let model = waits::build(view, settings, &catalog);
     let mut drafts = explain_knots(&model);
     drafts.extend(webhook_race::check(&model));
+    drafts.extend(self_lookup::check(&model));
 
     drafts.retain_mut(|draft| draft.apply_settings(&model));
     let order = |finding: &Finding| {

@@ -39,6 +39,8 @@ macro_rules! rules {
 rules! {
     WaitCycle "wait-cycle" "A loop of waits: declared, or through DNS, the pod network, a Secret, a source or a node"
     MissingDependency "missing-dependency" "A dependsOn target that nothing creates"
+    SelfLookup "self-lookup" "A Helm lookup of what the same release creates"
+    PeerOrdering "peer-ordering" "Terraform creates one peer only after another that cannot be healthy without it"
     WebhookRace "webhook-race" "An install that a starting fail-closed webhook can refuse, and that is not retried"
     ForeignClusterDomain "foreign-cluster-domain" "A Service of this cluster, named under another cluster domain"
     StaleJob "stale-job" "A run-once Job that has failed, is outdated or expires, and is never recreated"

@@ -43,8 +43,11 @@ impl Remedy {
 
 /// The ways to cut each wait of a chain, the least drastic first.
 pub(super) fn for_chain(model: &Model<'_>, chain: &[Link<'_>]) -> Vec<Remedy> {
-    let mut cuts: Vec<(u8, Remedy)> =
-        chain.iter().filter_map(|link| cut(model, link)).take(MOST_CANDIDATES * 4).collect();
+    let mut cuts: Vec<(u8, Remedy)> = chain
+        .iter()
+        .filter_map(|link| super::terraform_cuts::cut(model, link).or_else(|| cut(model, link)))
+        .take(MOST_CANDIDATES * 4)
+        .collect();
     cuts.sort_by_key(|(rank, _)| *rank);
     cuts.into_iter().map(|(_, remedy)| remedy).take(MOST_CANDIDATES).collect()
 }

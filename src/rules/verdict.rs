@@ -69,6 +69,7 @@ impl Draft {
             rule: verdict.rule,
             severity: verdict.ceiling,
             scenario,
+            cluster: None,
             message: verdict.message,
             subject: Subject::from(&*view[subject].id),
             location: located.cloned().unwrap_or_else(|| view[subject].locate("")),

@@ -77,6 +77,7 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
             }
         }
         Cause::AppliedIn(stage) => format!("{who} is created by {other} {stage}"),
+        Cause::Terraform(reason) => reason.sentence(&who, other),
         Cause::Creates => format!("{who} goes on only once it has created {other}"),
         Cause::Awaits(Stage::Hook { event, .. }) => format!("{who} goes on only once its {event} hook {other} {state}"),
         Cause::Awaits(_) => match link.provider.map(|provider| &model.milestones[provider]) {

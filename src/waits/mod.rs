@@ -7,6 +7,7 @@ mod live;
 mod model;
 pub(crate) mod ownership;
 pub(crate) mod software;
+pub(crate) mod terraform;
 mod view;
 mod wait;
 
@@ -30,6 +31,7 @@ pub(crate) fn build<'a>(view: &'a View, settings: &'a Settings, catalog: &'a Cat
         }
         software::annotations::add(&mut model, object);
     }
+    terraform::add(&mut model);
     model.resolve_needs();
     kubernetes::webhooks::add_waits(&mut model);
     model.done = live::reached(&model);

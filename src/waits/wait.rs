@@ -125,6 +125,7 @@ pub(crate) enum Cause {
     Blocks,
     /// A container's configuration names the target.
     Mentions,
+    Terraform(super::terraform::Reason),
     /// The webhook at this index of the model's must admit a request, described by the text.
     Webhook(usize, &'static str),
 

@@ -3,3 +3,6 @@
 pub mod admit;
 pub mod check;
 pub mod explain;
+pub mod request;
+pub mod scan;
+pub mod serve;

@@ -1,6 +1,8 @@
 //! From paths on the command line to an install.
 
+pub mod chart;
 pub mod files;
+pub mod terraform;
 
 use std::path::PathBuf;
 
@@ -24,6 +26,10 @@ pub struct Input {
     /// Helm runs with --wait
     #[arg(long)]
     wait: bool,
+    #[command(flatten)]
+    chart: chart::Options,
+    #[command(flatten)]
+    terraform: terraform::Options,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -37,6 +43,15 @@ impl Input {
     pub fn load(&self) -> Result<Install> {
         let mut install = self.empty_install();
         for path in &self.paths {
+            if chart::is_chart(path) {
+                let by_argo_cd = matches!(self.installer, Some(Installer::Argocd));
+                chart::load(path, &self.chart, self.namespace.as_deref(), by_argo_cd, &mut install)?;
+                continue;
+            }
+            if terraform::is_terraform(path) {
+                terraform::load(path, &self.terraform, &mut install)?;
+                continue;
+            }
             let read = files::read(path)?;
             if read.objects.is_empty() {
                 install.add_gap(format!("{} holds no Kubernetes objects", path.display()));

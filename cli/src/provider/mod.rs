@@ -1,0 +1,1 @@
+//! Gatekeeper's external-data provider.

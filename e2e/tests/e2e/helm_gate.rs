@@ -1,0 +1,1 @@
+//! The Helm release gate, against the real helm and API server.

@@ -1,0 +1,1 @@
+//! The real kwctl and policy-server.

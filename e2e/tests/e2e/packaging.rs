@@ -1,0 +1,1 @@
+//! The chart, the metadata and the release.

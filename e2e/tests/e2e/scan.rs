@@ -1,0 +1,1 @@
+//! `waitknot scan` and `why` against a real API server.

@@ -1,0 +1,1 @@
+//! Files that may never reach an API server, to a decision.
