@@ -1,0 +1,81 @@
+{{- define "waitknot.name" -}}
+{{- ternary .Release.Name (printf "%s-waitknot" .Release.Name) (contains "waitknot" .Release.Name) | trunc 32 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "waitknot.selector" -}}
+app.kubernetes.io/name: waitknot
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "waitknot.labels" -}}
+{{ include "waitknot.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end -}}
+
+{{/* (root, artifact, the value that overrides it): the artifact's reference in the registry. */}}
+{{- define "waitknot.reference" -}}
+{{- $root := index . 0 -}}
+{{- $registry := required (printf "set registry to where waitknot was pushed, or set %s" (index . 2)) $root.Values.registry -}}
+{{- printf "%s/%s:v%s" (trimSuffix "/" $registry) (index . 1) $root.Chart.AppVersion -}}
+{{- end -}}
+
+{{/* kinds.yaml as these values change it, with each kind's group and version. */}}
+{{- define "waitknot.kinds" -}}
+{{- $kinds := .Files.Get "kinds.yaml" | fromYamlArray -}}
+{{- $unused := deepCopy .Values.apiVersions -}}
+{{- range $kind := $kinds -}}
+  {{- $apiVersion := get $unused $kind.kind | default $kind.apiVersion -}}
+  {{- if ne (dir $apiVersion) (dir $kind.apiVersion) -}}
+    {{- fail (printf "apiVersions.%s: %s is not another version of %s" $kind.kind $apiVersion $kind.apiVersion) -}}
+  {{- end -}}
+  {{- $_ := unset $unused $kind.kind -}}
+  {{- $_ = set $kind "apiVersion" $apiVersion -}}
+  {{- $_ = set $kind "group" (dir $apiVersion | trimPrefix ".") -}}
+  {{- $_ = set $kind "version" (base $apiVersion) -}}
+  {{- if and (eq $kind.kind "Secret") (not $.Values.readSecrets) -}}
+    {{- $_ = unset $kind "read" -}}
+  {{- end -}}
+  {{- if not (get $.Values.policies ($kind.policy | default "")) -}}
+    {{- $_ = set $kind "policy" "" -}}
+  {{- end -}}
+{{- end -}}
+{{- range $kind, $_ := $unused -}}
+  {{- fail (printf "apiVersions.%s: waitknot neither reads nor judges that kind" $kind) -}}
+{{- end -}}
+{{- toJson $kinds -}}
+{{- end -}}
+
+{{/* What the module may read: both the `context` setting and Kubewarden's contextAwareResources. */}}
+{{- define "waitknot.context" -}}
+{{- range include "waitknot.kinds" . | fromJsonArray -}}
+{{- if .read }}
+- {apiVersion: {{ .apiVersion }}, kind: {{ .kind }}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{- define "waitknot.settings" -}}
+{{- range $key := list "context" "serviceAccount" -}}
+  {{- if hasKey $.Values.settings $key -}}
+    {{- fail (printf "settings.%s: the chart sets it, to match the access that it grants" $key) -}}
+  {{- end -}}
+{{- end -}}
+{{- with .Values.settings }}
+{{ toYaml . }}
+{{- end }}
+context:
+{{- include "waitknot.context" . | indent 2 | trimPrefix "  " -}}
+{{- end -}}
+
+{{/* (kinds, verbs): RBAC rules, one to an API group. */}}
+{{- define "waitknot.grant" -}}
+{{- $groups := dict -}}
+{{- range index . 0 -}}
+  {{- $_ := set $groups .group (append (get $groups .group | default list) .resource) -}}
+{{- end -}}
+{{- range $group, $resources := $groups }}
+  - apiGroups: [{{ quote $group }}]
+    resources: [{{ join ", " $resources }}]
+    verbs: [{{ index $ 1 }}]
+{{- end -}}
+{{- end -}}

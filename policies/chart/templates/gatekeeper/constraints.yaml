@@ -1,0 +1,53 @@
+{{- if eq .Values.engine "gatekeeper" -}}
+{{- $name := include "waitknot.name" . -}}
+
+{{- /* Helm's records get constraints of their own, because a label selector holds for all of a constraint's kinds. */ -}}
+{{- $groups := dict "objects" dict "helm" dict -}}
+{{- range include "waitknot.kinds" . | fromJsonArray -}}
+  {{- if and .policy (or (has "CREATE" .judged) $.Values.gatekeeper.deletes) -}}
+    {{- $kinds := get $groups (ternary "helm" "objects" (eq .policy "helm")) -}}
+    {{- $_ := set $kinds .group (append (get $kinds .group | default list) .kind) -}}
+  {{- end -}}
+{{- end -}}
+
+{{- range $subject, $kinds := $groups }}
+{{- range $level := list "deny" "warn" }}
+{{- $action := ternary $level "warn" (eq $.Values.mode "enforce") }}
+---
+apiVersion: constraints.gatekeeper.sh/v1beta1
+kind: Waitknot
+metadata:
+  name: {{ $name }}{{ if eq $subject "helm" }}-helm{{ end }}-{{ $level }}
+  labels: {{- include "waitknot.labels" $ | nindent 4 }}
+  annotations:
+    # This kind is served only once Gatekeeper has seen the template. Deleting the template deletes the constraints.
+    helm.sh/hook: post-install,post-upgrade,post-rollback
+    helm.sh/hook-weight: "1"
+spec:
+  {{- if eq $subject "helm" }}
+  # A record is judged as it is created, and never by an audit.
+  enforcementAction: scoped
+  scopedEnforcementActions:
+    - {action: {{ $action }}, enforcementPoints: [{name: validation.gatekeeper.sh}]}
+  {{- else }}
+  enforcementAction: {{ $action }}
+  {{- end }}
+  parameters: {provider: {{ $name }}, level: {{ $level }}}
+  match:
+    kinds:
+      {{- range $group, $names := $kinds }}
+      - {apiGroups: [{{ quote $group }}], kinds: [{{ join ", " $names }}]}
+      {{- else }}
+      # Helm never deletes a hook that is switched off, and an empty list would match every kind.
+      - {apiGroups: [waitknot.dev], kinds: [Nothing]}
+      {{- end }}
+    {{- if eq $subject "helm" }}
+    labelSelector:
+      matchLabels: {owner: helm}
+    {{- end }}
+    {{- with $.Values.excludedNamespaces }}
+    excludedNamespaces: {{ toJson . }}
+    {{- end }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,76 @@
+# kubewarden or gatekeeper. The engine must be installed already.
+engine: kubewarden
+
+# monitor allows every request, and turns what it would deny into a warning. enforce denies.
+mode: monitor
+
+# Where `make push` put the module, and where the provider's image is: a host and a path.
+# Required, unless kubewarden.module or gatekeeper.image is set. The chart that `make push` uploads has it filled in.
+registry: ""
+
+# What is judged.
+policies:
+  # HelmReleases and Kustomizations.
+  flux: true
+  # Applications.
+  argocd: true
+  # Deployments, StatefulSets, DaemonSets, Jobs, CronJobs and disruption budgets; deletes of Services and Namespaces.
+  workloads: true
+  # A whole Helm release, from the record that Helm stores before it applies anything.
+  helm: true
+  # Webhook configurations and APIServices, in audits only.
+  webhooks: true
+
+# Lets the engine get any Secret by name, to see whether it exists. Without that, a knot through a Secret is a warning
+# and never a denial. RBAC cannot grant less than the content, although the module asks for the metadata alone.
+readSecrets: false
+
+# Requests in these namespaces are not judged.
+excludedNamespaces: []
+
+# For a cluster that serves a kind in another version, such as {OCIRepository: source.toolkit.fluxcd.io/v1beta2}.
+apiVersions: {}
+
+# The keys of waitknot.yaml, such as clusterDomain, provided, rules and catalog.
+# The chart sets `context` and `serviceAccount` itself.
+settings: {}
+
+kubewarden:
+  # The module's URI. The default is registry://<registry>/waitknot-admission:v<version>.
+  module: ""
+  # Where Kubewarden runs, the PolicyServer that evaluates the policies, and the account that it runs as.
+  namespace: kubewarden
+  policyServer: default
+  serviceAccount: policy-server
+  # The audit scanner's account. Empty switches the policies' background audit off.
+  auditServiceAccount: audit-scanner
+  # For the webhook and the evaluation alike. Kubewarden's own two seconds are too few for the first list of a kind.
+  timeoutSeconds: 10
+
+gatekeeper:
+  # The provider's image. The default is <registry>/waitknot:v<version>.
+  image: ""
+  imagePullSecrets: []
+  # Where Gatekeeper runs.
+  namespace: gatekeeper-system
+  # The Secret, in the release's namespace, whose ca.crt signs Gatekeeper's certificate. The provider answers no other
+  # client. Empty lets any pod ask it, and so learn the names of objects.
+  clientCaSecret: gatekeeper-webhook-server-cert
+  # The provider's own certificate, for <name>.<namespace>.svc. By default the chart makes one and keeps it.
+  tls:
+    existingSecret: ""
+    # The authority of existingSecret, as base64 of PEM.
+    caBundle: ""
+  # Must stay below the timeout of Gatekeeper's webhook, which is 3 by default.
+  timeoutSeconds: 2
+  # Set it where Gatekeeper runs with enableDeleteOperations, to judge deletes of Services and Namespaces as well.
+  deletes: false
+  # Runs once, to wait until Gatekeeper serves the constraints' kind. Empty leaves that Job out.
+  kubectlImage: registry.k8s.io/kubectl:v1.34.1
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
