@@ -32,9 +32,11 @@ failures := [
 	answer({"allowed": "false", "message": "confidential"}),
 ]
 
+respond(_) := input.response
+
 messages(review, level, response) := found if {
-	given := {"review": review, "parameters": {"provider": "waitknot", "level": level}}
-	found := {violation.msg | some violation in waitknot.violation with input as given with external_data as response}
+	given := {"review": review, "parameters": {"provider": "waitknot", "level": level}, "response": response}
+	found := {violation.msg | some violation in waitknot.violation with input as given with external_data as respond}
 }
 
 test_a_refusal_is_denied if messages(release, "deny", refusal) == {"a loop"}
