@@ -44,11 +44,19 @@ pub(crate) struct Facts {
     pub charts: Vec<(Arc<Id>, Arc<Chart>)>,
     /// What the cluster was found to have, beyond the `provided` setting.
     pub provided: Vec<Need>,
+    /// The stored Jobs that the admission request would replace.
+    pub replaced: Vec<Object>,
+    /// The admission request deletes its object.
+    pub is_delete: bool,
     /// The objects of the admission request, if this is one. Only knots through them matter.
     pub request: Option<BTreeSet<Id>>,
 }
 
 impl Facts {
+    pub fn hides(&self, (group, kind): kinds::Kind<'_>) -> bool {
+        self.unreadable.iter().any(|hidden| hidden.0 == group && hidden.1 == kind)
+    }
+
     pub fn lists(&self, (group, kind): kinds::Kind<'_>) -> bool {
         self.listed.iter().any(|listed| listed.0 == group && listed.1 == kind)
     }

@@ -70,6 +70,15 @@ impl Settings {
         })
     }
 
+    /// The groups and kinds of the custom resources that the catalog knows, which are worth reading from a cluster.
+    pub fn custom_kinds(&self) -> Vec<(String, String)> {
+        self.catalog()
+            .entries()
+            .flat_map(|entry| &entry.kinds)
+            .map(|known| (known.group.clone(), known.kind.clone()))
+            .collect()
+    }
+
     pub(crate) fn catalog(&self) -> Catalog<'_> {
         Catalog::new(&self.catalog)
     }

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::Host;
 use super::queries::{Query, query};
+use crate::Settings;
 use crate::catalog::Need;
 use crate::object::kinds::{self, Kind};
 use crate::object::{Id, Json, Object};
-use crate::{Install, Settings};
 
 /// Beyond these, a decision could run into the host's deadline, which Kubewarden turns into a denial.
 const MOST_BYTES: usize = 48 << 20;
@@ -24,10 +24,10 @@ pub(super) struct Context<'a> {
     pub objects: Vec<Object>,
     /// What went unchecked, and why.
     pub problems: Vec<String>,
-    listed: BTreeSet<(String, String)>,
+    pub listed: BTreeSet<(String, String)>,
     asked: BTreeSet<(String, String)>,
     /// What gets have found, and what they have shown to be absent.
-    found: Vec<Need>,
+    pub found: Vec<Need>,
     absent: BTreeSet<Need>,
     gets: usize,
     bytes: usize,
@@ -37,16 +37,6 @@ impl<'a> Context<'a> {
     pub fn new(host: &'a dyn Host, settings: &'a Settings, requested_kind: Kind<'a>) -> Self {
         let (objects, problems, listed, asked, found, absent) = Default::default();
         Self { host, settings, requested_kind, objects, problems, listed, asked, found, absent, gets: 0, bytes: 0 }
-    }
-
-    /// The cluster as it would be with `objects` in place of those that have these ids.
-    pub fn with(&self, objects: &[Object], ids: &BTreeSet<Id>) -> Install {
-        let mut install = Install::default();
-        install.extend(self.objects.iter().filter(|object| !ids.contains(&object.id)).chain(objects).cloned());
-        install.facts.request = Some(ids.clone());
-        install.facts.listed.clone_from(&self.listed);
-        install.facts.provided.clone_from(&self.found);
-        install
     }
 
     pub fn of_kind(&self, kind: Kind<'_>) -> impl Iterator<Item = &Object> {

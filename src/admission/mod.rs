@@ -3,7 +3,9 @@
 //! The policy must never be what wedges a cluster. It denies only a request that adds a proven error, and
 //! whatever it cannot read or understand it allows, with a warning.
 
+mod change;
 mod context;
+mod gate;
 mod queries;
 mod reading;
 pub(crate) mod record;
@@ -17,10 +19,11 @@ use serde_json::Value;
 
 pub use queries::{Query, queries};
 
-use crate::object::{Id, Object};
+use crate::object::Object;
 use crate::report::{Finding, Subject};
 use crate::waits::ownership::stamped_installer;
-use crate::{Rule, Settings, Severity, rules};
+use crate::{Rule, Scenario, Settings, Severity, rules};
+use change::Change;
 use context::Context;
 use request::{Operation, Request};
 
@@ -61,41 +64,57 @@ pub fn validate(payload: &[u8], host: &dyn Host) -> Decision {
         Ok(settings) => settings,
         Err((key, _)) => return unchecked(&format!("the setting {key} is not valid")),
     };
-    match Request::new(envelope["request"].take()) {
-        Ok(Some(request)) if reading::can_add_a_wait(&request) => judge(&request, &settings, host),
-        Ok(_) => Decision::allow(Vec::new()),
-        Err(why) => unchecked(why),
-    }
+    let decision = Request::new(envelope["request"].take()).and_then(|request| match request {
+        Some(request) => judge(&request, &settings, host),
+        None => Ok(Decision::allow(Vec::new())),
+    });
+    decision.unwrap_or_else(unchecked)
 }
 
-fn judge(request: &Request, settings: &Settings, host: &dyn Host) -> Decision {
+/// An error says why the request went unchecked.
+fn judge(request: &Request, settings: &Settings, host: &dyn Host) -> Result<Decision, &'static str> {
     let mut context = Context::new(host, settings, request.object.id.kind());
-    let arriving = vec![request.object.clone()];
-    reading::read_for(&arriving, request.operation, &mut context);
-
-    let ids: BTreeSet<Id> = arriving.iter().map(|object| (*object.id).clone()).collect();
-    let mut findings = Vec::new();
-    for round in 1..=MOST_ROUNDS {
-        findings = rules::analyse(&context.with(&arriving, &ids), settings).findings;
-        findings.retain(|finding| finding.severity > Severity::Note || settings.audit_level == Some(Severity::Note));
-        let assumed: Vec<_> = findings.iter().flat_map(|finding| &finding.assumes_absent).collect();
-        if !context.finds_any(&assumed) {
-            break;
-        }
-        if round == MOST_ROUNDS {
-            return Decision::allow(vec![reply::unchecked("too many of the objects involved already exist")]);
-        }
+    let is_release = gate::applies(request);
+    let change = match is_release {
+        true => gate::change(&request.object, &mut context)?,
+        false => reading::can_add_a_wait(request).then(|| Change::of(request)),
+    };
+    let Some(mut change) = change else { return Ok(Decision::allow(Vec::new())) };
+    reading::read_for(&change.arriving, request.operation, &mut context);
+    if is_release {
+        change.meet_stored(&context);
     }
 
+    let mut findings = findings(&change, &mut context)?;
     if request.operation == Operation::Audit {
         findings.retain(|finding| settings.audit_level.is_some_and(|level| finding.severity >= level));
-        return reply::decide(request, settings, &findings, &[], &context.problems);
+        return Ok(reply::decide(request, settings, &findings, &[], &context.problems));
     }
-    findings.retain(|finding| finding.severity > Severity::Note);
-    let before = LazyCell::new(|| rules::find(&context.with(request.old.as_slice(), &ids), settings));
-    let (denied, warned): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|finding| may_deny(finding, request, &context) && is_new(finding, &before));
-    reply::decide(request, settings, &denied, &warned, &context.problems)
+    let is_confirmed = |finding: &Finding| finding.assumes_absent.iter().all(|need| context.is_known_absent(need));
+    findings.retain(|finding| match finding.scenario {
+        _ if finding.severity == Severity::Note => false,
+        scenario if change.is_delete => scenario == Scenario::Teardown,
+        // An upgrade runs other hooks than a rebuild would, and finds most of its objects in place.
+        scenario if change.is_upgrade => scenario != Scenario::Rebuild && is_confirmed(finding),
+        _ => true,
+    });
+    let before = LazyCell::new(|| rules::find(&change.before(&context), settings));
+    let (denied, warned): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| {
+        !change.is_upgrade && is_confirmed(finding) && may_deny(finding, request, &context) && is_new(finding, &before)
+    });
+    Ok(reply::decide(request, settings, &denied, &warned, &context.problems))
+}
+
+/// Analyses again whenever a get shows that something which a finding took to be absent is there.
+fn findings(change: &Change, context: &mut Context<'_>) -> Result<Vec<Finding>, &'static str> {
+    for _ in 0..MOST_ROUNDS {
+        let findings = rules::analyse(&change.after(context), context.settings).findings;
+        let assumed: Vec<_> = findings.iter().flat_map(|finding| &finding.assumes_absent).collect();
+        if !context.finds_any(&assumed) {
+            return Ok(findings);
+        }
+    }
+    Err("too many of the objects involved already exist")
 }
 
 fn may_deny(finding: &Finding, request: &Request, context: &Context<'_>) -> bool {
@@ -104,7 +123,6 @@ fn may_deny(finding: &Finding, request: &Request, context: &Context<'_>) -> bool
         && request.operation != Operation::Delete
         // What could not be read might have shown another provider.
         && context.problems.is_empty()
-        && finding.assumes_absent.iter().all(|need| context.is_known_absent(need))
         && !(request.operation == Operation::Update && runs_through_a_sibling(finding, &request.object, &context.objects))
 }
 

@@ -22,7 +22,7 @@ pub struct Query {
 const FLUX: &str = "spec.dependsOn spec.kubeConfig spec.suspend spec.targetNamespace spec.healthCheckExprs \
                     status.conditions status.history.status";
 const HELM_RELEASE: &str = "spec.chart.spec.chart spec.chart.spec.sourceRef spec.chartRef spec.driftDetection.mode \
-                            spec.install spec.releaseName spec.storageNamespace spec.upgrade.disableWait \
+                            spec.install spec.releaseName spec.storageNamespace spec.upgrade \
                             spec.valuesFrom spec.waitStrategy";
 const KUSTOMIZATION: &str = "spec.decryption spec.healthChecks spec.postBuild.substituteFrom spec.sourceRef spec.wait";
 const WORKLOAD: &str = "spec.replicas spec.paused spec.suspend spec.strategy spec.updateStrategy spec.serviceName \
@@ -47,6 +47,8 @@ const LISTS: &[(Kind<'static>, &str, &[&str])] = &[
     (kinds::DAEMON_SET, "v1", &[WORKLOAD]),
     (kinds::JOB, "v1", &[WORKLOAD]),
     (kinds::SERVICE, "v1", &["spec.clusterIP spec.publishNotReadyAddresses spec.selector spec.type status"]),
+    (kinds::CLAIM, "v1", &["spec.accessModes spec.storageClassName spec.volumeName status.phase"]),
+    (kinds::STORAGE_CLASS, "v1", &["provisioner volumeBindingMode"]),
     (kinds::NAMESPACE, "v1", &[NAME_ONLY]),
     (kinds::MUTATING_WEBHOOKS, "v1", &[WEBHOOKS]),
     (kinds::VALIDATING_WEBHOOKS, "v1", &[WEBHOOKS]),

@@ -38,6 +38,9 @@ pub(super) fn read_for(arriving: &[Object], operation: Operation, context: &mut 
     if arriving.iter().any(|object| object.id.is_any(&FLUX)) {
         read_for_flux(arriving, context);
     }
+    if arriving.iter().any(|object| object.is(kinds::CLAIM)) {
+        context.list(&[kinds::CLAIM, kinds::STORAGE_CLASS]);
+    }
     for pod in arriving.iter().filter_map(Pod::of) {
         read_for_pod(pod, operation, context);
     }

@@ -5,9 +5,18 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use crate::object::{Id, kinds};
+use crate::object::{Id, Json, Object, kinds};
 
-const WORDS: &str = "cni, dns, loadbalancer, quorum, crd:<group>, controller:<group>, storage:<provisioner>, \
+const NAMED_BY_OTHERS: [kinds::Kind<'static>; 6] = [
+    kinds::CONFIG_MAP,
+    kinds::NAMESPACE,
+    kinds::PRIORITY_CLASS,
+    kinds::RUNTIME_CLASS,
+    kinds::SECRET,
+    kinds::SERVICE_ACCOUNT,
+];
+
+const WORDS: &str = "cni, dns, loadbalancer, nodes, spare-nodes, quorum, crd:<group>, controller:<group>, storage:<provisioner>, \
                      taint:<key>, node-label:<key>, namespace:<name>, secret:<namespace>/<name>, \
                      configmap:<namespace>/<name> or serviceaccount:<namespace>/<name>";
 
@@ -18,6 +27,10 @@ pub(crate) enum Need {
     Cni,
     Dns,
     LoadBalancer,
+    /// Any node at all.
+    Nodes,
+    /// More nodes when pods do not fit.
+    SpareNodes,
     /// A workload's own peers.
     Quorum,
     /// Without a kind: the whole group.
@@ -39,6 +52,17 @@ impl Need {
         Self::Object(Id::new(kind, if kinds::is_cluster_scoped(kind) { "" } else { namespace }, name))
     }
 
+    /// What a cluster has by holding this object, if others can need it by name.
+    pub fn of(object: &Object) -> Option<Self> {
+        match object.id.kind() {
+            kinds::CRD => Some(Self::Crd {
+                group: object.text("spec.group")?.to_owned(),
+                kind: Some(object.text("spec.names.kind")?.to_owned()),
+            }),
+            kind => NAMED_BY_OTHERS.contains(&kind).then(|| Self::Object((*object.id).clone())),
+        }
+    }
+
     /// Whether having `self` meets `wanted`, at least in part.
     pub fn covers(&self, wanted: &Self) -> bool {
         match (self, wanted) {
@@ -51,7 +75,7 @@ impl Need {
 
     /// Whether it outlasts the pods that brought it.
     pub fn is_stored(&self) -> bool {
-        matches!(self, Self::Crd { .. } | Self::Object(_) | Self::Taint(_) | Self::NodeLabel(_))
+        matches!(self, Self::Crd { .. } | Self::Object(_) | Self::Taint(_) | Self::NodeLabel(_) | Self::Nodes)
     }
 
     /// The word for it in the `provided` setting, if it has one.
@@ -60,6 +84,8 @@ impl Need {
             Self::Cni => "cni".into(),
             Self::Dns => "dns".into(),
             Self::LoadBalancer => "loadbalancer".into(),
+            Self::Nodes => "nodes".into(),
+            Self::SpareNodes => "spare-nodes".into(),
             Self::Quorum => return None,
             Self::Crd { group, .. } => format!("crd:{group}"),
             Self::Controller(group) => format!("controller:{group}"),
@@ -93,6 +119,8 @@ impl FromStr for Need {
             _ if word == "cni" => Self::Cni,
             _ if word == "dns" => Self::Dns,
             _ if word == "loadbalancer" => Self::LoadBalancer,
+            _ if word == "nodes" => Self::Nodes,
+            _ if word == "spare-nodes" => Self::SpareNodes,
             _ if word == "quorum" => Self::Quorum,
             _ if argument.is_empty() => return Err(unknown()),
             ("crd", group) => Self::Crd { group, kind: None },
@@ -123,6 +151,8 @@ impl fmt::Display for Need {
             Self::Cni => f.write_str("the pod network"),
             Self::Dns => f.write_str("cluster DNS"),
             Self::LoadBalancer => f.write_str("a load balancer address"),
+            Self::Nodes => f.write_str("a node"),
+            Self::SpareNodes => f.write_str("a spare node"),
             Self::Quorum => f.write_str("its peers"),
             Self::Crd { group, kind: Some(kind) } => write!(f, "the CRD of {kind} ({group})"),
             Self::Crd { group, kind: None } => write!(f, "the CRDs of {group}"),

@@ -1,6 +1,8 @@
 //! From the graph to findings. A rule names and explains a knot; it does not search for loops again.
 
+mod crd_order;
 mod foreign_cluster_domain;
+mod hook_order;
 mod knot;
 mod missing_dependency;
 mod names;
@@ -9,6 +11,7 @@ mod remedies;
 mod self_lookup;
 mod stale_job;
 mod terraform_cuts;
+mod unbound_claim;
 mod verdict;
 mod wait_cycle;
 mod webhook_race;
@@ -31,6 +34,9 @@ const EXPLAINERS: &[fn(&Knot<'_>) -> Option<Verdict>] = &[
     foreign_cluster_domain::explain,
     stale_job::explain,
     peer_ordering::explain,
+    unbound_claim::explain,
+    crd_order::explain,
+    hook_order::explain,
     wait_cycle::explain,
 ];
 

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use super::knot::Link;
 use super::verdict::Draft;
-use super::wording::short;
+use super::wording::{list_of, short};
 use crate::catalog::Need;
 use crate::object::pod::Pod;
-use crate::object::{Json, json, kinds};
+use crate::object::{Id, Json, json, kinds};
 use crate::report::{Finding, Fix};
 use crate::waits::{Cause, Model, Obj, Purpose, Stage, View};
 use crate::{Evidence, Install, Settings, Severity};
@@ -33,6 +33,10 @@ pub(super) enum Edit {
     Set(Obj, String, Value),
     Remove(Obj, String),
     Delete(Obj),
+    /// Has another installer apply the object.
+    Move(Obj, Obj),
+    /// Has a new installer beside its own apply the object.
+    SplitOff(Obj),
 }
 
 impl Remedy {
@@ -89,9 +93,28 @@ fn cut(model: &Model<'_>, link: &Link<'_>) -> Option<(u8, Remedy)> {
         (Cause::Needs(Purpose::BeReady), Some(need)) if link.wait.evidence == Evidence::Declared => {
             remove(6, format!("make {name} independent of {need}, and drop that from its annotation"))
         }
+        (Cause::AppliedIn(Stage::AllOrNothing), _) => Some((2, split_off(model, &[object])?)),
+        (Cause::Needs(Purpose::Apply(_)), _) => Some((3, split_off(model, &[object])?)),
         (Cause::Blocks, _) => remove(6, format!("have {name} retry by itself instead of blocking on {other}")),
         _ => None,
     }
+}
+
+/// Takes objects of one installer out of it.
+pub(super) fn split_off(model: &Model<'_>, objects: &[Obj]) -> Option<Remedy> {
+    let installer = model.view.installer(*objects.first()?)?;
+    let (names, from) = (list_of(model, objects), short(model, installer));
+    let into = match model.view[installer].id.kind() {
+        kinds::KUSTOMIZATION => "a Kustomization of their own",
+        kinds::HELM_RELEASE | kinds::HELM_RUN => "a later release",
+        kinds::APPLICATION | kinds::ARGO_SYNC => "an Application of their own",
+        _ => return None,
+    };
+    let into = if objects.len() == 1 { into.replace("their", "its") } else { into.to_owned() };
+    Some(Remedy::new(
+        format!("move {names} out of {from}, into {into}"),
+        objects.iter().map(|&object| Edit::SplitOff(object)),
+    ))
 }
 
 fn tolerate(model: &Model<'_>, workload: Obj, need: &Need) -> Option<(u8, Remedy)> {
@@ -148,19 +171,27 @@ pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) {
 }
 
 fn edited(view: &View, edits: &[Edit]) -> Install {
-    let mut objects: Vec<_> = view.objects.iter().cloned().map(Some).collect();
+    let mut objects = view.objects.clone();
+    let mut deleted = BTreeSet::new();
     for edit in edits {
-        let (position, field, value) = match edit {
-            Edit::Set(position, field, value) => (*position, field, Some(value.clone())),
-            Edit::Remove(position, field) => (*position, field, None),
-            Edit::Delete(position) => {
-                objects[*position] = None;
-                continue;
+        match edit {
+            Edit::Set(at, field, value) => {
+                drop(json::edit(Arc::make_mut(&mut objects[*at].json), field, Some(value.clone())))
             }
-        };
-        if let Some(object) = &mut objects[position] {
-            json::edit(Arc::make_mut(&mut object.json), field, value);
+            Edit::Remove(at, field) => drop(json::edit(Arc::make_mut(&mut objects[*at].json), field, None)),
+            Edit::Delete(at) => drop(deleted.insert(*at)),
+            Edit::Move(at, installer) => objects[*at].installer = Some(view[*installer].id.clone()),
+            Edit::SplitOff(at) => {
+                let Some(mut sibling) = view.installer(*at).map(|installer| view[installer].clone()) else { continue };
+                let (name, spec) = (format!("{} (split off)", sibling.name()), &sibling.json["spec"]);
+                let spec = json!({"kubeConfig": spec["kubeConfig"], "destination": spec["destination"]});
+                (sibling.id, sibling.json) =
+                    (Arc::new(Id::new(sibling.id.kind(), sibling.namespace(), &name)), Arc::new(json!({"spec": spec})));
+                objects[*at].installer = Some(sibling.id.clone());
+                objects.push(sibling);
+            }
         }
     }
-    Install { objects: objects.into_iter().flatten().collect(), facts: view.facts.clone() }
+    let kept = objects.into_iter().enumerate().filter(|(at, _)| !deleted.contains(at));
+    Install { objects: kept.map(|(_, object)| object).collect(), facts: view.facts.clone() }
 }

@@ -8,7 +8,7 @@ use super::{Rule, wording};
 use crate::catalog::Need;
 use crate::object::Object;
 use crate::report::{Finding, Fix, Step, Subject};
-use crate::waits::{LOCAL, Model, Obj, Scope};
+use crate::waits::{LOCAL, Milestone, Model, Obj, Scope};
 use crate::{Scenario, Severity};
 
 const IGNORE: &str = "waitknot.dev/ignore";
@@ -18,6 +18,7 @@ pub(super) struct Verdict {
     rule: Rule,
     message: String,
     remedies: Vec<Remedy>,
+    last_resort: Option<Remedy>,
     notes: Vec<String>,
     ceiling: Severity,
     subject: Option<Obj>,
@@ -25,12 +26,25 @@ pub(super) struct Verdict {
 
 impl Verdict {
     pub fn new(rule: Rule, message: String) -> Self {
-        Self { rule, message, remedies: Vec::new(), notes: Vec::new(), ceiling: Severity::Error, subject: None }
+        Self {
+            rule,
+            message,
+            remedies: Vec::new(),
+            last_resort: None,
+            notes: Vec::new(),
+            ceiling: Severity::Error,
+            subject: None,
+        }
     }
 
     pub fn fixes(mut self, remedies: impl IntoIterator<Item = Remedy>) -> Self {
         self.remedies.extend(remedies);
         self
+    }
+
+    /// A fix to offer after those for the waits of the chain.
+    pub fn last_resort(self, remedy: Remedy) -> Self {
+        Self { last_resort: Some(remedy), ..self }
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
@@ -106,15 +120,13 @@ impl Draft {
         verdict.message = format!("{when}{}{behind}", verdict.message);
         verdict.ceiling = verdict.ceiling.min(severity);
         verdict.subject = verdict.subject.or(model.object_of(knot.chain[0].waiter));
-        verdict.remedies.extend(remedies::for_chain(model, &knot.chain));
+        verdict.remedies.extend(remedies::for_chain(model, &knot.chain).into_iter().chain(verdict.last_resort.take()));
         verdict.notes.extend(caveats(knot));
 
         let chain = knot.chain.iter().map(|link| wording::step(model, link)).collect();
         let mut draft = Self::new(model, verdict, chain, knot.members.clone(), scenario);
         draft.finding.held_up = held_up;
-        let local_needs = knot.chain.iter().filter_map(|link| link.need).filter(|shared| shared.cluster == LOCAL);
-        let can_be_got = |need: &&Need| matches!(need, Need::Object(_) | Need::Crd { kind: Some(_), .. });
-        draft.finding.assumes_absent = local_needs.map(|shared| shared.need).filter(can_be_got).cloned().collect();
+        draft.finding.assumes_absent = assumed_absent(knot);
         draft
     }
 
@@ -133,6 +145,14 @@ impl Draft {
         };
         !self.members.iter().any(is_ignored)
     }
+}
+
+fn assumed_absent(knot: &Knot<'_>) -> Vec<Need> {
+    let needs = knot.nodes.iter().filter_map(|&node| match &knot.model.milestones[node] {
+        Milestone::Has(LOCAL, need @ (Need::Object(_) | Need::Crd { kind: Some(_), .. })) => Some(need.clone()),
+        _ => None,
+    });
+    needs.filter(|_| knot.scope == Scope::LIVE).collect()
 }
 
 /// What the finding assumes, and why it is not an error.

@@ -13,7 +13,7 @@ const MOST_NAMES: usize = 4;
 pub(super) fn step(model: &Model<'_>, link: &Link<'_>) -> Step {
     let waits_for = match (link.provider, link.cause()) {
         (Some(provider), _) => label(model, provider),
-        (None, Cause::MissingDependency(id)) => id.to_string(),
+        (None, Cause::MissingDependency(id) | Cause::BackendGone(id)) => id.to_string(),
         (None, Cause::ForeignHost { service, .. }) => service.to_string(),
         (None, _) => {
             link.wait.involves.map_or_else(|| label(model, link.waiter), |object| model.view[object].to_string())
@@ -103,6 +103,11 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
             format!("{who} {verb} {}.{}.svc.{domain}", service.name, service.namespace)
         }
         Cause::ForeignSetting { domain } => format!("{who} is told that the cluster's domain is {domain}"),
+        Cause::FirstConsumer => format!("{who} is of a WaitForFirstConsumer class, and binds once {other} has a pod"),
+        Cause::HookDeleted => {
+            format!("{who} needs {other}, which Helm deletes once the hooks of its event have succeeded")
+        }
+        Cause::BackendGone(_) => format!("{who} is served by {other}, which does not exist"),
         Cause::JobFailed => format!("{who} has failed, and a failed Job is not run again"),
         Cause::JobExpired => format!("{who} blocks until {other} has completed, and that Job is deleted once it has"),
         Cause::JobOutdated { domain, current } => {
@@ -139,4 +144,10 @@ pub(super) fn listed(names: &[&str]) -> String {
 /// An object's kind and name, without its namespace.
 pub(super) fn short(model: &Model<'_>, object: Obj) -> String {
     format!("{} {}", kinds::spoken(model.view[object].id.kind()), model.view[object].name())
+}
+
+/// Several objects, each by its kind and name.
+pub(super) fn list_of(model: &Model<'_>, objects: &[Obj]) -> String {
+    let names: Vec<String> = objects.iter().map(|&object| short(model, object)).collect();
+    listed(&names.iter().map(String::as_str).collect::<Vec<_>>())
 }

@@ -16,7 +16,7 @@ pub(super) fn reached(model: &Model<'_>) -> Vec<bool> {
     let working: BTreeSet<_> = hosts.chain(view.facts.request.is_some().then_some(LOCAL)).collect();
 
     let is_reached = |milestone: &Milestone| match milestone {
-        Milestone::Has(cluster, Need::Cni | Need::Dns | Need::Taint(_)) => working.contains(cluster),
+        Milestone::Has(cluster, Need::Cni | Need::Dns | Need::Nodes | Need::Taint(_)) => working.contains(cluster),
         Milestone::Has(..) => false,
         Milestone::Of(object, step) => is_done(view, *object, *step),
     };

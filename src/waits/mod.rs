@@ -1,5 +1,6 @@
 //! Who waits for what, tool by tool.
 
+pub(crate) mod argocd;
 pub(crate) mod flux;
 pub(crate) mod helm;
 pub(crate) mod kubernetes;
@@ -13,7 +14,7 @@ mod wait;
 
 pub(crate) use model::Model;
 pub(crate) use view::{LOCAL, Obj, View};
-pub(crate) use wait::{Cause, Milestone, Purpose, Scope, Stage, Step, Wait};
+pub(crate) use wait::{Cause, Milestone, Phase, Purpose, Scope, Stage, Step, Wait};
 
 use crate::Settings;
 use crate::catalog::Catalog;
@@ -27,11 +28,13 @@ pub(crate) fn build<'a>(view: &'a View, settings: &'a Settings, catalog: &'a Cat
             kinds::KUSTOMIZATION => flux::kustomization::add(&mut model, object),
             (kinds::SOURCE_GROUP, _) => flux::add_source(&mut model, object),
             kinds::HELM_RUN => helm::add_run(&mut model, object),
+            kinds::APPLICATION | kinds::ARGO_SYNC => argocd::add(&mut model, object),
             _ => kubernetes::add(&mut model, object),
         }
         software::annotations::add(&mut model, object);
     }
     terraform::add(&mut model);
+    helm::deleted_hooks::add(&mut model);
     model.resolve_needs();
     kubernetes::webhooks::add_waits(&mut model);
     model.done = live::reached(&model);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::kubernetes::webhooks::{Race, Webhook};
 use super::view::{Cluster, LOCAL, Obj, View};
-use super::wait::{Cause, Milestone, Scope, Step, Wait};
+use super::wait::{Cause, Milestone, Scope, Stage, Step, Wait};
 use crate::catalog::{Catalog, Component, Need};
 use crate::graph::{Graph, Node, Solution};
 use crate::object::json::is_unresolved;
@@ -67,7 +67,7 @@ impl<'a> Model<'a> {
             nodes: HashMap::new(),
             needs: Vec::new(),
             providers: BTreeMap::new(),
-            given: BTreeSet::new(),
+            given: preinstalled(view, catalog).map(|need| (LOCAL, need)).collect(),
         }
     }
 
@@ -103,6 +103,14 @@ impl<'a> Model<'a> {
             Milestone::Of(object, _) => Some(object),
             Milestone::Has(..) => None,
         }
+    }
+
+    /// Where in its installer's run an object is created.
+    pub fn stage_of(&self, object: Obj) -> Option<Stage> {
+        self.graph.waits_of(self.find(object, Step::Exists)?).find_map(|wait| match wait.why.cause {
+            Cause::AppliedIn(stage) => Some(stage),
+            _ => None,
+        })
     }
 
     /// `waiter` waits for any one of `providers`; with none, for ever.
@@ -154,6 +162,14 @@ impl<'a> Model<'a> {
         let found = self.view.facts.provided.iter().filter(|_| cluster == LOCAL);
         self.settings.provided.iter().chain(found).any(|given| given.covers(need))
             || self.given.contains(&(cluster, need.clone()))
+            || match need {
+                Need::Crd { group, .. } => {
+                    self.view.facts.hides(kinds::CRD)
+                        || self.given.contains(&(cluster, Need::Crd { group: group.clone(), kind: None }))
+                }
+                Need::Object(id) => self.view.facts.hides(id.kind()),
+                _ => false,
+            }
     }
 
     pub(super) fn providers_of(&self, cluster: Cluster, need: &Need) -> Vec<(Node, Certainty)> {
@@ -215,4 +231,12 @@ impl<'a> Model<'a> {
             |node| (scope == Scope::LIVE && self.done[node]).then_some(true),
         )
     }
+}
+
+/// All that the catalog says the charts installed beforehand can bring, whatever their values.
+fn preinstalled<'c>(view: &'c View, catalog: &'c Catalog<'_>) -> impl Iterator<Item = Need> + 'c {
+    view.facts.preinstalled.iter().filter_map(|chart| catalog.chart(chart)).flat_map(|entry| {
+        let crds = entry.crds.iter().map(|crds| Need::Crd { group: crds.group.clone(), kind: None });
+        crds.chain(entry.components.iter().flat_map(|component| component.provides.iter().cloned()))
+    })
 }

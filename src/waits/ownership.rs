@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::helm;
+use super::{argocd, helm, terraform};
 use crate::Installer;
 use crate::install::Facts;
 use crate::object::{Id, Object, kinds};
@@ -66,7 +66,7 @@ pub(super) fn assign(objects: &mut Vec<Object>, facts: &Facts) {
 fn group_loose_objects(objects: &mut Vec<Object>, facts: &Facts) {
     let is_loose = |object: &Object| {
         object.installer.is_none()
-            && object.group() != kinds::HELM_RUN.0
+            && ![kinds::HELM_RUN.0, terraform::GROUP].contains(&object.group())
             && (facts.installer.is_some() || !object.stored)
     };
     let namespace = facts.namespace.as_deref().unwrap_or_default();
@@ -76,15 +76,22 @@ fn group_loose_objects(objects: &mut Vec<Object>, facts: &Facts) {
 
     let loose = || objects.iter().filter(|object| is_loose(object));
     let has_bare_hooks = loose().any(|object| release(object).is_none() && object.annotation(helm::HOOK).is_some());
+    let is_for_argo_cd = |object: &Object| {
+        [argocd::HOOK, argocd::WAVE].iter().any(|&key| !object.json["metadata"]["annotations"][key].is_null())
+    };
     let everything = match facts.installer {
         Some(Installer::Kubectl) => return,
         Some(Installer::ArgoCd) => Some(unnamed(kinds::ARGO_SYNC)),
         Some(Installer::Helm) => Some(loose().find_map(release).unwrap_or_else(|| unnamed(kinds::HELM_RUN))),
-        None => None,
+        None => loose().any(is_for_argo_cd).then(|| unnamed(kinds::ARGO_SYNC)),
     };
 
     let mut stand_ins: BTreeMap<Id, Object> = BTreeMap::new();
     for object in objects.iter_mut().filter(|object| is_loose(object)) {
+        // An Application that lies beside manifests is more likely to apply them than to be applied with them.
+        if facts.installer.is_none() && object.is(kinds::APPLICATION) && !is_for_argo_cd(object) {
+            continue;
+        }
         let inferred = || release(object).or_else(|| has_bare_hooks.then(|| unnamed(kinds::HELM_RUN)));
         if let Some(id) = everything.clone().or_else(inferred) {
             let stand_in = stand_ins.entry(id.clone()).or_insert_with(|| Object::stand_in(id, json!({})));

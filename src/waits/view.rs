@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use super::{flux, helm, ownership};
+use super::{argocd, flux, helm, ownership, terraform};
 use crate::catalog::Catalog;
 use crate::install::{Facts, Install};
 use crate::object::kinds::{self, Kind};
@@ -141,6 +141,8 @@ fn remote_cluster(installer: &Object) -> Option<String> {
         kinds::HELM_RELEASE | kinds::KUSTOMIZATION => {
             flux::kube_config(installer).map(|(kind, name)| Id::new(kind, installer.namespace(), name).to_string())
         }
+        kinds::APPLICATION => argocd::remote_cluster(installer),
+        (terraform::GROUP, _) => installer.text("spec.cluster").map(str::to_owned),
         _ => None,
     }
 }
@@ -150,7 +152,7 @@ pub(crate) fn target_namespace(installer: &Object) -> Option<&str> {
     match installer.id.kind() {
         kinds::HELM_RELEASE => installer.text("spec.targetNamespace").or(Some(installer.namespace())),
         kinds::APPLICATION => installer.text("spec.destination.namespace"),
-        kinds::KUSTOMIZATION => installer.text("spec.targetNamespace"),
+        kinds::KUSTOMIZATION | (terraform::GROUP, _) => installer.text("spec.targetNamespace"),
         _ => Some(installer.namespace()),
     }
     .filter(|namespace| !namespace.is_empty())
@@ -187,7 +189,7 @@ fn place_in_namespaces(objects: &mut [Object], facts: &Facts, catalog: &Catalog<
         let object = &objects[position];
         match object.namespace() {
             _ if kinds::is_cluster_scoped(object.id.kind()) || cluster_wide.contains(&object.id.kind()) => "",
-            "" if !matches!(object.id.kind(), kinds::HELM_RUN | kinds::ARGO_SYNC) => {
+            "" if !matches!(object.id.kind(), kinds::HELM_RUN | kinds::ARGO_SYNC | (terraform::GROUP, _)) => {
                 let ancestors = std::iter::successors(installers[position], |&installer| installers[installer]);
                 let inherited = ancestors.take(MAX_NESTING).find_map(|installer| target_namespace(&objects[installer]));
                 inherited.or(facts.namespace.as_deref()).unwrap_or("default")
@@ -212,6 +214,7 @@ fn drop_bystanders(objects: &mut Vec<Object>) {
     let installers = installer_positions(objects);
     let takes_part = |(object, installer): (&Object, Option<Obj>)| match installer.map(|found| &objects[found]) {
         Some(release) if helm::is_release(release) => helm::takes_part(object, release),
+        Some(sync) if argocd::is_sync(sync) => argocd::phase(object).is_some(),
         _ => true,
     };
     let mut verdicts = objects.iter().zip(installers).map(takes_part).collect::<Vec<_>>().into_iter();

@@ -73,8 +73,20 @@ pub(crate) enum Stage {
         weight: i64,
     },
     Main,
+    Wave {
+        phase: Phase,
+        wave: i64,
+    },
     /// One of a Kustomization's, which is dry-run whole before any of it is written.
     AllOrNothing,
+}
+
+/// One of Argo CD's, by its own name for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    PreSync,
+    Sync,
+    PostSync,
 }
 
 impl fmt::Display for Stage {
@@ -83,6 +95,9 @@ impl fmt::Display for Stage {
             Self::Crds => f.write_str("from crds/"),
             Self::Hook { event, weight: 0 } => write!(f, "as a {event} hook"),
             Self::Hook { event, weight } => write!(f, "as a {event} hook of weight {weight}"),
+            Self::Wave { phase: Phase::Sync, wave } => write!(f, "in wave {wave}"),
+            Self::Wave { phase, wave: 0 } => write!(f, "in the {phase:?} phase"),
+            Self::Wave { phase, wave } => write!(f, "in wave {wave} of the {phase:?} phase"),
             Self::Main => f.write_str("among the ordinary objects"),
             Self::AllOrNothing => f.write_str("once the whole stage passes its dry run"),
         }
@@ -121,6 +136,8 @@ pub(crate) enum Cause {
     Refers,
     /// A Service or a webhook is served by what it selects.
     ServedBy,
+    /// A claim binds once a pod uses it.
+    FirstConsumer,
     /// A container blocks until the target is there.
     Blocks,
     /// A container's configuration names the target.
@@ -131,6 +148,10 @@ pub(crate) enum Cause {
 
     // Nothing can meet those that follow.
     MissingDependency(Id),
+    /// It needs a hook that Helm deletes when the hooks of that event are done.
+    HookDeleted,
+    /// The Service that the API server calls for it does not exist.
+    BackendGone(Id),
     /// A Service's host name under a domain that is not the cluster's.
     ForeignHost {
         service: Id,

@@ -69,7 +69,7 @@ fn depends_on(model: &mut Model<'_>, started: Node, installer: Obj, dependency: 
         if is_unresolved(name) || is_unresolved(namespace) {
             return model.gap(|| format!("{object} depends on {id}, whose name is not resolved"));
         }
-        if view.facts.request.is_some() && !view.facts.lists(id.kind()) {
+        if view.facts.hides(id.kind()) || (view.facts.request.is_some() && !view.facts.lists(id.kind())) {
             return;
         }
         let doubt = (!view.facts.whole || view.cluster(installer) != super::LOCAL).then_some(NOT_WHOLE);

@@ -1,5 +1,9 @@
 //! Helm's phases: `crds/`, kind resolution, hooks, the ordinary objects, the wait, and more hooks.
 
+pub(super) mod deleted_hooks;
+
+pub(crate) use deleted_hooks::DELETE_POLICY;
+
 use super::kubernetes::readiness::{self, Waiter, Waiting};
 use super::kubernetes::submission;
 use super::model::Model;
@@ -54,6 +58,11 @@ pub(super) fn add_run(model: &mut Model<'_>, release: Obj) {
     let own = view[release].namespace();
     for namespace in members.filter(|_| own.is_empty()).chain([own]) {
         model.take_as_given(view.target(release), Need::object(kinds::NAMESPACE, "", namespace));
+    }
+    if view.facts.charts.iter().all(|(installer, _)| *installer != view[release].id) {
+        model.gap(|| {
+            format!("the lookups of {} could not be seen in rendered output; check the chart itself", view[release])
+        });
     }
     let doubt = (!view.facts.helm_waits).then_some(MAY_NOT_WAIT);
     let started = model.node(release, Step::Started);

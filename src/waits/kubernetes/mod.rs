@@ -1,5 +1,6 @@
 //! What Kubernetes itself waits for.
 
+mod claims;
 pub(crate) mod domains;
 mod hosts;
 pub(crate) mod jobs;
@@ -21,31 +22,21 @@ use crate::catalog::Need;
 use crate::object::pod::Pod;
 use crate::object::{Json, kinds};
 
-/// Kinds whose objects others name and cannot do without.
-const NAMED_BY_OTHERS: [kinds::Kind<'static>; 6] = [
-    kinds::CONFIG_MAP,
-    kinds::NAMESPACE,
-    kinds::PRIORITY_CLASS,
-    kinds::RUNTIME_CLASS,
-    kinds::SECRET,
-    kinds::SERVICE_ACCOUNT,
-];
-
 pub(super) fn add(model: &mut Model<'_>, position: Obj) {
     let object = &model.view[position];
-    let mut exists_as = |need| {
+    if let Some(need) = Need::of(object) {
         let exists = model.node(position, Step::Exists);
         model.provide(exists, model.view.cluster(position), need, Certainty::Sure(Evidence::Structural));
-    };
+    }
     match object.id.kind() {
-        kind if NAMED_BY_OTHERS.contains(&kind) => exists_as(Need::Object((*object.id).clone())),
-        kinds::CRD => {
-            if let (Some(group), Some(kind)) = (object.text("spec.group"), object.text("spec.names.kind")) {
-                exists_as(Need::Crd { group: group.to_owned(), kind: Some(kind.to_owned()) });
-            }
-        }
         kinds::MUTATING_WEBHOOKS | kinds::VALIDATING_WEBHOOKS => webhooks::add_configuration(model, position),
-        kinds::SERVICE | kinds::API_SERVICE => services::add(model, position),
+        kinds::SERVICE => services::add(model, position),
+        kinds::INGRESS => services::add_ingress(model, position),
+        kinds::API_SERVICE => services::add_extension(model, position, "spec.service"),
+        kinds::CRD if object.items("spec.versions").len() > 1 => {
+            services::add_extension(model, position, "spec.conversion.webhook.clientConfig.service");
+        }
+        kinds::CLAIM => claims::add(model, position),
         _ => match Pod::of(object) {
             Some(pod) => workloads::add(model, position, pod),
             None => software::resources::add(model, position),

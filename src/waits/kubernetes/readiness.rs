@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::graph::Node;
 use crate::object::{Json, Object, kinds};
+use crate::waits::argocd::health;
 use crate::waits::model::Model;
 use crate::waits::view::Obj;
 use crate::waits::wait::{Step, Wait};
@@ -20,6 +21,7 @@ pub(in crate::waits) enum Waiter {
     Kstatus,
     /// One of the two above.
     EitherHelm,
+    ArgoCd,
 }
 
 /// How an installer waits.
@@ -55,6 +57,7 @@ pub(in crate::waits) fn add(
         (_, Some(false)) if object.is(kinds::JOB) => Holds::No,
         (_, None) if object.is(kinds::JOB) => Holds::Maybe(Step::Ready, MAY_NOT_WAIT_FOR_JOBS),
         (Waiter::Legacy, _) => legacy(object),
+        (Waiter::ArgoCd, _) => argo_cd(model, object),
         (Waiter::Kstatus, _) => by_kstatus(),
         (Waiter::EitherHelm, _) => match (legacy(object), by_kstatus()) {
             (one, other) if one == other => one,
@@ -108,6 +111,26 @@ fn kstatus(object: &Object, is_reconciled: bool, installer: &Object) -> Holds {
         _ if is_reconciled => Holds::Maybe(Step::Running, STATUS_MAY_BE_LATE),
         _ => Holds::No,
     }
+}
+
+fn argo_cd(model: &Model<'_>, object: &Object) -> Holds {
+    let holds = match object.id.kind() {
+        kinds::APPLICATION => return until_ready(health::is_customised(model.view, object)),
+        kinds::DAEMON_SET => until_ready(!is_replaced_on_delete(object)),
+        kinds::DEPLOYMENT | kinds::STATEFUL_SET | kinds::JOB | kinds::POD | kinds::CLAIM | kinds::API_SERVICE => {
+            Holds::Until(Step::Ready)
+        }
+        kinds::HELM_RELEASE | kinds::KUSTOMIZATION => Holds::Until(Step::Ready),
+        kinds::SERVICE if object.at("spec.type") == "LoadBalancer" => Holds::Until(Step::Addressed),
+        kinds::INGRESS => Holds::Until(Step::Addressed),
+        kind => until_ready(model.catalog.kind(kind).is_some_and(|known| known.argocd_health)),
+    };
+    // People replace a built-in check in order to be rid of its wait.
+    let is_excused = || {
+        object.annotation("argocd.argoproj.io/ignore-healthcheck") == Some("true")
+            || health::is_customised(model.view, object)
+    };
+    if holds == Holds::No || is_excused() { Holds::No } else { holds }
 }
 
 fn replicas(workload: &Object) -> i64 {

@@ -3,25 +3,67 @@
 use crate::catalog::Need;
 use crate::graph::Node;
 use crate::object::pod::Pod;
-use crate::object::{Json, kinds};
+use crate::object::{Id, Json, kinds};
+use crate::waits::live;
 use crate::waits::model::Model;
-use crate::waits::view::{Cluster, Obj, View};
+use crate::waits::view::{Cluster, LOCAL, Obj, View};
 use crate::waits::wait::{Cause, Purpose, Scope, Step, Wait};
 
-pub(super) fn add(model: &mut Model<'_>, position: Obj) {
+const MAY_BE_ADOPTED: &str = "a controller may give an Ingress its address without the class";
+const MAY_BE_PARTIAL: &str = "the input looks like a whole cluster's Services, but may not be";
+
+pub(super) fn add(model: &mut Model<'_>, service: Obj) {
+    let object = &model.view[service];
+    if object.at("spec.type") == "LoadBalancer" && object.text("spec.loadBalancerClass").is_none() {
+        let addressed = model.node(service, Step::Addressed);
+        let wait = Wait::structural(Cause::Needs(Purpose::BeReady)).at(service, "spec.type");
+        model.need(addressed, model.view.cluster(service), Need::LoadBalancer, wait);
+    }
+}
+
+pub(super) fn add_ingress(model: &mut Model<'_>, ingress: Obj) {
     let view = model.view;
-    let (object, cluster) = (&view[position], view.cluster(position));
-    if let (Some(namespace), Some(name)) = (object.text("spec.service.namespace"), object.text("spec.service.name")) {
-        let ready = model.node(position, Step::Ready);
-        let services = view.named(cluster, kinds::SERVICE, namespace, name);
-        let wait = Wait::structural(Cause::ServedBy).at(position, "spec.service").during(Scope::ALWAYS);
-        wait_for_endpoints(model, ready, &services, wait);
+    let name = view[ingress].text("spec.ingressClassName").unwrap_or_default();
+    let classes = view.named(view.cluster(ingress), kinds::INGRESS_CLASS, "", name);
+    let wait = Wait::structural(Cause::Needs(Purpose::BeReady)).at(ingress, "spec.ingressClassName");
+    let addressed = model.node(ingress, Step::Addressed);
+    model.wait_for(addressed, &classes, Step::Exists, wait.doubted(Some(MAY_BE_ADOPTED)));
+}
+
+/// An APIService, or a CRD with a conversion webhook: the API server calls the Service in `field` for it.
+pub(super) fn add_extension(model: &mut Model<'_>, extension: Obj, field: &str) {
+    let reference = model.view[extension].at(field);
+    if let (Some(namespace), Some(name)) = (reference.text("namespace"), reference.text("name")) {
+        let ready = model.node(extension, Step::Ready);
+        is_served_by(model, ready, extension, field, (namespace, name));
     }
-    if object.at("spec.type") == "LoadBalancer" {
-        let addressed = model.node(position, Step::Addressed);
-        let wait = Wait::structural(Cause::Needs(Purpose::BeReady)).at(position, "spec.type");
-        model.need(addressed, cluster, Need::LoadBalancer, wait);
+}
+
+/// `waiter` waits for the Service that `field` of `client` names. Returns the Services in view.
+pub(super) fn is_served_by(
+    model: &mut Model<'_>,
+    waiter: Node,
+    client: Obj,
+    field: &str,
+    (namespace, name): (&str, &str),
+) -> Vec<Obj> {
+    let view = model.view;
+    let services = view.named(view.cluster(client), kinds::SERVICE, namespace, name);
+    wait_for_endpoints(
+        model,
+        waiter,
+        &services,
+        Wait::structural(Cause::ServedBy).at(client, field).during(Scope::ALWAYS),
+    );
+
+    let is_listed = view.facts.lists(kinds::SERVICE);
+    let looks_listed = || view.is_live && !view.named(LOCAL, kinds::SERVICE, "default", "kubernetes").is_empty();
+    let exists = view.cluster(client) == LOCAL && live::is_done(view, client, Step::Exists);
+    if services.is_empty() && exists && (is_listed || looks_listed()) {
+        let wait = Wait::structural(Cause::BackendGone(Id::new(kinds::SERVICE, namespace, name))).at(client, field);
+        model.wait(waiter, Vec::new(), wait.during(Scope::LIVE).doubted((!is_listed).then_some(MAY_BE_PARTIAL)));
     }
+    services
 }
 
 /// `waiter` waits until one of `services` has an endpoint.

@@ -43,12 +43,11 @@ pub(super) fn add_configuration(model: &mut Model<'_>, configuration: Obj) {
     let view = model.view;
     let cluster = view.cluster(configuration);
     for (index, spec) in view[configuration].items("webhooks").iter().enumerate() {
-        let Some((namespace, name)) = webhook::service(spec).filter(|_| webhook::fails_closed(spec)) else { continue };
+        let Some(service) = webhook::service(spec).filter(|_| webhook::fails_closed(spec)) else { continue };
         let answers = model.node(configuration, Step::Answers(model.webhooks.len()));
-        let found = view.named(cluster, kinds::SERVICE, namespace, name);
         let field = format!("webhooks[{index}]");
-        let wait = Wait::structural(Cause::ServedBy).at(configuration, format!("{field}.clientConfig.service"));
-        services::wait_for_endpoints(model, answers, &found, wait.during(Scope::ALWAYS));
+        let found =
+            services::is_served_by(model, answers, configuration, &format!("{field}.clientConfig.service"), service);
 
         let workloads: Vec<Obj> = found.iter().flat_map(|&service| services::backends(view, service)).collect();
         let webhook = Webhook {
@@ -141,7 +140,7 @@ fn race(model: &Model<'_>, webhook: usize, request: &Request) -> Option<Race> {
     let registrar = if hook.field.is_some() { view.installer(hook.object) } else { Some(hook.object) };
     let can_race = if registrar == Some(installer) {
         // Within one stage, only Helm creates anything after a webhook configuration: custom resources.
-        let stage = |object| stage_of(model, object);
+        let stage = |object| model.stage_of(object);
         let is_custom = !kinds::is_built_in(view[request.subject].group());
         hook.field.is_some()
             && request.write == Write::Object
@@ -151,11 +150,4 @@ fn race(model: &Model<'_>, webhook: usize, request: &Request) -> Option<Race> {
         !view[installer].is(kinds::HELM_RUN) || view[hook.object].stored
     };
     can_race.then_some(Race { webhook, subject: request.subject, write: request.write, installer })
-}
-
-pub(crate) fn stage_of(model: &Model<'_>, object: Obj) -> Option<Stage> {
-    model.graph.waits_of(model.find(object, Step::Exists)?).find_map(|wait| match wait.why.cause {
-        Cause::AppliedIn(stage) => Some(stage),
-        _ => None,
-    })
 }

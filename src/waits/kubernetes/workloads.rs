@@ -1,6 +1,6 @@
 //! What a workload's pods need in order to be created, to start and to be ready.
 
-use super::{hosts, jobs};
+use super::{claims, hosts, jobs};
 use crate::catalog::Need;
 use crate::object::Json;
 use crate::object::kinds;
@@ -52,6 +52,22 @@ pub(super) fn add(model: &mut Model<'_>, workload: Obj, pod: Pod<'_>) {
     } else if !is_placed {
         let wait = needs(Purpose::Schedule, pod.field("tolerations")).during(Scope::INSTALL);
         model.need(running, cluster, Need::Cni, wait.doubted(doubt));
+    }
+
+    model.need(
+        running,
+        cluster,
+        Need::Nodes,
+        needs(Purpose::Schedule, String::new()).doubted(object.is(kinds::DAEMON_SET).then_some(NO_PODS_PASSES)),
+    );
+    for (index, template) in object.items("spec.volumeClaimTemplates").iter().enumerate() {
+        claims::needs_storage(
+            model,
+            running,
+            workload,
+            &template["spec"],
+            &format!("spec.volumeClaimTemplates[{index}].spec"),
+        );
     }
 
     hosts::add(model, workload, pod, scope);

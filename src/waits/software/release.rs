@@ -159,6 +159,9 @@ fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Optio
     } else if needs_network && !tolerates(crate::waits::kubernetes::NOT_READY) {
         model.need(ready, cluster, Need::Cni, known(Cause::Needs(Purpose::Schedule)));
     }
+    if !is_rendered {
+        model.need(ready, cluster, Need::Nodes, known(Cause::Needs(Purpose::Schedule)));
+    }
     let resolves = (component.resolves_names && !component.host_network && !is_rendered).then_some(&Need::Dns);
     for need in component.needs.iter().chain(resolves) {
         model.need(ready, cluster, need.clone(), known(Cause::Needs(Purpose::BeReady)).during(Scope::STARTUP));

@@ -1,0 +1,65 @@
+//! The cluster before and after a request.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::context::Context;
+use super::request::{Operation, Request};
+use crate::catalog::Need;
+use crate::object::{Id, Object, json, kinds};
+use crate::{Chart, Install};
+
+#[derive(Default)]
+pub(super) struct Change {
+    /// One object, or a whole release.
+    pub arriving: Vec<Object>,
+    /// The stored versions of those, where there are any.
+    pub replaced: Vec<Object>,
+    pub is_delete: bool,
+    /// It is a Helm release's upgrade.
+    pub is_upgrade: bool,
+    pub provided: Vec<Need>,
+    pub charts: Vec<(Arc<Id>, Arc<Chart>)>,
+}
+
+impl Change {
+    pub fn of(request: &Request) -> Self {
+        let (arriving, replaced) = (vec![request.object.clone()], request.old.iter().cloned().collect());
+        Self { arriving, replaced, is_delete: request.operation == Operation::Delete, ..Self::default() }
+    }
+
+    /// Gives a release's objects what the cluster knows of those that are there already.
+    pub fn meet_stored(&mut self, context: &Context<'_>) {
+        let stored: HashMap<&Id, &Object> = context.objects.iter().map(|object| (&*object.id, object)).collect();
+        for object in &mut self.arriving {
+            let Some(&old) = stored.get(&*object.id) else { continue };
+            self.replaced.push(old.clone());
+            if object.installer.is_some() && object.annotation(crate::waits::helm::HOOK).is_none() {
+                object.stored = true;
+                json::edit(Arc::make_mut(&mut object.json), "status", Some(old.json["status"].clone()));
+            }
+        }
+    }
+
+    pub fn after(&self, context: &Context<'_>) -> Install {
+        let mut install = self.with(&self.arriving, context);
+        install.facts.charts.clone_from(&self.charts);
+        install.facts.replaced = self.replaced.iter().filter(|old| old.is(kinds::JOB)).cloned().collect();
+        install.facts.is_delete = self.is_delete;
+        install
+    }
+
+    pub fn before(&self, context: &Context<'_>) -> Install {
+        self.with(&self.replaced, context)
+    }
+
+    fn with(&self, objects: &[Object], context: &Context<'_>) -> Install {
+        let ids: BTreeSet<Id> = self.arriving.iter().map(|object| (*object.id).clone()).collect();
+        let mut install = Install::default();
+        install.extend(context.objects.iter().filter(|object| !ids.contains(&object.id)).chain(objects).cloned());
+        install.facts.request = Some(ids);
+        install.facts.listed.clone_from(&context.listed);
+        install.facts.provided = [&context.found[..], &self.provided].concat();
+        install
+    }
+}

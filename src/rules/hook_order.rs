@@ -1,0 +1,120 @@
+//! `hook-order`: a Helm hook, or an Argo CD phase or wave, that needs something from a later one.
+
+use std::collections::BTreeSet;
+
+use super::Rule;
+use super::knot::{Knot, Link};
+use super::remedies::{Edit, Remedy};
+use super::verdict::Verdict;
+use super::wording::{list_of, short};
+use crate::graph::Node;
+use crate::object::annotation_field;
+use crate::waits::helm::{self, DELETE_POLICY};
+use crate::waits::{Cause, Milestone, Obj, Phase, Stage, Step, argocd};
+
+pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
+    if !knot.is_loop() {
+        return deleted_too_early(knot);
+    }
+    let model = knot.model;
+    let created = knot.link(|cause| matches!(cause, Cause::AppliedIn(stage) if *stage != Stage::AllOrNothing))?;
+    let installer = model.object_of(created.provider?);
+    let is_own_wait = |link: &&Link<'_>| {
+        matches!(link.cause(), Cause::Awaits(_) | Cause::Creates) && model.object_of(link.waiter) == installer
+    };
+    let awaited = knot.chain.iter().find(is_own_wait)?.provider?;
+    if knot.link(|cause| *cause == Cause::DependsOn).is_some() {
+        return None;
+    }
+    let (early, late) = (model.object_of(awaited)?, model.object_of(created.waiter)?);
+    let (early_stage, late_stage) = (model.stage_of(early)?, model.stage_of(late)?);
+    let message = format!(
+        "{} is created {early_stage} and needs {}, which comes only afterwards, {late_stage}",
+        short(model, early),
+        short(model, late),
+    );
+
+    let all_late: Vec<Obj> =
+        needed_by(knot, awaited).into_iter().filter(|&object| model.view.installer(object) == installer).collect();
+    let forward = move_to(knot, &all_late, before(early_stage));
+    let back = move_to(knot, &[early], after(late_stage));
+    Some(Verdict::new(Rule::HookOrder, message).about(early).fixes([forward, back].into_iter().flatten()))
+}
+
+fn deleted_too_early(knot: &Knot<'_>) -> Option<Verdict> {
+    let (link, user) = knot.dead_end().filter(|(link, _)| *link.cause() == Cause::HookDeleted)?;
+    let (user, hook) = (short(knot.model, user), link.wait.involves?);
+    let name = short(knot.model, hook);
+    let edit = Edit::Set(hook, annotation_field(DELETE_POLICY), "before-hook-creation".into());
+    let remedy = Remedy::new(format!("set {DELETE_POLICY} to before-hook-creation on {name}"), [edit]);
+    Some(
+        Verdict::new(Rule::HookOrder, format!("{user} needs {name}, a hook that Helm has deleted by then"))
+            .fixes([remedy]),
+    )
+}
+
+/// Everything that `awaited` needs and that is not created in time, beyond the one object that the chain shows.
+fn needed_by(knot: &Knot<'_>, awaited: Node) -> BTreeSet<Obj> {
+    let model = knot.model;
+    let (mut seen, mut fresh) = (BTreeSet::new(), vec![awaited]);
+    while let Some(node) = fresh.pop() {
+        let waits = knot.solution.unmet_waits(node).map(|id| model.graph.wait(id));
+        let providers =
+            waits.filter(|wait| !matches!(wait.why.cause, Cause::AppliedIn(_))).flat_map(|wait| &wait.providers);
+        fresh.extend(providers.filter(|&&provider| seen.insert(provider)));
+    }
+    let uncreated = seen.into_iter().filter_map(|node| match model.milestones[node] {
+        Milestone::Of(object, Step::Exists) => Some(object),
+        _ => None,
+    });
+    uncreated.filter(|&object| Some(object) != model.object_of(awaited)).collect()
+}
+
+/// The latest stage whose objects are there for those of `stage`.
+fn before(stage: Stage) -> Stage {
+    match stage {
+        Stage::Hook { event, weight } => Stage::Hook { event, weight: weight.saturating_sub(1) },
+        same => same,
+    }
+}
+
+/// A stage whose objects find those of `stage` there.
+fn after(stage: Stage) -> Stage {
+    match stage {
+        Stage::Hook { event, weight } => Stage::Hook { event, weight: weight.saturating_add(1) },
+        Stage::Wave { phase, wave } => Stage::Wave { phase, wave: wave.saturating_add(1) },
+        _ => Stage::Hook { event: "post-install", weight: 0 },
+    }
+}
+
+fn move_to(knot: &Knot<'_>, objects: &[Obj], stage: Stage) -> Option<Remedy> {
+    let view = knot.model.view;
+    let is_hook = |object: &Obj| [argocd::HOOK, helm::HOOK].iter().any(|key| view[*object].annotation(key).is_some());
+    let annotations = match stage {
+        Stage::Hook { event, weight } => {
+            vec![(helm::HOOK, Some(event.to_owned())), (helm::HOOK_WEIGHT, Some(weight.to_string()))]
+        }
+        Stage::Main => vec![(helm::HOOK, None)],
+        Stage::Wave { phase: Phase::Sync, wave } if !objects.iter().any(is_hook) => {
+            vec![(argocd::WAVE, Some(wave.to_string()))]
+        }
+        Stage::Wave { phase, wave } => {
+            vec![(argocd::HOOK, Some(format!("{phase:?}"))), (argocd::WAVE, Some(wave.to_string()))]
+        }
+        Stage::Crds | Stage::AllOrNothing => return None,
+    };
+    let names = list_of(knot.model, objects);
+    let settings: Vec<String> =
+        annotations.iter().filter_map(|(key, value)| Some(format!("{key}: \"{}\"", value.as_ref()?))).collect();
+    let description = match stage {
+        Stage::Main => format!("remove {} from {names}", helm::HOOK),
+        _ => format!("annotate {names} with {}", settings.join(" and ")),
+    };
+    let edits = objects.iter().flat_map(|&object| {
+        annotations.iter().map(move |(key, value)| match value {
+            Some(value) => Edit::Set(object, annotation_field(key), value.as_str().into()),
+            None => Edit::Remove(object, annotation_field(key)),
+        })
+    });
+    (!objects.is_empty()).then(|| Remedy::new(description, edits))
+}
