@@ -8,41 +8,49 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 # One profile and one set of packages for every native command, so that wasmtime is compiled once.
 NATIVE := --locked --release --workspace
 # The wasm toolchain may be another version of Rust, so it builds in a folder of its own.
-WASM := --locked --profile wasm --target wasm32-unknown-unknown --target-dir $(TARGET)/modules \
-	$(POLICIES:%=--package waitknot-%)
+WASM := --locked --profile wasm --target wasm32-unknown-unknown --target-dir $(TARGET)/modules
 
-.PHONY: build test lint demo bench native wasm
+.PHONY: build test lint demo bench generate dist push native
 .NOTPARALLEL:
 
 build: dist/waitknot $(MODULES)
 
 test: lint build
-	$(WITH) rust,cluster cargo test $(NATIVE) --no-fail-fast
+	$(WITH) rust,cluster,registry cargo test $(NATIVE) --no-fail-fast
 
 lint:
 	$(WITH) rust cargo fmt --all --check
 	$(WITH) lint shellcheck $(SCRIPTS)
+	$(WITH) lint actionlint $(wildcard .github/workflows/*.yml)
 	$(WITH) rust cargo clippy $(NATIVE) --all-targets -- -D warnings
-	$(WITH) wasm cargo check $(WASM)
 
-demo: build
+demo: dist/waitknot dist/waitknot-admission.wasm
 	dist/waitknot admit examples/relay/broken --module dist/waitknot-admission.wasm; test $$? -eq 1
 	dist/waitknot admit examples/relay/fixed --module dist/waitknot-admission.wasm
 
 bench: build
 	$(WITH) rust cargo bench --locked --profile release --workspace --bench '*'
 
+# Rewrites the files that are derived from others. `make test` fails while one is out of date.
+generate:
+	WAITKNOT_GENERATE=1 $(WITH) rust,helm cargo test $(NATIVE) --test e2e packaging::generated::
+
+dist: build
+	scripts/archive dist
+
+# make push REGISTRY=host/path [PLAIN_HTTP=1]
+push: build
+	$(WITH) helm,oras scripts/push "$$REGISTRY"
+
 native:
 	$(WITH) rust cargo build $(NATIVE) --bins
 
-wasm:
-	$(WITH) wasm cargo build $(WASM)
-
-dist/waitknot: native | dist
+dist/waitknot: native
+	mkdir -p $(@D)
 	install $(TARGET)/release/waitknot $@
 
-dist/waitknot-%.wasm: policies/%/metadata.yml native wasm | dist
+# One cargo call to a module: in a joint one, each module would get the library's features that any of them asks for.
+dist/waitknot-%.wasm: policies/%/metadata.yml native
+	$(WITH) wasm cargo build $(WASM) --package waitknot-$*
+	mkdir -p $(@D)
 	$(TARGET)/release/annotate $(TARGET)/modules/wasm32-unknown-unknown/wasm/waitknot_$*.wasm $< $@
-
-dist:
-	mkdir -p $@

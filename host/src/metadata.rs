@@ -98,6 +98,16 @@ impl Metadata {
         Grants::only(self.context_aware_resources.iter().map(|resource| (&resource.api_version, &resource.kind)))
     }
 
+    /// The annotations that `kwctl push` gives the OCI manifest: those of one line, and the source under OCI's name too.
+    pub fn oci_annotations(&self) -> BTreeMap<&str, &str> {
+        let single_lines = self.annotations.iter().filter(|(_, text)| text.lines().count() <= 1);
+        let mut annotations: BTreeMap<_, _> = single_lines.map(|(key, text)| (key.as_str(), text.trim())).collect();
+        if let Some(&source) = annotations.get("io.kubewarden.policy.source") {
+            annotations.entry("org.opencontainers.image.source").or_insert(source);
+        }
+        annotations
+    }
+
     /// The module with this metadata in place of any that it had. The module must load and name its protocol.
     pub fn embed(mut self, wasm: &[u8]) -> Result<Vec<u8>, Error> {
         self.protocol_version = Some(Policy::new(wasm, Options::default())?.protocol_version()?);

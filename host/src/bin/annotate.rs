@@ -1,4 +1,4 @@
-//! Embeds a `metadata.yml` in a policy module, so that building one needs no kwctl.
+//! Embeds a `metadata.yml` in a policy module, so that building and pushing one needs no kwctl.
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -12,7 +12,8 @@ fn main() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
     let outcome = match arguments.as_slice() {
         [module, metadata, output] => annotate(module.as_ref(), metadata.as_ref(), output.as_ref()),
-        _ => Err("usage: annotate MODULE METADATA OUTPUT".to_owned()),
+        [flag, module] if flag == "--for-oras" => print_for_oras(module.as_ref()),
+        _ => Err("usage: annotate MODULE METADATA OUTPUT, or annotate --for-oras MODULE".to_owned()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -28,6 +29,15 @@ fn annotate(module: &Path, metadata: &Path, output: &Path) -> Result<(), String>
     let yaml = fs::read_to_string(metadata).map_err(about(metadata))?;
     let annotated = Metadata::from_yaml(&yaml).map_err(about(metadata))?.embed(&wasm).map_err(about(module))?;
     fs::write(output, annotated).map_err(about(output))
+}
+
+/// Prints an annotated module's annotations as `oras push --annotation-file` reads them.
+fn print_for_oras(module: &Path) -> Result<(), String> {
+    let wasm = fs::read(module).map_err(about(module))?;
+    let metadata = Metadata::from_module(&wasm).map_err(about(module))?;
+    let metadata = metadata.ok_or("it is not annotated").map_err(about(module))?;
+    println!("{}", serde_json::json!({"$manifest": metadata.oci_annotations()}));
+    Ok(())
 }
 
 fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
