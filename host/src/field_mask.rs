@@ -6,10 +6,11 @@ use serde_json::Value;
 
 /// A tree of the fields to keep. A leaf keeps everything below it, so `spec` beside `spec.a` keeps only `spec.a`.
 #[derive(Default)]
-pub(crate) struct FieldMask(BTreeMap<String, FieldMask>);
+pub struct FieldMask(BTreeMap<String, FieldMask>);
 
 impl FieldMask {
-    pub(crate) fn new<'a>(paths: impl IntoIterator<Item = &'a String>) -> Self {
+    /// Keeps these dotted paths; with none, everything.
+    pub fn new<'a>(paths: impl IntoIterator<Item = &'a String>) -> Self {
         let mut root = Self::default();
         for path in paths {
             path.split('.').fold(&mut root, |node, field| node.0.entry(field.to_owned()).or_default());
@@ -18,7 +19,7 @@ impl FieldMask {
     }
 
     /// The masked copy of an object. What identifies it is never pruned.
-    pub(crate) fn apply(&self, object: &Value) -> Value {
+    pub fn apply(&self, object: &Value) -> Value {
         let mut masked = self.prune(object);
         if let Some(fields) = masked.as_object_mut() {
             for key in ["apiVersion", "kind", "metadata"] {

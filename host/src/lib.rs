@@ -16,6 +16,7 @@ mod wapc;
 
 pub use callbacks::{Callbacks, Grants};
 pub use error::Error;
+pub use field_mask::FieldMask;
 pub use memory_store::{Fault, MemoryStore};
 pub use policy::{Compilation, Options, Policy, Response};
 pub use store::{Access, GetQuery, ListQuery, Store, StoreError};

@@ -21,7 +21,7 @@ silent := "waitknot: allowed without a check, because its provider did not answe
 
 answer(value) := {"responses": [["key", value]], "errors": [], "status_code": 200, "system_error": ""}
 
-refusal := answer({"allowed": false, "message": "a loop", "warnings": ["a loop", "a race"]})
+refusal := answer({"allowed": false, "message": "a loop", "warnings": ["a race", "a gap"]})
 
 failures := [
 	{"responses": null, "errors": null, "status_code": 500, "system_error": "confidential"},
@@ -43,7 +43,7 @@ test_a_refusal_is_denied if messages(release, "deny", refusal) == {"a loop"}
 
 test_a_cached_refusal_is_denied if messages(release, "deny", object.union(refusal, {"status_code": 0})) == {"a loop"}
 
-test_each_warning_is_a_violation_at_level_warn if messages(release, "warn", refusal) == {"a loop", "a race"}
+test_each_warning_is_a_violation_at_level_warn if messages(release, "warn", refusal) == {"a race", "a gap"}
 
 test_a_warning_is_not_denied if messages(release, "deny", answer({"allowed": true, "warnings": ["a race"]})) == set()
 

@@ -1,12 +1,72 @@
 //! `waitknot serve`.
 
-use anyhow::{Result, bail};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::value_parser;
+use waitknot_host::{Callbacks, Compilation, Grants, Options, Policy};
 
 use crate::Outcome;
+use crate::cluster::Connection;
+use crate::options::Configuration;
+use crate::provider::{self, Cache, Judge, Listeners, Metrics, Tls, TlsFiles};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The admission policy's module
+    #[arg(long, value_name = "FILE")]
+    module: PathBuf,
+    #[command(flatten)]
+    configuration: Configuration,
+    /// Where Gatekeeper connects, over TLS 1.3
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8443")]
+    listen: SocketAddr,
+    #[command(flatten)]
+    tls: TlsFiles,
+    /// Where /healthz, /readyz and /metrics are served, over plain HTTP
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    health_listen: SocketAddr,
+    /// A review that takes longer is allowed; keep it below the Provider's timeout
+    #[arg(long, value_name = "MS", default_value_t = 1_800, value_parser = value_parser!(u64).range(1..=30_000))]
+    deadline_ms: u64,
+    /// A review that needs more memory is allowed
+    #[arg(long, value_name = "MIB", default_value_t = 256, value_parser = value_parser!(u16).range(1..4_096))]
+    max_memory_mib: u16,
+    #[command(flatten)]
+    connection: Connection,
+}
 
-pub fn run(_args: &Args) -> Result<Outcome> {
-    bail!("not built yet")
+pub fn run(args: &Args) -> Result<Outcome> {
+    let runtime = tokio::runtime::Runtime::new().context("cannot start")?;
+    let served = runtime.block_on(serve(args));
+    // Every reply has been sent. A module that is still running has nobody to answer.
+    runtime.shutdown_background();
+    served.map(|()| Outcome::Passed)
+}
+
+async fn serve(args: &Args) -> Result<()> {
+    let queries = waitknot::admission::queries(&args.configuration.settings()?);
+    let settings = args.configuration.json()?.to_string();
+    let tls = Tls::load(args.tls.clone())?;
+    let config = args.connection.config().await?;
+    let deadline = Duration::from_millis(args.deadline_ms);
+    let policy = load_policy(args, &settings, deadline).with_context(|| args.module.display().to_string())?;
+    let listeners = Listeners::bind(args.listen, args.health_listen).await?;
+
+    let metrics = Arc::new(Metrics::new());
+    let cache = Arc::new(Cache::start(config, queries, &metrics)?);
+    // The cache answers these queries and no others, which is narrower than any grant.
+    let judge = Judge::new(policy, settings, Callbacks::new(cache.clone(), Grants::Everything), metrics.clone());
+    provider::serve(listeners, tls, judge, cache, metrics, deadline).await
+}
+
+fn load_policy(args: &Args, settings: &str, deadline: Duration) -> Result<Policy> {
+    let max_memory_bytes = usize::from(args.max_memory_mib) << 20;
+    let options = Options { deadline, max_memory_bytes, compilation: Compilation::Optimized };
+    let policy = Policy::new(&std::fs::read(&args.module)?, options)?;
+    policy.validate_settings(settings.as_bytes())?;
+    Ok(policy)
 }
