@@ -1,5 +1,74 @@
-//! A chart's templates and values.
+//! A chart's templates and values, and what its lookups do to a first install.
 
-/// A chart's templates and values.
+mod places;
+mod tree;
+mod values;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+pub(crate) use values::coalesce;
+
+use crate::object::Json;
+use crate::{Error, Object, read_objects, read_values};
+
+/// A chart's templates and values, as one release uses them.
 #[derive(Clone, Debug)]
-pub struct Chart {}
+pub struct Chart {
+    /// Where findings say that the files are.
+    folder: String,
+    /// Text by path within the chart.
+    files: BTreeMap<String, String>,
+    metadata: Value,
+    release_name: String,
+    namespace: String,
+    /// What the user gave, without the chart's defaults.
+    given: Value,
+}
+
+impl Chart {
+    /// `files` holds text by its path within the chart, with subcharts unpacked under `charts/`.
+    /// `folder` is for findings and errors.
+    pub fn new(folder: &str, files: BTreeMap<String, String>) -> Result<Self, Error> {
+        let folder = folder.trim_end_matches('/');
+        let file = joined(folder, "Chart.yaml");
+        let text = files.get("Chart.yaml").ok_or_else(|| Error::new(folder, None, "it holds no Chart.yaml"))?;
+        let metadata = read_values(text, &file)?.pop().unwrap_or_default();
+        if metadata.text("name").is_none() {
+            return Err(Error::new(&file, None, "the chart has no name"));
+        }
+        Ok(Self::of(folder, files, metadata))
+    }
+
+    pub(crate) fn of(folder: &str, files: BTreeMap<String, String>, metadata: Value) -> Self {
+        let release_name = metadata.text("name").unwrap_or_default().to_owned();
+        Self { folder: folder.into(), files, metadata, release_name, namespace: "default".into(), given: Value::Null }
+    }
+
+    /// Gives the release's name and namespace, and the values that override the chart's own.
+    #[must_use]
+    pub fn released_as(self, name: &str, namespace: &str, values: Value) -> Self {
+        Self { release_name: name.into(), namespace: namespace.into(), given: values, ..self }
+    }
+
+    /// The name in its `Chart.yaml`.
+    pub fn name(&self) -> &str {
+        self.metadata.text("name").unwrap_or_default()
+    }
+
+    /// The file that Helm calls `template`, as in `shop/charts/db/templates/job.yaml`.
+    pub fn file_of(&self, template: &str) -> String {
+        joined(&self.folder, &tree::path_of(&tree::parts(self), template))
+    }
+
+    /// Reads what `helm template` printed for this chart. Each object points at the template that it came from.
+    pub fn read_objects(&self, manifest: &str) -> Result<Vec<Object>, Error> {
+        let objects = read_objects(manifest, &format!("what {} renders", self.name()))?;
+        Ok(places::locate(self, manifest, objects))
+    }
+}
+
+fn joined(folder: &str, path: &str) -> String {
+    if folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
+}

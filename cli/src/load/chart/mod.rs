@@ -1,0 +1,163 @@
+//! Charts, rendered by the helm program.
+
+mod helm;
+mod package;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+use waitknot::{Chart, Install, Object};
+
+use super::files;
+use helm::Helm;
+
+/// What `helm template` calls a release that has no name.
+const UNNAMED_RELEASE: &str = "release-name";
+const LONGEST_RELEASE_NAME: usize = 53;
+
+#[derive(clap::Args)]
+#[group(id = "chart")]
+#[command(next_help_heading = "Charts")]
+pub struct Options {
+    /// A file of values, as for helm; the last one wins
+    #[arg(short = 'f', long = "values", value_name = "FILE", value_delimiter = ',')]
+    value_files: Vec<PathBuf>,
+    /// A value, as for helm; it wins over the files
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// The name of the release [default: the chart's name]
+    #[arg(long, value_name = "NAME")]
+    release_name: Option<String>,
+    /// Each file is read once, since it may be a pipe and there may be several charts.
+    #[arg(skip)]
+    values: std::sync::OnceLock<Value>,
+}
+
+/// What to render. Of the values, `set` wins over `values`, and that over `value_files`.
+#[derive(Clone, Debug, Default)]
+pub struct Rendering {
+    /// A chart's folder, or a packaged chart.
+    pub path: PathBuf,
+    pub release_name: String,
+    pub namespace: String,
+    pub value_files: Vec<PathBuf>,
+    pub values: Option<Value>,
+    /// Arguments of helm's `--set`.
+    pub set: Vec<String>,
+}
+
+pub struct Rendered {
+    /// Hooks and `crds/` included. They have no installer yet.
+    pub objects: Vec<Object>,
+    pub chart: Chart,
+}
+
+pub fn is_chart(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_lowercase();
+    path.join("Chart.yaml").is_file() || (path.is_file() && (name.ends_with(".tgz") || name.ends_with(".tar.gz")))
+}
+
+/// `by_argo_cd` says that Argo CD renders and applies it, rather than Helm.
+pub fn load(
+    path: &Path,
+    options: &Options,
+    namespace: Option<&str>,
+    by_argo_cd: bool,
+    install: &mut Install,
+) -> Result<()> {
+    let chart = package::open(path)?;
+    let release = new_release(&chart, options, namespace.unwrap_or_default(), install)?;
+    if options.values.get().is_none() {
+        let values = merged_files(&options.value_files)?;
+        options.values.get_or_init(|| values);
+    }
+    let rendering = Rendering {
+        path: path.to_owned(),
+        release_name: release.name().to_owned(),
+        namespace: release.namespace().to_owned(),
+        values: options.values.get().cloned(),
+        set: options.set.clone(),
+        ..Rendering::default()
+    };
+    let Rendered { objects, chart } = render_opened(chart, &rendering)?;
+    if objects.is_empty() {
+        install.add_gap(format!("{} renders no objects with these values", path.display()));
+    }
+    install.add_chart(&release, chart);
+    if by_argo_cd {
+        install.extend(objects);
+    } else {
+        install.extend(objects.into_iter().map(|object| object.applied_by(&release)));
+        install.extend([release]);
+    }
+    Ok(())
+}
+
+/// Runs `helm template`. It fetches nothing, and writes nothing beside the chart.
+#[allow(dead_code)]
+pub fn render(rendering: &Rendering) -> Result<Rendered> {
+    render_opened(package::open(&rendering.path)?, rendering)
+}
+
+fn render_opened(chart: Chart, rendering: &Rendering) -> Result<Rendered> {
+    let namespace = if rendering.namespace.is_empty() { "default" } else { &rendering.namespace };
+    let mut values = merged_files(&rendering.value_files)?;
+    if let Some(more) = rendering.values.clone().filter(Value::is_object) {
+        merge(&mut values, more);
+    }
+    let helm = Helm::new(&rendering.release_name, namespace, &values, &rendering.set)?;
+    if !rendering.set.is_empty() {
+        values = helm.given_values()?;
+    }
+    let chart = chart.released_as(&rendering.release_name, namespace, values);
+    let manifest = helm.template(&rendering.path, &chart)?;
+    Ok(Rendered { objects: chart.read_objects(&manifest)?, chart })
+}
+
+/// A release whose name no earlier chart has taken.
+fn new_release(chart: &Chart, options: &Options, namespace: &str, install: &Install) -> Result<Object> {
+    let is_taken = |release: &Object| install.objects().iter().any(|other| other.to_string() == release.to_string());
+    if let Some(name) = &options.release_name {
+        let release = Object::helm_release(name, namespace);
+        if is_taken(&release) {
+            bail!("--release-name names one release, but there are several charts");
+        }
+        return Ok(release);
+    }
+    let name = chart.name();
+    let is_word = |word: &str| {
+        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit())
+    };
+    let is_valid = name.len() < LONGEST_RELEASE_NAME - 3 && name.split(['-', '.']).all(is_word);
+    let name = if is_valid { name } else { UNNAMED_RELEASE };
+    let names = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}-{number}")));
+    names.map(|name| Object::helm_release(&name, namespace)).find(|release| !is_taken(release)).context("no free name")
+}
+
+/// Read here rather than by helm, which would fetch a URL.
+fn merged_files(paths: &[PathBuf]) -> Result<Value> {
+    let mut merged = Value::Object(serde_json::Map::new());
+    for path in paths {
+        let name = path.display().to_string();
+        for values in waitknot::read_values(&files::read_text(path)?, &name)? {
+            if !values.is_object() {
+                bail!("{name}: values must be a map of keys");
+            }
+            merge(&mut merged, values);
+        }
+    }
+    Ok(merged)
+}
+
+/// A null stays, so that helm removes the chart's default.
+fn merge(base: &mut Value, over: Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            for (key, value) in over {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (base, over) => *base = over,
+    }
+}

@@ -1,0 +1,97 @@
+//! The files of a chart, from its folder or its archive.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Component, Path};
+
+use anyhow::{Context, Result, bail};
+use flate2::read::GzDecoder;
+use waitknot::Chart;
+use walkdir::WalkDir;
+
+/// Helm's own limit on an unpacked chart.
+const MOST_BYTES: u64 = 100 << 20;
+const DEEPEST_ARCHIVE: usize = 8;
+
+/// Contents by path within the chart. Packaged subcharts are unpacked in place.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+pub fn open(path: &Path) -> Result<Chart> {
+    let texts = read(path)?.into_iter().filter_map(|(name, bytes)| Some((name, String::from_utf8(bytes).ok()?)));
+    let shown = path.strip_prefix(".").unwrap_or(path).display().to_string();
+    Ok(Chart::new(&shown, texts.collect())?)
+}
+
+pub fn read(path: &Path) -> Result<Files> {
+    let mut reader = Reader { files: Files::new(), room: MOST_BYTES };
+    let outcome = match path.is_dir() {
+        true => reader.add_folder(path),
+        false => std::fs::File::open(path).map_err(Into::into).and_then(|mut file| reader.unpack(&mut file, "", 0)),
+    };
+    outcome.with_context(|| path.display().to_string())?;
+    Ok(reader.files)
+}
+
+struct Reader {
+    files: Files,
+    room: u64,
+}
+
+impl Reader {
+    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+        // A chart may be a repository's root, with much beside it that no template reads.
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() != 1 || !entry.file_type().is_dir() || ["templates", "charts", "crds"].contains(&&*name)
+        };
+        for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_wanted) {
+            // Helm reports what it cannot read, unless .helmignore excuses it.
+            let Ok(entry) = entry else { continue };
+            let name = slashed(entry.path().strip_prefix(folder)?).unwrap_or_default();
+            if entry.file_type().is_file() && (entry.depth() > 1 || name.ends_with(".yaml") || name.ends_with(".json"))
+            {
+                let mut file = std::fs::File::open(entry.path()).with_context(|| name.clone())?;
+                self.add(name, &mut file, 0)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn unpack(&mut self, packed: &mut dyn Read, into: &str, depth: usize) -> Result<()> {
+        const NO_CHART: &str = "it is not a packaged chart";
+        let mut archive = tar::Archive::new(GzDecoder::new(packed).take(self.room));
+        for entry in archive.entries().context(NO_CHART)? {
+            let mut entry = entry.context(NO_CHART)?;
+            let Some(path) = slashed(&entry.path()?) else { bail!("it holds a path that leaves the chart") };
+            // Everything lies in one folder, named after the chart.
+            if let Some((_, name)) = path.split_once('/').filter(|_| entry.header().entry_type().is_file()) {
+                self.add(format!("{into}{name}"), &mut entry, depth)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, name: String, content: &mut dyn Read, depth: usize) -> Result<()> {
+        let is_in_charts = name.rsplit('/').nth(1) == Some("charts");
+        if let Some(folder) = name.strip_suffix(".tgz").filter(|_| is_in_charts && depth < DEEPEST_ARCHIVE) {
+            return self.unpack(content, &format!("{folder}/"), depth + 1).with_context(|| name.clone());
+        }
+        let mut bytes = Vec::new();
+        let size = content.take(self.room).read_to_end(&mut bytes).with_context(|| name.clone())?;
+        self.room -= size as u64;
+        if self.room == 0 {
+            bail!("it unpacks to more than {} MiB", MOST_BYTES >> 20);
+        }
+        self.files.insert(name, bytes);
+        Ok(())
+    }
+}
+
+/// A relative path that stays inside its root, with forward slashes.
+fn slashed(path: &Path) -> Option<String> {
+    let parts = path.components().filter(|part| *part != Component::CurDir).map(|part| match part {
+        Component::Normal(name) => Some(name.to_string_lossy()),
+        _ => None,
+    });
+    Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
+}
