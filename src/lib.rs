@@ -38,5 +38,5 @@ pub use error::Error;
 pub use install::{Install, Installer};
 pub use object::{Object, read_objects, read_values};
 pub use report::{Evidence, Finding, Fix, Gap, Location, Report, Scenario, Severity, Step, Subject};
-pub use rules::{Rule, analyse};
+pub use rules::{Explanation, Rule, analyse, why};
 pub use settings::Settings;

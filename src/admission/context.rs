@@ -113,7 +113,7 @@ impl<'a> Context<'a> {
         if query.verb == "list" {
             self.list(&[id.kind()]);
             let found = self.objects.iter().find(|object| *object.id == *id).cloned();
-            return self.listed.contains(&(id.group.clone(), id.kind.clone())).then_some(found);
+            return self.is_listed(id.kind()).then_some(found);
         }
         let payload = json!({
             "api_version": query.api_version, "kind": query.kind, "field_masks": query.field_masks,
@@ -138,18 +138,30 @@ impl<'a> Context<'a> {
             let id = match need {
                 _ if self.absent.contains(need) || self.found.contains(need) => continue,
                 Need::Object(id) => id.clone(),
-                Need::Crd { group, kind: Some(kind) } => {
-                    Id::new(kinds::CRD, "", &format!("{}.{group}", kinds::plural(kind)))
+                Need::Crd { .. } => {
+                    self.list(&[kinds::CRD]);
+                    let is_there = self.of_kind(kinds::CRD).filter_map(Need::of).any(|served| served == *need);
+                    self.note(need, self.is_listed(kinds::CRD).then_some(is_there));
+                    continue;
                 }
                 _ => continue,
             };
-            match self.get(&id) {
-                Some(Some(_)) => self.found.push(need.clone()),
-                Some(None) => drop(self.absent.insert(need.clone())),
-                None => {}
-            }
+            let is_there = self.get(&id).map(|object| object.is_some());
+            self.note(need, is_there);
         }
         self.found.len() > known
+    }
+
+    fn note(&mut self, need: &Need, is_there: Option<bool>) {
+        match is_there {
+            Some(true) => self.found.push(need.clone()),
+            Some(false) => drop(self.absent.insert(need.clone())),
+            None => {}
+        }
+    }
+
+    fn is_listed(&self, (group, kind): Kind<'_>) -> bool {
+        self.listed.contains(&(group.to_owned(), kind.to_owned()))
     }
 
     pub fn is_known_absent(&self, need: &Need) -> bool {

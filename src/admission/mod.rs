@@ -121,9 +121,17 @@ fn may_deny(finding: &Finding, request: &Request, context: &Context<'_>) -> bool
     finding.severity == Severity::Error
         && finding.rule != Rule::MissingDependency
         && request.operation != Operation::Delete
+        && !is_held_by_a_stored_webhook(finding, context)
         // What could not be read might have shown another provider.
         && context.problems.is_empty()
         && !(request.operation == Operation::Update && runs_through_a_sibling(finding, &request.object, &context.objects))
+}
+
+/// Refusing a backend does nothing about the webhook that locks it out, and the backend may be half of the repair.
+fn is_held_by_a_stored_webhook(finding: &Finding, context: &Context<'_>) -> bool {
+    let is_stored = |configuration: &Object| Subject::from(&*configuration.id) == finding.subject;
+    finding.rule == Rule::OrphanedDependent
+        || (finding.rule == Rule::WebhookLockout && context.objects.iter().any(is_stored))
 }
 
 /// An error that keeps only some members of an earlier one is a repair under way.

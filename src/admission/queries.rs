@@ -49,6 +49,17 @@ const LISTS: &[(Kind<'static>, &str, &[&str])] = &[
     (kinds::SERVICE, "v1", &["spec.clusterIP spec.publishNotReadyAddresses spec.selector spec.type status"]),
     (kinds::CLAIM, "v1", &["spec.accessModes spec.storageClassName spec.volumeName status.phase"]),
     (kinds::STORAGE_CLASS, "v1", &["provisioner volumeBindingMode"]),
+    (kinds::BUDGET, "v1", &["spec"]),
+    (kinds::AUTOSCALER, "v2", &["spec.maxReplicas spec.minReplicas spec.scaleTargetRef"]),
+    (kinds::NODE, "v1", &["spec.taints"]),
+    (kinds::API_SERVICE, "v1", &["spec.service"]),
+    (
+        kinds::CRD,
+        "v1",
+        &[
+            "spec.conversion.webhook.clientConfig.service spec.group spec.names spec.scope spec.versions.name spec.versions.served",
+        ],
+    ),
     (kinds::NAMESPACE, "v1", &[NAME_ONLY]),
     (kinds::MUTATING_WEBHOOKS, "v1", &[WEBHOOKS]),
     (kinds::VALIDATING_WEBHOOKS, "v1", &[WEBHOOKS]),
@@ -61,20 +72,27 @@ const GETS: &[(Kind<'static>, &str)] = &[
     (kinds::SERVICE_ACCOUNT, NAME_ONLY),
     (kinds::PRIORITY_CLASS, NAME_ONLY),
     (kinds::RUNTIME_CLASS, NAME_ONLY),
-    (kinds::CRD, NAME_ONLY),
 ];
 
 /// The queries that these settings allow: those for the kinds in `context`, or without it all.
 pub fn queries(settings: &Settings) -> Vec<Query> {
     let known = LISTS.iter().map(|list| list.0).chain(GETS.iter().map(|get| get.0));
-    known.filter_map(|kind| query(kind, settings)).collect()
+    known.chain(custom_kinds(settings)).filter_map(|kind| query(kind, settings)).collect()
+}
+
+/// The other custom resources that `context` names. They are listed for their finalizers.
+pub(super) fn custom_kinds(settings: &Settings) -> impl Iterator<Item = Kind<'_>> {
+    let named =
+        settings.context.iter().flatten().map(|granted| (kinds::group_of(&granted.api_version), &*granted.kind));
+    named.filter(|&kind| !kinds::is_built_in(kind.0) && LISTS.iter().all(|list| list.0 != kind))
 }
 
 pub(super) fn query(kind: Kind<'_>, settings: &Settings) -> Option<Query> {
     let listed =
         LISTS.iter().find(|list| list.0 == kind).map(|&(_, version, masks)| ("list", version, masks.join(" ")));
-    let (verb, version, masks) =
-        listed.or_else(|| GETS.iter().find(|get| get.0 == kind).map(|&(_, mask)| ("get", "v1", mask.to_owned())))?;
+    let got = || GETS.iter().find(|get| get.0 == kind).map(|&(_, mask)| ("get", "v1", mask.to_owned()));
+    let custom = || custom_kinds(settings).any(|custom| custom == kind).then(|| ("list", "", NAME_ONLY.to_owned()));
+    let (verb, version, masks) = listed.or_else(got).or_else(custom)?;
     let api_version = match &settings.context {
         Some(granted) => {
             let is_it = |granted: &&crate::settings::ContextKind| {

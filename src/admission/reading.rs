@@ -3,46 +3,153 @@
 use serde_json::Value;
 
 use super::context::Context;
+use super::queries::custom_kinds;
 use super::request::{Operation, Request};
+use crate::catalog::Need;
 use crate::object::kinds::{self, Kind};
 use crate::object::pod::Pod;
 use crate::object::script::{self, Target};
 use crate::object::{Id, Json, Object, webhook};
 use crate::waits::kubernetes::domains::COREFILE;
-use crate::waits::kubernetes::jobs;
+use crate::waits::kubernetes::{jobs, rollouts};
 use crate::waits::software::annotations::{NEEDS, PROVIDES};
+use crate::waits::target_namespace;
 
 const FLUX: [Kind<'static>; 2] = [kinds::HELM_RELEASE, kinds::KUSTOMIZATION];
 const WEBHOOKS: [Kind<'static>; 2] = [kinds::MUTATING_WEBHOOKS, kinds::VALIDATING_WEBHOOKS];
+const CALLERS: [Kind<'static>; 4] = [WEBHOOKS[0], WEBHOOKS[1], kinds::API_SERVICE, kinds::CRD];
 const SERVERS: [Kind<'static>; 3] = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET];
 
 /// Status, finalizer, label and suspend updates add none, and nor do most kinds.
 pub(super) fn can_add_a_wait(request: &Request) -> bool {
     let object = &request.object;
-    let is_judged = object.id.is_any(&FLUX) || (Pod::of(object).is_some() && !object.is(kinds::POD));
+    let is_workload = Pod::of(object).is_some() && !object.is(kinds::POD);
+    let is_judged = is_workload || object.id.is_any(&FLUX) || object.is(kinds::BUDGET) || calls_a_service(object);
     match (request.operation, &request.old) {
-        (Operation::Delete, _) => false,
+        (Operation::Delete, _) => {
+            object.id.is_any(&SERVERS) || object.id.is_any(&[kinds::SERVICE, kinds::NAMESPACE, kinds::HELM_RELEASE])
+        }
         (Operation::Update, _) if !object.at("metadata.deletionTimestamp").is_null() => false,
         (Operation::Update, Some(old)) => is_judged && !waits_alike(old, object),
         _ => is_judged,
     }
 }
 
+/// The Services that the API server calls because of this object.
+fn called_services(object: &Object) -> impl Iterator<Item = (&str, &str)> {
+    let webhooks =
+        object.items("webhooks").iter().filter(|spec| webhook::fails_closed(spec)).filter_map(webhook::service);
+    let field = if object.is(kinds::CRD) { "spec.conversion.webhook.clientConfig.service" } else { "spec.service" };
+    let own = object.at(field).text("namespace").zip(object.at(field).text("name"));
+    webhooks.chain(own).filter(|_| object.id.is_any(&CALLERS))
+}
+
+fn calls_a_service(object: &Object) -> bool {
+    called_services(object).next().is_some()
+}
+
 fn waits_alike(old: &Object, new: &Object) -> bool {
     let is_not_suspend = |(key, _): &(&String, &Value)| *key != "suspend";
     old.entries("spec").filter(is_not_suspend).eq(new.entries("spec").filter(is_not_suspend))
+        && old.at("webhooks") == new.at("webhooks")
         && [NEEDS, PROVIDES].iter().all(|key| old.annotation(key) == new.annotation(key))
 }
 
 pub(super) fn read_for(arriving: &[Object], operation: Operation, context: &mut Context<'_>) {
-    if arriving.iter().any(|object| object.id.is_any(&FLUX)) {
+    if operation == Operation::Delete {
+        return arriving.iter().for_each(|object| read_for_delete(object, context));
+    }
+    let has = |kind| arriving.iter().any(|object| object.is(kind));
+    if FLUX.into_iter().any(has) {
         read_for_flux(arriving, context);
     }
-    if arriving.iter().any(|object| object.is(kinds::CLAIM)) {
+    if has(kinds::CLAIM) {
         context.list(&[kinds::CLAIM, kinds::STORAGE_CLASS]);
     }
+    if has(kinds::BUDGET) {
+        read_under_budgets(context);
+    }
+    if arriving.iter().any(calls_a_service) {
+        context.list(&WEBHOOKS);
+        read_backends(context);
+    }
     for pod in arriving.iter().filter_map(Pod::of) {
-        read_for_pod(pod, operation, context);
+        read_for_hosts(pod, operation, context);
+        read_for_disruptions(pod, context);
+    }
+}
+
+fn read_for_delete(object: &Object, context: &mut Context<'_>) {
+    context.list(&CALLERS);
+    let catalog = context.settings.catalog();
+    let place = if object.is(kinds::NAMESPACE) { object.name() } else { target_namespace(object).unwrap_or_default() };
+    let is_called = context.objects.iter().flat_map(called_services).any(|(namespace, _)| namespace == place);
+    let controls = |workload: &Object| -> Vec<&Need> {
+        let containers = Pod::of(workload).into_iter().flat_map(|pod| pod.containers());
+        containers
+            .filter_map(|container| catalog.image(container.image()))
+            .flat_map(|(_, part)| &part.provides)
+            .collect()
+    };
+    let holds_workloads = object.id.is_any(&[kinds::NAMESPACE, kinds::HELM_RELEASE]);
+    if is_called || holds_workloads || !controls(object).is_empty() {
+        context.list(&[kinds::SERVICE]);
+        context.list(&SERVERS);
+    }
+    let going = context
+        .objects
+        .iter()
+        .filter(|workload| workload.namespace() == place && (holds_workloads || workload.id == object.id));
+    let controlled: Vec<&Need> = going.flat_map(controls).collect();
+    let is_controlled = |kind: &Kind<'_>| controlled.contains(&&Need::Controller(kind.0.to_owned()));
+    let with_finalizers: Vec<Kind<'_>> =
+        FLUX.into_iter().chain(custom_kinds(context.settings)).filter(is_controlled).collect();
+    context.list(&with_finalizers);
+}
+
+fn read_under_budgets(context: &mut Context<'_>) {
+    context.list(&SERVERS);
+    context.list(&[kinds::AUTOSCALER]);
+}
+
+fn read_backends(context: &mut Context<'_>) {
+    context.list(&[kinds::SERVICE, kinds::NAMESPACE]);
+    context.list(&SERVERS);
+}
+
+/// For a restart, a rollout or a drain.
+fn read_for_disruptions(pod: Pod<'_>, context: &mut Context<'_>) {
+    let workload = pod.workload;
+    if pod.runs_once() {
+        if jobs::is_hook(workload) {
+            context.list(&[kinds::NAMESPACE, kinds::DEPLOYMENT]);
+        }
+        return;
+    }
+    read_backends_of_webhooks_on(&["pods", "leases"], context);
+    context.list(&[kinds::BUDGET]);
+    let covers_it = |budget: &Object| {
+        budget.namespace() == workload.namespace() && pod.labels().selected_by(budget.at("spec.selector")) == Some(true)
+    };
+    if context.of_kind(kinds::BUDGET).any(covers_it) {
+        read_under_budgets(context);
+    }
+    let catalog = context.settings.catalog();
+    if pod.containers().filter_map(|container| catalog.image(container.image())).any(|(_, part)| part.quorum.is_some())
+        || workload.annotation(NEEDS).is_some()
+    {
+        context.list(&[kinds::SERVICE]);
+    }
+    if workload.is(kinds::DEPLOYMENT) && workload.at("spec.strategy.type") != "Recreate" {
+        if pod.needed_to_start().iter().any(|reference| reference.kind == kinds::CLAIM) {
+            context.list(&[kinds::CLAIM, kinds::STORAGE_CLASS, kinds::NODE]);
+        }
+        let binds_a_port = pod
+            .containers()
+            .any(|container| container.json.items("ports").iter().any(|port| port.int("hostPort").is_some()));
+        if binds_a_port || pod.host_network() || !pod.spec.items(rollouts::ANTI_AFFINITY).is_empty() {
+            context.list(&[kinds::NODE, kinds::DEPLOYMENT, kinds::AUTOSCALER]);
+        }
     }
 }
 
@@ -73,12 +180,11 @@ fn read_backends_of_webhooks_on(resources: &[&str], context: &mut Context<'_>) {
         .flat_map(|&kind| context.of_kind(kind))
         .any(|configuration| configuration.items("webhooks").iter().any(gates))
     {
-        context.list(&[kinds::SERVICE, kinds::NAMESPACE]);
-        context.list(&SERVERS);
+        read_backends(context);
     }
 }
 
-fn read_for_pod(pod: Pod<'_>, operation: Operation, context: &mut Context<'_>) {
+fn read_for_hosts(pod: Pod<'_>, operation: Operation, context: &mut Context<'_>) {
     let workload = pod.workload;
     let mut names_a_domain = false;
     for mention in pod.containers().flat_map(|container| script::mentions(&container, workload.namespace())) {

@@ -52,8 +52,12 @@ impl<W> Graph<W> {
         &self.waits[id]
     }
 
+    pub fn wait_ids(&self, node: Node) -> impl Iterator<Item = WaitId> {
+        self.waits_of[node].iter().copied()
+    }
+
     pub fn waits_of(&self, node: Node) -> impl Iterator<Item = &Edge<W>> {
-        self.waits_of[node].iter().map(|&id| &self.waits[id])
+        self.wait_ids(node).map(|id| self.wait(id))
     }
 
     /// What can be reached when only the waits that `apply` count, and `given` settles some milestones either way.
@@ -110,6 +114,6 @@ impl<W> Solution<'_, W> {
     }
 
     pub fn unmet_waits(&self, node: Node) -> impl Iterator<Item = WaitId> {
-        self.graph.waits_of[node].iter().copied().filter(|&id| self.unmet[id])
+        self.graph.wait_ids(node).filter(|&id| self.unmet[id])
     }
 }

@@ -42,6 +42,9 @@ pub(crate) const HELM_RUN: Kind = ("waitknot.dev", "Release");
 /// Stands for a sync by Argo CD that no Application describes.
 pub(crate) const ARGO_SYNC: Kind = ("waitknot.dev", "Sync");
 
+/// Its objects stand for Terraform's blocks.
+pub(crate) const TERRAFORM_GROUP: &str = "terraform.waitknot.dev";
+
 /// Groups that every API server serves, beyond those without a dot.
 const BUILT_IN_GROUPS: [&str; 16] = [
     "admissionregistration",

@@ -1,5 +1,6 @@
 //! Kubernetes objects, the fields of them that the analysis reads, and where they were written.
 
+mod conditions;
 pub(crate) mod json;
 pub(crate) mod kinds;
 pub(crate) mod pod;
@@ -46,6 +47,8 @@ impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = kinds::spoken(self.kind());
         match self.namespace.as_str() {
+            // An address such as `module.a.helm_release.b` says what it is.
+            _ if self.group == kinds::TERRAFORM_GROUP => f.write_str(&self.name),
             "" => write!(f, "{kind} {}", self.name),
             namespace => write!(f, "{kind} {namespace}/{}", self.name),
         }

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::Json;
 use super::kinds::ADMISSION_GROUP;
 use super::selector::{Labels, all, any};
+use super::{Json, Object, conditions};
 
 /// What the API server looks at in a request.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,9 @@ pub(crate) struct Attributes {
     pub namespace: String,
     pub labels: Labels,
     pub namespace_labels: Labels,
+    /// The object that is written, or the workload whose template it is made from.
+    pub object: Option<Object>,
+    pub is_from_template: bool,
 }
 
 pub(crate) fn fails_closed(webhook: &Value) -> bool {
@@ -42,8 +45,10 @@ pub(crate) fn is_called(webhook: &Value, request: &Attributes) -> Option<bool> {
         ("", _) => Some(true),
         _ => request.namespace_labels.selected_by(&webhook["namespaceSelector"]),
     };
-    let by_conditions = webhook.items("matchConditions").is_empty().then_some(true);
-    all([by_rules, by_namespace, request.labels.selected_by(&webhook["objectSelector"]), by_conditions])
+    match all([by_rules, by_namespace, request.labels.selected_by(&webhook["objectSelector"])]) {
+        Some(false) => Some(false),
+        so_far => all([so_far, conditions::hold(webhook, request)]),
+    }
 }
 
 fn rule_matches(rule: &Value, equivalent: bool, request: &Attributes) -> Option<bool> {

@@ -20,7 +20,6 @@ pub(super) struct Link<'m> {
 #[derive(Clone, Copy)]
 pub(super) struct Shared<'m> {
     pub need: &'m Need,
-    pub cluster: usize,
     pub edge: &'m graph::Edge<Wait>,
 }
 
@@ -45,13 +44,9 @@ impl<'m> Link<'m> {
             let link = Self { waiter: edge.waiter, wait: &edge.why, provider, need: None };
             match (&edge.why.cause, provider.map(|provider| &model.milestones[provider])) {
                 (Cause::Sequence | Cause::ProvidedBy, _) => {}
-                (_, Some(Milestone::Has(cluster, need))) => {
+                (_, Some(Milestone::Has(_, need))) => {
                     let (next, provider) = waits[(position + 1) % waits.len()];
-                    links.push(Self {
-                        provider,
-                        need: Some(Shared { need, cluster: *cluster, edge: model.graph.wait(next) }),
-                        ..link
-                    });
+                    links.push(Self { provider, need: Some(Shared { need, edge: model.graph.wait(next) }), ..link });
                 }
                 _ => links.push(link),
             }
@@ -134,11 +129,14 @@ impl<'m> Knot<'m> {
     /// How many releases are stuck behind it, or if none is, how many objects; and the noun for them.
     pub fn held_up(&self) -> (usize, &'static str) {
         let view = self.model.view;
+        // Stand-ins that nobody wrote are not counted, and nor is what its installer already accounts for.
         let is_own = |object: Obj| {
-            view[object].group() == kinds::HELM_RUN.0
-                || view.installer(object).is_some_and(|installer| {
-                    self.members.contains(&installer) && !kinds::is_installer(view[object].id.kind())
-                })
+            let is_accounted_for =
+                |installer: Obj| self.members.contains(&installer) || view[installer].group() == kinds::TERRAFORM_GROUP;
+            match view[object].id.kind() {
+                kinds::HELM_RUN | kinds::ARGO_SYNC | (kinds::TERRAFORM_GROUP, "Module" | "Plan") => true,
+                kind => !kinds::is_installer(kind) && view.installer(object).is_some_and(is_accounted_for),
+            }
         };
         let fallout: Vec<Obj> = self.fallout().into_iter().filter(|&object| !is_own(object)).collect();
         let count = |wanted: fn(kinds::Kind<'_>) -> bool| {

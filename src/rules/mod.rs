@@ -1,30 +1,39 @@
 //! From the graph to findings. A rule names and explains a knot; it does not search for loops again.
 
 mod crd_order;
+mod drain_block;
+mod failed_root;
 mod foreign_cluster_domain;
 mod hook_order;
 mod knot;
 mod missing_dependency;
 mod names;
+mod orphaned_dependent;
 mod peer_ordering;
+mod quorum_wait;
 mod remedies;
+mod rollout_standoff;
 mod self_lookup;
+mod sidecar_job;
 mod stale_job;
 mod terraform_cuts;
 mod unbound_claim;
 mod verdict;
 mod wait_cycle;
+mod webhook_lockout;
 mod webhook_race;
+mod why;
 mod wording;
 
 use std::collections::{BTreeSet, HashSet};
 
 pub use names::Rule;
+pub use why::{Explanation, why};
 
 use crate::graph::{self, Node, WaitId};
 use crate::report::{Finding, Gap, Report};
 use crate::waits::{self, Model, Scope, View};
-use crate::{Install, Settings, Severity};
+use crate::{Install, Settings};
 use knot::Knot;
 use verdict::{Draft, Verdict};
 
@@ -33,6 +42,13 @@ const EXPLAINERS: &[fn(&Knot<'_>) -> Option<Verdict>] = &[
     missing_dependency::explain,
     foreign_cluster_domain::explain,
     stale_job::explain,
+    orphaned_dependent::explain,
+    failed_root::explain,
+    sidecar_job::explain,
+    drain_block::explain,
+    rollout_standoff::explain,
+    quorum_wait::explain,
+    webhook_lockout::explain,
     peer_ordering::explain,
     unbound_claim::explain,
     crd_order::explain,
@@ -41,8 +57,13 @@ const EXPLAINERS: &[fn(&Knot<'_>) -> Option<Verdict>] = &[
 ];
 
 /// Each starting point, and whether only proven waits count. A knot is reported by the first pass that shows it.
-const PASSES: [(Scope, bool); 4] =
-    [(Scope::LIVE, true), (Scope::LIVE, false), (Scope::REBUILD, false), (Scope::RESTART, false)];
+const PASSES: [(Scope, bool); 5] = [
+    (Scope::LIVE, true),
+    (Scope::LIVE, false),
+    (Scope::REBUILD, false),
+    (Scope::RESTART, false),
+    (Scope::TEARDOWN, false),
+];
 
 /// Finds what will wait forever. The order of the objects makes no difference.
 pub fn analyse(install: &Install, settings: &Settings) -> Report {
@@ -62,17 +83,21 @@ pub(crate) fn find(install: &Install, settings: &Settings) -> Vec<Finding> {
 fn draft(view: &View, settings: &Settings) -> (Vec<Draft>, BTreeSet<String>) {
     let catalog = settings.catalog();
     let model = waits::build(view, settings, &catalog);
-    let mut drafts = explain_knots(&model);
-    drafts.extend(webhook_race::check(&model));
-    drafts.extend(self_lookup::check(&model));
+    (judge(&model), model.gaps)
+}
 
-    drafts.retain_mut(|draft| draft.apply_settings(&model));
+fn judge(model: &Model<'_>) -> Vec<Draft> {
+    let mut drafts = explain_knots(model);
+    drafts.extend(webhook_race::check(model));
+    drafts.extend(self_lookup::check(model));
+
+    drafts.retain_mut(|draft| draft.apply_settings(model));
     let order = |finding: &Finding| {
         (std::cmp::Reverse(finding.severity), finding.rule, finding.subject.clone(), finding.message.clone())
     };
     drafts.sort_by_cached_key(|draft| order(&draft.finding));
     drafts.dedup_by(|a, b| a.finding.subject == b.finding.subject && a.finding.message == b.finding.message);
-    (drafts, model.gaps)
+    drafts
 }
 
 fn explain_knots(model: &Model<'_>) -> Vec<Draft> {
@@ -88,7 +113,7 @@ fn explain_knots(model: &Model<'_>) -> Vec<Draft> {
             let knot = if is_reported { None } else { Knot::new(model, &solution, &found, scope, proven) };
             let Some(knot) = knot else { continue };
             let Some(verdict) = EXPLAINERS.iter().find_map(|explain| explain(&knot)) else { continue };
-            drafts.push(Draft::of_knot(&knot, verdict, if proven { Severity::Error } else { Severity::Warning }));
+            drafts.push(Draft::of_knot(&knot, verdict));
             match found {
                 graph::Knot::Loop(members) => looped.extend(members),
                 graph::Knot::DeadEnd(wait) => ended.extend([wait]),

@@ -45,8 +45,15 @@ rules! {
     SelfLookup "self-lookup" "A Helm lookup of what the same release creates"
     PeerOrdering "peer-ordering" "Terraform creates one peer only after another that cannot be healthy without it"
     WebhookRace "webhook-race" "An install that a starting fail-closed webhook can refuse, and that is not retried"
+    WebhookLockout "webhook-lockout" "A fail-closed webhook that gates its own recovery, alone or through others"
     ForeignClusterDomain "foreign-cluster-domain" "A Service of this cluster, named under another cluster domain"
     StaleJob "stale-job" "A run-once Job that has failed, is outdated or expires, and is never recreated"
+    RolloutStandoff "rollout-standoff" "A new pod that needs the volume, host port or node that the old pod keeps"
+    QuorumWait "quorum-wait" "A pod that is unready without peers that start, or resolve, only once it is ready"
+    DrainBlock "drain-block" "A disruption budget that allows no eviction"
+    SidecarJob "sidecar-job" "An injected sidecar that keeps an awaited Job from finishing"
+    OrphanedDependent "orphaned-dependent" "A webhook, APIService, conversion or finalizer that outlives its backend"
+    FailedRoot "failed-root" "A stalled, suspended or failing object at the root of what is stuck"
 }
 
 impl FromStr for Rule {

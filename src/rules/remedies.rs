@@ -12,6 +12,7 @@ use crate::catalog::Need;
 use crate::object::pod::Pod;
 use crate::object::{Id, Json, json, kinds};
 use crate::report::{Finding, Fix};
+use crate::waits::kubernetes::nodes::NOT_READY;
 use crate::waits::{Cause, Model, Obj, Purpose, Stage, View};
 use crate::{Evidence, Install, Settings, Severity};
 
@@ -80,6 +81,9 @@ fn cut(model: &Model<'_>, link: &Link<'_>) -> Option<(u8, Remedy)> {
         (Cause::Needs(_), Some(Need::Dns)) if field.ends_with("dnsPolicy") => {
             set(1, object, &field, json!("Default"), ", so that it uses the node's resolver")
         }
+        (Cause::Needs(Purpose::Schedule), Some(Need::NodeLabel(key))) => {
+            remove(1, format!("let {name} run on nodes without the label {key}"))
+        }
         (Cause::Needs(Purpose::Schedule), Some(need)) => tolerate(model, object, need),
         (Cause::Needs(_), _) if link.wait.evidence == Evidence::Catalog && field.contains("alues.") => {
             remove(2, format!("leave {field} of {name} unset until the cluster is up"))
@@ -121,7 +125,7 @@ fn tolerate(model: &Model<'_>, workload: Obj, need: &Need) -> Option<(u8, Remedy
     let pod = Pod::of(&model.view[workload])?;
     let key = match need {
         Need::Taint(key) => key,
-        Need::Cni => crate::waits::kubernetes::NOT_READY,
+        Need::Cni => NOT_READY,
         _ => return None,
     };
     let field = pod.field(&format!("tolerations[{}]", pod.spec.items("tolerations").len()));
@@ -176,10 +180,10 @@ fn edited(view: &View, edits: &[Edit]) -> Install {
     for edit in edits {
         match edit {
             Edit::Set(at, field, value) => {
-                drop(json::edit(Arc::make_mut(&mut objects[*at].json), field, Some(value.clone())))
+                _ = json::edit(Arc::make_mut(&mut objects[*at].json), field, Some(value.clone()))
             }
-            Edit::Remove(at, field) => drop(json::edit(Arc::make_mut(&mut objects[*at].json), field, None)),
-            Edit::Delete(at) => drop(deleted.insert(*at)),
+            Edit::Remove(at, field) => _ = json::edit(Arc::make_mut(&mut objects[*at].json), field, None),
+            Edit::Delete(at) => _ = deleted.insert(*at),
             Edit::Move(at, installer) => objects[*at].installer = Some(view[*installer].id.clone()),
             Edit::SplitOff(at) => {
                 let Some(mut sibling) = view.installer(*at).map(|installer| view[installer].clone()) else { continue };

@@ -5,9 +5,10 @@ use super::knot::Knot;
 use super::remedies::{Edit, Remedy};
 use super::verdict::Verdict;
 use super::wording::short;
+use crate::object::annotation_field;
 use crate::object::pod::Pod;
 use crate::waits::kubernetes::jobs;
-use crate::waits::{Cause, Obj};
+use crate::waits::{Cause, Obj, helm};
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, waiter) = knot.dead_end()?;
@@ -24,6 +25,16 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
                 waiter,
                 "so that its operator makes a new one",
             )]))
+        }
+        Cause::JobChanged => {
+            let edit = Edit::Set(waiter, annotation_field(helm::HOOK), "post-install,post-upgrade".into());
+            let remedy = Remedy::new("make it a hook, so that each run replaces it".into(), [edit]);
+            let rename =
+                Remedy::new("give it a name that changes with its template, or delete the old Job first".into(), []);
+            let message = format!("{name} exists with another template, and a Job's template cannot be changed");
+            let is_helm =
+                model.view.installer(waiter).is_some_and(|installer| helm::is_release(&model.view[installer]));
+            Some(Verdict::new(Rule::StaleJob, message).fixes(is_helm.then_some(remedy)).fixes([rename]))
         }
         Cause::JobExpired => {
             let job = link.wait.involves?;

@@ -6,6 +6,7 @@ use super::knot::{Knot, Link};
 use super::remedies::{self, Remedy};
 use super::{Rule, wording};
 use crate::catalog::Need;
+use crate::graph::Node;
 use crate::object::Object;
 use crate::report::{Finding, Fix, Step, Subject};
 use crate::waits::{LOCAL, Milestone, Model, Obj, Scope};
@@ -22,6 +23,9 @@ pub(super) struct Verdict {
     notes: Vec<String>,
     ceiling: Severity,
     subject: Option<Obj>,
+    scenario: Option<Scenario>,
+    is_proven: bool,
+    counts_fallout: bool,
 }
 
 impl Verdict {
@@ -34,6 +38,9 @@ impl Verdict {
             notes: Vec::new(),
             ceiling: Severity::Error,
             subject: None,
+            scenario: None,
+            is_proven: false,
+            counts_fallout: true,
         }
     }
 
@@ -56,6 +63,21 @@ impl Verdict {
         Self { ceiling, ..self }
     }
 
+    /// It bites in this scenario, whichever pass found it.
+    pub fn during(self, scenario: Scenario) -> Self {
+        Self { scenario: Some(scenario), ..self }
+    }
+
+    /// It is an error, though it was found among the unproven waits.
+    pub fn proven(self) -> Self {
+        Self { is_proven: true, ..self }
+    }
+
+    /// Its message already says what it holds up.
+    pub fn stands_alone(self) -> Self {
+        Self { counts_fallout: false, ..self }
+    }
+
     pub fn about(self, subject: Obj) -> Self {
         Self { subject: Some(subject), ..self }
     }
@@ -66,6 +88,9 @@ pub(super) struct Draft {
     pub finding: Finding,
     pub remedies: Vec<Remedy>,
     members: BTreeSet<Obj>,
+    /// The milestones of its knot, and the starting point from which they are stuck.
+    pub nodes: Vec<Node>,
+    pub scope: Option<Scope>,
 }
 
 impl Draft {
@@ -98,33 +123,37 @@ impl Draft {
                 .collect(),
             assumes_absent: Vec::new(),
         };
-        Self { finding, remedies: verdict.remedies, members }
+        Self { finding, remedies: verdict.remedies, members, nodes: Vec::new(), scope: None }
     }
 
-    pub fn of_knot(knot: &Knot<'_>, mut verdict: Verdict, severity: Severity) -> Self {
+    pub fn of_knot(knot: &Knot<'_>, mut verdict: Verdict) -> Self {
         let model = knot.model;
         let is_stored =
             knot.members.iter().any(|&member| model.view[member].stored && !model.view.is_requested(member));
-        let (scenario, when) = match knot.scope {
-            Scope::REBUILD => (Scenario::Rebuild, "on a rebuild, "),
-            Scope::RESTART => (Scenario::Restart, "after a restart, "),
+        let (scenario, when) = match (verdict.scenario, knot.scope) {
+            (Some(scenario), _) => (scenario, ""),
+            (None, Scope::REBUILD) => (Scenario::Rebuild, "on a rebuild, "),
+            (None, Scope::RESTART) => (Scenario::Restart, "after a restart, "),
+            (None, Scope::TEARDOWN) => (Scenario::Teardown, ""),
             _ if is_stored => (Scenario::Now, ""),
             _ => (Scenario::Install, ""),
         };
-        let (held_up, noun) = knot.held_up();
+        let (held_up, noun) = if verdict.counts_fallout { knot.held_up() } else { (0, "") };
         let behind = match held_up {
             0 => String::new(),
             1 => format!("; 1 more {noun} is stuck behind {}", if knot.is_loop() { "them" } else { "it" }),
             _ => format!("; {held_up} more {noun}s are stuck behind {}", if knot.is_loop() { "them" } else { "it" }),
         };
         verdict.message = format!("{when}{}{behind}", verdict.message);
-        verdict.ceiling = verdict.ceiling.min(severity);
+        let is_proven = knot.proven || verdict.is_proven;
+        verdict.ceiling = verdict.ceiling.min(if is_proven { Severity::Error } else { Severity::Warning });
         verdict.subject = verdict.subject.or(model.object_of(knot.chain[0].waiter));
         verdict.remedies.extend(remedies::for_chain(model, &knot.chain).into_iter().chain(verdict.last_resort.take()));
-        verdict.notes.extend(caveats(knot));
+        verdict.notes.extend(caveats(knot, is_proven));
 
         let chain = knot.chain.iter().map(|link| wording::step(model, link)).collect();
         let mut draft = Self::new(model, verdict, chain, knot.members.clone(), scenario);
+        (draft.nodes, draft.scope) = (knot.nodes.clone(), Some(knot.scope));
         draft.finding.held_up = held_up;
         draft.finding.assumes_absent = assumed_absent(knot);
         draft
@@ -156,14 +185,14 @@ fn assumed_absent(knot: &Knot<'_>) -> Vec<Need> {
 }
 
 /// What the finding assumes, and why it is not an error.
-fn caveats(knot: &Knot<'_>) -> Vec<String> {
+fn caveats(knot: &Knot<'_>, is_proven: bool) -> Vec<String> {
     let mut notes = Vec::new();
     let mut note = |text: String| {
         if !notes.contains(&text) {
             notes.push(text);
         }
     };
-    for link in knot.chain.iter().filter(|_| !knot.proven) {
+    for link in knot.chain.iter().filter(|_| !is_proven) {
         if let Some(doubt) = doubt(link) {
             note(format!("unproven: {doubt}"));
         }

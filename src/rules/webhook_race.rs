@@ -85,7 +85,7 @@ fn explain(model: &Model<'_>, race: &Race, owner: Obj) -> Draft {
     Draft::new(model, verdict.fixes(remedies(model, race, owner, is_retried)), chain, members, scenario)
 }
 
-fn was_refused(installer: &Object, webhook: &str) -> bool {
+pub(super) fn was_refused(installer: &Object, webhook: &str) -> bool {
     let blames = |message: &str| message.contains("failed calling webhook") && message.contains(webhook);
     installer.condition("Ready").is_none()
         && installer.items("status.conditions").iter().filter_map(|found| found.text("message")).any(blames)

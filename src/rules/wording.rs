@@ -3,9 +3,11 @@
 use super::knot::Link;
 use crate::catalog::Need;
 use crate::graph::Node;
-use crate::object::kinds;
+use crate::object::{Id, kinds};
 use crate::report::Step;
-use crate::waits::{self, Cause, Milestone, Model, Obj, Purpose, Stage};
+use crate::waits::kubernetes::budgets::Covered;
+use crate::waits::kubernetes::rollouts::Exclusive;
+use crate::waits::{self, Cause, Failure, Milestone, Model, Obj, Purpose, Stage};
 
 /// More names than this do not fit a headline.
 const MOST_NAMES: usize = 4;
@@ -69,6 +71,7 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
                 Purpose::CreatePods => format!("{who} cannot create its pods without {needed}"),
                 Purpose::Schedule => format!("{who} is not scheduled without {needed}"),
                 Purpose::Start | Purpose::Begin => format!("{who} cannot start without {needed}"),
+                Purpose::Finalize => format!("{who} cannot be deleted without {needed}"),
                 Purpose::BeReady => format!("{who} needs {needed}"),
                 Purpose::Apply(object) if model.object_of(link.waiter) == Some(*object) => {
                     format!("{who} cannot be created without {needed}")
@@ -108,6 +111,36 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
             format!("{who} needs {other}, which Helm deletes once the hooks of its event have succeeded")
         }
         Cause::BackendGone(_) => format!("{who} is served by {other}, which does not exist"),
+        Cause::Holds(Exclusive::Volume { .. }) => {
+            let claim = link.wait.involves.map(|claim| model.view[claim].to_string()).unwrap_or_default();
+            format!("the new pod of {who} cannot mount {claim} while the old pod has it")
+        }
+        Cause::Holds(Exclusive::HostPort(port)) => {
+            format!("the new pod of {who} needs host port {port}, which an old pod holds on every node that it fits")
+        }
+        Cause::Holds(Exclusive::Place(places)) => {
+            format!("the new pod of {who} may not share a place with another, and old pods fill all {places}")
+        }
+        Cause::KeepsOldPod => {
+            format!("{who} stops no old pod before the new one is ready, as its maxUnavailable comes to 0")
+        }
+        Cause::StartsInOrder => {
+            format!("{who} starts each pod after the one before is ready, and that needs its peers")
+        }
+        Cause::FindsPeers => format!("{who} is ready once it has found its peers through {other}"),
+        Cause::AllowsNoEviction(Covered::Any) => format!("{who} demands every pod that it covers"),
+        Cause::AllowsNoEviction(Covered::Fixed(pods) | Covered::AtLeast(pods)) => {
+            format!("{who} demands every pod of {other}, and covers {pods} in all")
+        }
+        Cause::SidecarStays { container, .. } => {
+            format!("{who} completes once every container has exited, and {container} never does")
+        }
+        Cause::Deleted => format!("{who} is being deleted"),
+        Cause::ControllerGone => format!("{who} has a finalizer, and no workload in the cluster is its controller"),
+        Cause::Failed(Failure::Suspended) => format!("{who} is suspended"),
+        Cause::Failed(Failure::Stalled(reason) | Failure::Failing(reason)) => format!("{who} reports {reason}"),
+        Cause::Failed(Failure::NoReadyPod) => format!("{who} has no ready pod"),
+        Cause::JobChanged => format!("{who} differs from the Job of that name in the cluster"),
         Cause::JobFailed => format!("{who} has failed, and a failed Job is not run again"),
         Cause::JobExpired => format!("{who} blocks until {other} has completed, and that Job is deleted once it has"),
         Cause::JobOutdated { domain, current } => {
@@ -125,7 +158,7 @@ fn needed(model: &Model<'_>, link: &Link<'_>, provider: &str) -> String {
     match (shared.need, object) {
         (Need::Object(id), Some(object)) if *model.view[object].id == *id => provider.to_owned(),
         (need, _) if others == 0 => format!("{need}, which only {provider} provides"),
-        (need, _) => format!("{need}, which only {provider} and {others} more, all stuck, provide"),
+        (need, _) => format!("{need}, which only {provider} and {others} more provide"),
     }
 }
 
@@ -143,7 +176,7 @@ pub(super) fn listed(names: &[&str]) -> String {
 
 /// An object's kind and name, without its namespace.
 pub(super) fn short(model: &Model<'_>, object: Obj) -> String {
-    format!("{} {}", kinds::spoken(model.view[object].id.kind()), model.view[object].name())
+    Id::new(model.view[object].id.kind(), "", model.view[object].name()).to_string()
 }
 
 /// Several objects, each by its kind and name.

@@ -50,7 +50,7 @@ pub(super) fn is_done(view: &View, position: Obj, step: Step) -> bool {
         }
         Step::Running => is_ready() || is_deployed(object) || any(&["status.ready", "status.failed"]),
         Step::Addressed => !object.items("status.loadBalancer.ingress").is_empty(),
-        Step::Answers(_) => false,
+        Step::Answers(_) | Step::Replaced | Step::Retired => false,
     }
 }
 

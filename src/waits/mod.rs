@@ -1,6 +1,7 @@
 //! Who waits for what, tool by tool.
 
 pub(crate) mod argocd;
+mod failures;
 pub(crate) mod flux;
 pub(crate) mod helm;
 pub(crate) mod kubernetes;
@@ -8,12 +9,14 @@ mod live;
 mod model;
 pub(crate) mod ownership;
 pub(crate) mod software;
+pub(crate) mod teardown;
 pub(crate) mod terraform;
 mod view;
 mod wait;
 
+pub(crate) use failures::Failure;
 pub(crate) use model::Model;
-pub(crate) use view::{LOCAL, Obj, View};
+pub(crate) use view::{LOCAL, Obj, View, target_namespace};
 pub(crate) use wait::{Cause, Milestone, Phase, Purpose, Scope, Stage, Step, Wait};
 
 use crate::Settings;
@@ -35,6 +38,9 @@ pub(crate) fn build<'a>(view: &'a View, settings: &'a Settings, catalog: &'a Cat
     }
     terraform::add(&mut model);
     helm::deleted_hooks::add(&mut model);
+    kubernetes::rollouts::add(&mut model);
+    teardown::add(&mut model);
+    failures::add(&mut model);
     model.resolve_needs();
     kubernetes::webhooks::add_waits(&mut model);
     model.done = live::reached(&model);

@@ -23,6 +23,8 @@ pub(crate) struct View {
     pub facts: Facts,
     /// Some object exists in a cluster now.
     pub is_live: bool,
+    /// The objects that set a workload's replicas.
+    pub scalers: Vec<Obj>,
     installers: Vec<Option<Obj>>,
     members: Vec<Vec<Obj>>,
     targets: Vec<Cluster>,
@@ -45,9 +47,10 @@ impl View {
                 members[*installer].push(member);
             }
         }
+        let scalers = (0..objects.len()).filter(|&at| objects[at].at("spec.scaleTargetRef").is_object()).collect();
         let is_live = install.facts.request.is_some() || objects.iter().any(|object| object.stored);
         let mut view =
-            Self { objects, facts: install.facts.clone(), is_live, installers, members, targets: Vec::new() };
+            Self { objects, facts: install.facts.clone(), is_live, scalers, installers, members, targets: Vec::new() };
         view.targets = view.number_clusters();
         view
     }

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use super::failures::Failure;
+use super::kubernetes::budgets::Covered;
+use super::kubernetes::rollouts::Exclusive;
 use super::view::{Cluster, Obj};
 use crate::Evidence;
 use crate::catalog::Need;
@@ -32,6 +35,10 @@ pub(crate) enum Step {
     Ready,
     /// A Service or an Ingress has its load balancer's address.
     Addressed,
+    /// A rollout's new pod is ready.
+    Replaced,
+    /// What is to go has gone: a rollout's old pod, the pods under a budget, or an object with finalizers.
+    Retired,
     /// The backend of the webhook at this index answers.
     Answers(usize),
 }
@@ -111,6 +118,8 @@ pub(crate) enum Purpose {
     Schedule,
     Start,
     BeReady,
+    /// To have its finalizers removed.
+    Finalize,
     /// An installer's own input: values, variables, a kubeconfig or a key.
     Begin,
     /// An installer applies this object.
@@ -142,6 +151,14 @@ pub(crate) enum Cause {
     Blocks,
     /// A container's configuration names the target.
     Mentions,
+    /// A new pod needs what the old one has.
+    Holds(Exclusive),
+    /// A rolling update takes no pod down before its replacement is ready.
+    KeepsOldPod,
+    /// A StatefulSet starts its next pod once the last is ready.
+    StartsInOrder,
+    /// A pod finds the peers that it needs through a Service.
+    FindsPeers,
     Terraform(super::terraform::Reason),
     /// The webhook at this index of the model's must admit a request, described by the text.
     Webhook(usize, &'static str),
@@ -162,6 +179,19 @@ pub(crate) enum Cause {
     ForeignSetting {
         domain: String,
     },
+    /// The admission request deletes it.
+    Deleted,
+    /// No controller is left to remove its finalizers.
+    ControllerGone,
+    Failed(Failure),
+    AllowsNoEviction(Covered),
+    /// `fix` is the annotation, and its value, that makes the proxy a native sidecar.
+    SidecarStays {
+        container: String,
+        fix: Option<(String, String)>,
+    },
+    /// A Job of its name exists, with another template.
+    JobChanged,
     JobFailed,
     /// The Job that it waits for has deleted itself.
     JobExpired,

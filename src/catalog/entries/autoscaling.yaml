@@ -7,11 +7,11 @@
   - name: karpenter
     images: [karpenter/controller]
     unless: {hostNetwork: true, dnsPolicy: [Default, None]}
-    provides: ["controller:karpenter.sh"]
+    provides: ["controller:karpenter.sh", spare-nodes]
     resolvesNames: true
-  - {name: karpenter, when: {dnsPolicy: [Default, None]}, unless: {hostNetwork: true}, provides: ["controller:karpenter.sh"]}
+  - {name: karpenter, when: {dnsPolicy: [Default, None]}, unless: {hostNetwork: true}, provides: ["controller:karpenter.sh", spare-nodes]}
   kinds:
-  - {group: karpenter.sh, kind: NodePool, clusterScoped: true, provides: ["node-label:karpenter.sh/nodepool"]}
+  - {group: karpenter.sh, kind: NodePool, clusterScoped: true, provides: ["node-label:karpenter.sh/nodepool", spare-nodes]}
   - {group: karpenter.k8s.aws, kind: EC2NodeClass, clusterScoped: true}
 
 - name: Karpenter CRDs
@@ -24,6 +24,7 @@
   charts: [cluster-autoscaler]
   # The Service's name label depends on the cloud provider.
   services: [{unless: {service.create: false}}]
+  components: [{name: cluster-autoscaler, images: [cluster-autoscaler], unless: {hostNetwork: true}, provides: [spare-nodes]}]
 
 - name: KEDA
   source: https://github.com/kedacore/charts/tree/main/keda

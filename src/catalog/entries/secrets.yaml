@@ -61,9 +61,9 @@
   components:
   - {name: vault-secrets-operator, images: [hashicorp/vault-secrets-operator], provides: ["controller:secrets.hashicorp.com"]}
   kinds:
-  - {group: secrets.hashicorp.com, kind: VaultStaticSecret, secret: [spec.destination.name], noSecret: {spec.destination.create: false}}
-  - {group: secrets.hashicorp.com, kind: VaultDynamicSecret, secret: [spec.destination.name], noSecret: {spec.destination.create: false}}
-  - {group: secrets.hashicorp.com, kind: VaultPKISecret, secret: [spec.destination.name], noSecret: {spec.destination.create: false}}
+  - {group: secrets.hashicorp.com, kind: VaultStaticSecret, secret: [spec.destination.name], noSecret: {spec.destination.create: [false, null]}}
+  - {group: secrets.hashicorp.com, kind: VaultDynamicSecret, secret: [spec.destination.name], noSecret: {spec.destination.create: [false, null]}}
+  - {group: secrets.hashicorp.com, kind: VaultPKISecret, secret: [spec.destination.name], noSecret: {spec.destination.create: [false, null]}}
 
 - name: 1Password operator
   source: https://github.com/1Password/onepassword-operator

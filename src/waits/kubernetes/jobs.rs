@@ -1,5 +1,7 @@
 //! Run-once Jobs that fail, expire or outlive the settings they were made with.
 
+use serde_json::Value;
+
 use super::domains::ServiceHost;
 use crate::Evidence;
 use crate::catalog::{self, Catalog, Entry};
@@ -10,13 +12,16 @@ use crate::object::{Json, Object, kinds};
 use crate::waits::model::Model;
 use crate::waits::view::Obj;
 use crate::waits::wait::{Cause, Scope, Step, Wait};
+use crate::waits::{argocd, helm};
 
+const MAY_BE_DELETED_FIRST: &str = "the old Job may be deleted before the new one is applied";
 const MAY_BE_INTENDED: &str = "the operator's new setting is right; it is the Job that must go";
 
 pub(super) fn add(model: &mut Model<'_>, job: Obj, pod: Pod<'_>) {
     let view = model.view;
     let object = &view[job];
     let ready = model.node(job, Step::Ready);
+    add_change(model, job, pod);
     if object.condition("Failed").is_some() {
         if !is_recreated(object) {
             model.wait(
@@ -42,6 +47,51 @@ pub(super) fn add(model: &mut Model<'_>, job: Obj, pod: Pod<'_>) {
     }
 }
 
+/// A Job's template is immutable, so the API server refuses another one under the name of a Job that exists.
+fn add_change(model: &mut Model<'_>, job: Obj, pod: Pod<'_>) {
+    let view = model.view;
+    let object = &view[job];
+    let twins = view
+        .named(view.cluster(job), kinds::JOB, object.namespace(), object.name())
+        .into_iter()
+        .map(|twin| &view[twin]);
+    let mut stored = twins
+        .filter(|twin| twin.stored && !object.stored)
+        .chain(view.facts.replaced.iter().filter(|old| old.id == object.id));
+    let differs = |old: &Object| Pod::of(old).is_some_and(|old| work(old) != work(pod));
+    if stored.any(differs)
+        && !is_hook(object)
+        && !is_forced(object, view.installer(job).map(|installer| &view[installer]))
+    {
+        let applied = model.node(job, Step::Applied);
+        let wait = Wait::structural(Cause::JobChanged).at(job, "spec.template").during(Scope::LIVE);
+        model.wait(applied, Vec::new(), wait.doubted(Some(MAY_BE_DELETED_FIRST)));
+    }
+}
+
+/// What a pod runs, in fields that the API server neither defaults nor rewrites.
+fn work<'p>(pod: Pod<'p>) -> Vec<&'p Value> {
+    let of = |container: &'p Value| {
+        let variables = container.items("env").iter().flat_map(|variable| [&variable["name"], &variable["value"]]);
+        let line = container.items("command").iter().chain(container.items("args"));
+        [&container["image"]].into_iter().chain(line).chain(variables)
+    };
+    pod.containers().flat_map(|container| of(container.json)).filter(|value| !value.is_null() && *value != "").collect()
+}
+
+/// Whether its installer deletes it and creates it again when it cannot be changed.
+fn is_forced(job: &Object, installer: Option<&Object>) -> bool {
+    job.annotation("kustomize.toolkit.fluxcd.io/force")
+        .or(job.label("kustomize.toolkit.fluxcd.io/force"))
+        .is_some_and(|force| force.eq_ignore_ascii_case("enabled"))
+        || job.annotation_list(argocd::SYNC_OPTIONS).any(|option| option == "Force=true")
+        || installer.is_some_and(|installer| installer.flag("spec.force"))
+}
+
+pub(crate) fn is_hook(job: &Object) -> bool {
+    [helm::HOOK, argocd::HOOK].iter().any(|key| job.annotation(key).is_some())
+}
+
 /// The pods of `waiter` that start after one of `jobs` has deleted itself wait for ever.
 pub(super) fn add_expiry(model: &mut Model<'_>, waiter: Node, jobs: &[Obj], wait: &Wait) {
     let view = model.view;
@@ -53,9 +103,11 @@ pub(super) fn add_expiry(model: &mut Model<'_>, waiter: Node, jobs: &[Obj], wait
             || installer.at("spec.driftDetection.mode") == "enabled"
             || installer.flag("spec.syncPolicy.automated.selfHeal")
     });
-    let is_hook = ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| view[job].annotation(key).is_some());
     let is_stamped = view[job].label("kustomize.toolkit.fluxcd.io/name").is_some();
-    if expiry_field(&view[job]).is_some() && (is_hook || !(is_put_back || is_stamped)) && wait.cause == Cause::Blocks {
+    if expiry_field(&view[job]).is_some()
+        && (is_hook(&view[job]) || !(is_put_back || is_stamped))
+        && wait.cause == Cause::Blocks
+    {
         model.wait(
             waiter,
             Vec::new(),

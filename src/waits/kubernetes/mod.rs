@@ -1,17 +1,18 @@
 //! What Kubernetes itself waits for.
 
+pub(crate) mod budgets;
 mod claims;
 pub(crate) mod domains;
 mod hosts;
 pub(crate) mod jobs;
+pub(crate) mod nodes;
 pub(super) mod readiness;
 mod requests;
+pub(crate) mod rollouts;
 pub(crate) mod services;
 pub(super) mod submission;
 pub(crate) mod webhooks;
 mod workloads;
-
-pub(crate) use workloads::NOT_READY;
 
 use super::model::{Certainty, Model};
 use super::software;
@@ -36,6 +37,7 @@ pub(super) fn add(model: &mut Model<'_>, position: Obj) {
         kinds::CRD if object.items("spec.versions").len() > 1 => {
             services::add_extension(model, position, "spec.conversion.webhook.clientConfig.service");
         }
+        kinds::BUDGET => budgets::add(model, position),
         kinds::CLAIM => claims::add(model, position),
         _ => match Pod::of(object) {
             Some(pod) => workloads::add(model, position, pod),

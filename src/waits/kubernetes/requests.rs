@@ -49,7 +49,11 @@ pub(super) fn all(model: &Model<'_>) -> Vec<Request> {
         };
         let core = |resource, labels| built_in(view, cluster, resource, object.namespace(), labels);
         if !object.is(kinds::POD) {
-            note(created, Write::Pod, core("pods", pod.labels()));
+            note(
+                created,
+                Write::Pod,
+                Attributes { object: Some(object.clone()), is_from_template: true, ..core("pods", pod.labels()) },
+            );
         }
         if pod.spec.text("nodeName").is_none() {
             note(running, Write::Binding, Attributes { subresource: "binding", ..core("pods", Labels::default()) });
@@ -141,6 +145,7 @@ pub(super) fn creation(view: &View, position: Obj) -> Attributes {
         group: object.group().into(),
         version: object.text("apiVersion").and_then(|version| version.rsplit('/').next()).unwrap_or_default().into(),
         other_versions,
+        object: Some(object.clone()),
         ..built_in(view, view.cluster(position), &resource, object.namespace(), labels)
     }
 }

@@ -67,7 +67,7 @@ pub(super) fn is_served_by(
 }
 
 /// `waiter` waits until one of `services` has an endpoint.
-pub(super) fn wait_for_endpoints(model: &mut Model<'_>, waiter: Node, services: &[Obj], wait: Wait) {
+pub(in crate::waits) fn wait_for_endpoints(model: &mut Model<'_>, waiter: Node, services: &[Obj], wait: Wait) {
     let view = model.view;
     for &service in services {
         // Matching pods costs a pass over the namespace, so it is done only for Services that something waits for.

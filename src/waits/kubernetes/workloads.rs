@@ -1,6 +1,6 @@
 //! What a workload's pods need in order to be created, to start and to be ready.
 
-use super::{claims, hosts, jobs};
+use super::{claims, hosts, jobs, nodes};
 use crate::catalog::Need;
 use crate::object::Json;
 use crate::object::kinds;
@@ -9,9 +9,6 @@ use crate::waits::model::Model;
 use crate::waits::software;
 use crate::waits::view::Obj;
 use crate::waits::wait::{Cause, Purpose, Scope, Step, Wait};
-
-pub(crate) const NOT_READY: &str = "node.kubernetes.io/not-ready";
-const NO_PODS_PASSES: &str = "a DaemonSet that tolerates no node has no pods, and so looks ready";
 
 pub(super) fn add(model: &mut Model<'_>, workload: Obj, pod: Pod<'_>) {
     let view = model.view;
@@ -44,22 +41,7 @@ pub(super) fn add(model: &mut Model<'_>, workload: Obj, pod: Pod<'_>) {
         }
     }
 
-    // Until there is a pod network, nodes are not ready and carry a taint that says so.
-    let is_placed = pod.tolerates(NOT_READY, None, "NoSchedule");
-    let doubt = (!is_placed && object.is(kinds::DAEMON_SET)).then_some(NO_PODS_PASSES);
-    if !pod.host_network() {
-        model.need(running, cluster, Need::Cni, needs(Purpose::Start, pod.field("hostNetwork")).doubted(doubt));
-    } else if !is_placed {
-        let wait = needs(Purpose::Schedule, pod.field("tolerations")).during(Scope::INSTALL);
-        model.need(running, cluster, Need::Cni, wait.doubted(doubt));
-    }
-
-    model.need(
-        running,
-        cluster,
-        Need::Nodes,
-        needs(Purpose::Schedule, String::new()).doubted(object.is(kinds::DAEMON_SET).then_some(NO_PODS_PASSES)),
-    );
+    nodes::add(model, running, workload, pod, scope);
     for (index, template) in object.items("spec.volumeClaimTemplates").iter().enumerate() {
         claims::needs_storage(
             model,
@@ -74,5 +56,6 @@ pub(super) fn add(model: &mut Model<'_>, workload: Obj, pod: Pod<'_>) {
     software::workload::add(model, workload, pod);
     if object.is(kinds::JOB) {
         jobs::add(model, workload, pod);
+        software::sidecars::add(model, workload, pod);
     }
 }

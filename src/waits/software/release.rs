@@ -9,6 +9,7 @@ use crate::graph::Node;
 use crate::object::pod::Pod;
 use crate::object::{Json, kinds};
 use crate::waits::helm::Run;
+use crate::waits::kubernetes::nodes::{IF_NODES_ARE_TAINTED, NOT_READY, UNINITIALIZED};
 use crate::waits::kubernetes::readiness::{Waiter, Waiting};
 use crate::waits::kubernetes::webhooks::Webhook;
 use crate::waits::model::{Certainty, Model};
@@ -156,11 +157,16 @@ fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Optio
     let needs_network = !is_rendered && !component.provides.contains(&Need::Cni);
     if needs_network && !component.host_network {
         model.need(ready, cluster, Need::Cni, known(Cause::Needs(Purpose::Start)).during(Scope::STARTUP));
-    } else if needs_network && !tolerates(crate::waits::kubernetes::NOT_READY) {
+    } else if needs_network && !tolerates(NOT_READY) {
         model.need(ready, cluster, Need::Cni, known(Cause::Needs(Purpose::Schedule)));
     }
     if !is_rendered {
         model.need(ready, cluster, Need::Nodes, known(Cause::Needs(Purpose::Schedule)));
+    }
+    // Values can add tolerations, and the catalog follows those only for what a cloud controller may need.
+    if !is_rendered && component.provides.contains(&Need::Dns) && !tolerates(UNINITIALIZED) {
+        let wait = known(Cause::Needs(Purpose::Schedule)).doubted(Some(IF_NODES_ARE_TAINTED));
+        model.need(ready, cluster, Need::Taint(UNINITIALIZED.to_owned()), wait);
     }
     let resolves = (component.resolves_names && !component.host_network && !is_rendered).then_some(&Need::Dns);
     for need in component.needs.iter().chain(resolves) {

@@ -12,6 +12,7 @@ const ONLY_A_SETTING: &str = "it breaks what the operator makes, not the operato
 
 pub(in crate::waits) fn add(model: &mut Model<'_>, workload: Obj, pod: Pod<'_>) {
     let cluster = model.view.cluster(workload);
+    super::quorum::add(model, workload, pod);
     // A Job may use a server's image for a tool that is in it.
     for container in pod.containers().filter(|container| container.is_main && !pod.runs_once()) {
         let Some((entry, component)) = model.catalog.image(container.image()) else { continue };

@@ -1,0 +1,42 @@
+//! `failed-root`: a plain failure at the root of what is stuck.
+
+use super::Rule;
+use super::knot::Knot;
+use super::remedies::{Edit, Remedy};
+use super::verdict::Verdict;
+use super::webhook_race::was_refused;
+use super::wording::short;
+use crate::object::kinds;
+use crate::waits::{Cause, Failure};
+
+pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
+    let (link, root) = knot.dead_end()?;
+    let Cause::Failed(failure) = link.cause() else { return None };
+    let model = knot.model;
+    let (object, name) = (&model.view[root], short(model, root));
+    let lost_a_race =
+        model.races.iter().any(|race| race.installer == root && was_refused(object, model.webhooks[race.webhook].name));
+    if knot.solution.unmet_waits(link.waiter).count() > 1 || lost_a_race {
+        return None;
+    }
+    let holds_others = !knot.fallout().is_empty();
+    let look = Remedy::new(format!("read its status and events: kubectl describe shows them for {object}"), []);
+    let verdict = |message| Verdict::new(Rule::FailedRoot, message);
+    match failure {
+        Failure::Suspended => holds_others.then(|| {
+            let resume = Remedy::new(format!("resume {object}"), [Edit::Remove(root, "spec.suspend".into())]);
+            verdict(format!("{name} is suspended and not ready")).fixes([resume])
+        }),
+        Failure::Stalled(reason) => {
+            let reset =
+                Remedy::new("once the cause is mended, change its spec or reconcile it with --reset".into(), []);
+            Some(
+                verdict(format!("{name} has stalled ({reason}), and is not tried again")).proven().fixes([look, reset]),
+            )
+        }
+        Failure::Failing(reason) => (holds_others || kinds::is_installer(object.id.kind()))
+            .then(|| verdict(format!("{name} is failing ({reason})")).fixes([look])),
+        Failure::NoReadyPod => holds_others
+            .then(|| verdict(format!("{name} has no ready pod, so what it serves has no endpoints")).fixes([look])),
+    }
+}

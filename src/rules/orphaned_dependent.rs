@@ -1,0 +1,72 @@
+//! `orphaned-dependent`: a webhook, APIService, conversion or finalizer that outlives the backend it needs.
+
+use super::Rule;
+use super::knot::Knot;
+use super::remedies::{Edit, Remedy};
+use super::verdict::Verdict;
+use super::wording::{list_of, short};
+use crate::graph::Node;
+use crate::object::{Json, kinds};
+use crate::waits::ownership::stamped_installer;
+use crate::waits::{Cause, Milestone, Obj, Purpose, Step, teardown};
+
+pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
+    let (link, object) = knot.dead_end()?;
+    let name = short(knot.model, object);
+    match link.cause() {
+        Cause::BackendGone(service) => {
+            let effect = match knot.model.view[object].id.kind() {
+                kinds::CRD => "so its objects cannot be converted between versions",
+                kinds::API_SERVICE => "so discovery fails and namespaces cannot finish deleting",
+                _ => "so it refuses every request that it matches",
+            };
+            let restore = Remedy::new(format!("restore {service}"), []);
+            // Deleting a CRD deletes its objects.
+            let remove = (!knot.model.view[object].is(kinds::CRD))
+                .then(|| Remedy::new(format!("delete {name}"), [Edit::Delete(object)]));
+            let message = format!("{name} has outlived {service}, {effect}");
+            Some(Verdict::new(Rule::OrphanedDependent, message).fixes(remove).fixes([restore]))
+        }
+        Cause::ControllerGone => {
+            let finalizer = teardown::finalizer(&knot.model.view[object])?;
+            let message = format!("{name} cannot finish deleting: no controller is left to remove {finalizer}");
+            let edit = Edit::Remove(object, "metadata.finalizers".into());
+            let remove = Remedy::new("remove the finalizer, and clean up by hand what it guarded".into(), [edit]);
+            Some(
+                Verdict::new(Rule::OrphanedDependent, message)
+                    .fixes([Remedy::new("install its controller again".into(), []), remove]),
+            )
+        }
+        Cause::Deleted => would_strand(knot, object),
+        _ => None,
+    }
+}
+
+fn would_strand(knot: &Knot<'_>, deleted: Obj) -> Option<Verdict> {
+    let model = knot.model;
+    let stuck = knot.solution.fallout(&knot.nodes);
+    let mut stranded: Vec<Obj> = stuck.into_iter().filter_map(|node| dependent(knot, node, deleted)).collect();
+    stranded.sort_unstable();
+    stranded.dedup();
+    let names = list_of(model, &stranded);
+    let message = format!("deleting {} strands {names}, which nothing else serves", short(model, deleted));
+    let remedy = Remedy::new(format!("delete {names} first"), []);
+    (!stranded.is_empty()).then(|| Verdict::new(Rule::OrphanedDependent, message).fixes([remedy]).stands_alone())
+}
+
+/// The object that stays behind and is broken, if this stuck milestone is one's.
+fn dependent(knot: &Knot<'_>, node: Node, deleted: Obj) -> Option<Obj> {
+    let (model, view) = (knot.model, knot.model.view);
+    let Milestone::Of(object, step) = model.milestones[node] else { return None };
+    let waits_for = |wanted: Cause| knot.solution.unmet_waits(node).any(|id| model.graph.wait(id).why.cause == wanted);
+    if step == Step::Retired {
+        return (object != deleted && waits_for(Cause::Needs(Purpose::Finalize))).then_some(object);
+    }
+    let is_called =
+        view[object].group() == kinds::ADMISSION_GROUP || view[object].id.is_any(&[kinds::API_SERVICE, kinds::CRD]);
+    // An ordinary uninstall takes the webhook seconds after its backend, and so does garbage collection.
+    let is_sibling = stamped_installer(&view[object]).is_some_and(|own| stamped_installer(&view[deleted]) == Some(own));
+    let is_owned = !view[object].items("metadata.ownerReferences").is_empty();
+    let stays = knot.solution.reached(model.find(object, Step::Exists)?);
+    (is_called && stays && !is_sibling && !is_owned && waits_for(Cause::ServedBy)).then_some(object)
+}

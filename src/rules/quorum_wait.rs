@@ -1,0 +1,38 @@
+//! `quorum-wait`: a pod that is unready without peers that start, or resolve, only once it is ready.
+
+use super::Rule;
+use super::knot::Knot;
+use super::remedies::{Edit, Remedy};
+use super::verdict::Verdict;
+use super::wording::short;
+use crate::waits::Cause;
+
+pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
+    let model = knot.model;
+    let link = knot.link(|cause| matches!(cause, Cause::StartsInOrder | Cause::FindsPeers))?;
+    let workload = model.object_of(link.waiter)?;
+    let name = short(model, workload);
+
+    // A workload can have both faults, and is free only once both are mended.
+    let (mut faults, mut changes, mut edits) = (Vec::new(), Vec::new(), Vec::new());
+    for wait in knot.solution.unmet_waits(link.waiter).map(|id| model.graph.wait(id)) {
+        match wait.why.cause {
+            Cause::StartsInOrder => {
+                faults.push("start only once the first is ready".to_owned());
+                changes.push(format!(
+                    "recreate {name} with podManagementPolicy: Parallel (delete it with --cascade=orphan)"
+                ));
+                edits.push(Edit::Set(workload, "spec.podManagementPolicy".into(), "Parallel".into()));
+            }
+            Cause::FindsPeers => {
+                let service = model.object_of(*wait.providers.first()?)?;
+                faults.push(format!("{} publishes only once they are ready", short(model, service)));
+                changes.push(format!("set publishNotReadyAddresses: true on {}", short(model, service)));
+                edits.push(Edit::Set(service, "spec.publishNotReadyAddresses".into(), true.into()));
+            }
+            _ => {}
+        }
+    }
+    let message = format!("no pod of {name} is ready without peers that {}", faults.join(", and that "));
+    Some(Verdict::new(Rule::QuorumWait, message).about(workload).fixes([Remedy::new(changes.join(", and "), edits)]))
+}

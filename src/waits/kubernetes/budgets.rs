@@ -1,0 +1,73 @@
+//! Disruption budgets that allow no eviction.
+
+use super::readiness::share;
+use super::services;
+use crate::object::pod::Pod;
+use crate::object::{Json, Object, kinds};
+use crate::waits::model::Model;
+use crate::waits::view::{Obj, View};
+use crate::waits::wait::{Cause, Scope, Step, Wait};
+
+/// How many pods a budget covers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Covered {
+    /// It allows no eviction however many there are.
+    Any,
+    Fixed(i64),
+    /// It blocks while an autoscaler holds them at this minimum.
+    AtLeast(i64),
+}
+
+pub(super) fn add(model: &mut Model<'_>, budget: Obj) {
+    let view = model.view;
+    let object = &view[budget];
+    let selector = object.at("spec.selector");
+    // An operator that owns a budget blocks on purpose, and moves its pods itself.
+    if !selector.is_object() || !object.items("metadata.ownerReferences").is_empty() {
+        return;
+    }
+    let selected = services::pods_in(view, view.cluster(budget), object.namespace())
+        .filter(|(_, pod)| pod.labels().selected_by(selector) != Some(false));
+    let selected: Vec<(Obj, Pod<'_>)> =
+        selected.filter(|(_, pod)| !pod.runs_once() && !pod.workload.is(kinds::POD)).collect();
+    let (least, most) = selected
+        .iter()
+        .map(|&(workload, pod)| replica_range(view, workload, pod))
+        .fold((0i64, 0i64), |sum, range| (sum.0.saturating_add(range.0), sum.1.saturating_add(range.1)));
+    // A drain leaves a DaemonSet's pods alone.
+    if selected.iter().any(|(_, pod)| pod.workload.is(kinds::DAEMON_SET)) || (most == 0 && !selected.is_empty()) {
+        return;
+    }
+
+    let field = if object.at("spec.maxUnavailable").is_null() { "spec.minAvailable" } else { "spec.maxUnavailable" };
+    let blocks = |total: i64| {
+        let limit = share(object.at(field), total, true);
+        total > 0 && limit.is_some_and(|limit| if field == "spec.minAvailable" { limit >= total } else { limit <= 0 })
+    };
+    let covered = match () {
+        () if blocks(i64::from(i32::MAX)) => Covered::Any,
+        () if blocks(most) => Covered::Fixed(most),
+        () if blocks(least) => Covered::AtLeast(least),
+        () => return,
+    };
+    let wait = Wait::structural(Cause::AllowsNoEviction(covered)).at(budget, field).during(Scope::RESTART);
+    let workload = selected.iter().map(|&(workload, _)| workload).max_by_key(|&workload| view.is_requested(workload));
+    let drained = model.node(budget, Step::Retired);
+    model.wait(drained, Vec::new(), Wait { involves: workload, ..wait });
+}
+
+fn replica_range(view: &View, workload: Obj, pod: Pod<'_>) -> (i64, i64) {
+    let Some(scaler) = autoscaler(view, workload) else { return (pod.replicas(), pod.replicas()) };
+    let least = scaler.int("spec.minReplicas").or(scaler.int("spec.minReplicaCount")).unwrap_or(1);
+    (least, scaler.int("spec.maxReplicas").or(scaler.int("spec.maxReplicaCount")).unwrap_or(i64::from(i32::MAX)))
+}
+
+/// A HorizontalPodAutoscaler, or a custom resource that sets replicas as one does.
+pub(super) fn autoscaler(view: &View, workload: Obj) -> Option<&Object> {
+    let target = &view[workload];
+    view.scalers.iter().map(|&scaler| &view[scaler]).find(|scaler| {
+        scaler.namespace() == target.namespace()
+            && scaler.at("spec.scaleTargetRef.name") == target.name()
+            && scaler.text("spec.scaleTargetRef.kind").is_none_or(|kind| kind == target.kind())
+    })
+}

@@ -1,0 +1,115 @@
+//! A rolling update that may take no pod down, whose new pod needs what the old one holds.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::budgets::autoscaler;
+use super::readiness::max_unavailable;
+use super::{claims, nodes};
+use crate::catalog::Need;
+use crate::object::pod::Pod;
+use crate::object::{Json, Object, kinds};
+use crate::waits::model::Model;
+use crate::waits::view::Obj;
+use crate::waits::wait::{Cause, Scope, Step, Wait};
+
+const DEPENDS_ON_PLACEMENT: &str = "it sticks when the new pod is placed on another node than the old";
+pub(crate) const ANTI_AFFINITY: &str = "affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution";
+
+/// What only one pod can have at a time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Exclusive {
+    /// `is_likely` is false where nothing shows that the new pod can land on another node.
+    Volume {
+        is_likely: bool,
+    },
+    HostPort(i64),
+    /// A place that its anti-affinity leaves free, of which there are this many.
+    Place(usize),
+}
+
+/// Runs once every provider is known, because an autoscaler opens the standoff over nodes.
+pub(in crate::waits) fn add(model: &mut Model<'_>) {
+    let view = model.view;
+    for deployment in view.of_kind(kinds::DEPLOYMENT) {
+        let object = &view[deployment];
+        let is_rolling = object.at("spec.strategy.type") != "Recreate" && max_unavailable(object) == 0;
+        let Some(pod) = Pod::of(object).filter(|pod| is_rolling && pod.replicas() > 0) else { continue };
+        let Some(holds) = held_volume(model, deployment, pod).or_else(|| held_node(model, deployment, pod)) else {
+            continue;
+        };
+        let (replaced, retired) = (model.node(deployment, Step::Replaced), model.node(deployment, Step::Retired));
+        model.wait(replaced, vec![retired], holds.during(Scope::RESTART));
+        model.wait(
+            retired,
+            vec![replaced],
+            Wait::structural(Cause::KeepsOldPod).at(deployment, "spec.strategy").during(Scope::RESTART),
+        );
+    }
+}
+
+fn held_volume(model: &Model<'_>, deployment: Obj, pod: Pod<'_>) -> Option<Wait> {
+    let view = model.view;
+    let cluster = view.cluster(deployment);
+    pod.needed_to_start().into_iter().filter(|reference| reference.kind == kinds::CLAIM).find_map(|reference| {
+        let claim = *view.named(cluster, kinds::CLAIM, pod.workload.namespace(), reference.name).first()?;
+        let holds = |is_likely| {
+            Wait::structural(Cause::Holds(Exclusive::Volume { is_likely }))
+                .at(deployment, &reference.field)
+                .involving(claim)
+        };
+        let spec = view[claim].at("spec");
+        match spec.strings("accessModes").collect::<Vec<_>>()[..] {
+            ["ReadWriteOncePod"] => Some(holds(true)),
+            // Several replicas that share one already live on one node.
+            ["ReadWriteOnce"] if pod.replicas() == 1 && !nodes::is_pinned(pod) => {
+                let class = claims::class_of(view, cluster, spec).and_then(|class| view[class].text("provisioner"));
+                let eligible = nodes::all(view, cluster).filter(|node| nodes::is_eligible(node, pod)).count();
+                let is_likely = eligible > 1 && class.is_some();
+                (eligible != 1 && !class.is_some_and(is_node_local))
+                    .then(|| holds(is_likely).doubted(Some(DEPENDS_ON_PLACEMENT)))
+            }
+            _ => None,
+        }
+    })
+}
+
+/// A volume on one node's disk draws every pod that mounts it to that node. Such provisioners say so in their names.
+fn is_node_local(provisioner: &str) -> bool {
+    ["no-provisioner", "local", "hostpath", "lvm", "zfs"].iter().any(|word| provisioner.to_lowercase().contains(word))
+}
+
+fn held_node(model: &Model<'_>, deployment: Obj, pod: Pod<'_>) -> Option<Wait> {
+    let view = model.view;
+    let cluster = view.cluster(deployment);
+    let eligible = || nodes::all(view, cluster).filter(move |node| nodes::is_eligible(node, pod));
+    let is_full = |places: usize| places > 0 && i64::try_from(places).is_ok_and(|places| places <= pod.replicas());
+    let holds = |what, field: String| Wait::structural(Cause::Holds(what)).at(deployment, field);
+
+    let by_port = pod.containers().find_map(|container| {
+        let port = |port: &Value| port.int("hostPort").or(port.int("containerPort").filter(|_| pod.host_network()));
+        let port = container.json.items("ports").iter().filter_map(port).find(|&port| port > 0)?;
+        is_full(eligible().count()).then(|| holds(Exclusive::HostPort(port), format!("{}.ports", container.field)))
+    });
+    let by_affinity = || {
+        pod.spec.items(ANTI_AFFINITY).iter().filter(|term| repels_itself(term, pod)).find_map(|term| {
+            let key = term.text("topologyKey")?;
+            // A node without the label is in no domain, and takes any number of pods.
+            let places = eligible().map(|node: &Object| node.label(key)).collect::<Option<BTreeSet<_>>>()?.len();
+            is_full(places).then(|| holds(Exclusive::Place(places), pod.field(ANTI_AFFINITY)))
+        })
+    };
+    let grows =
+        || model.is_given(cluster, &Need::SpareNodes) || !model.providers_of(cluster, &Need::SpareNodes).is_empty();
+    by_port.or_else(by_affinity).filter(|_| !grows() && autoscaler(view, deployment).is_none())
+}
+
+/// `matchLabelKeys` limits a term to one revision's pods.
+fn repels_itself(term: &Value, pod: Pod<'_>) -> bool {
+    let namespaces = term.items("namespaces");
+    term["labelSelector"].is_object()
+        && term.items("matchLabelKeys").is_empty()
+        && (namespaces.is_empty() || namespaces.iter().any(|namespace| namespace == pod.workload.namespace()))
+        && pod.labels().selected_by(&term["labelSelector"]) == Some(true)
+}
