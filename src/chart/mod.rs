@@ -1,13 +1,23 @@
 //! A chart's templates and values, and what its lookups do to a first install.
 
+mod documents;
+mod effects;
+mod estimate;
+pub(crate) mod lookups;
 mod places;
+mod template;
 mod tree;
+#[cfg(feature = "terraform")]
+mod unrendered;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
+#[cfg(feature = "terraform")]
+pub(crate) use unrendered::add_unrendered;
 pub(crate) use values::coalesce;
 
 use crate::object::Json;
@@ -25,6 +35,9 @@ pub struct Chart {
     namespace: String,
     /// What the user gave, without the chart's defaults.
     given: Value,
+    /// The templates that Helm has not rendered. Only these can be said to fail.
+    estimated: BTreeSet<String>,
+    survey: OnceLock<lookups::Survey>,
 }
 
 impl Chart {
@@ -43,13 +56,22 @@ impl Chart {
 
     pub(crate) fn of(folder: &str, files: BTreeMap<String, String>, metadata: Value) -> Self {
         let release_name = metadata.text("name").unwrap_or_default().to_owned();
-        Self { folder: folder.into(), files, metadata, release_name, namespace: "default".into(), given: Value::Null }
+        Self {
+            folder: folder.into(),
+            files,
+            metadata,
+            release_name,
+            namespace: "default".into(),
+            given: Value::Null,
+            estimated: BTreeSet::new(),
+            survey: OnceLock::new(),
+        }
     }
 
     /// Gives the release's name and namespace, and the values that override the chart's own.
     #[must_use]
     pub fn released_as(self, name: &str, namespace: &str, values: Value) -> Self {
-        Self { release_name: name.into(), namespace: namespace.into(), given: values, ..self }
+        Self { release_name: name.into(), namespace: namespace.into(), given: values, survey: OnceLock::new(), ..self }
     }
 
     /// The name in its `Chart.yaml`.
@@ -66,6 +88,14 @@ impl Chart {
     pub fn read_objects(&self, manifest: &str) -> Result<Vec<Object>, Error> {
         let objects = read_objects(manifest, &format!("what {} renders", self.name()))?;
         Ok(places::locate(self, manifest, objects))
+    }
+
+    /// For a template that `helm template` cannot render. If that is because a lookup finds nothing, this is as much
+    /// of its manifest as can be told without a cluster, and the analysis judges the failure.
+    pub fn render_despite_lookups(&mut self, template: &str) -> Option<String> {
+        let manifest = estimate::despite_lookups(self, template)?;
+        self.estimated.insert(template.to_owned());
+        Some(manifest)
     }
 }
 

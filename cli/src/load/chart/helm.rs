@@ -1,5 +1,6 @@
 //! Runs `helm template`, and says in the user's terms why it failed.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -8,6 +9,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 use tempfile::TempDir;
 use waitknot::Chart;
+
+use super::package;
 
 const NO_HELM: &str = "rendering a chart needs the helm program, which is not on PATH
 install it (https://helm.sh/docs/intro/install/), or render elsewhere and pipe the result to `waitknot check -`";
@@ -29,8 +32,30 @@ impl Helm {
     }
 
     /// The manifest, hooks and `crds/` included.
-    pub fn template(&self, path: &Path, chart: &Chart) -> Result<String> {
-        self.run(path)?.map_err(|complaint| anyhow!(explain(&complaint, path, chart)))
+    ///
+    /// Here every lookup finds nothing, which some templates do not survive. The library stands in for each of those,
+    /// and helm renders the rest from a copy in which they are blank.
+    pub fn template(&self, path: &Path, chart: &mut Chart) -> Result<String> {
+        let copy = self.scratch.path().join("chart");
+        let mut estimates: BTreeMap<String, String> = BTreeMap::new();
+        loop {
+            let complaint = match self.run(if estimates.is_empty() { path } else { &copy })? {
+                Ok(manifest) => return Ok(estimates.into_values().fold(manifest, |all, estimate| all + &estimate)),
+                Err(complaint) => one_line(&complaint),
+            };
+            let template = place_in(&complaint).and_then(|place| place.split(':').next()).unwrap_or_default();
+            let is_new = !estimates.contains_key(template);
+            let Some(estimate) = chart.render_despite_lookups(template).filter(|_| is_new) else {
+                bail!("{}", explain(&complaint, path, chart));
+            };
+            if estimates.is_empty() {
+                package::copy(path, &copy)?;
+            }
+            let file = chart.file_of(template);
+            let within = file.strip_prefix(&chart.file_of("")).context("a template lies outside its chart")?;
+            std::fs::write(copy.join(within), "").context("cannot write to a temporary folder")?;
+            estimates.insert(template.to_owned(), estimate);
+        }
     }
 
     /// The values with every `--set` applied. Its syntax is helm's, so helm renders a chart that only prints them.
@@ -66,14 +91,18 @@ fn one_line(complaint: &str) -> String {
     error.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// The first template that helm names, which is the one that it was rendering, with its line and column.
+fn place_in(error: &str) -> Option<&str> {
+    error.split([' ', '(', ')', '"']).find(|word| word.contains("/templates/"))
+}
+
 /// Helm names templates by their chart's name, and buries the line in the sentence.
-fn explain(complaint: &str, path: &Path, chart: &Chart) -> String {
-    let (error, path) = (one_line(complaint), path.display());
+fn explain(error: &str, path: &Path, chart: &Chart) -> String {
+    let path = path.display();
     if let Some((_, names)) = error.split_once("missing in charts/ directory: ") {
         return format!("{path}: charts/ lacks the dependencies {names}; run `helm dependency build {path}` first");
     }
-    let place = error.split([' ', '(', ')', '"']).find(|word| word.contains("/templates/"));
-    let Some(place) = place else { return format!("{path}: helm cannot render it: {error}") };
+    let Some(place) = place_in(error) else { return format!("{path}: helm cannot render it: {error}") };
     let mut parts = place.split(':');
     let file = chart.file_of(parts.next().unwrap_or_default());
     let cause = error.split_once(place).map_or("", |(_, cause)| cause).trim_start_matches([')', ':', ' ']);

@@ -18,7 +18,6 @@ const LONGEST_RELEASE_NAME: usize = 53;
 
 #[derive(clap::Args)]
 #[group(id = "chart")]
-#[command(next_help_heading = "Charts")]
 pub struct Options {
     /// A file of values, as for helm; the last one wins
     #[arg(short = 'f', long = "values", value_name = "FILE", value_delimiter = ',')]
@@ -110,8 +109,8 @@ fn render_opened(chart: Chart, rendering: &Rendering) -> Result<Rendered> {
     if !rendering.set.is_empty() {
         values = helm.given_values()?;
     }
-    let chart = chart.released_as(&rendering.release_name, namespace, values);
-    let manifest = helm.template(&rendering.path, &chart)?;
+    let mut chart = chart.released_as(&rendering.release_name, namespace, values);
+    let manifest = helm.template(&rendering.path, &mut chart)?;
     Ok(Rendered { objects: chart.read_objects(&manifest)?, chart })
 }
 

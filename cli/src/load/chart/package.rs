@@ -12,20 +12,32 @@ use walkdir::WalkDir;
 /// Helm's own limit on an unpacked chart.
 const MOST_BYTES: u64 = 100 << 20;
 const DEEPEST_ARCHIVE: usize = 8;
+const ANALYSED: [&str; 6] = ["Chart.yaml", "values.yaml", "requirements.yaml", "templates", "charts", "crds"];
 
 /// Contents by path within the chart. Packaged subcharts are unpacked in place.
-pub type Files = BTreeMap<String, Vec<u8>>;
+type Files = BTreeMap<String, Vec<u8>>;
 
 pub fn open(path: &Path) -> Result<Chart> {
-    let texts = read(path)?.into_iter().filter_map(|(name, bytes)| Some((name, String::from_utf8(bytes).ok()?)));
+    let texts = read(path, false)?.into_iter().filter_map(|(name, bytes)| Some((name, String::from_utf8(bytes).ok()?)));
     let shown = path.strip_prefix(".").unwrap_or(path).display().to_string();
     Ok(Chart::new(&shown, texts.collect())?)
 }
 
-pub fn read(path: &Path) -> Result<Files> {
+/// Writes the whole chart into a folder, unpacked.
+pub fn copy(path: &Path, folder: &Path) -> Result<()> {
+    for (name, bytes) in read(path, true)? {
+        let file = folder.join(name);
+        std::fs::create_dir_all(file.parent().unwrap_or(folder))?;
+        std::fs::write(file, bytes)?;
+    }
+    Ok(())
+}
+
+/// A chart may be a repository's root, so the files that only `.Files` reads are left out unless `is_whole`.
+fn read(path: &Path, is_whole: bool) -> Result<Files> {
     let mut reader = Reader { files: Files::new(), room: MOST_BYTES };
     let outcome = match path.is_dir() {
-        true => reader.add_folder(path),
+        true => reader.add_folder(path, is_whole),
         false => std::fs::File::open(path).map_err(Into::into).and_then(|mut file| reader.unpack(&mut file, "", 0)),
     };
     outcome.with_context(|| path.display().to_string())?;
@@ -38,18 +50,16 @@ struct Reader {
 }
 
 impl Reader {
-    fn add_folder(&mut self, folder: &Path) -> Result<()> {
-        // A chart may be a repository's root, with much beside it that no template reads.
+    fn add_folder(&mut self, folder: &Path, is_whole: bool) -> Result<()> {
         let is_wanted = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            entry.depth() != 1 || !entry.file_type().is_dir() || ["templates", "charts", "crds"].contains(&&*name)
+            entry.depth() != 1 || ANALYSED.contains(&&*name) || (is_whole && name != ".git")
         };
         for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_wanted) {
             // Helm reports what it cannot read, unless .helmignore excuses it.
             let Ok(entry) = entry else { continue };
             let name = slashed(entry.path().strip_prefix(folder)?).unwrap_or_default();
-            if entry.file_type().is_file() && (entry.depth() > 1 || name.ends_with(".yaml") || name.ends_with(".json"))
-            {
+            if entry.file_type().is_file() {
                 let mut file = std::fs::File::open(entry.path()).with_context(|| name.clone())?;
                 self.add(name, &mut file, 0)?;
             }

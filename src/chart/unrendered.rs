@@ -1,0 +1,110 @@
+//! Charts among plain files, rendered without Helm.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
+
+use super::template::Templates;
+use super::{Chart, estimate, tree, values};
+use crate::object::Json;
+use crate::{Install, Installer, Object};
+
+/// Each may take its whole budget.
+const MOST_CHARTS: usize = 16;
+
+/// Adds each chart in `files` as a release of its own, and returns the paths that belong to charts.
+pub(crate) fn add_unrendered(files: &BTreeMap<String, String>, install: &mut Install) -> BTreeSet<String> {
+    let is_folder = |folder: &&str| folder.is_empty() || folder.ends_with('/');
+    let mut folders: Vec<&str> =
+        files.keys().filter_map(|path| path.strip_suffix("Chart.yaml")).filter(is_folder).collect();
+    // A chart comes before its subcharts.
+    folders.sort_unstable();
+    let (mut consumed, mut count) = (BTreeSet::new(), 0);
+    for folder in folders {
+        if consumed.contains(&format!("{folder}Chart.yaml")) {
+            continue;
+        }
+        let inside =
+            files.range(folder.to_owned()..).map_while(|(path, text)| Some((path.strip_prefix(folder)?, text)));
+        let own: BTreeMap<String, String> =
+            inside.filter(|(path, _)| is_of_chart(path)).map(|(path, text)| (path.to_owned(), text.clone())).collect();
+        consumed.extend(own.keys().map(|path| format!("{folder}{path}")));
+        count += 1;
+        match Chart::new(folder, own) {
+            _ if count > MOST_CHARTS => install.add_gap(format!("only the first {MOST_CHARTS} charts were read")),
+            Ok(chart) => add(chart, install),
+            Err(error) => install.add_gap(format!("skipped {error}")),
+        }
+    }
+    consumed
+}
+
+/// A chart at the root may have Terraform or manifests beside it.
+fn is_of_chart(path: &str) -> bool {
+    match path.split_once('/') {
+        Some((folder, _)) => ["templates", "crds", "charts", "ci", "files"].contains(&folder),
+        None => ["Chart.", "values", "requirements."].iter().any(|start| path.starts_with(start)),
+    }
+}
+
+fn add(chart: Chart, install: &mut Install) {
+    let namespace = install.facts.namespace.clone().unwrap_or_default();
+    let mut releases = (1..).map(|number| match number {
+        1 => Object::helm_release(chart.name(), &namespace),
+        _ => Object::helm_release(&format!("{}-{number}", chart.name()), &namespace),
+    });
+    let Some(release) = releases.find(|release| install.facts.charts.iter().all(|(id, _)| *id != release.id)) else {
+        return;
+    };
+    let mut chart =
+        chart.released_as(release.name(), if namespace.is_empty() { "default" } else { &namespace }, json!({}));
+    let (objects, estimated) = render(&chart, install);
+    chart.estimated = estimated;
+    install.add_chart(&release, chart);
+    if install.facts.installer == Some(Installer::ArgoCd) {
+        install.extend(objects);
+    } else {
+        install.extend(objects.into_iter().map(|object| object.applied_by(&release)));
+        install.extend([release]);
+    }
+}
+
+/// The objects, and the templates that were run.
+fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String>) {
+    let templates = Templates::new(chart);
+    let run = templates.run(&templates.library.rendered(), &|_| json!({}));
+    if run.is_cut_short {
+        install.add_gap(format!("the templates of {} take too many steps to render here", chart.name()));
+        return Default::default();
+    }
+    let (mut manifest, incomplete) = estimate::manifest(&run);
+    for template in incomplete.iter().chain(run.failures.iter().map(|site| &site.rendering)).collect::<BTreeSet<_>>() {
+        install.add_gap(format!("not all of {} could be rendered without Helm", chart.file_of(template)));
+    }
+    for part in templates.parts.iter().flatten() {
+        for (path, text) in tree::files_under(chart, &format!("{}crds/", part.folder)) {
+            match crate::read_objects(text, &super::joined(&chart.folder, path)) {
+                Ok(_) => manifest += &format!("\n---\n# Source: {}{}\n{text}", part.prefix, &path[part.folder.len()..]),
+                Err(error) => install.add_gap(format!("skipped {error}")),
+            }
+        }
+    }
+    for name in missing_dependencies(chart, &templates) {
+        install.add_gap(format!("{} needs the chart {name}, which is not among the files", chart.name()));
+    }
+    let objects = chart.read_objects(&manifest).unwrap_or_else(|error| {
+        install.add_gap(format!("skipped {error}"));
+        Vec::new()
+    });
+    (objects, run.outputs.into_iter().map(|(template, _)| template).collect())
+}
+
+fn missing_dependencies(chart: &Chart, templates: &Templates<'_>) -> Vec<String> {
+    let Some(Some(top)) = templates.parts.first() else { return Vec::new() };
+    let is_there =
+        |entry| templates.parts.iter().flatten().any(|part| part.parent.as_ref().is_some_and(|(_, own)| own == entry));
+    let declared = tree::dependencies(chart, top);
+    let wanted =
+        declared.iter().filter(|entry| values::is_enabled(entry, &templates.values, &templates.values["tags"]));
+    wanted.filter(|&entry| !is_there(entry)).filter_map(|entry| entry.text("name").map(str::to_owned)).collect()
+}
