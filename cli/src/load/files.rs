@@ -42,14 +42,15 @@ pub fn read(path: &Path) -> Result<Manifests> {
 pub fn manifest_files(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
     let is_visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let is_manifest = |path: &Path| {
-        path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-    };
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
     entries.filter_map(move |entry| match entry {
         Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path())),
         Err(error) => Some(Err(anyhow!("{error}"))),
     })
+}
+
+pub fn is_manifest(path: &Path) -> bool {
+    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
 pub fn read_file(path: &Path) -> Result<Vec<Object>> {

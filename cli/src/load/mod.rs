@@ -1,21 +1,28 @@
-//! From paths on the command line to an install.
+//! From paths on the command line to installs, one for each cluster.
 
 pub mod chart;
+mod doubts;
 pub mod files;
+mod repository;
 pub mod terraform;
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use waitknot::Install;
+use rayon::prelude::*;
+use waitknot::{Install, Report, Settings};
 
 use crate::output;
+use doubts::Doubts;
+pub use repository::fields::INSTALLERS;
+use repository::{Contents, Part};
 
 #[derive(Args)]
 pub struct Input {
-    /// Files, folders, or - for standard input; together they are one install
-    #[arg(required = true, value_name = "PATH")]
+    /// Files, folders, repositories, or - for standard input; together they are one install
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The namespace of objects that name none
     #[arg(short, long)]
@@ -26,6 +33,8 @@ pub struct Input {
     /// Helm runs with --wait
     #[arg(long)]
     wait: bool,
+    #[command(flatten)]
+    repository: repository::Options,
     #[command(flatten)]
     chart: chart::Options,
     #[command(flatten)]
@@ -39,30 +48,118 @@ enum Installer {
     Kubectl,
 }
 
+/// One cluster of a repository, or something else that is installed on its own.
+pub struct Loaded {
+    /// The folder or file that tells it from the others.
+    pub name: String,
+    pub install: Install,
+    doubts: Doubts,
+}
+
+impl Loaded {
+    /// The findings, none surer than what was read allows.
+    pub fn analyse(&self, settings: &Settings) -> Report {
+        let mut report = waitknot::analyse(&self.install, settings);
+        self.doubts.apply(&mut report, &self.install);
+        report
+    }
+}
+
 impl Input {
-    pub fn load(&self) -> Result<Install> {
-        let mut install = self.empty_install();
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty()
+    }
+
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
+    /// There is always at least one.
+    pub fn load(&self) -> Result<Vec<Loaded>> {
+        let is_folder = |path: &Path| path.is_dir() && !chart::is_chart(path);
+        let is_repository =
+            |path: &Path| is_folder(path) && (!terraform::is_terraform(path) || repository::has_installers(path));
+        let follows_paths = self.repository.is_used() || self.paths.iter().any(|path| is_repository(path));
+
+        let (mut common, mut searched) = (self.empty_install(), Vec::new());
         for path in &self.paths {
-            if chart::is_chart(path) {
-                let by_argo_cd = matches!(self.installer, Some(Installer::Argocd));
-                chart::load(path, &self.chart, self.namespace.as_deref(), by_argo_cd, &mut install)?;
-                continue;
+            if is_repository(path) {
+                searched.push(path.clone());
+            } else if chart::is_chart(path) {
+                self.load_chart(path, &mut common)?;
+            } else if terraform::is_terraform(path) {
+                terraform::load(path, &self.terraform, &mut common)?;
+            } else {
+                let objects = files::read(path)?.objects;
+                if objects.is_empty() {
+                    common.add_gap(holds_nothing(path));
+                } else if follows_paths && path.is_file() && path.canonicalize().is_ok() {
+                    searched.push(path.clone());
+                } else {
+                    common.extend(objects);
+                }
             }
-            if terraform::is_terraform(path) {
-                terraform::load(path, &self.terraform, &mut install)?;
-                continue;
-            }
-            let read = files::read(path)?;
-            if read.objects.is_empty() {
-                install.add_gap(format!("{} holds no Kubernetes objects", path.display()));
-            }
-            for cause in read.skipped {
-                output::complain("skipped", &cause);
-                install.add_gap(format!("skipped {cause}"));
-            }
-            install.extend(read.objects);
         }
-        Ok(install)
+        if searched.is_empty() {
+            return Ok(vec![Loaded { name: String::new(), install: common, doubts: Doubts::default() }]);
+        }
+        self.assemble(repository::load(&searched, &self.repository)?, common, &searched)
+    }
+
+    /// `common` holds what was given beside the folders, and joins each cluster.
+    fn assemble(&self, contents: Contents, mut common: Install, searched: &[PathBuf]) -> Result<Vec<Loaded>> {
+        let Contents { mut parts, charts, terraform_modules, mut faults } = contents;
+        let load_alone = |path: &PathBuf, load: &dyn Fn(&mut Install) -> Result<()>| {
+            let mut install = self.empty_install();
+            let fault = load(&mut install).err().map(|error| format!("{error:#}"));
+            if let Some(fault) = &fault {
+                install = self.empty_install();
+                install.add_gap(format!("skipped {fault}"));
+            }
+            (Loaded { name: path.display().to_string(), install, doubts: Doubts::default() }, fault)
+        };
+        let charts = charts.par_iter().map(|path| load_alone(path, &|install| self.load_chart(path, install)));
+        let modules = terraform_modules.par_iter();
+        let modules = modules.map(|path| load_alone(path, &|install| terraform::load(path, &self.terraform, install)));
+        let (alone, more_faults): (Vec<Loaded>, Vec<Option<String>>) = charts.chain(modules).unzip();
+        faults.extend(more_faults.into_iter().flatten());
+
+        let is_empty = parts.iter().all(|part| part.objects.is_empty())
+            && alone.iter().all(|loaded| loaded.install.objects().is_empty());
+        if is_empty {
+            if let Some(fault) = faults.first() {
+                bail!("{fault}");
+            }
+            searched.iter().for_each(|path| common.add_gap(holds_nothing(path)));
+        }
+        BTreeSet::from_iter(faults).iter().for_each(|fault| output::complain("skipped", fault));
+        if parts.iter().all(|part| part.is_unreached) && (is_empty || !common.objects().is_empty()) {
+            parts.push(Part::default());
+        }
+        let doubts = Doubts::of(&parts);
+        let clusters = parts.into_iter().zip(doubts).map(|(part, doubts)| self.cluster(part, &common, doubts));
+        Ok(clusters.chain(alone).collect())
+    }
+
+    fn cluster(&self, part: Part, common: &Install, doubts: Doubts) -> Loaded {
+        let mut install = if part.is_unreached { self.empty_install() } else { common.clone() };
+        let is_by_hand = part.has_installers || (part.is_unreached && !part.is_overlay);
+        if is_by_hand && self.installer.is_none() && install.objects().is_empty() {
+            install.set_installer(waitknot::Installer::Kubectl);
+        }
+        if part.is_whole {
+            install.set_whole();
+        }
+        install.extend(part.objects);
+        part.gaps.into_iter().for_each(|gap| install.add_gap(gap));
+        part.charts.into_iter().for_each(|(installer, chart)| install.add_chart(&installer, chart));
+        part.preinstalled_charts.iter().for_each(|chart| install.add_preinstalled_chart(chart));
+        Loaded { name: part.name, install, doubts }
+    }
+
+    fn load_chart(&self, path: &Path, install: &mut Install) -> Result<()> {
+        let by_argo_cd = matches!(self.installer, Some(Installer::Argocd));
+        chart::load(path, &self.chart, self.namespace(), by_argo_cd, install)
     }
 
     fn empty_install(&self) -> Install {
@@ -82,4 +179,8 @@ impl Input {
         }
         install
     }
+}
+
+fn holds_nothing(path: &Path) -> String {
+    format!("{} holds no Kubernetes objects", path.display())
 }

@@ -1,0 +1,118 @@
+//! What a repository installs by hand before its installer runs: helmfiles, and what lies in a bootstrap folder.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use waitknot::Object;
+
+use super::Repository;
+use super::documents::file_name;
+use super::fields::{CONFIG_MAP, CRD, Fields, KUSTOMIZATION, Key, NAMESPACE, SECRET, is, is_any, is_unresolved};
+use super::flux::entry::Entry;
+use super::survey::Survey;
+use super::tree::{has_extension, walk};
+
+/// Such files lie near the top.
+const MAX_DEPTH: usize = 5;
+
+#[derive(Default)]
+pub struct Bootstrap {
+    pub charts: BTreeSet<String>,
+    /// The Secrets and the like that others wait for.
+    pub objects: Vec<Object>,
+    pub files: HashSet<PathBuf>,
+}
+
+impl Bootstrap {
+    /// `built` are the files that installers apply, whatever their folder is called.
+    pub fn find(repository: &Repository, roots: &BTreeSet<PathBuf>, built: &HashSet<PathBuf>) -> Result<Self> {
+        let (mut bootstrap, mut folders) = (Self::default(), Vec::new());
+        for root in roots {
+            for entry in walk(root, |entry| entry.depth() <= MAX_DEPTH && entry.file_name() != "node_modules") {
+                let path = entry.path();
+                let is_helmfile = path.strip_prefix(root).is_ok_and(|rest| rest.to_string_lossy().contains("helmfile"));
+                if entry.file_type().is_dir() && file_name(path).contains("bootstrap") {
+                    folders.push(path.to_owned());
+                } else if entry.file_type().is_file() && is_helmfile && has_extension(path, &["yaml", "yml", "gotmpl"])
+                {
+                    bootstrap.charts.extend(releases(&repository.documents.text(path).unwrap_or_default()));
+                    bootstrap.files.insert(path.to_owned());
+                }
+            }
+        }
+        let survey = Survey::of(&folders, &repository.documents);
+        for unit in survey.units(&repository.disk, &repository.documents, built) {
+            let objects = repository.read(&unit)?.objects;
+            bootstrap
+                .objects
+                .extend(objects.into_iter().filter(|object| is_any(object, &[SECRET, CONFIG_MAP, NAMESPACE, CRD])));
+            bootstrap.files.extend(unit.files);
+        }
+        Ok(bootstrap)
+    }
+}
+
+/// The names of a helmfile's releases and of their charts. It is read by line, as most are templates and not YAML.
+fn releases(text: &str) -> Vec<String> {
+    let mut releases: Vec<Vec<(&str, &str)>> = Vec::new();
+    let (mut is_inside, mut margin) = (false, None);
+    for line in text.lines().map(|line| line.split(" #").next().unwrap_or(line).trim_end()) {
+        if line.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            (is_inside, margin) = (line == "releases:", None);
+        }
+        let field = line.trim_start_matches([' ', '-']);
+        let Some((key, value)) = field.split_once(':').filter(|_| is_inside && !field.starts_with(['#', '{'])) else {
+            continue;
+        };
+        let (indent, starts_item) = (line.len() - field.len(), line.trim_start().starts_with('-'));
+        if indent == 0 || *margin.get_or_insert(indent) != indent {
+            continue;
+        }
+        if starts_item || releases.is_empty() {
+            releases.push(Vec::new());
+        }
+        releases.last_mut().into_iter().for_each(|release| release.push((key, value.trim().trim_matches(['"', '\'']))));
+    }
+    let installed = releases.into_iter().filter(|release| !release.contains(&("installed", "false"))).flatten();
+    let names = installed.filter(|(key, value)| matches!(*key, "name" | "chart") && !is_unresolved(value));
+    names.filter_map(|(_, value)| Some(value.rsplit('/').next()?.split([':', '@']).next()?.to_owned())).collect()
+}
+
+/// Flux's installer makes the Secret with which it first fetches, even if the repository takes that over later.
+pub fn first_secret(entry: &Entry) -> Option<Object> {
+    let name = entry.source.as_ref()?.text("spec.secretRef.name")?;
+    let metadata = json!({"name": name, "namespace": entry.source_key().namespace});
+    Object::new(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}))
+}
+
+/// A decryption key that is stored encrypted is a backup: nothing could apply it without having it.
+pub fn drop_encrypted_keys(objects: &mut Vec<Object>) {
+    let key_of = |user: &Object| Some(Key::new(SECRET, user.namespace(), user.text("spec.decryption.secretRef.name")?));
+    let keys: HashSet<Key> = objects.iter().filter(|object| is(object, KUSTOMIZATION)).filter_map(key_of).collect();
+    objects.retain(|object| *object.at("sops") == Value::Null || !keys.contains(&Key::of(object)));
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_templated_helmfile_gives_its_releases_and_charts() {
+        let text = "
+repositories:
+  - name: mirror
+releases:
+  - name: network # first
+    chart: oci://registry.example.org/charts/mesh
+    set:
+      - name: replicas
+{{ if .Values.dns }}
+  - chart: '{{ .Values.dnsChart }}'
+    name: dns
+{{ end }}
+  - name: old
+    installed: false
+";
+        assert_eq!(super::releases(text), ["network", "mesh", "dns"]);
+    }
+}

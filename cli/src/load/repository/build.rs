@@ -1,0 +1,73 @@
+//! What building one installer's source gives.
+
+use std::path::PathBuf;
+
+use waitknot::{Chart, Object};
+
+use super::documents::Documents;
+use super::fields::{CRD, is};
+use crate::load::chart::{self, Rendering};
+
+#[derive(Clone, Default)]
+pub struct Build {
+    pub objects: Vec<Object>,
+    /// The charts that the objects were rendered from.
+    pub charts: Vec<Chart>,
+    /// The user's files that went into it.
+    pub files: Vec<PathBuf>,
+    /// What was left out because it is somewhere else.
+    pub gaps: Vec<String>,
+    /// What was left out because it is wrong.
+    pub faults: Vec<String>,
+}
+
+impl Build {
+    pub fn gap(message: String) -> Self {
+        Self { gaps: vec![message], ..Self::default() }
+    }
+
+    pub fn fault(message: String) -> Self {
+        Self { faults: vec![message], ..Self::default() }
+    }
+
+    /// `unrendered` words a failure.
+    pub fn render(rendering: &Rendering, unrendered: impl Fn(&str) -> String) -> Self {
+        // Helm's findings name files by this path.
+        let here = std::env::current_dir().and_then(|folder| folder.canonicalize()).unwrap_or_default();
+        let path =
+            rendering.path.strip_prefix(here).map_or(rendering.path.clone(), |rest| PathBuf::from(".").join(rest));
+        match chart::render(&Rendering { path, ..rendering.clone() }) {
+            Ok(rendered) => Self { objects: rendered.objects, charts: vec![rendered.chart], ..Self::default() },
+            Err(error) => Self::fault(unrendered(&format!("{error:#}"))),
+        }
+    }
+
+    pub fn drop_crds_folder(&mut self) {
+        let is_template = |object: &Object| object.template().is_some_and(|file| file.contains("/templates/"));
+        self.objects.retain(|object| !is(object, CRD) || is_template(object));
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.gaps.is_empty() && self.faults.is_empty()
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.objects.extend(other.objects);
+        self.charts.extend(other.charts);
+        self.files.extend(other.files);
+        self.gaps.extend(other.gaps);
+        self.faults.extend(other.faults);
+    }
+
+    /// Adds the objects of one file.
+    pub fn read(&mut self, file: PathBuf, documents: &Documents) {
+        match documents.objects(&file) {
+            Ok(objects) if objects.iter().any(|object| object.kind().starts_with("ENC[")) => {
+                self.gaps.push(format!("{} is encrypted, names and all", documents.name(&file)));
+            }
+            Ok(objects) => self.objects.extend(objects.iter().cloned()),
+            Err(fault) => self.faults.push(fault),
+        }
+        self.files.push(file);
+    }
+}

@@ -1,0 +1,159 @@
+//! Builds a Flux Kustomization as kustomize-controller would.
+
+mod artifact;
+pub mod entry;
+mod ignore;
+pub mod release;
+pub mod source;
+pub mod substitute;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+use waitknot::Object;
+
+use super::build::Build;
+use super::cluster::Cluster;
+use super::documents::relative;
+use super::fields::{Fields, Key, NAMESPACE, edited, is, is_unresolved, merge, remove, slot};
+use super::kustomize;
+use super::tree::{Tree, has_extension, walk};
+use ignore::Ignored;
+use substitute::Variables;
+
+/// What Flux's installers call the namespace, the source and the first Kustomization.
+pub const BOOTSTRAP_NAME: &str = "flux-system";
+
+/// The fields of a Kustomization that go into the kustomization file under the same name.
+const PASSED_ON: [&str; 5] = ["patches", "images", "components", "namePrefix", "nameSuffix"];
+
+/// How many of the things that its build reads are not in view yet.
+pub fn unseen_inputs(cluster: &Cluster<'_>, kustomization: &Object) -> usize {
+    let source = Key::of_source(kustomization.at("spec.sourceRef"), kustomization);
+    let inputs = substitute::inputs(kustomization, "spec.postBuild.substituteFrom");
+    inputs.filter(|input| cluster.find(input).is_none()).count() + usize::from(!source::is_known(cluster, &source))
+}
+
+pub fn build(cluster: &Cluster<'_>, kustomization: &Object) -> Result<Build> {
+    let path = kustomization.text("spec.path").unwrap_or(".");
+    let unbuilt = |cause: &str| format!("{kustomization} was not built: {cause}");
+    let tree = match source::tree(cluster, &Key::of_source(kustomization.at("spec.sourceRef"), kustomization), path) {
+        Ok(tree) => tree,
+        Err(cause) => return Ok(Build::gap(unbuilt(&cause))),
+    };
+    let Some(folder) = tree.folder(path) else {
+        let cause = unbuilt(&format!("there is no folder {path}"));
+        return Ok(if is_unresolved(path) { Build::gap(cause) } else { Build::fault(cause) });
+    };
+    let mut build = build_folder(cluster, kustomization, &tree, &folder)?;
+
+    if let Some(common) = Some(kustomization.at("spec.commonMetadata")).filter(|common| common.is_object()) {
+        for object in &mut build.objects {
+            *object = edited(object, |json| merge(slot(json, ["metadata"]), common));
+        }
+    }
+    // An entry point often applies its own variables, which were first applied by hand.
+    let among_own = |key: &Key| build.objects.iter().find(|object| Key::of(object) == *key);
+    let variables = Variables::of(kustomization, |key| cluster.find(key).or_else(|| among_own(key)));
+    variables.apply(kustomization, &mut build.objects);
+    Ok(build)
+}
+
+fn build_folder(cluster: &Cluster<'_>, kustomization: &Object, tree: &Tree, folder: &Path) -> Result<Build> {
+    let repository = cluster.repository;
+    let mut edits = edits(kustomization.at("spec"));
+    if kustomization.at("spec.ignoreMissingComponents") == true
+        && let Some(Value::Array(components)) = edits.get_mut("components")
+    {
+        components.retain(|component| component.as_str().is_some_and(|path| tree.resolve(folder, path).is_some()));
+    }
+    let namespace = kustomization.text("spec.targetNamespace");
+    if kustomize::file_in(folder).is_none() {
+        let resources = scan(tree, folder);
+        if edits.is_empty() && resources.iter().all(|resource| resource.is_file()) {
+            return Ok(read_plain(cluster, tree, &resources, namespace));
+        }
+        edits.insert(
+            "resources".into(),
+            resources.iter().map(|path| json!(relative(path, folder).to_string_lossy())).collect(),
+        );
+    }
+    edits.extend(namespace.map(|namespace| ("namespace".into(), namespace.into())));
+    repository.kustomize.build(tree, folder, &edits.into(), &repository.documents)
+}
+
+/// What the spec of a Kustomization, or of a post-renderer, adds to a kustomization file.
+fn edits(spec: &Value) -> Map<String, Value> {
+    let is_set = |field: &&str| spec.text(field).is_some() || !spec.items(field).is_empty();
+    let mut edits: Map<String, Value> =
+        PASSED_ON.into_iter().filter(is_set).map(|field| (field.into(), spec[field].clone())).collect();
+    // Older versions of the API hold these two as objects rather than text.
+    let merges = spec.items("patchesStrategicMerge").iter().map(|patch| json!({"patch": patch.to_string()}));
+    let operations = spec.items("patchesJson6902").iter();
+    let operations = operations.map(|patch| json!({"patch": patch["patch"].to_string(), "target": patch["target"]}));
+    let patches: Vec<Value> = merges.chain(spec.items("patches").iter().cloned()).chain(operations).collect();
+    if !patches.is_empty() {
+        edits.insert("patches".into(), patches.into());
+    }
+    edits
+}
+
+/// What the kustomization file that Flux generates would list: YAML files, and folders that have their own.
+pub fn scan(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
+    let is_reached =
+        |path: &Path| path.parent().is_none_or(|parent| parent == folder || kustomize::file_in(parent).is_none());
+    let is_resource = |path: &PathBuf| match path.is_dir() {
+        true => kustomize::file_in(path).is_some(),
+        false => has_extension(path, &["yaml", "yml"]),
+    };
+    let mut resources: Vec<PathBuf> =
+        walk(folder, |entry| is_reached(entry.path())).map(walkdir::DirEntry::into_path).filter(is_resource).collect();
+    let ignored = Ignored::among(tree, &resources);
+    resources.retain(|resource| !ignored.holds(resource));
+    resources
+}
+
+/// Plain manifests need no kustomize.
+fn read_plain(cluster: &Cluster<'_>, tree: &Tree, files: &[PathBuf], namespace: Option<&str>) -> Build {
+    let documents = &cluster.repository.documents;
+    let mut build = Build::default();
+    for file in files {
+        match tree.resolve(&tree.root, file) {
+            Some(file) => build.read(tree.original(&file).to_owned(), documents),
+            None => build.faults.push(format!("{} leads out of the repository", documents.name(file))),
+        }
+    }
+    build.objects.retain(|object| object.at("metadata.annotations")["config.kubernetes.io/local-config"] != "true");
+    if let Some(namespace) = namespace {
+        let services: Vec<Key> =
+            build.objects.iter().filter(|object| is(object, ("", "Service"))).map(Key::of).collect();
+        build.objects = build.objects.iter().map(|object| moved(object, namespace, &services)).collect();
+    }
+    build
+}
+
+/// `targetNamespace` moves objects, renames Namespaces, and takes references to the moved Services along.
+fn moved(object: &Object, namespace: &str, services: &[Key]) -> Object {
+    let follow = |reference: Option<&mut Value>| {
+        let is_moved = |reference: &&mut Value| services.iter().any(|service| reference["name"] == *service.name);
+        reference.filter(is_moved).into_iter().for_each(|reference| reference["namespace"] = namespace.into());
+    };
+    let placeless = edited(object, |json| {
+        remove(slot(json, ["metadata"]), "namespace");
+        if is(object, NAMESPACE) {
+            *slot(json, ["metadata", "name"]) = namespace.into();
+        }
+        if object.kind() == "APIService" {
+            follow(json.pointer_mut("/spec/service"));
+        }
+        follow(json.pointer_mut("/spec/conversion/webhook/clientConfig/service"));
+        for webhook in json.get_mut("webhooks").and_then(Value::as_array_mut).into_iter().flatten() {
+            follow(webhook.pointer_mut("/clientConfig/service"));
+        }
+    });
+    match placeless.clone().defaulted_to(namespace).namespace() {
+        "" => placeless,
+        _ => edited(&placeless, |json| *slot(json, ["metadata", "namespace"]) = namespace.into()),
+    }
+}

@@ -1,0 +1,142 @@
+//! Folders: GitOps repositories, kustomize overlays and plain manifests, as one install for each cluster.
+
+mod argocd;
+mod bootstrap;
+mod build;
+mod cluster;
+mod documents;
+mod fetch;
+pub(super) mod fields;
+mod flux;
+mod home;
+mod kustomize;
+mod layout;
+mod search;
+mod survey;
+mod tree;
+mod whole;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
+use waitknot::{Chart, Object};
+
+use build::Build;
+use documents::Documents;
+use fetch::Fetcher;
+use home::Home;
+use kustomize::Kustomize;
+use survey::{Survey, Unit};
+use tree::Tree;
+
+#[derive(clap::Args)]
+#[group(id = "repository")]
+#[command(next_help_heading = "Repositories")]
+pub struct Options {
+    /// The folder or file that a cluster starts from; repeat it for several [default: discovered]
+    #[arg(long, value_name = "PATH")]
+    entry: Vec<PathBuf>,
+    /// Pull the charts that are not in the repository through helm, into a cache
+    #[arg(long)]
+    fetch_charts: bool,
+}
+
+impl Options {
+    pub fn is_used(&self) -> bool {
+        self.fetch_charts || !self.entry.is_empty()
+    }
+}
+
+/// All that some folders and files hold.
+#[derive(Default)]
+pub struct Contents {
+    pub parts: Vec<Part>,
+    /// The charts that no installer uses.
+    pub charts: Vec<PathBuf>,
+    pub terraform_modules: Vec<PathBuf>,
+    /// What could not be read, each with its file and cause.
+    pub faults: Vec<String>,
+}
+
+/// The objects of one cluster, or others that belong together.
+#[derive(Default)]
+pub struct Part {
+    pub name: String,
+    pub objects: Vec<Object>,
+    pub charts: Vec<(Object, Chart)>,
+    pub preinstalled_charts: Vec<String>,
+    pub gaps: Vec<String>,
+    /// The installers of which something is missing.
+    pub unread: Vec<Object>,
+    /// No HelmRelease or Kustomization of the cluster can be missing.
+    pub is_whole: bool,
+    /// What no installer applies is applied by hand.
+    pub has_installers: bool,
+    /// It is what one kustomize overlay builds.
+    pub is_overlay: bool,
+    /// The repository has entry points, and none leads here.
+    pub is_unreached: bool,
+}
+
+/// What every build shares.
+struct Repository {
+    documents: Documents,
+    home: Home,
+    /// What an overlay that belongs to no source may read.
+    disk: Tree,
+    kustomize: Kustomize,
+    fetcher: Option<Fetcher>,
+    progress: ProgressBar,
+}
+
+/// Whether a folder holds a Flux Kustomization or an Application, whatever else it is.
+pub fn has_installers(folder: &Path) -> bool {
+    let leads = |object: &Object| fields::is_any(object, &fields::LEADERS);
+    let mut read = super::files::manifest_files(folder).flatten().flat_map(|file| super::files::read_file(&file));
+    read.any(|objects| objects.iter().any(leads))
+}
+
+pub fn load(paths: &[PathBuf], options: &Options) -> Result<Contents> {
+    let real = |path: &PathBuf| path.canonicalize().with_context(|| path.display().to_string());
+    let given: Vec<PathBuf> = paths.iter().map(real).collect::<Result<_>>()?;
+    let entries = options.entry.iter().map(|entry| {
+        let inside = given.iter().map(|folder| folder.join(entry)).find(|path| path.exists());
+        real(&inside.filter(|_| !entry.exists()).unwrap_or_else(|| entry.clone())).context("--entry")
+    });
+    let entries: Vec<PathBuf> = entries.collect::<Result<_>>()?;
+
+    let documents = Documents::new(given.iter().cloned().zip(paths.iter().cloned()).collect());
+    let survey = Survey::of(&[&given[..], &entries[..]].concat(), &documents);
+    let (folders, files): (Vec<PathBuf>, Vec<PathBuf>) = given.iter().cloned().partition(|path| path.is_dir());
+    let beside_files = files.iter().filter_map(|file| file.parent()).map(Path::to_owned);
+    let home = Home::new(&folders.into_iter().chain(beside_files).collect::<Vec<_>>());
+    let top = home.top().filter(|top| given.iter().all(|path| path.starts_with(top)));
+    let disk = Tree::checkout(top.or_else(|| given.first()?.ancestors().last()).unwrap_or(Path::new("/")));
+    let fetcher = options.fetch_charts.then(Fetcher::new).transpose()?;
+    let repository =
+        Repository { documents, home, disk, kustomize: Kustomize::default(), fetcher, progress: progress_bar() };
+    search::run(repository, &survey, &given, &entries)
+}
+
+impl Repository {
+    /// The objects that applying a unit by hand would send.
+    fn read(&self, unit: &Unit) -> Result<Build> {
+        if unit.is_overlay {
+            return self.kustomize.build(&self.disk, &unit.path, &json!({}), &self.documents);
+        }
+        let mut build = Build::default();
+        build.read(unit.path.clone(), &self.documents);
+        build.objects.retain(|object| object.group() != "kustomize.config.k8s.io");
+        Ok(build)
+    }
+}
+
+/// It shows only on a terminal.
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("Building {bar:24} {pos}/{len} {wide_msg}");
+    ProgressBar::new(0)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,267 @@
+//! Finds the clusters: Flux's entry points, then what is applied by hand, then what nothing reaches.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use waitknot::Object;
+
+use super::bootstrap::{self, Bootstrap};
+use super::build::Build;
+use super::cluster::Cluster;
+use super::fields::{Fields, GIT_REPOSITORY, HELM_RELEASE, KUSTOMIZATION, Key, is, is_any};
+use super::flux::entry::{self, Entry};
+use super::layout::{self, Candidate};
+use super::survey::{Survey, Unit};
+use super::{Contents, Part, Repository, whole};
+
+struct Search<'a> {
+    repository: &'a Repository,
+    survey: &'a Survey,
+    given: &'a [PathBuf],
+    /// Every document of the survey.
+    objects: &'a [(PathBuf, Object)],
+    contents: Contents,
+    /// The files that installers apply.
+    built: HashSet<PathBuf>,
+    roots: BTreeSet<PathBuf>,
+}
+
+/// `chosen` are the paths of `--entry`.
+pub fn run(mut repository: Repository, survey: &Survey, given: &[PathBuf], chosen: &[PathBuf]) -> Result<Contents> {
+    let objects = survey.objects(&repository.documents);
+    let mut entries = entry::discover(&objects, &survey.manifests, &repository.home);
+    let url = |entry: &Entry| Some((entry.source.as_ref()?.text("spec.url")?.to_owned(), entry.root.clone()));
+    repository.home.learn(&objects, entries.iter().filter_map(url).collect());
+
+    let contents = Contents { faults: survey.faults.clone(), ..Contents::default() };
+    let roots = repository.home.roots().chain(given.iter().filter(|path| path.is_dir())).cloned().collect();
+    let mut search =
+        Search { repository: &repository, survey, given, objects: &objects, contents, built: HashSet::new(), roots };
+    if chosen.is_empty() {
+        search.discover(&entries)?;
+    }
+    for path in chosen {
+        let known = entries.iter().position(|entry| entry.folder == *path || entry.file.as_ref() == Some(path));
+        search.add_chosen(path, known.map(|index| entries.swap_remove(index)))?;
+    }
+    if !chosen.is_empty() {
+        search.add_bootstrap()?;
+    }
+    if let Some(first) = search.contents.parts.first_mut() {
+        first.gaps.extend(survey.faults.iter().map(|fault| format!("skipped {fault}")));
+    }
+    Ok(search.contents)
+}
+
+impl Search<'_> {
+    fn discover(&mut self, entries: &[Entry]) -> Result<()> {
+        let mut guessed = Vec::new();
+        for entry in entries {
+            let inside = || self.survey.manifests.iter().filter(|file| file.starts_with(&entry.folder));
+            let is_part_of_another = match &entry.file {
+                Some(file) => entry.kustomization.name() != super::flux::BOOTSTRAP_NAME && self.built.contains(file),
+                None => inside().next().is_some() && inside().all(|file| self.built.contains(file)),
+            };
+            if !is_part_of_another {
+                guessed.extend(entry.is_guess.then_some(self.contents.parts.len()));
+                self.add_entry(entry)?;
+            }
+        }
+        let has_entries = !self.contents.parts.is_empty();
+        let mut candidates = self.candidates();
+        if has_entries {
+            self.add_extra_paths(&mut candidates)?;
+        }
+        // What is left over may belong to a cluster whose start was only guessed.
+        if candidates.iter().any(|candidate| candidate.leads || candidate.is_company) {
+            guessed.into_iter().for_each(|index| self.contents.parts[index].is_whole = false);
+        }
+
+        if has_entries || candidates.iter().any(|candidate| !candidate.targets.is_empty()) {
+            let tops = self.take_tops(&mut candidates, true);
+            let (live, dead) =
+                tops.into_iter().partition::<Vec<_>, _>(|top| !has_entries || top.is_for_argo_cd || !top.leads);
+            if live.iter().any(|top| top.leads) {
+                self.add_groups(live, false)?;
+            } else {
+                candidates.extend(live);
+            }
+            self.add_groups(dead, true)?;
+            let by_hand = self.add_bootstrap()?;
+            candidates.retain(|candidate| candidate.leads || !candidate.unit.is_among(&by_hand));
+            while candidates.iter().any(|candidate| candidate.leads) {
+                let tops = self.take_tops(&mut candidates, false);
+                self.add_groups(tops, true)?;
+            }
+            self.add_rest(candidates, true)?;
+        } else {
+            self.add_rest(candidates, false)?;
+        }
+
+        let shown = |path: &PathBuf| PathBuf::from(self.repository.documents.name(path));
+        let unused = self.survey.charts.iter().filter(|chart| !self.built.contains(&chart.join("Chart.yaml")));
+        self.contents.charts = unused.map(shown).collect();
+        self.contents.terraform_modules = self.survey.modules.iter().map(shown).collect();
+        Ok(())
+    }
+
+    fn add_chosen(&mut self, path: &Path, known: Option<Entry>) -> Result<()> {
+        let holds_flux = self
+            .objects
+            .iter()
+            .any(|(file, object)| file.starts_with(path) && is_any(object, &[KUSTOMIZATION, HELM_RELEASE]));
+        self.built.clear();
+        let mut inside = self.candidates();
+        inside.retain(|candidate| candidate.unit.path.starts_with(path));
+        let is_for_argo_cd = inside.iter().any(|candidate| candidate.is_for_argo_cd);
+        match known {
+            Some(entry) => self.add_entry(&Entry { is_guess: false, ..entry }),
+            None if path.is_dir() && (holds_flux || !is_for_argo_cd) => {
+                self.add_entry(&Entry::at(path, self.objects, &self.repository.home))
+            }
+            None => {
+                let tops = self.take_tops(&mut inside, true);
+                let mut read = Build::default();
+                for top in tops {
+                    read.absorb(self.repository.read(&top.unit)?);
+                }
+                if path.is_file() && read.objects.is_empty() {
+                    read.read(path.to_owned(), &self.repository.documents);
+                }
+                ensure!(!read.objects.is_empty(), "--entry: {} holds no Kubernetes objects", path.display());
+                self.add_loose(path, read, false)
+            }
+        }
+    }
+
+    fn add_entry(&mut self, entry: &Entry) -> Result<()> {
+        let first = &entry.kustomization;
+        // What Flux's installer makes, it also writes into the folder that it syncs.
+        let own =
+            |object: &Object| if entry.file.is_none() { object.clone().applied_by(first) } else { object.clone() };
+        let loose = [first].into_iter().chain(&entry.source).map(own).collect();
+        let mut cluster = Cluster::grow(self.repository, Some((entry.source_key(), entry.root.clone())), loose)?;
+        cluster.loose.extend(bootstrap::first_secret(entry));
+        self.built.extend(entry.file.clone());
+        self.roots.insert(entry.root.clone());
+        let is_whole = whole::is_whole(&cluster);
+        self.add_part(&entry.folder, cluster, Part { is_whole, ..Part::default() });
+        Ok(())
+    }
+
+    fn candidates(&self) -> Vec<Candidate> {
+        let repository = self.repository;
+        let sources: Vec<&Object> =
+            self.objects.iter().map(|(_, object)| object).filter(|object| is(object, GIT_REPOSITORY)).collect();
+        let units = self.survey.units(&repository.disk, &repository.documents, &self.built);
+        units.into_par_iter().map(|unit| Candidate::new(repository, unit, &sources)).collect()
+    }
+
+    /// The paths on the command line are one install, so one that no cluster reads from joins each of them.
+    fn add_extra_paths(&mut self, candidates: &mut Vec<Candidate>) -> Result<()> {
+        let extras: Vec<&PathBuf> =
+            self.given.iter().filter(|path| !self.built.iter().any(|file| file.starts_with(path))).collect();
+        let is_extra = |candidate: &mut Candidate| extras.iter().any(|path| candidate.unit.path.starts_with(path));
+        for candidate in candidates.extract_if(.., is_extra).collect::<Vec<_>>() {
+            let read = self.repository.read(&candidate.unit)?;
+            for part in &mut self.contents.parts {
+                part.is_whole &= read.is_complete() && !candidate.leads;
+                part.objects.extend(read.objects.iter().cloned());
+                part.gaps.extend(read.gaps.iter().chain(&read.faults).cloned());
+            }
+            self.contents.faults.extend(read.faults);
+        }
+        Ok(())
+    }
+
+    /// Takes out the installers that no other candidate builds, and on request what is applied along with them.
+    fn take_tops(&self, candidates: &mut Vec<Candidate>, with_company: bool) -> Vec<Candidate> {
+        candidates.retain(|candidate| !candidate.unit.is_among(&self.built));
+        let shadowed = layout::shadowed(candidates);
+        let is_ring = candidates.iter().zip(&shadowed).all(|(candidate, shadowed)| !candidate.leads || *shadowed);
+        let mut shadowed = shadowed.into_iter();
+        let is_top = |candidate: &mut Candidate| {
+            let is_free = shadowed.next() == Some(false);
+            let is_company = candidate.is_company || !candidate.unit.is_overlay;
+            if candidate.leads { is_free || (is_ring && !with_company) } else { is_free && with_company && is_company }
+        };
+        candidates.extract_if(.., is_top).collect()
+    }
+
+    /// An overlay that holds no installer is applied on its own.
+    fn add_rest(&mut self, mut candidates: Vec<Candidate>, is_unreached: bool) -> Result<()> {
+        candidates.retain(|candidate| !candidate.unit.is_among(&self.built));
+        let is_alone = |candidate: &Candidate| candidate.unit.is_overlay && !candidate.leads && !candidate.is_company;
+        let (alone, together): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_alone);
+        self.add_groups(together, is_unreached)?;
+        for (candidate, read) in alone.iter().zip(self.read_all(&alone)?) {
+            self.add_loose(&candidate.unit.path, read, is_unreached)?;
+        }
+        Ok(())
+    }
+
+    fn read_all(&self, candidates: &[Candidate]) -> Result<Vec<Build>> {
+        let repository = self.repository;
+        candidates.par_iter().map(|candidate| repository.read(&candidate.unit)).collect()
+    }
+
+    fn add_groups(&mut self, candidates: Vec<Candidate>, is_unreached: bool) -> Result<()> {
+        let mut reads = self.read_all(&candidates)?;
+        // Plain manifests are one install, even if they name something twice.
+        let is_plain = !is_unreached && candidates.iter().all(|one| !one.unit.is_overlay && one.targets.is_empty());
+        let units: Vec<(&Unit, &[Object])> =
+            candidates.iter().zip(&reads).map(|(one, read)| (&one.unit, &read.objects[..])).collect();
+        let groups = if is_plain { [(None, (0..units.len()).collect())].into() } else { layout::groups(&units) };
+        for (label, members) in groups {
+            let mut read = Build::default();
+            members.iter().for_each(|&index| read.absorb(std::mem::take(&mut reads[index])));
+            let mut paths = members.iter().map(|&index| candidates[index].unit.path.as_path());
+            let Some(first) = paths.next() else { continue };
+            let shared = paths.fold(first, |shared, path| {
+                shared.ancestors().find(|parent| path.starts_with(parent)).unwrap_or(shared)
+            });
+            self.add_loose(label.as_deref().unwrap_or(shared), read, is_unreached)?;
+        }
+        Ok(())
+    }
+
+    fn add_loose(&mut self, path: &Path, mut read: Build, is_unreached: bool) -> Result<()> {
+        let mut cluster = Cluster::grow(self.repository, None, std::mem::take(&mut read.objects))?;
+        let is_overlay = path.is_dir() && super::kustomize::file_in(path).is_some();
+        read.files.clear();
+        cluster.log.absorb(read);
+        self.add_part(path, cluster, Part { is_unreached, is_overlay, ..Part::default() });
+        Ok(())
+    }
+
+    fn add_part(&mut self, path: &Path, cluster: Cluster<'_>, part: Part) {
+        let Cluster { loose, built, charts, log, unread, own_source, .. } = cluster;
+        let has_installers = own_source.is_some() || !built.is_empty();
+        let mut objects = [loose, built].concat();
+        bootstrap::drop_encrypted_keys(&mut objects);
+        let gaps: Vec<String> =
+            log.gaps.into_iter().chain(log.faults.iter().map(|fault| format!("skipped {fault}"))).collect();
+        self.built.extend(log.files);
+        // Templates and other strays are common in a repository, and do no harm where nothing applies them.
+        self.contents.faults.extend(log.faults.into_iter().filter(|_| !part.is_unreached));
+        if !objects.is_empty() || !gaps.is_empty() {
+            let name = self.repository.documents.name(path);
+            self.contents.parts.push(Part { name, objects, charts, gaps, unread, has_installers, ..part });
+        }
+    }
+
+    /// Gives every cluster what is installed beforehand, and returns the files of that.
+    fn add_bootstrap(&mut self) -> Result<HashSet<PathBuf>> {
+        let bootstrap = Bootstrap::find(self.repository, &self.roots, &self.built)?;
+        for part in self.contents.parts.iter_mut().filter(|part| part.has_installers && !part.is_unreached) {
+            let there: HashSet<_> =
+                part.objects.iter().map(|object| (Key::of(object), object.locate("").file)).collect();
+            let is_new = |object: &&Object| !there.contains(&(Key::of(object), object.locate("").file));
+            part.objects.extend(bootstrap.objects.iter().filter(is_new).cloned());
+            part.preinstalled_charts.extend(bootstrap.charts.iter().cloned());
+        }
+        Ok(bootstrap.files)
+    }
+}

@@ -1,0 +1,74 @@
+//! The files that a source holds.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobMatcher};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::documents::file_name;
+
+/// A checkout, or an artifact copied from one. No path leads out of it.
+pub struct Tree {
+    pub root: PathBuf,
+    /// Rules from the source's `spec.ignore`.
+    pub ignore: String,
+    /// Where each copy came from.
+    originals: HashMap<PathBuf, PathBuf>,
+    _copies: Option<TempDir>,
+}
+
+impl Tree {
+    pub fn checkout(root: &Path) -> Self {
+        Self { root: root.to_owned(), ignore: String::new(), originals: HashMap::new(), _copies: None }
+    }
+
+    pub fn artifact(root: PathBuf, copies: TempDir, originals: HashMap<PathBuf, PathBuf>) -> Self {
+        Self { root, ignore: String::new(), originals, _copies: Some(copies) }
+    }
+
+    /// Where a reference written in `folder` really leads, if that exists and is in the tree.
+    pub fn resolve(&self, folder: &Path, reference: impl AsRef<Path>) -> Option<PathBuf> {
+        let is_inside = |path: &PathBuf| path.starts_with(&self.root) && (path.is_file() || path.is_dir());
+        folder.join(reference).canonicalize().ok().filter(is_inside)
+    }
+
+    /// The folder at a path from the root, which may be written with a leading slash.
+    pub fn folder(&self, path: &str) -> Option<PathBuf> {
+        self.resolve(&self.root, path.trim_start_matches('/')).filter(|found| found.is_dir())
+    }
+
+    /// Whether all that is in `folder` came from `original`.
+    pub fn is_copy_of(&self, folder: &Path, original: &Path) -> bool {
+        self.originals.iter().all(|(copy, source)| !copy.starts_with(folder) || source.starts_with(original))
+    }
+
+    /// The user's file that `path` is, or is a copy of.
+    pub fn original<'p>(&'p self, path: &'p Path) -> &'p Path {
+        self.originals.get(path).map_or(path, PathBuf::as_path)
+    }
+}
+
+/// Whether a path means the top of its source, as it would in any repository.
+pub fn is_top(path: &str) -> bool {
+    path.split('/').all(|part| matches!(part, "" | "."))
+}
+
+/// What is below a folder, by name, without hidden things and without what `enter` refuses.
+pub fn walk(
+    folder: &Path,
+    mut enter: impl FnMut(&walkdir::DirEntry) -> bool,
+) -> impl Iterator<Item = walkdir::DirEntry> {
+    let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+    entries.filter_entry(move |entry| !file_name(entry.path()).starts_with('.') && enter(entry)).flatten()
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|known| found == *known))
+}
+
+/// A pattern in which `*` stops at a slash.
+pub fn glob(pattern: &str) -> Option<GlobMatcher> {
+    Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())
+}
