@@ -19,7 +19,7 @@ use serde_json::Value;
 
 pub use queries::{Query, queries};
 
-use crate::object::Object;
+use crate::object::{Json, Object};
 use crate::report::{Finding, Subject};
 use crate::waits::ownership::stamped_installer;
 use crate::{Rule, Scenario, Settings, Severity, rules};
@@ -121,10 +121,17 @@ fn may_deny(finding: &Finding, request: &Request, context: &Context<'_>) -> bool
     finding.severity == Severity::Error
         && finding.rule != Rule::MissingDependency
         && request.operation != Operation::Delete
+        && !has_a_departing_member(finding, context)
         && !is_held_by_a_stored_webhook(finding, context)
         // What could not be read might have shown another provider.
         && context.problems.is_empty()
         && !(request.operation == Operation::Update && runs_through_a_sibling(finding, &request.object, &context.objects))
+}
+
+/// A knot through an object that is being deleted is about to come apart.
+fn has_a_departing_member(finding: &Finding, context: &Context<'_>) -> bool {
+    let mut departing = context.objects.iter().filter(|object| !object.at("metadata.deletionTimestamp").is_null());
+    departing.any(|object| finding.members.contains(&Subject::from(&*object.id)))
 }
 
 /// Refusing a backend does nothing about the webhook that locks it out, and the backend may be half of the repair.

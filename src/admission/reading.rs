@@ -123,6 +123,9 @@ fn read_for_disruptions(pod: Pod<'_>, context: &mut Context<'_>) {
     if pod.runs_once() {
         if jobs::is_hook(workload) {
             context.list(&[kinds::NAMESPACE, kinds::DEPLOYMENT]);
+        } else if workload.installer.is_some() {
+            // A release may bring a Job that is there already.
+            context.list(&[kinds::JOB]);
         }
         return;
     }

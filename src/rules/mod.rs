@@ -68,7 +68,8 @@ const PASSES: [(Scope, bool); 5] = [
 /// Finds what will wait forever. The order of the objects makes no difference.
 pub fn analyse(install: &Install, settings: &Settings) -> Report {
     let view = View::new(install, &settings.catalog());
-    let (mut drafts, gaps) = draft(&view, settings);
+    let (mut drafts, mut gaps) = draft(&view, settings);
+    gaps.extend(self_lookup::gaps(&view));
     remedies::verify(&mut drafts, &view, settings);
     let findings = drafts.into_iter().map(|draft| draft.finding).collect();
     Report { findings, gaps: gaps.into_iter().map(|message| Gap { message }).collect() }

@@ -14,7 +14,7 @@ use crate::object::{Id, Json, json, kinds};
 use crate::report::{Finding, Fix};
 use crate::waits::kubernetes::nodes::NOT_READY;
 use crate::waits::{Cause, Model, Obj, Purpose, Stage, View};
-use crate::{Evidence, Install, Settings, Severity};
+use crate::{Evidence, Install, Rule, Settings, Severity};
 
 const MOST_FIXES: usize = 3;
 const MOST_CANDIDATES: usize = 8;
@@ -147,7 +147,12 @@ pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) {
             let is_same_trouble =
                 left.rule == finding.rule && left.members.iter().any(|member| members.contains(member));
             let is_unrelated = identity(left) != identity(finding) && before.contains(&identity(left));
-            left.severity > Severity::Note && !is_unrelated && (is_same_trouble || left.severity == Severity::Error)
+            // Status still shows the failure that a knot caused, whatever is edited.
+            let is_history = left.rule == Rule::FailedRoot && finding.rule != Rule::FailedRoot;
+            left.severity > Severity::Note
+                && !is_unrelated
+                && !is_history
+                && (is_same_trouble || left.severity == Severity::Error)
         };
         let mut fixes: Vec<Fix> = Vec::new();
         for remedy in &draft.remedies {

@@ -40,7 +40,7 @@ fn explain(model: &Model<'_>, race: &Race, owner: Obj) -> Draft {
         _ => false,
     };
     let has_lost = was_refused(installer, hook.name);
-    let is_answering = hook.backends.iter().any(|&backend| model.done[backend]);
+    let is_over = model.done[race.passed] || hook.backends.iter().any(|&backend| model.done[backend]);
     let whose = if owner == race.installer {
         "its own webhook".to_owned()
     } else {
@@ -51,7 +51,7 @@ fn explain(model: &Model<'_>, race: &Race, owner: Obj) -> Draft {
         true => format!("{name} was refused by {whose} before that was up, and {outcome}"),
         false => format!("{name} can be refused by {whose} before that is up, and {outcome}"),
     };
-    let severity = if is_retried || (is_answering && !has_lost) { Severity::Note } else { Severity::Warning };
+    let severity = if is_retried || (is_over && !has_lost) { Severity::Note } else { Severity::Warning };
     let verdict = Verdict::new(Rule::WebhookRace, message).at_most(severity).about(race.installer);
 
     let (what, evidence) = match race.write {
@@ -76,7 +76,7 @@ fn explain(model: &Model<'_>, race: &Race, owner: Obj) -> Draft {
             location: view[hook.object].locate(hook.field.as_deref().unwrap_or_default()),
         },
     ];
-    let scenario = match (has_lost, is_answering) {
+    let scenario = match (has_lost, is_over) {
         (true, _) => Scenario::Now,
         (false, true) => Scenario::Rebuild,
         (false, false) => Scenario::Install,

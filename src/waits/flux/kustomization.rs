@@ -32,6 +32,11 @@ pub(in crate::waits) fn add(model: &mut Model<'_>, kustomization: Obj) {
     model.follows(applied, gate, Scope::INSTALL);
     model.follows(ready, applied, Scope::INSTALL);
 
+    // The gates stand for the other objects. A webhook needs its own link, because what follows it must pass it.
+    for &member in members.iter().filter(|&&member| view[member].group() == kinds::ADMISSION_GROUP) {
+        model.wait_for(applied, &[member], Step::Exists, Wait::structural(Cause::Creates).at(member, ""));
+    }
+
     if object.flag("spec.wait") {
         for &member in members.iter().filter(|&&member| member != kustomization) {
             let wait = Wait::declared(Cause::Awaits(Stage::AllOrNothing)).at(kustomization, "spec.wait");

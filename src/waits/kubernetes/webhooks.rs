@@ -37,6 +37,8 @@ pub(crate) struct Race {
     pub subject: Obj,
     pub write: Write,
     pub installer: Obj,
+    /// The milestone that is reached once the request has passed.
+    pub passed: Node,
 }
 
 pub(super) fn add_configuration(model: &mut Model<'_>, configuration: Obj) {
@@ -89,12 +91,13 @@ pub(in crate::waits) fn add_waits(model: &mut Model<'_>) {
         budget = left;
         let (unregistered, unanswered) = (held_back(&[hook.registered]), held_back(&hook.backends));
         let before_it = model.graph.upstream(hook.registered, on_rebuild);
-        let is_registered = hook.field.is_some() && live::is_done(model.view, hook.object, Step::Exists);
+        let exists = hook.field.is_some() && live::is_done(model.view, hook.object, Step::Exists);
 
         for request in called {
             let comes_after = unhindered.reached(request.holds)
                 && !unregistered.reached(request.holds)
                 && request.holds != hook.registered;
+            let is_registered = exists && (model.view[hook.object].stored || model.view[request.subject].stored);
             if let Some(wait) = wait(index, hook, request, comes_after, is_registered) {
                 waits.push((request.holds, hook.answers, wait));
             }
@@ -149,5 +152,11 @@ fn race(model: &Model<'_>, webhook: usize, request: &Request) -> Option<Race> {
         // Runs of Helm's command line follow one another, in an order that the input does not show.
         !view[installer].is(kinds::HELM_RUN) || view[hook.object].stored
     };
-    can_race.then_some(Race { webhook, subject: request.subject, write: request.write, installer })
+    can_race.then_some(Race {
+        webhook,
+        subject: request.subject,
+        write: request.write,
+        installer,
+        passed: request.holds,
+    })
 }
