@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{admit, check, explain, request, scan, serve};
+use commands::{admit, check, explain, request, scan, serve, why};
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing at the failing level, 1 findings or a denial, 2 bad input or usage.";
 
@@ -25,8 +25,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Judge files or folders as one install on an empty cluster
+    /// Judge manifests, a chart, a GitOps repository or a Terraform module
     Check(check::Args),
+    /// Show what one object waits for, down to the root cause
+    Why(why::Args),
     /// Send each object to the admission policy, in order
     Admit(admit::Args),
     /// Judge a live cluster, read-only
@@ -55,6 +57,7 @@ impl Outcome {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
+        Command::Why(args) => why::run(&args),
         Command::Admit(args) => admit::run(&args),
         Command::Scan(args) => scan::run(&args),
         Command::Serve(args) => serve::run(&args),

@@ -6,3 +6,4 @@ pub mod explain;
 pub mod request;
 pub mod scan;
 pub mod serve;
+pub mod why;

@@ -1,0 +1,155 @@
+//! `waitknot why`.
+
+use std::fmt::Write;
+
+use anyhow::{Result, bail};
+use serde_json::json;
+use waitknot::{Explanation, Object, Scenario, Severity};
+
+use crate::load::{self, Loaded};
+use crate::options::{Configuration, Format, Presentation};
+use crate::output::report::{write_finding, write_steps};
+use crate::output::{self, BOLD, plain};
+use crate::{Outcome, cluster};
+
+/// The short names that kubectl takes, for the kinds that wait.
+const SHORT_NAMES: [(&str, &str); 14] = [
+    ("app", "application"),
+    ("cm", "configmap"),
+    ("crd", "customresourcedefinition"),
+    ("deploy", "deployment"),
+    ("ds", "daemonset"),
+    ("hr", "helmrelease"),
+    ("ing", "ingress"),
+    ("ks", "kustomization"),
+    ("ns", "namespace"),
+    ("pdb", "poddisruptionbudget"),
+    ("pvc", "persistentvolumeclaim"),
+    ("sa", "serviceaccount"),
+    ("sts", "statefulset"),
+    ("svc", "service"),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The object, such as hr/cilium or HelmRelease/tenant/cilium. Without a PATH it is looked for in the cluster
+    #[arg(value_name = "KIND/NAME", value_parser = Target::parse)]
+    target: Target,
+    #[command(flatten)]
+    input: load::Input,
+    #[command(flatten)]
+    connection: cluster::Connection,
+    /// In a cluster, also read Helm's release Secrets
+    #[arg(long)]
+    helm_releases: bool,
+    #[command(flatten)]
+    configuration: Configuration,
+    #[command(flatten)]
+    presentation: Presentation,
+}
+
+#[derive(Clone)]
+struct Target {
+    given: String,
+    kind: String,
+    group: Option<String>,
+    namespace: Option<String>,
+    name: String,
+}
+
+impl Target {
+    fn parse(given: &str) -> Result<Self, &'static str> {
+        let (kind, namespace, name) = match given.split('/').collect::<Vec<_>>()[..] {
+            [kind, name] if !name.is_empty() => (kind, None, name),
+            [kind, namespace, name] => (kind, Some(namespace.to_owned()), name),
+            _ => return Err("expected KIND/NAME or KIND/NAMESPACE/NAME"),
+        };
+        let kind = kind.to_lowercase();
+        let (kind, group) = kind.split_once('.').map_or((&*kind, None), |(kind, group)| (kind, Some(group.to_owned())));
+        let kind = SHORT_NAMES.iter().find(|(short, _)| *short == kind).map_or(kind, |(_, long)| long).to_owned();
+        Ok(Self { given: given.to_owned(), kind, group, namespace, name: name.to_owned() })
+    }
+
+    fn matches(&self, object: &Object, namespace: Option<&str>) -> bool {
+        let kind = object.kind().to_lowercase();
+        let plurals = || [format!("{kind}s"), format!("{kind}es"), format!("{}ies", kind.trim_end_matches('y'))];
+        let namespace = self.namespace.as_deref().or(namespace).filter(|_| !object.namespace().is_empty());
+        object.name() == self.name
+            && (kind == self.kind || plurals().contains(&self.kind))
+            && self.group.as_ref().is_none_or(|group| object.group().starts_with(group))
+            && namespace.is_none_or(|namespace| namespace == object.namespace())
+    }
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let (settings, namespace) = (args.configuration.settings()?, args.input.namespace());
+    let installs = match args.input.is_empty() {
+        true => vec![(String::new(), cluster::read(&args.connection, namespace, args.helm_releases, &settings)?)],
+        false => args.input.load()?.into_iter().map(|Loaded { name, install, .. }| (name, install)).collect(),
+    };
+    let mut explanations = Vec::new();
+    for (name, install) in &installs {
+        let found = waitknot::why(install, &settings, |object| args.target.matches(object, namespace));
+        explanations
+            .extend(found.into_iter().map(|explanation| (Some(name).filter(|_| installs.len() > 1), explanation)));
+    }
+    if explanations.is_empty() {
+        bail!(
+            "there is no {} in {}",
+            args.target.given,
+            if args.input.is_empty() { "the cluster" } else { "the input" }
+        );
+    }
+
+    if args.presentation.format == Format::Json {
+        let entry = |(cluster, explanation): &(Option<&String>, Explanation)| {
+            let mut entry = json!(explanation);
+            entry
+                .as_object_mut()
+                .into_iter()
+                .for_each(|keys| keys.extend(cluster.map(|name| ("cluster".into(), json!(name)))));
+            entry
+        };
+        output::print_json(&json!({"explanations": explanations.iter().map(entry).collect::<Vec<_>>()}))?;
+    } else {
+        let mut text = String::new();
+        for (cluster, explanation) in &explanations {
+            write_explanation(&mut text, explanation, *cluster, args.presentation.verbose)?;
+        }
+        output::print(&(text.trim_end().to_owned() + "\n"))?;
+    }
+    let mut findings = explanations.iter().flat_map(|(_, explanation)| &explanation.findings);
+    Ok(Outcome::failed_if(findings.any(|finding| finding.severity == Severity::Error)))
+}
+
+fn write_explanation(
+    text: &mut String,
+    explanation: &Explanation,
+    cluster: Option<&String>,
+    verbose: bool,
+) -> Result<()> {
+    let subject = &explanation.subject;
+    let name = format!("{}/{}", subject.namespace, subject.name);
+    let place = cluster.map(|cluster| format!(" in {cluster}")).unwrap_or_default();
+    let root = explanation.findings.first().filter(|_| explanation.stuck);
+    let state = match root.map(|root| (root.scenario, root.severity)) {
+        None if explanation.chain.is_empty() => "is not stuck, and waits for nothing in view",
+        None => "is not stuck; these are its waits",
+        Some((Scenario::Rebuild, _)) => "would stick on a rebuild",
+        Some((Scenario::Restart, _)) => "would stick after a restart",
+        Some((Scenario::Install, Severity::Error)) => "will stick",
+        Some((Scenario::Install, _)) => "may stick",
+        Some(_) => "is stuck",
+    };
+    writeln!(
+        text,
+        "{BOLD}{} {state}{BOLD:#}",
+        plain(&format!("{} {}{place}", subject.kind, name.trim_start_matches('/')))
+    )?;
+    write_steps(text, &explanation.chain)?;
+    writeln!(text)?;
+    let mut shown =
+        explanation.findings.iter().filter(|finding| verbose || explanation.stuck || finding.severity > Severity::Note);
+    shown.try_for_each(|finding| write_finding(text, finding, verbose))?;
+    Ok(())
+}
