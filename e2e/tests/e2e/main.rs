@@ -2,12 +2,15 @@
 
 mod cases;
 mod charts;
+mod command_line;
 mod harness;
 mod helm_gate;
 mod kubewarden;
 mod module;
 mod packaging;
+mod pages;
 mod provider;
 mod repositories;
 mod scan;
 mod terraform;
+mod webhook_oracle;
