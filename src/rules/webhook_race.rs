@@ -11,7 +11,7 @@ use super::wording::label;
 use crate::object::{Json, Object, kinds};
 use crate::report::Step;
 use crate::waits::flux::helm_release;
-use crate::waits::kubernetes::webhooks::{Race, Write};
+use crate::waits::kubernetes::webhooks::{Race, Write, registrar};
 use crate::waits::{Model, Obj};
 use crate::{Evidence, Scenario, Severity};
 
@@ -21,7 +21,7 @@ pub(super) fn check(model: &Model<'_>) -> Vec<Draft> {
     let mut first_of_pair: BTreeMap<(Obj, Obj), &Race> = BTreeMap::new();
     for race in &model.races {
         let hook = &model.webhooks[race.webhook];
-        let owner = if hook.field.is_some() { view.installer(hook.object).unwrap_or(hook.object) } else { hook.object };
+        let owner = registrar(model, hook).unwrap_or(hook.object);
         let matters =
             view.facts.request.is_none() || [race.installer, race.subject, owner].iter().any(|&o| view.is_requested(o));
         if matters {

@@ -31,6 +31,8 @@ pub(crate) struct Model<'a> {
     pub(super) submitted_at: HashMap<Obj, Node>,
     /// The Services that the catalog says the releases create.
     pub(super) unseen_services: Vec<(Obj, &'a crate::catalog::entry::Service)>,
+    /// The releases that take over a chart which was installed beforehand, and so is up already.
+    pub(super) adopters: BTreeSet<Obj>,
     nodes: HashMap<Milestone, Node>,
     needs: Vec<(Node, Cluster, Need, Wait)>,
     providers: BTreeMap<(Cluster, Need), Vec<(Node, Certainty)>>,
@@ -64,6 +66,7 @@ impl<'a> Model<'a> {
             domains: super::kubernetes::domains::Domains::of(view, settings),
             submitted_at: HashMap::new(),
             unseen_services: Vec::new(),
+            adopters: BTreeSet::new(),
             nodes: HashMap::new(),
             needs: Vec::new(),
             providers: BTreeMap::new(),

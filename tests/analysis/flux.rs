@@ -145,3 +145,18 @@ fn a_failure_is_reported_once_at_its_root() {
         ["error wait-cycle"]
     );
 }
+
+#[test]
+fn a_chart_that_was_installed_beforehand_is_past_its_races_and_has_its_crds() {
+    let chart = |name: &str| release(name, &format!("chart: {{spec: {{chart: {name}}}}}"));
+    let beside = [
+        chart("external-secrets").in_layer("apps"),
+        object("ExternalSecret", "login", "").in_layer("apps"),
+        layer("apps", ""),
+    ];
+    let mut install = install(&[&beside[..], &[chart("aws-load-balancer-controller"), chart("external-dns")]].concat());
+    assert_eq!(verdicts(&install, &settings("")), ["error crd-order", "warning webhook-race"]);
+    install.add_preinstalled_chart("external-secrets");
+    install.add_preinstalled_chart("aws-load-balancer-controller");
+    assert_eq!(verdicts(&install, &settings("")), QUIET);
+}

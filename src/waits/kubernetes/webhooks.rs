@@ -78,6 +78,8 @@ pub(in crate::waits) fn add_waits(model: &mut Model<'_>) {
     let held_back = |held: &[Node]| model.graph.solve(on_rebuild, |node| held.contains(&node).then_some(false));
     let unhindered = held_back(&[]);
 
+    let is_up_already =
+        |hook: &Webhook<'_>| registrar(model, hook).is_some_and(|release| model.adopters.contains(&release));
     for (index, hook) in model.webhooks.iter().enumerate() {
         let is_called = |request: &&Request| {
             request.cluster == hook.cluster && webhook::is_called(hook.spec, &request.attributes) == Some(true)
@@ -101,7 +103,10 @@ pub(in crate::waits) fn add_waits(model: &mut Model<'_>) {
             if let Some(wait) = wait(index, hook, request, comes_after, is_registered) {
                 waits.push((request.holds, hook.answers, wait));
             }
-            let can_meet = !hook.backends.is_empty() && unanswered.reached(request.holds) && !before_it[request.holds];
+            let can_meet = !is_up_already(hook)
+                && !hook.backends.is_empty()
+                && unanswered.reached(request.holds)
+                && !before_it[request.holds];
             races.extend(race(model, index, request).filter(|_| can_meet));
         }
     }
@@ -131,6 +136,11 @@ fn wait(index: usize, hook: &Webhook<'_>, request: &Request, comes_after: bool, 
     Some(wait.at(hook.object, field).involving(request.subject).during(scope).doubted(doubt))
 }
 
+/// The installer that registers a webhook.
+pub(crate) fn registrar(model: &Model<'_>, hook: &Webhook<'_>) -> Option<Obj> {
+    if hook.field.is_some() { model.view.installer(hook.object) } else { Some(hook.object) }
+}
+
 fn race(model: &Model<'_>, webhook: usize, request: &Request) -> Option<Race> {
     let view = model.view;
     let hook = &model.webhooks[webhook];
@@ -140,8 +150,7 @@ fn race(model: &Model<'_>, webhook: usize, request: &Request) -> Option<Race> {
         // Controllers try these again until they pass.
         Write::Pod | Write::Binding | Write::Lease => return None,
     };
-    let registrar = if hook.field.is_some() { view.installer(hook.object) } else { Some(hook.object) };
-    let can_race = if registrar == Some(installer) {
+    let can_race = if registrar(model, hook) == Some(installer) {
         // Within one stage, only Helm creates anything after a webhook configuration: custom resources.
         let stage = |object| model.stage_of(object);
         let is_custom = !kinds::is_built_in(view[request.subject].group());

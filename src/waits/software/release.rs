@@ -13,7 +13,7 @@ use crate::waits::kubernetes::nodes::{IF_NODES_ARE_TAINTED, NOT_READY, UNINITIAL
 use crate::waits::kubernetes::readiness::{Waiter, Waiting};
 use crate::waits::kubernetes::webhooks::Webhook;
 use crate::waits::model::{Certainty, Model};
-use crate::waits::view::Obj;
+use crate::waits::view::{LOCAL, Obj};
 use crate::waits::wait::{Cause, Purpose, Scope, Stage, Step, Wait};
 
 const LEGACY_MAY_PASS: &str = "with the chart's defaults, Helm's legacy wait lets this workload pass unready";
@@ -72,6 +72,10 @@ pub(in crate::waits) fn add(
     if members.is_empty() {
         let known = if entry.is_some() { "; only what the catalog says of it was used" } else { "" };
         model.gap(|| format!("the chart of {} was not read{known}", view[release]));
+    }
+    if view.target(release) == LOCAL && view.facts.preinstalled.iter().any(|name| chart.names.contains(&name.as_str()))
+    {
+        model.adopters.insert(release);
     }
     let Some(entry) = entry else { return };
     let cluster = view.target(release);
