@@ -48,6 +48,7 @@ native:
 dist/waitknot: native
 	mkdir -p $(@D)
 	install $(TARGET)/release/waitknot $@
+	ln -sf waitknot $(@D)/kubectl-waitknot
 
 # One cargo call to a module: in a joint one, each module would get the library's features that any of them asks for.
 dist/waitknot-%.wasm: policies/%/metadata.yml native

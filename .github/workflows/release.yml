@@ -32,7 +32,8 @@ jobs:
       - uses: sigstore/cosign-installer@v3
 
       - name: Check that the tag is the version
-        run: test "$GITHUB_REF_NAME" = "v$(sed -n 's/^appVersion: //p' policies/chart/Chart.yaml)"
+        run: |
+          test "$GITHUB_REF_NAME" = "v$(sed -n 's/^appVersion: //p' policies/chart/Chart.yaml)"
 
       - name: Put the registry in place of the local one
         run: |

@@ -3,17 +3,20 @@
 mod built;
 pub mod cases;
 mod certificate;
+pub mod chart;
 mod cluster;
 mod network;
 mod process;
 mod programs;
+mod registry;
 pub mod releases;
 mod webhook;
 
-pub use built::{built, repository, shared};
+pub use built::{built, modules, repository, shared};
 pub use certificate::Certificate;
 pub use cluster::{Cluster, ClusterOptions};
 pub use network::{free_port, isolated};
 pub use process::{Server, run, run_with_input, wait_until};
 pub use programs::{find_program, has_programs, program, skip};
+pub use registry::Registry;
 pub use webhook::Webhook;

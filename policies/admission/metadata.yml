@@ -1,8 +1,10 @@
+# A test holds the rules and contextAwareResources to policies/chart/kinds.yaml.
+# The Helm gate and the audit of webhooks need a selector and a condition, which only the chart's policies can carry.
 rules:
   - apiGroups: [helm.toolkit.fluxcd.io]
     apiVersions: [v2]
     resources: [helmreleases]
-    operations: [CREATE, UPDATE]
+    operations: [CREATE, UPDATE, DELETE]
   - apiGroups: [kustomize.toolkit.fluxcd.io]
     apiVersions: [v1]
     resources: [kustomizations]
@@ -10,11 +12,19 @@ rules:
   - apiGroups: [apps]
     apiVersions: [v1]
     resources: [deployments, statefulsets, daemonsets]
-    operations: [CREATE, UPDATE]
+    operations: [CREATE, UPDATE, DELETE]
   - apiGroups: [batch]
     apiVersions: [v1]
-    resources: [jobs]
+    resources: [jobs, cronjobs]
     operations: [CREATE, UPDATE]
+  - apiGroups: [policy]
+    apiVersions: [v1]
+    resources: [poddisruptionbudgets]
+    operations: [CREATE, UPDATE]
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [services, namespaces]
+    operations: [DELETE]
 mutating: false
 executionMode: kubewarden-wapc
 backgroundAudit: true
@@ -24,7 +34,6 @@ hostCapabilities:
   - kubernetes/can_i
   - kubernetes/get_resource
   - kubernetes/list_resources_all
-# A test holds this list to the queries that the policy can make.
 contextAwareResources:
   - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
   - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
@@ -34,24 +43,38 @@ contextAwareResources:
   - {apiVersion: apps/v1, kind: StatefulSet}
   - {apiVersion: apps/v1, kind: DaemonSet}
   - {apiVersion: batch/v1, kind: Job}
+  - {apiVersion: policy/v1, kind: PodDisruptionBudget}
   - {apiVersion: v1, kind: Service}
   - {apiVersion: v1, kind: Namespace}
+  - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
+  - {apiVersion: v1, kind: PersistentVolumeClaim}
+  - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
+  - {apiVersion: v1, kind: Node}
+  - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
   - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
   - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
+  - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
   # Read one at a time, never listed.
   - {apiVersion: v1, kind: ConfigMap}
   - {apiVersion: v1, kind: Secret}
   - {apiVersion: v1, kind: ServiceAccount}
   - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
   - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
-  - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
 annotations:
   io.artifacthub.displayName: waitknot
   io.artifacthub.keywords: deadlock, flux, helm, dependencies
-  io.artifacthub.resources: HelmRelease, Kustomization, Deployment, StatefulSet, DaemonSet, Job
+  io.artifacthub.resources: HelmRelease, Kustomization, Deployment, StatefulSet, DaemonSet, Job, CronJob, PodDisruptionBudget
   io.kubewarden.policy.title: waitknot
   io.kubewarden.policy.version: 0.1.0
   io.kubewarden.policy.description: Denies changes that would make an install wait forever, and says which wait to remove
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: Reliability
   io.kubewarden.policy.severity: high
+  # A local placeholder. The release workflow puts its registry here.
+  io.kubewarden.policy.ociUrl: localhost:5000/waitknot-admission
+  io.kubewarden.policy.usage: |
+    Install it with the Helm chart, which also grants the policy server the RBAC that it needs.
+
+    A policy written by hand should have `failurePolicy: Ignore`, `timeoutEvalSeconds: 10` and the setting
+    `serviceAccount: <namespace>/<name>`, which names the policy server's account. Without that setting, a list that
+    RBAC forbids hangs the policy server. Start with `mode: monitor`.

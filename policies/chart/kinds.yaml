@@ -11,9 +11,6 @@
 - {kind: OCIRepository, apiVersion: source.toolkit.fluxcd.io/v1, resource: ocirepositories, read: list}
 - {kind: HelmChart, apiVersion: source.toolkit.fluxcd.io/v1, resource: helmcharts, read: list}
 
-- {kind: Application, apiVersion: argoproj.io/v1alpha1, resource: applications, read: list,
-   policy: argocd, judged: [CREATE, UPDATE]}
-
 - {kind: Deployment, apiVersion: apps/v1, resource: deployments, read: list,
    policy: workloads, judged: [CREATE, UPDATE, DELETE]}
 - {kind: StatefulSet, apiVersion: apps/v1, resource: statefulsets, read: list,
@@ -34,7 +31,6 @@
 - {kind: PersistentVolumeClaim, apiVersion: v1, resource: persistentvolumeclaims, read: list}
 - {kind: StorageClass, apiVersion: storage.k8s.io/v1, resource: storageclasses, read: list}
 - {kind: Node, apiVersion: v1, resource: nodes, read: list}
-- {kind: CustomResourceDefinition, apiVersion: apiextensions.k8s.io/v1, resource: customresourcedefinitions, read: list}
 
 # Judged by audits alone, which send what is stored as a CREATE.
 - {kind: MutatingWebhookConfiguration, apiVersion: admissionregistration.k8s.io/v1,
@@ -42,6 +38,8 @@
 - {kind: ValidatingWebhookConfiguration, apiVersion: admissionregistration.k8s.io/v1,
    resource: validatingwebhookconfigurations, read: list, policy: webhooks, judged: [CREATE]}
 - {kind: APIService, apiVersion: apiregistration.k8s.io/v1, resource: apiservices, read: list,
+   policy: webhooks, judged: [CREATE]}
+- {kind: CustomResourceDefinition, apiVersion: apiextensions.k8s.io/v1, resource: customresourcedefinitions, read: list,
    policy: webhooks, judged: [CREATE]}
 
 # Read only with `readSecrets`. Of the requests, only those for Helm's release records are sent.

@@ -12,13 +12,11 @@ registry: ""
 policies:
   # HelmReleases and Kustomizations.
   flux: true
-  # Applications.
-  argocd: true
   # Deployments, StatefulSets, DaemonSets, Jobs, CronJobs and disruption budgets; deletes of Services and Namespaces.
   workloads: true
   # A whole Helm release, from the record that Helm stores before it applies anything.
   helm: true
-  # Webhook configurations and APIServices, in audits only.
+  # Webhook configurations, APIServices and, under Kubewarden, the conversion webhooks of CRDs. In audits only.
   webhooks: true
 
 # Lets the engine get any Secret by name, to see whether it exists. Without that, a knot through a Secret is a warning
@@ -30,6 +28,10 @@ excludedNamespaces: []
 
 # For a cluster that serves a kind in another version, such as {OCIRepository: source.toolkit.fluxcd.io/v1beta2}.
 apiVersions: {}
+
+# More custom resources to list, each as {apiVersion, kind, resource}. Deleting the controller that their finalizers
+# need then brings a warning.
+customResources: []
 
 # The keys of waitknot.yaml, such as clusterDomain, provided, rules and catalog.
 # The chart sets `context` and `serviceAccount` itself.

@@ -1,1 +1,5 @@
-//! The real kwctl and policy-server.
+//! The modules under Kubewarden's own programs, where those are installed.
+
+mod kwctl;
+mod policy_server;
+mod server;

@@ -161,3 +161,33 @@ fn the_metadata_asks_for_exactly_the_kinds_that_the_policy_reads() {
     let read = Grants::only(queries.iter().map(|query| (query.api_version.to_string(), query.kind.to_string())));
     assert_eq!(metadata().grants(), read);
 }
+
+#[test]
+fn no_field_mask_falls_into_a_trap_of_the_host() {
+    let entry = json!({"name": "mine", "components": [{"when": {"a": "*", "a.b": true}}]});
+    let settings = Settings::from_json(json!({"catalog": [entry]}).to_string().as_bytes()).unwrap();
+    for query in waitknot::admission::queries(&settings) {
+        let masks = &query.field_masks;
+        assert!(!masks.is_empty(), "without a mask, the host keeps all of a {}", query.kind);
+        for mask in masks {
+            assert!(!mask.contains(['*', '\\']) && !mask.split('.').any(str::is_empty), "{mask} is no plain path");
+            let inner = masks.iter().find(|other| other.starts_with(&format!("{mask}.")));
+            assert_eq!(inner, None, "the host would keep only that of {mask}");
+        }
+    }
+}
+
+#[test]
+fn warnings_stay_whole_in_the_api_servers_headers() {
+    let store = Arc::new(MemoryStore::new());
+    let names: Vec<String> = (0..300).map(|index| format!("{index}-with-a-long-name\n-{}", "x".repeat(40))).collect();
+    for (name, next) in names.iter().zip(names.iter().skip(1)) {
+        store.insert(release(name, &[next])).unwrap();
+    }
+    let closing = payload(&release(&names[299], &[&names[0]]), None, &json!({}));
+    let response = judge(&closing, &Callbacks::new(store, Grants::Everything));
+    assert!(!response.accepted && !response.warnings.is_empty(), "{response:?}");
+    // Beyond this total, the API server cuts each warning to 256 characters.
+    assert!(response.warnings.concat().chars().count() <= 4096);
+    assert!(!response.warnings.concat().contains(char::is_control));
+}

@@ -22,6 +22,9 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{/* kinds.yaml as these values change it, with each kind's group and version. */}}
 {{- define "waitknot.kinds" -}}
 {{- $kinds := .Files.Get "kinds.yaml" | fromYamlArray -}}
+{{- range .Values.customResources -}}
+  {{- $kinds = append $kinds (merge (dict "read" "list") .) -}}
+{{- end -}}
 {{- $unused := deepCopy .Values.apiVersions -}}
 {{- range $kind := $kinds -}}
   {{- $apiVersion := get $unused $kind.kind | default $kind.apiVersion -}}

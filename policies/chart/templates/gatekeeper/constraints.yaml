@@ -4,7 +4,8 @@
 {{- /* Helm's records get constraints of their own, because a label selector holds for all of a constraint's kinds. */ -}}
 {{- $groups := dict "objects" dict "helm" dict -}}
 {{- range include "waitknot.kinds" . | fromJsonArray -}}
-  {{- if and .policy (or (has "CREATE" .judged) $.Values.gatekeeper.deletes) -}}
+  {{- /* Gatekeeper caches each key for minutes, and a key is a whole object: CRDs are too large for that. */ -}}
+  {{- if and .policy (ne .kind "CustomResourceDefinition") (or (has "CREATE" .judged) $.Values.gatekeeper.deletes) -}}
     {{- $kinds := get $groups (ternary "helm" "objects" (eq .policy "helm")) -}}
     {{- $_ := set $kinds .group (append (get $kinds .group | default list) .kind) -}}
   {{- end -}}

@@ -1,0 +1,126 @@
+//! From `make push` to a denial: the chart's own policies and RBAC, in policy-server behind the API server.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use waitknot_e2e::chart::render;
+use waitknot_e2e::releases::release;
+use waitknot_e2e::{
+    Cluster, ClusterOptions, Registry, has_programs, isolated, repository, run, shared, skip, wait_until,
+};
+
+use super::server::{ACCOUNT, PolicyServer};
+
+#[test]
+fn policy_server_warns_then_denies_and_allows_whenever_it_cannot_judge() -> Result<()> {
+    if ![&["policy-server", "flux", "curl"], Cluster::PROGRAMS, Registry::PROGRAMS].into_iter().all(has_programs) {
+        return Ok(());
+    }
+    isolated(|| {
+        let cluster = Cluster::start(ClusterOptions { users: &[ACCOUNT], ..Default::default() })?;
+        cluster.install_flux_crds()?;
+        // The module lists this kind. That it is not served must be nothing to warn of.
+        cluster.kubectl(&["delete", "crd", "kustomizations.kustomize.toolkit.fluxcd.io"])?;
+        cluster.kubectl(&["create", "namespace", "apps"])?;
+        let mut rbac = render("kubewarden", &[])?;
+        rbac.retain(|object| object["apiVersion"] == "rbac.authorization.k8s.io/v1");
+        cluster.apply(&list(&rbac))?;
+        let registry = Registry::start()?;
+        registry.make_push()?;
+        let mut server = PolicyServer::start(&cluster, &registry)?;
+
+        server.register("monitor")?;
+        monitor_mode_warns_and_fails_the_audit(&cluster, &server)?;
+
+        server.register("enforce")?;
+        let looping = release("alone", &["alone"]);
+        wait_until("it denies", || Ok(try_creating(&cluster, &looping)?.contains("denied the request: error[")))?;
+        denies_the_loop_and_admits_its_fix(&cluster, &repository().join("examples/relay"), "tenant")?;
+        match shared() {
+            Some(shared) => {
+                denies_the_loop_and_admits_its_fix(&cluster, &shared.join("corpus/cilium-coredns"), "tenant-demo")?;
+            }
+            None => skip("the reported releases themselves: ../shared and $WAITKNOT_SHARED are absent"),
+        }
+        the_helm_gate_denies(&cluster)?;
+
+        // A server that hung on a forbidden list would time out, and that brings no warning.
+        let says_why = || Ok(try_creating(&cluster, &looping)?.contains("helmreleases may not be listed"));
+        cluster.kubectl(&["delete", "clusterrolebinding", "waitknot"])?;
+        server.restart()?;
+        wait_until("it says that it may not even ask", says_why)?;
+        // Kubewarden's own chart grants this much.
+        cluster.kubectl(&["create", "clusterrole", "ask", "--verb=create", "--resource=subjectaccessreviews"])?;
+        cluster.kubectl(&["create", "clusterrolebinding", "ask", "--clusterrole=ask", "--user", ACCOUNT])?;
+        server.restart()?;
+        assert!(says_why()?);
+        cluster.apply(&looping.to_string())?;
+
+        drop(server);
+        assert_eq!(try_creating(&cluster, &release("unjudged", &["unjudged"]))?, "");
+        Ok(())
+    })
+}
+
+fn list(objects: &[Value]) -> String {
+    json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()
+}
+
+/// What kubectl says on standard error about a dry run: a denial, warnings, or nothing.
+fn try_creating(cluster: &Cluster, object: &Value) -> Result<String> {
+    let file = cluster.folder().join("attempt.json");
+    fs::write(&file, object.to_string())?;
+    let output = cluster.command("kubectl")?.args(["create", "--dry-run=server", "--filename"]).arg(file).output()?;
+    Ok(String::from_utf8(output.stderr)?)
+}
+
+fn monitor_mode_warns_and_fails_the_audit(cluster: &Cluster, server: &PolicyServer) -> Result<()> {
+    let (looping, healthy) = (release("itself", &["itself"]), release("healthy", &[]));
+    wait_until("it warns", || Ok(try_creating(cluster, &looping)?.starts_with("Warning: error[wait-cycle]")))?;
+    assert_eq!(try_creating(cluster, &healthy)?, "");
+
+    cluster.apply(&list(&[looping, healthy]))?;
+    for (name, passes) in [("itself", false), ("healthy", true)] {
+        let stored = cluster.kubectl(&["get", "helmrelease", name, "--namespace=apps", "--output=json"])?;
+        let response = server.audit("waitknot-flux-monitor", &serde_json::from_str(&stored)?)?;
+        assert_eq!(response["allowed"], passes, "{response}");
+        assert_eq!(response["status"].to_string().contains("error[wait-cycle]"), !passes, "{response}");
+    }
+    Ok(())
+}
+
+fn denies_the_loop_and_admits_its_fix(cluster: &Cluster, example: &Path, namespace: &str) -> Result<()> {
+    cluster.kubectl(&["create", "namespace", namespace])?;
+    let split = |variant: &str| -> Result<(Value, Vec<Value>)> {
+        let text = fs::read_to_string(example.join(variant).join("releases.yaml"))?;
+        let mut others: Vec<Value> = serde_saphyr::from_multiple(&text)?;
+        let is_dns = |release: &Value| release["metadata"]["name"].as_str().is_some_and(|n| n.ends_with("coredns"));
+        Ok((others.remove(others.iter().position(is_dns).context("no CoreDNS")?), others))
+    };
+    let (dns, others) = split("broken")?;
+    cluster.apply(&list(&others))?;
+    wait_until("the cache has the others", || Ok(try_creating(cluster, &dns)?.contains("denied the request")))?;
+    let denial = cluster.apply(&dns.to_string()).unwrap_err().to_string();
+    assert!(denial.contains("denied the request: error[wait-cycle]") && denial.contains("hubble-relay"), "{denial}");
+
+    let (dns, others) = split("fixed")?;
+    cluster.apply(&list(&others))?;
+    wait_until("the fix is admitted without a word", || Ok(try_creating(cluster, &dns)?.is_empty()))?;
+    cluster.apply(&dns.to_string()).map(drop)
+}
+
+/// A denial takes a get that finds nothing, so this also holds the module to the words in which the server says so.
+fn the_helm_gate_denies(cluster: &Cluster) -> Result<()> {
+    let case = repository().join("e2e/cases/helm-hook-needs-service-account");
+    let install = |variant: &str| {
+        let mut helm = cluster.command("helm")?;
+        // No controller would run the hook. It is in the record all the same.
+        run(helm.args(["install", "tickets", "--namespace=apps", "--no-hooks"]).arg(case.join(variant)))
+    };
+    let denial = install("broken").unwrap_err().to_string();
+    assert!(denial.contains("waitknot-helm-enforce") && denial.contains("error[hook-order]"), "{denial}");
+    assert!(install("fixed")?.contains("STATUS: deployed"));
+    Ok(())
+}
