@@ -1,1 +1,189 @@
-//! Files that may never reach an API server, to a decision.
+//! Files that may never reach an API server, to a decision: Terraform, chart templates and manifests.
+//!
+//! The request is `{"files": {"<path>": "<text>"}}`. An error denies it. What cannot be read is allowed, with a warning.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use crate::admission::Decision;
+use crate::object::kinds;
+use crate::terraform::{self, Files, paths};
+use crate::{Finding, Install, Object, Settings, Severity, analyse, read_objects};
+
+const MOST_FINDINGS: usize = 100;
+const MOST_STEPS: usize = 24;
+
+/// Text by path.
+type Texts = BTreeMap<String, String>;
+
+/// Judges Kubewarden's `{"request": {"files": ...}, "settings": ...}`.
+pub fn validate(payload: &[u8]) -> Decision {
+    let unchecked = |why: &str| Decision { allowed: true, message: None, warnings: vec![unchecked(why)] };
+    let Ok(mut envelope @ Value::Object(_)) = serde_json::from_slice(payload) else {
+        return unchecked("the request cannot be read");
+    };
+    let settings = match Settings::from_value(&envelope["settings"]) {
+        Ok(settings) => settings,
+        Err((key, _)) => return unchecked(&format!("the setting {key} is not valid")),
+    };
+    let files = envelope["request"].get_mut("files").and_then(|files| serde_json::from_value::<Texts>(files.take()).ok());
+    let Some(files) = files.filter(|files| !files.is_empty()) else {
+        return unchecked(r#"the request is not {"files": {"<path>": "<text>"}}"#);
+    };
+    let files = files.into_iter().map(|(path, text)| (paths::join("", &path), text)).collect();
+    let reading = Reading::of(&files);
+    let report = analyse(&reading.install, &settings);
+
+    let lines = |severity| report.findings.iter().filter(move |finding| finding.severity == severity).take(MOST_FINDINGS).map(line);
+    let denials: Vec<String> = lines(Severity::Error).collect();
+    // Other gaps are ordinary, but this one hides a whole module and is easy to close.
+    let missing = report.gaps.iter().map(|gap| &gap.message).filter(|gap| gap.contains("terraform init")).count();
+    let missing = (missing > 0).then(|| format!("{missing} of the modules are not downloaded: run `terraform init`"));
+    let problems = reading.problems.iter().chain(&missing).take(MOST_FINDINGS).map(|why| self::unchecked(why));
+    let warnings = denials.iter().cloned().chain(lines(Severity::Warning)).chain(problems).collect();
+    Decision { allowed: denials.is_empty(), message: (!denials.is_empty()).then(|| denials.join(" ")), warnings }
+}
+
+/// Makes a request of those among `files` that the policy would read.
+///
+/// The values of sensitive variables, the literals in provider and backend blocks, and the content of Secrets are
+/// taken out. Fails on a file that the policy could not read, since nothing can be taken out of that.
+pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
+    files = files.into_iter().map(|(path, text)| (paths::join("", &path), text)).collect();
+    let Reading { used, problems, .. } = Reading::of(&files);
+    if let Some(problem) = problems.into_iter().next() {
+        return Err(problem);
+    }
+    files.retain(|path, _| used.contains(path));
+    terraform::redact(&mut files);
+    for (path, text) in files.iter_mut().filter(|(path, _)| is_manifest(path)) {
+        if let Some(emptied) = read_objects(text, path).ok().and_then(|objects| without_secrets(&objects)) {
+            *text = emptied;
+        }
+    }
+    Ok(json!({"files": files}))
+}
+
+/// The objects written out again, if any of them is a Secret with content. A template is left as it is.
+fn without_secrets(objects: &[Object]) -> Option<String> {
+    const CONTENT: [&str; 2] = ["data", "stringData"];
+    let has_content = |object: &Object| object.is(kinds::SECRET) && CONTENT.iter().any(|key| object.json()[key].is_object());
+    let is_template = |object: &Object| !object.is(kinds::SECRET) && object.json().to_string().contains("%{");
+    let document = |object: &Object| {
+        let mut json = object.json().clone();
+        if let Some(fields) = json.as_object_mut().filter(|_| has_content(object)) {
+            fields.retain(|key, _| !CONTENT.contains(&key.as_str()));
+            fields["metadata"]["annotations"].as_object_mut().map(|notes| notes.remove("kubectl.kubernetes.io/last-applied-configuration"));
+        }
+        format!("---\n{}{json}\n", object.template().map(|template| format!("# Source: {template}\n")).unwrap_or_default())
+    };
+    (objects.iter().any(has_content) && !objects.iter().any(is_template)).then(|| objects.iter().map(document).collect())
+}
+
+fn is_manifest(path: &str) -> bool {
+    [".yaml", ".yml", ".json"].iter().any(|end| path.ends_with(end))
+}
+
+fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+struct Reading {
+    install: Install,
+    /// The files that took part.
+    used: BTreeSet<String>,
+    /// What could not be read, with its file and line.
+    problems: Vec<String>,
+}
+
+impl Reading {
+    fn of(files: &Texts) -> Self {
+        let mut reading = Self { install: Install::default(), used: BTreeSet::new(), problems: Vec::new() };
+        // Downloaded modules count only where they are called.
+        let is_own = |path: &&String| !path.split('/').any(|part| part.starts_with('.') && part != "..");
+        let folders_with = |is_marker: fn(&str) -> bool| -> Vec<String> {
+            let marked = files.keys().filter(is_own).map(|path| paths::split(path)).filter(|(_, name)| is_marker(name));
+            marked.map(|(folder, _)| folder.to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
+        };
+        let (modules, charts) = (folders_with(terraform::is_module_file), folders_with(|name| name == "Chart.yaml"));
+
+        let recorded = Recorded { files, read: RefCell::default() };
+        let outcome = terraform::add_modules(&recorded, &modules, &[], &mut reading.install);
+        reading.problems.extend(outcome.err().map(|error| error.to_string()));
+        reading.used = recorded.read.take();
+
+        for chart in charts.iter().filter(|chart| !charts.iter().any(|outer| outer != *chart && is_within(chart, outer))) {
+            reading.add_chart(files, chart);
+        }
+        for (path, text) in files.iter().filter(|(path, _)| is_own(path) && is_manifest(path)) {
+            if terraform::is_plan(text) {
+                // Beside its own source a plan would count everything twice.
+                if !modules.iter().any(|module| is_within(path, module)) {
+                    let outcome = terraform::add_plan(text, path, &mut reading.install);
+                    reading.note(path, outcome);
+                }
+            } else if !modules.iter().chain(&charts).any(|folder| is_within(path, folder)) && text.contains("apiVersion") {
+                let outcome = read_objects(text, path).map(|objects| reading.install.extend(objects));
+                reading.note(path, outcome);
+            }
+        }
+        reading
+    }
+
+    fn add_chart(&mut self, files: &Texts, folder: &str) {
+        let is_read = |path: &str| {
+            let name = paths::split(path).1;
+            ["Chart.yaml", "values.yaml"].contains(&name) || path.split('/').any(|part| part == "templates" || part == "crds")
+        };
+        let own = files.iter().filter(|(path, _)| is_within(path, folder) && is_read(&path[folder.len()..]));
+        let own: Texts = own.map(|(path, text)| (path.clone(), text.clone())).collect();
+        self.used.extend(own.keys().cloned());
+        let _ = own;
+    }
+
+    fn note(&mut self, path: &str, outcome: Result<(), crate::Error>) {
+        self.used.insert(path.to_owned());
+        self.problems.extend(outcome.err().map(|error| error.to_string()));
+    }
+}
+
+/// The request's files, noting which are read.
+struct Recorded<'f> {
+    files: &'f Texts,
+    read: RefCell<BTreeSet<String>>,
+}
+
+impl Files for Recorded<'_> {
+    fn list(&self, folder: &str) -> Vec<String> {
+        let below = self.files.range(folder.to_owned()..).map(|(path, _)| path).take_while(|path| path.starts_with(folder));
+        below.map(|path| paths::split(path)).filter(|(own, _)| *own == folder).map(|(_, name)| name.to_owned()).collect()
+    }
+
+    fn read(&self, path: &str) -> Result<String, String> {
+        let text = self.files.get(path).ok_or("it is not in the request")?;
+        self.read.borrow_mut().insert(path.to_owned());
+        Ok(text.clone())
+    }
+}
+
+fn unchecked(why: &str) -> String {
+    plain(&format!("waitknot: allowed without a full check, because {why}"))
+}
+
+fn line(finding: &Finding) -> String {
+    let place = match (&finding.location.file, finding.location.line) {
+        (Some(file), Some(line)) => format!(" ({file}:{line})"),
+        (Some(file), None) => format!(" ({file})"),
+        (None, _) => String::new(),
+    };
+    let reasons: Vec<&str> = finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
+    let fix = finding.fixes.first().map(|fix| format!(" Fix{}: {}.", if fix.verified { " (verified)" } else { "" }, fix.description));
+    plain(&format!("{}[{}]: {}{place}. {}.{}", finding.severity, finding.rule, finding.message, reasons.join("; "), fix.unwrap_or_default()))
+}
+
+/// Replies end up on terminals.
+fn plain(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
+}

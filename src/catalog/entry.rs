@@ -26,6 +26,8 @@ pub(crate) struct Entry {
     pub kinds: Vec<Kind>,
     pub jobs: Vec<Job>,
     pub injector: Option<Injector>,
+    pub charms: Vec<Charm>,
+    pub resources: Vec<Resource>,
 }
 
 /// An API group whose CRDs are among the chart's objects.
@@ -155,4 +157,38 @@ pub(crate) struct Injector {
     pub native_env: Option<String>,
     /// The setting that keeps the proxy from holding a Job, for the suggested fix: `[annotation, value]`.
     pub fix: Option<(String, String)>,
+}
+
+/// A Juju charm that stays blocked until it is related to a peer.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Charm {
+    pub name: String,
+    /// The sources of Terraform modules that deploy it alone, as `owner/repository//folder`.
+    pub modules: Vec<String>,
+    /// The endpoint of the relation that it needs.
+    pub endpoint: String,
+    /// The charms of which it needs one at the other end.
+    pub peers: Vec<String>,
+    /// Its peers are its workers, and creating them only after it is reported.
+    pub coordinates: bool,
+}
+
+/// What a Terraform resource brings to a cluster, and what its provider waits for.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Resource {
+    pub r#type: String,
+    /// The type of the resource that creates its cluster. If set, this counts only beside exactly one of those.
+    pub cluster: Option<String>,
+    /// Arguments that must all be set.
+    pub when: Values,
+    /// Arguments of which any one voids what is said here.
+    pub unless: Values,
+    /// What is there once it exists.
+    pub provides: Vec<Need>,
+    /// What may be there. This can meet a wait, but never makes one.
+    pub may_provide: Vec<Need>,
+    /// What its creation does not finish without.
+    pub needs: Vec<Need>,
 }

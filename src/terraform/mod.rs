@@ -1,1 +1,110 @@
-//! Reads Terraform and OpenTofu.
+//! Reads Terraform and OpenTofu: modules, plans, and the Juju status that an apply has led to.
+//!
+//! Each resource, data source and module call joins the [`Install`] as an object named by its address. What a
+//! resource creates in a cluster joins it as a manifest.
+
+mod block;
+mod configuration;
+mod expression;
+mod functions;
+mod manifest;
+mod order;
+pub(crate) mod paths;
+mod plan;
+mod redact;
+mod release;
+mod scope;
+mod source;
+mod value;
+mod variables;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+pub use paths::is_module_file;
+pub(crate) use redact::redact;
+
+use crate::object::{Id, Json, Object};
+use crate::waits::terraform::JUJU_STATUS;
+use crate::{Error, Install};
+use block::Apply;
+use scope::{Evaluator, Scope};
+use source::Loader;
+
+/// Where modules are read from. Paths have `/` between their parts, and the empty path is the current folder.
+pub trait Files {
+    /// The names of the files in a folder, which may not exist.
+    fn list(&self, folder: &str) -> Vec<String>;
+
+    /// A file's text, or why there is none.
+    fn read(&self, path: &str) -> Result<String, String>;
+}
+
+/// Adds each of the modules in `folders` that no other of them calls, with all that it calls.
+///
+/// If there are several, each has clusters of its own. `var_files` are read as by Terraform's `-var-file`.
+pub fn add_modules(files: &dyn Files, folders: &[String], var_files: &[String], install: &mut Install) -> Result<(), Error> {
+    let mut loader = Loader::new(files);
+    let folders: BTreeSet<String> = folders.iter().map(|folder| paths::join("", folder)).collect();
+    let mut called = BTreeSet::new();
+    for folder in &folders {
+        called.extend(loader.called_from(folder)?);
+    }
+    let mut roots: Vec<&String> = folders.difference(&called).collect();
+    if roots.is_empty() {
+        // They call each other, which loading one of them reports.
+        roots.extend(&folders);
+    }
+
+    for folder in &roots {
+        let name = paths::shown(folder);
+        let root = Rc::new(Scope { module: loader.tree(folder)?, prefix: String::new(), caller: None });
+        let mut evaluator = Evaluator::new(files, folder, variables::given(files, &root, var_files)?);
+        let (blocks, order) = configuration::read(&mut evaluator, root);
+        Apply { name, is_apart: roots.len() > 1, is_planned: false, blocks, order }.add_to(install);
+        if evaluator.is_exhausted() || evaluator.is_crowded() {
+            install.add_gap(format!("{name} is too large to evaluate in full"));
+        }
+        loader.gaps.extend(evaluator.gaps);
+    }
+    loader.gaps.into_iter().for_each(|gap| install.add_gap(gap));
+    Ok(())
+}
+
+/// Whether the text is a plan from `terraform show -json`.
+pub fn is_plan(text: &str) -> bool {
+    as_plan(text).is_some()
+}
+
+fn as_plan(text: &str) -> Option<Value> {
+    let text = Some(text.trim_start_matches('\u{feff}')).filter(|text| text.contains("\"format_version\""))?;
+    serde_json::from_str::<Value>(text).ok().filter(|plan| plan["format_version"].is_string() && plan["configuration"].is_object())
+}
+
+/// Adds a plan from `terraform show -json`. `file` is for findings and errors.
+pub fn add_plan(text: &str, file: &str, install: &mut Install) -> Result<(), Error> {
+    let plan = as_plan(text).ok_or_else(|| Error::new(file, None, "this is not a plan from `terraform show -json`"))?;
+    if !plan.text("format_version").is_some_and(|version| version.starts_with("1.") || version.starts_with("0.")) {
+        return Err(Error::new(file, None, "this plan's format_version is not supported"));
+    }
+    let plan::Reader { blocks, order, gaps, .. } = plan::read(&plan, file);
+    Apply { name: file, is_apart: false, is_planned: !plan.flag("errored"), blocks, order }.add_to(install);
+    gaps.into_iter().for_each(|gap| install.add_gap(gap));
+    Ok(())
+}
+
+/// Adds the output of `juju status --format json`, so that findings say when it shows their stall.
+pub fn add_juju_status(text: &str, file: &str, install: &mut Install) -> Result<(), Error> {
+    const EXPECTED: &str = "this is not the output of `juju status --format json`";
+    let status: Value = serde_json::from_str(text).map_err(|error| Error::new(file, Some(error.line() as u64), EXPECTED))?;
+    let applications = status["applications"].as_object().ok_or_else(|| Error::new(file, None, EXPECTED))?;
+    let summary = |(name, application): (&String, &Value)| {
+        let state = &application["application-status"];
+        json!({"name": name, "charm": application["charm-name"], "status": state["current"], "message": state["message"]})
+    };
+    let spec = json!({"applications": applications.iter().map(summary).collect::<Vec<_>>()});
+    install.extend([Object::stand_in(Id::new(JUJU_STATUS, "", file), spec)]);
+    Ok(())
+}

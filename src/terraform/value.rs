@@ -1,0 +1,92 @@
+//! Terraform's values as JSON.
+//!
+//! What is not known before the apply is the text `${label}`, which the rest of the analysis already leaves alone.
+//! The label is the address that the value comes from, so two uses of one unknown name still match.
+
+use serde_json::{Map, Value};
+
+use crate::object::json::scalar;
+
+/// The key that marks a block's body, whose provider may fill in attributes that are not written. It holds a label.
+pub(super) const OPEN: &str = "${}";
+/// Deeper values count as unknown, so that nothing that walks one can overflow the stack.
+const MAX_DEPTH: usize = 64;
+
+/// Safe inside any YAML scalar, since templates put unknown values there.
+pub(super) fn label(address: &str) -> String {
+    let safe = |c: char| if c.is_alphanumeric() || "._-/[]".contains(c) { c } else { '_' };
+    address.chars().filter(|&c| c != '"').map(safe).collect()
+}
+
+pub(super) fn unknown(address: &str) -> Value {
+    Value::String(format!("${{{}}}", label(address)))
+}
+
+/// The label of a value of which nothing is known, not even its type.
+pub(super) fn label_of(value: &Value) -> Option<&str> {
+    value.as_str()?.strip_prefix("${")?.strip_suffix('}').filter(|label| !label.contains('}'))
+}
+
+/// Whether it is unknown, or text with an unknown part.
+pub(super) fn is_unknown(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.contains("${"))
+}
+
+pub(super) fn holds_unknown(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(holds_unknown),
+        Value::Object(fields) => fields.iter().any(|(key, value)| key.contains("${") || holds_unknown(value)),
+        scalar => is_unknown(scalar),
+    }
+}
+
+pub(super) fn known_text(value: &Value) -> Option<String> {
+    scalar(value).filter(|_| !is_unknown(value))
+}
+
+pub(super) fn as_bool(value: &Value) -> Option<bool> {
+    value.as_bool().or_else(|| value.as_str()?.parse().ok())
+}
+
+pub(super) fn as_number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
+}
+
+pub(super) fn as_index(value: &Value) -> Option<usize> {
+    scalar(value)?.parse().ok()
+}
+
+pub(super) fn number(number: f64) -> Value {
+    if number.fract() == 0.0 && number.abs() < 1e15 { Value::from(number as i64) } else { Value::from(number) }
+}
+
+/// The keys and values of a collection, unless it is none or its keys are not all known.
+pub(super) fn entries(collection: Value) -> Option<Vec<(Value, Value)>> {
+    match collection {
+        Value::Array(items) => Some(items.into_iter().enumerate().map(|(index, item)| (index.into(), item)).collect()),
+        Value::Object(fields) if is_closed(&fields) => {
+            Some(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn is_closed(fields: &Map<String, Value>) -> bool {
+    !fields.keys().any(|key| key.contains("${"))
+}
+
+/// Roughly what copying it costs. `None` if it is too deep.
+pub(super) fn weight(value: &Value) -> Option<usize> {
+    fn at(value: &Value, depth: usize) -> Option<usize> {
+        let depth = depth.checked_sub(1)?;
+        Some(match value {
+            Value::Array(items) => 1 + items.iter().map(|item| at(item, depth)).sum::<Option<usize>>()?,
+            Value::Object(fields) => {
+                8 + fields.iter().map(|(key, value)| Some(key.len() / 16 + at(value, depth)?)).sum::<Option<usize>>()?
+            }
+            Value::String(text) => 1 + text.len() / 16,
+            _ => 1,
+        })
+    }
+    at(value, MAX_DEPTH)
+}

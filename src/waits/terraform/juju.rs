@@ -1,0 +1,145 @@
+//! Juju applications, and the relations without which they stay blocked.
+//!
+//! An application is `Running` when its status is `active`. The provider does not wait for that.
+
+use serde_json::Value;
+
+use super::{MODULE, RESOURCE, Reason, is_certain, resource_type, resources_of_type};
+use crate::Evidence;
+use crate::catalog::entry::Charm;
+use crate::object::json::is_unresolved;
+use crate::object::{Json, Object};
+use crate::waits::model::Model;
+use crate::waits::view::{Obj, View};
+use crate::waits::wait::{Cause, Scope, Step, Wait};
+
+const APPLICATION: &str = "juju_application";
+const INTEGRATION: &str = "juju_integration";
+const DOES_NOT_WAIT: &str = "the Juju provider does not wait for an application to be active, so this sticks only if \
+                             the coordinator's creation does";
+
+/// A `juju_application`, or an unread module that by its source holds one.
+pub(crate) struct Application<'a> {
+    pub block: Obj,
+    /// `None` if the catalog does not know it.
+    pub charm: Option<&'a Charm>,
+    pub name: Option<&'a str>,
+    pub model: Option<&'a str>,
+    has_known_charm: bool,
+}
+
+impl Application<'_> {
+    /// Whether `name` is its name, or an unknown value that is read from it.
+    pub fn is_called(&self, view: &View, name: &str) -> bool {
+        let label = view[self.block].text("spec.label").unwrap_or_default();
+        let attribute = name.strip_prefix("${").and_then(|rest| rest.strip_prefix(label)?.strip_suffix('}'));
+        self.name == Some(name) || matches!(attribute, Some(".name" | ".app_name"))
+    }
+
+    fn may_be_in(&self, model: Option<&str>) -> bool {
+        let known = |name: Option<&str>| name.filter(|name| !name.contains("${unknown.")).map(str::to_owned);
+        known(self.model).zip(known(model)).is_none_or(|(own, other)| own == other || is_unresolved(&own) != is_unresolved(&other))
+    }
+}
+
+pub(super) fn charm_of<'a>(model: &Model<'a>, block: Obj) -> Option<&'a Charm> {
+    let object = &model.view[block];
+    let mut charms = model.catalog.entries().flat_map(|entry| &entry.charms);
+    match object.text("spec.source") {
+        Some(source) => {
+            let address = module_address(source);
+            charms.find(|charm| charm.modules.iter().any(|known| address.strip_suffix(known).is_some_and(|host| host.ends_with('/'))))
+        }
+        None => charm_name(object).and_then(|name| charms.find(|charm| charm.name == name)),
+    }
+}
+
+/// A module's source without its version and the spelling of its transport.
+fn module_address(source: &str) -> String {
+    format!("/{}", source.split('?').next().unwrap_or_default().trim_end_matches('/').replace(".git//", "//").replace(':', "/"))
+}
+
+fn charm_name(block: &Object) -> Option<&str> {
+    block.at("spec.arguments.charm")[0].text("name").filter(|name| !is_unresolved(name))
+}
+
+fn model_of(block: &Object) -> Option<&str> {
+    block.text("spec.arguments.model_uuid").or(block.text("spec.arguments.model"))
+}
+
+pub(crate) fn applications<'a>(model: &Model<'a>) -> Vec<Application<'a>> {
+    let view = model.view;
+    let application = |block: Obj| {
+        let object = &view[block];
+        let (name, charm) = match resource_type(object) {
+            Some(APPLICATION) => (object.text("spec.arguments.name").or(charm_name(object)), charm_of(model, block)),
+            // A repeated call has no arguments of its own; its instances are the applications.
+            _ if object.is(MODULE) && object.at("spec.arguments").is_object() => {
+                (object.text("spec.arguments.app_name"), Some(charm_of(model, block)?))
+            }
+            _ => return None,
+        };
+        let has_known_charm = charm.is_some() || charm_name(object).is_some();
+        Some(Application { block, charm, name, model: model_of(object), has_known_charm })
+    };
+    view.of_kind(MODULE).chain(view.of_kind(RESOURCE)).filter_map(application).collect()
+}
+
+pub(super) fn add(model: &mut Model<'_>, applications: &[Application<'_>]) {
+    let view = model.view;
+    for application in applications {
+        let (created, active) = (model.node(application.block, Step::Applied), model.node(application.block, Step::Running));
+        model.follows(active, created, Scope::INSTALL);
+        let Some(charm) = application.charm.filter(|_| is_certain(&view[application.block])) else { continue };
+        let known = |reason| Wait::new(Cause::Terraform(reason), Evidence::Catalog).at(application.block, "");
+
+        let (integrations, peers) = relations(view, application, charm, applications);
+        model.wait_for(active, &integrations, Step::Applied, known(Reason::Unrelated(charm.endpoint.clone())));
+        for worker in peers.into_iter().filter(|_| charm.coordinates) {
+            let done = model.node(application.block, Step::Ready);
+            model.wait_for(done, &[worker], Step::Applied, known(Reason::LacksWorker).doubted(Some(DOES_NOT_WAIT)));
+        }
+    }
+}
+
+/// The integrations that may give an application the relation that it needs, and the peers that surely do.
+pub(crate) fn relations(view: &View, own: &Application<'_>, charm: &Charm, all: &[Application<'_>]) -> (Vec<Obj>, Vec<Obj>) {
+    let (mut integrations, mut peers) = (Vec::new(), Vec::new());
+    for integration in resources_of_type(view, INTEGRATION) {
+        let (object, model) = (&view[integration], model_of(&view[integration]));
+        if !own.may_be_in(model) {
+            continue;
+        }
+        let [first, second] = object.items("spec.arguments.application") else {
+            integrations.push(integration);
+            continue;
+        };
+        for (near, far) in [(first, second), (second, first)] {
+            let named = |end: &Value| all.iter().find(|app| app.may_be_in(model) && end.text("name").is_some_and(|name| app.is_called(view, name)));
+            let is_own = near.text("name").is_some_and(|name| own.is_called(view, name));
+            let may_be_own = is_own || (named(near).is_none() && near.text("name").is_some_and(is_unresolved));
+            let is_peer = named(far).filter(|other| other.has_known_charm).map(|other| other.charm.is_some_and(|found| charm.peers.contains(&found.name)));
+            if !may_be_own || is_peer == Some(false) || is_endpoint(near, &charm.endpoint) == Some(false) {
+                continue;
+            }
+            integrations.push(integration);
+            if is_own && is_peer == Some(true) && is_certain(object) {
+                peers.extend(named(far).map(|peer| peer.block));
+            }
+        }
+    }
+    peers.sort_unstable();
+    peers.dedup();
+    (integrations, peers)
+}
+
+/// `None` if that is unknown, or left to Juju.
+fn is_endpoint(end: &Value, wanted: &str) -> Option<bool> {
+    let written = end.text("endpoint")?;
+    if !is_unresolved(written) {
+        return Some(written == wanted);
+    }
+    // A charm's module has maps of its endpoints as outputs, keyed by their names.
+    let (map, key) = written.strip_suffix('}')?.rsplit_once('.')?;
+    [".provides", ".requires", ".endpoints"].iter().any(|name| map.ends_with(name)).then(|| wanted.ends_with(&key.replace('_', "-")))
+}
