@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::admission::Decision;
 use crate::object::kinds;
 use crate::terraform::{self, Files, paths};
-use crate::{Finding, Install, Object, Settings, Severity, analyse, read_objects};
+use crate::{Finding, Install, Object, Settings, Severity, analyse, chart, read_objects};
 
 const MOST_FINDINGS: usize = 100;
 const MOST_STEPS: usize = 24;
@@ -28,7 +28,8 @@ pub fn validate(payload: &[u8]) -> Decision {
         Ok(settings) => settings,
         Err((key, _)) => return unchecked(&format!("the setting {key} is not valid")),
     };
-    let files = envelope["request"].get_mut("files").and_then(|files| serde_json::from_value::<Texts>(files.take()).ok());
+    let files =
+        envelope["request"].get_mut("files").and_then(|files| serde_json::from_value::<Texts>(files.take()).ok());
     let Some(files) = files.filter(|files| !files.is_empty()) else {
         return unchecked(r#"the request is not {"files": {"<path>": "<text>"}}"#);
     };
@@ -36,7 +37,9 @@ pub fn validate(payload: &[u8]) -> Decision {
     let reading = Reading::of(&files);
     let report = analyse(&reading.install, &settings);
 
-    let lines = |severity| report.findings.iter().filter(move |finding| finding.severity == severity).take(MOST_FINDINGS).map(line);
+    let lines = |severity| {
+        report.findings.iter().filter(move |finding| finding.severity == severity).take(MOST_FINDINGS).map(line)
+    };
     let denials: Vec<String> = lines(Severity::Error).collect();
     // Other gaps are ordinary, but this one hides a whole module and is easy to close.
     let missing = report.gaps.iter().map(|gap| &gap.message).filter(|gap| gap.contains("terraform init")).count();
@@ -58,7 +61,9 @@ pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
     }
     files.retain(|path, _| used.contains(path));
     terraform::redact(&mut files);
-    for (path, text) in files.iter_mut().filter(|(path, _)| is_manifest(path)) {
+    // Writing a chart's template out again would break it.
+    let is_template = |path: &str, text: &str| path.contains("templates/") && text.contains("{{");
+    for (path, text) in files.iter_mut().filter(|(path, text)| is_manifest(path) && !is_template(path, text)) {
         if let Some(emptied) = read_objects(text, path).ok().and_then(|objects| without_secrets(&objects)) {
             *text = emptied;
         }
@@ -66,20 +71,25 @@ pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
     Ok(json!({"files": files}))
 }
 
-/// The objects written out again, if any of them is a Secret with content. A template is left as it is.
+/// The objects written out again, if any of them is a Secret with content.
 fn without_secrets(objects: &[Object]) -> Option<String> {
     const CONTENT: [&str; 2] = ["data", "stringData"];
-    let has_content = |object: &Object| object.is(kinds::SECRET) && CONTENT.iter().any(|key| object.json()[key].is_object());
-    let is_template = |object: &Object| !object.is(kinds::SECRET) && object.json().to_string().contains("%{");
+    let has_content =
+        |object: &Object| object.is(kinds::SECRET) && CONTENT.iter().any(|key| object.json()[key].is_object());
     let document = |object: &Object| {
         let mut json = object.json().clone();
         if let Some(fields) = json.as_object_mut().filter(|_| has_content(object)) {
             fields.retain(|key, _| !CONTENT.contains(&key.as_str()));
-            fields["metadata"]["annotations"].as_object_mut().map(|notes| notes.remove("kubectl.kubernetes.io/last-applied-configuration"));
+            let annotations =
+                fields.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations")?.as_object_mut());
+            annotations.map(|annotations| annotations.remove("kubectl.kubernetes.io/last-applied-configuration"));
         }
-        format!("---\n{}{json}\n", object.template().map(|template| format!("# Source: {template}\n")).unwrap_or_default())
+        format!(
+            "---\n{}{json}\n",
+            object.template().map(|template| format!("# Source: {template}\n")).unwrap_or_default()
+        )
     };
-    (objects.iter().any(has_content) && !objects.iter().any(is_template)).then(|| objects.iter().map(document).collect())
+    objects.iter().any(has_content).then(|| objects.iter().map(document).collect())
 }
 
 fn is_manifest(path: &str) -> bool {
@@ -102,50 +112,37 @@ impl Reading {
     fn of(files: &Texts) -> Self {
         let mut reading = Self { install: Install::default(), used: BTreeSet::new(), problems: Vec::new() };
         // Downloaded modules count only where they are called.
-        let is_own = |path: &&String| !path.split('/').any(|part| part.starts_with('.') && part != "..");
-        let folders_with = |is_marker: fn(&str) -> bool| -> Vec<String> {
-            let marked = files.keys().filter(is_own).map(|path| paths::split(path)).filter(|(_, name)| is_marker(name));
-            marked.map(|(folder, _)| folder.to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
-        };
-        let (modules, charts) = (folders_with(terraform::is_module_file), folders_with(|name| name == "Chart.yaml"));
+        let is_own = |path: &str| !path.split('/').any(|part| part.starts_with('.') && part != "..");
+        let mut own: Texts =
+            files.iter().filter(|(path, _)| is_own(path)).map(|(path, text)| (path.clone(), text.clone())).collect();
+        let sources = own.keys().map(|path| paths::split(path)).filter(|(_, name)| terraform::is_module_file(name));
+        let modules = Vec::from_iter(sources.map(|(folder, _)| folder.to_owned()).collect::<BTreeSet<_>>());
 
         let recorded = Recorded { files, read: RefCell::default() };
         let outcome = terraform::add_modules(&recorded, &modules, &[], &mut reading.install);
         reading.problems.extend(outcome.err().map(|error| error.to_string()));
         reading.used = recorded.read.take();
+        reading.used.extend(chart::add_unrendered(&own, &mut reading.install));
 
-        for chart in charts.iter().filter(|chart| !charts.iter().any(|outer| outer != *chart && is_within(chart, outer))) {
-            reading.add_chart(files, chart);
-        }
-        for (path, text) in files.iter().filter(|(path, _)| is_own(path) && is_manifest(path)) {
-            if terraform::is_plan(text) {
-                // Beside its own source a plan would count everything twice.
-                if !modules.iter().any(|module| is_within(path, module)) {
-                    let outcome = terraform::add_plan(text, path, &mut reading.install);
-                    reading.note(path, outcome);
+        own.retain(|path, _| is_manifest(path) && !reading.used.contains(path));
+        for (path, text) in own {
+            // Beside a module's source, a plan would count everything twice, and YAML may be a template.
+            let is_in_module = modules.iter().any(|module| is_within(&path, module));
+            let outcome = match terraform::is_plan(&text) {
+                true if !is_in_module => terraform::add_plan(&text, &path, &mut reading.install),
+                false if text.contains("apiVersion") && !text.contains("\"terraform_version\"") => {
+                    match read_objects(&text, &path) {
+                        Ok(objects) if objects.is_empty() => continue,
+                        Err(_) if is_in_module => continue,
+                        read => read.map(|objects| reading.install.extend(objects)),
+                    }
                 }
-            } else if !modules.iter().chain(&charts).any(|folder| is_within(path, folder)) && text.contains("apiVersion") {
-                let outcome = read_objects(text, path).map(|objects| reading.install.extend(objects));
-                reading.note(path, outcome);
-            }
+                _ => continue,
+            };
+            reading.problems.extend(outcome.err().map(|error| error.to_string()));
+            reading.used.insert(path);
         }
         reading
-    }
-
-    fn add_chart(&mut self, files: &Texts, folder: &str) {
-        let is_read = |path: &str| {
-            let name = paths::split(path).1;
-            ["Chart.yaml", "values.yaml"].contains(&name) || path.split('/').any(|part| part == "templates" || part == "crds")
-        };
-        let own = files.iter().filter(|(path, _)| is_within(path, folder) && is_read(&path[folder.len()..]));
-        let own: Texts = own.map(|(path, text)| (path.clone(), text.clone())).collect();
-        self.used.extend(own.keys().cloned());
-        let _ = own;
-    }
-
-    fn note(&mut self, path: &str, outcome: Result<(), crate::Error>) {
-        self.used.insert(path.to_owned());
-        self.problems.extend(outcome.err().map(|error| error.to_string()));
     }
 }
 
@@ -157,8 +154,13 @@ struct Recorded<'f> {
 
 impl Files for Recorded<'_> {
     fn list(&self, folder: &str) -> Vec<String> {
-        let below = self.files.range(folder.to_owned()..).map(|(path, _)| path).take_while(|path| path.starts_with(folder));
-        below.map(|path| paths::split(path)).filter(|(own, _)| *own == folder).map(|(_, name)| name.to_owned()).collect()
+        let below =
+            self.files.range(folder.to_owned()..).map(|(path, _)| path).take_while(|path| path.starts_with(folder));
+        below
+            .map(|path| paths::split(path))
+            .filter(|(own, _)| *own == folder)
+            .map(|(_, name)| name.to_owned())
+            .collect()
     }
 
     fn read(&self, path: &str) -> Result<String, String> {
@@ -179,8 +181,18 @@ fn line(finding: &Finding) -> String {
         (None, _) => String::new(),
     };
     let reasons: Vec<&str> = finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
-    let fix = finding.fixes.first().map(|fix| format!(" Fix{}: {}.", if fix.verified { " (verified)" } else { "" }, fix.description));
-    plain(&format!("{}[{}]: {}{place}. {}.{}", finding.severity, finding.rule, finding.message, reasons.join("; "), fix.unwrap_or_default()))
+    let fix = finding
+        .fixes
+        .first()
+        .map(|fix| format!(" Fix{}: {}.", if fix.verified { " (verified)" } else { "" }, fix.description));
+    plain(&format!(
+        "{}[{}]: {}{place}. {}.{}",
+        finding.severity,
+        finding.rule,
+        finding.message,
+        reasons.join("; "),
+        fix.unwrap_or_default()
+    ))
 }
 
 /// Replies end up on terminals.

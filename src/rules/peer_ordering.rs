@@ -22,8 +22,13 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let blocked = applications.iter().find(|application| Some(application.block) == model.object_of(link.waiter))?;
     let (integrations, peers) = juju::relations(view, blocked, blocked.charm?, &applications);
 
-    let is_late = |peer: Obj| model.find(peer, Step::Applied).is_some_and(|created| knot.nodes.contains(&created) || comes_after(model, created)(blocked.block));
-    let late: Vec<&Application<'_>> = applications.iter().filter(|peer| peers.contains(&peer.block) && is_late(peer.block)).collect();
+    let is_late = |peer: Obj| {
+        model
+            .find(peer, Step::Applied)
+            .is_some_and(|created| knot.nodes.contains(&created) || comes_after(model, created)(blocked.block))
+    };
+    let late: Vec<&Application<'_>> =
+        applications.iter().filter(|peer| peers.contains(&peer.block) && is_late(peer.block)).collect();
     let late_names = listed(&late.iter().map(|peer| name(view, peer)).collect::<Vec<_>>());
     let (role, is) = match (blocked.charm?.coordinates, late.len()) {
         (true, 1) => ("worker", "is"),
@@ -32,10 +37,14 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         (false, _) => ("peers", "are"),
     };
     let own = format!("{}{}", if blocked.charm?.coordinates { "coordinator " } else { "" }, name(view, blocked));
-    let waiter = knot.link(|cause| matches!(cause, Cause::Terraform(Reason::Provisioner(_)))).and_then(|link| model.object_of(link.waiter));
+    let waiter = knot
+        .link(|cause| matches!(cause, Cause::Terraform(Reason::Provisioner(_))))
+        .and_then(|link| model.object_of(link.waiter));
     let mut message = match waiter.map(|waiter| view[waiter].name()) {
         None => format!("{own} is blocked without its {role} {late_names}, which {is} created only after it"),
-        Some(waiter) if late.is_empty() => format!("{waiter} waits for {own} to be active, before the relation that it needs is made"),
+        Some(waiter) if late.is_empty() => {
+            format!("{waiter} waits for {own} to be active, before the relation that it needs is made")
+        }
         Some(waiter) => format!("{waiter} waits for {own} to be active, before its {role} {late_names} {is} created"),
     };
     let observed = observation(view, blocked, &late);
@@ -48,6 +57,8 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let verdict = Verdict::new(Rule::PeerOrdering, message)
         .about(blocked.block)
         .fixes((!entries.is_empty()).then(|| remove_depends_on(model, &entries)));
+    // Whether anything is held up is just what a warning does not know.
+    let verdict = if knot.proven { verdict } else { verdict.stands_alone() };
     Some(observed.into_iter().fold(verdict, Verdict::note))
 }
 
@@ -58,16 +69,28 @@ fn name<'a>(view: &'a View, application: &Application<'a>) -> &'a str {
 
 /// The `depends_on` entries of these blocks, and of the modules around them, that lead into the knot.
 /// For a peer, so do those that lead to `blocked` in any way.
-fn depends_on(knot: &Knot<'_>, blocks: impl Iterator<Item = Obj>, blocked: Obj, are_peers: bool) -> BTreeSet<(Obj, usize)> {
+fn depends_on(
+    knot: &Knot<'_>,
+    blocks: impl Iterator<Item = Obj>,
+    blocked: Obj,
+    are_peers: bool,
+) -> BTreeSet<(Obj, usize)> {
     let model = knot.model;
-    let holders: BTreeSet<Obj> = blocks.flat_map(|block| std::iter::successors(Some(block), |&inner| parent(model.view, inner))).collect();
+    let holders: BTreeSet<Obj> =
+        blocks.flat_map(|block| std::iter::successors(Some(block), |&inner| parent(model.view, inner))).collect();
     let mut entries = BTreeSet::new();
-    for (holder, started) in holders.into_iter().filter_map(|holder| Some((holder, model.find(holder, Step::Started)?))) {
+    for (holder, started) in holders.into_iter().filter_map(|holder| Some((holder, model.find(holder, Step::Started)?)))
+    {
         for edge in model.graph.waits_of(started) {
             let Cause::Terraform(Reason::DependsOn(index)) = edge.why.cause else { continue };
             let leads_back = |&provider| match are_peers {
                 true => knot.nodes.contains(&provider) || comes_after(model, provider)(blocked),
-                false => knot.nodes.contains(&started) && model.object_of(provider).is_some_and(|block| !model.view[block].items("spec.commands").is_empty()),
+                false => {
+                    knot.nodes.contains(&started)
+                        && model
+                            .object_of(provider)
+                            .is_some_and(|block| !model.view[block].items("spec.commands").is_empty())
+                }
             };
             if edge.providers.iter().any(leads_back) {
                 entries.insert((holder, index));
@@ -89,6 +112,7 @@ fn observation(view: &View, blocked: &Application<'_>, late: &[&Application<'_>]
         let are_absent = late.iter().all(|peer| !shown.iter().any(|one| is(peer, one)));
         let why = stalled.text("message").map(|message| format!(" ({message})")).unwrap_or_default();
         let absent = listed(&late.iter().map(|peer| name(view, peer)).collect::<Vec<_>>());
-        are_absent.then(|| format!("{} shows {} blocked{why}, and no {absent}", view[status].name(), name(view, blocked)))
+        are_absent
+            .then(|| format!("{} shows {} blocked{why}, and no {absent}", view[status].name(), name(view, blocked)))
     })
 }

@@ -25,10 +25,14 @@ pub(super) fn cut(model: &Model<'_>, link: &Link<'_>) -> Option<(u8, Remedy)> {
     };
     let is_release = terraform::resource_type(&view[block]) == Some(terraform::HELM_RELEASE);
     match link.cause() {
-        Cause::Terraform(Reason::DependsOn(index)) => Some((1, remove_depends_on(model, &BTreeSet::from([(block, *index)])))),
+        Cause::Terraform(Reason::DependsOn(index)) => {
+            Some((1, remove_depends_on(model, &BTreeSet::from([(block, *index)]))))
+        }
         Cause::Terraform(Reason::Provider(_)) => match field.as_str() {
             "" => None,
-            "wait" | "wait_for" => Some((3, Remedy::new(format!("remove the {field} block of {name}"), [Edit::Remove(block, field)]))),
+            "wait" | "wait_for" => {
+                Some((3, Remedy::new(format!("remove the {field} block of {name}"), [Edit::Remove(block, field)])))
+            }
             "wait_until_bound" => switch_off(0, &field, ""),
             _ => switch_off(4, &field, ", which also hides real failures"),
         },
@@ -41,17 +45,30 @@ pub(super) fn cut(model: &Model<'_>, link: &Link<'_>) -> Option<(u8, Remedy)> {
                 Edit::Set(block, format!("spec.references[{at}].blocks"), json!(kept))
             });
             let is_named = !view.members(model.object_of(link.provider?)?).is_empty();
-            is_named.then(|| (5, Remedy::new(format!("in {name}, write the name out instead of referring to {other}"), edits)))
+            is_named.then(|| {
+                (5, Remedy::new(format!("in {name}, write the name out instead of referring to {other}"), edits))
+            })
         }
         Cause::Awaits(Stage::Main) if is_release => switch_off(4, "wait", ", which also hides real failures"),
         Cause::Needs(Purpose::Begin) if is_release => {
             let edit = Edit::Set(block, "create_namespace".into(), json!(true));
-            Some((3, Remedy::new(format!("set create_namespace = true on {name}, in place of the namespace's own resource"), [edit])))
+            Some((
+                3,
+                Remedy::new(
+                    format!("set create_namespace = true on {name}, in place of the namespace's own resource"),
+                    [edit],
+                ),
+            ))
         }
-        Cause::Needs(Purpose::Apply(_)) if view[waiter].is(terraform::PLAN) => Some((0, apply_separately(model, waiter)?)),
+        Cause::Needs(Purpose::Apply(_)) if view[waiter].is(terraform::PLAN) => {
+            Some((0, apply_separately(model, waiter)?))
+        }
         _ if field.starts_with("provisioner[") => {
             let edit = Edit::Set(block, field.replace("provisioner", "spec.commands"), json!(null));
-            Some((6, Remedy::new(format!("move the wait of {name} to a resource that nothing here depends on"), [edit])))
+            Some((
+                6,
+                Remedy::new(format!("move the wait of {name} to a resource that nothing here depends on"), [edit]),
+            ))
         }
         _ => None,
     }
@@ -60,7 +77,8 @@ pub(super) fn cut(model: &Model<'_>, link: &Link<'_>) -> Option<(u8, Remedy)> {
 /// Each entry is a block and an index in its `depends_on`.
 pub(super) fn remove_depends_on(model: &Model<'_>, entries: &BTreeSet<(Obj, usize)>) -> Remedy {
     let view = model.view;
-    let written = |&(block, index): &(Obj, usize)| view[block].at("depends_on")[index].text("field").unwrap_or_default();
+    let written =
+        |&(block, index): &(Obj, usize)| view[block].at("depends_on")[index].text("field").unwrap_or_default();
     let holder = |&(block, index): &(Obj, usize)| {
         let place = view[block].locate(&format!("depends_on[{index}]"));
         match place.file.zip(place.line) {
@@ -83,10 +101,14 @@ fn apply_separately(model: &Model<'_>, plan: Obj) -> Option<Remedy> {
     let planned = model.find(plan, Step::Ready)?;
     let unplanned = model.graph.solve(|_| true, |node| (node == planned).then_some(false));
     let is_crd = |node| matches!(model.milestones[node], crate::waits::Milestone::Has(_, Need::Crd { .. }));
-    let stuck = model.graph.waits_of(planned).filter(|edge| edge.providers.iter().all(|&node| is_crd(node) && !unplanned.reached(node)));
+    let stuck = model
+        .graph
+        .waits_of(planned)
+        .filter(|edge| edge.providers.iter().all(|&node| is_crd(node) && !unplanned.reached(node)));
     let manifests: BTreeSet<Obj> = stuck.filter_map(|edge| edge.why.involves).collect();
     let blocks: Vec<Obj> = manifests.iter().filter_map(|&manifest| view.installer(manifest)).collect();
     let names = listed(&blocks.iter().map(|&block| view[block].name()).collect::<Vec<_>>());
-    let description = format!("move {names} to a root module that is applied after this one; depends_on cannot delay a plan");
+    let description =
+        format!("move {names} to a root module that is applied after this one; depends_on cannot delay a plan");
     Some(Remedy::new(description, manifests.into_iter().chain(blocks).map(Edit::Delete)))
 }

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::order::{Order, Symbol};
 use super::{manifest, release, value};
+use crate::Install;
 use crate::object::{Id, Object};
 use crate::waits::terraform::{DATA, GROUP, HELM_RELEASE, MODULE, PLAN, RESOURCE};
-use crate::Install;
 
 #[derive(Clone)]
 pub(super) enum Role {
@@ -17,7 +17,9 @@ pub(super) enum Role {
     Resource(Option<String>),
     Data,
     /// `unread` is the source of a module that could not be read.
-    Module { unread: Option<String> },
+    Module {
+        unread: Option<String>,
+    },
 }
 
 #[derive(Clone)]
@@ -139,7 +141,11 @@ impl Apply<'_> {
             Role::Module { unread } => (MODULE, unread.as_deref()),
         };
         let reaches_a_cluster = block.resource_type().is_some_and(manifest::reaches_a_cluster);
-        let cluster = format!("{}{}", if self.is_apart { &names.qualifier } else { "" }, if reaches_a_cluster { &block.cluster } else { "" });
+        let cluster = format!(
+            "{}{}",
+            if self.is_apart { &names.qualifier } else { "" },
+            if reaches_a_cluster { &block.cluster } else { "" }
+        );
         let spec = json!({
             "type": block.resource_type(),
             "source": source,
@@ -158,7 +164,9 @@ impl Apply<'_> {
         // What a fix may change is where Terraform has it, so that findings name the field as it is written.
         let json = Arc::make_mut(&mut object.json);
         json["depends_on"] = ends(&block.depends_on).into();
-        for (name, value) in block.arguments.as_object().into_iter().flatten().filter(|(name, _)| name.starts_with("wait")) {
+        for (name, value) in
+            block.arguments.as_object().into_iter().flatten().filter(|(name, _)| name.starts_with("wait"))
+        {
             json[name] = value.clone();
         }
         if block.resource_type() == Some(HELM_RELEASE) {

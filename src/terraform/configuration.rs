@@ -64,7 +64,9 @@ fn applies(block: &Block) -> bool {
 
 /// Whether not knowing its instances is worth a gap.
 fn matters(block: &Block) -> bool {
-    applies(block) || matches!(block.role, Role::Module { .. }) || block.resource_type().is_some_and(|kind| kind.starts_with("juju_"))
+    applies(block)
+        || matches!(block.role, Role::Module { .. })
+        || block.resource_type().is_some_and(|kind| kind.starts_with("juju_"))
 }
 
 fn link_values(scope: &Rc<Scope>, order: &mut Order) {
@@ -121,15 +123,19 @@ fn describe(scope: &Rc<Scope>, name: &str, declaration: &Declaration) -> Block {
             (_, Role::Module { unread: None }) => {}
         }
     }
-    for (index, entry) in declaration.get("depends_on").and_then(Expression::as_array).into_iter().flatten().enumerate() {
+    for (index, entry) in declaration.get("depends_on").and_then(Expression::as_array).into_iter().flatten().enumerate()
+    {
         block.lines.insert(format!("depends_on[{index}]"), file.line(entry));
-        block.depends_on.push(Reference { field: static_names(entry).join("."), symbols: order::in_expression(prefix, entry) });
+        block
+            .depends_on
+            .push(Reference { field: static_names(entry).join("."), symbols: order::in_expression(prefix, entry) });
     }
     block.provisioners = declaration.body.get_blocks("provisioner").map(|_| None).collect();
 
     if let Some(kind) = kind {
         let written = declaration.get("provider").map(|provider| static_names(provider).join("."));
-        let (owner, provider) = provider(scope, written.unwrap_or_else(|| kind.split('_').next().unwrap_or(kind).to_owned()));
+        let (owner, provider) =
+            provider(scope, written.unwrap_or_else(|| kind.split('_').next().unwrap_or(kind).to_owned()));
         block.cluster = format!("{}{}", owner.prefix, provider.split_once('.').map_or("", |(_, alias)| alias));
         let symbols = vec![Symbol::Value(format!("{}provider.{provider}", owner.prefix))];
         block.references.push(Reference { field: "provider".to_owned(), symbols });
@@ -159,7 +165,13 @@ fn provider(mut scope: &Rc<Scope>, mut name: String) -> (&Rc<Scope>, String) {
 /// Nested blocks are numbered as they are in values, such as `spec[0].volume[1]`.
 fn record_lines(body: &Body, path: &str, file: &File, block: &mut Block) {
     for attribute in body.attributes() {
-        record_expression(&attribute.value, format!("{path}{}", attribute.key.as_str()), file.line(attribute), file, block);
+        record_expression(
+            &attribute.value,
+            format!("{path}{}", attribute.key.as_str()),
+            file.line(attribute),
+            file,
+            block,
+        );
     }
     let mut counts = std::collections::BTreeMap::<&str, usize>::new();
     for nested in body.blocks() {
@@ -197,13 +209,15 @@ fn evaluate(evaluator: &mut Evaluator<'_>, instance: &Instance, block: &mut Bloc
         arguments.insert(name.to_owned(), evaluator.copy(&value));
     }
     block.arguments = arguments.into();
-    block.provisioners = body.get_blocks("provisioner").map(|found| command(evaluator, instance, &found.body)).collect();
+    block.provisioners =
+        body.get_blocks("provisioner").map(|found| command(evaluator, instance, &found.body)).collect();
 }
 
 /// What a provisioner runs, if it runs on creation and its failure fails the resource.
 fn command(evaluator: &mut Evaluator<'_>, instance: &Instance, body: &Body) -> Option<String> {
     let keyword = |name| body.get_attribute(name).map(|found| static_names(&found.value).join("."));
-    if keyword("when").is_some_and(|when| when != "create") || keyword("on_failure").is_some_and(|then| then != "fail") {
+    if keyword("when").is_some_and(|when| when != "create") || keyword("on_failure").is_some_and(|then| then != "fail")
+    {
         return None;
     }
     let written = body.get_attribute("command").or_else(|| body.get_attribute("inline"))?;

@@ -35,7 +35,9 @@ impl Evaluator<'_> {
             Expression::Bool(truth) => Some((*truth.value()).into()),
             Expression::Number(number) => number.value().as_f64().map(value::number),
             Expression::String(text) => Some(this.copy(&text.as_str().into())),
-            Expression::Array(items) => Some(items.iter().map(|item| this.evaluate(item, context)).collect::<Option<_>>()?),
+            Expression::Array(items) => {
+                Some(items.iter().map(|item| this.evaluate(item, context)).collect::<Option<_>>()?)
+            }
             Expression::Object(object) => this.object(object, context),
             Expression::StringTemplate(template) => match template.as_single_element() {
                 Some(Element::Interpolation(only)) => this.evaluate(&only.expr, context),
@@ -87,7 +89,9 @@ impl Evaluator<'_> {
         let right = self.evaluate(&binary.rhs_expr, context)?;
         let numbers = as_number(&left).zip(as_number(&right));
         let result = match operator {
-            And | Or => as_bool(&right).filter(|&truth| Some(truth) == decisive || as_bool(&left).is_some()).map(Value::from),
+            And | Or => {
+                as_bool(&right).filter(|&truth| Some(truth) == decisive || as_bool(&left).is_some()).map(Value::from)
+            }
             Eq | NotEq => equal(&left, &right).map(|equal| (equal == (operator == Eq)).into()),
             Less => numbers.map(|(a, b)| (a < b).into()),
             LessEq => numbers.map(|(a, b)| (a <= b).into()),
@@ -169,7 +173,9 @@ impl Evaluator<'_> {
                 let (then, otherwise, end) = (&choice.if_expr, &choice.else_expr, choice.endif_expr.strip);
                 let branch = match (as_bool(&self.evaluate(&then.cond_expr, context)?), otherwise) {
                     (None, _) => return Some(None),
-                    (Some(true), _) => Some((&then.template, then.strip, otherwise.as_ref().map_or(end, |next| next.strip))),
+                    (Some(true), _) => {
+                        Some((&then.template, then.strip, otherwise.as_ref().map_or(end, |next| next.strip)))
+                    }
                     (Some(false), otherwise) => otherwise.as_ref().map(|branch| (&branch.template, branch.strip, end)),
                 };
                 if let Some((template, open, close)) = branch {
@@ -179,7 +185,9 @@ impl Evaluator<'_> {
             Directive::For(repeat) => {
                 let head = &repeat.for_expr;
                 let strip = (head.strip.strip_end(), repeat.endfor_expr.strip.strip_start());
-                let Some(entries) = value::entries(self.evaluate(&head.collection_expr, context)?) else { return Some(None) };
+                let Some(entries) = value::entries(self.evaluate(&head.collection_expr, context)?) else {
+                    return Some(None);
+                };
                 for entry in entries {
                     let context = &mut with_loop_variables(context, head.key_var.as_ref(), &head.value_var, entry);
                     text.push_str(&scalar(&self.render_between(&head.template, strip, context)?)?);
@@ -212,7 +220,9 @@ impl Evaluator<'_> {
             (_, "local", Some(name), _) => (self.local(&scope, name), 1),
             (_, "path", Some("module"), _) => (Rc::new(self.path_to(&scope.module.source.folder).into()), 1),
             (_, "path", Some(_), _) => (Rc::new(".".into()), 1),
-            (_, "data" | "ephemeral", Some(kind), Some(name)) => (Rc::new(self.block(&scope, &format!("{root}.{kind}.{name}"))), 2),
+            (_, "data" | "ephemeral", Some(kind), Some(name)) => {
+                (Rc::new(self.block(&scope, &format!("{root}.{kind}.{name}"))), 2)
+            }
             (_, "self" | "each" | "count", ..) | (_, _, None, _) => return Some(self.fresh()),
             (_, _, Some(name), _) => (Rc::new(self.block(&scope, &format!("{root}.{name}"))), 1),
         };
@@ -241,7 +251,8 @@ impl Evaluator<'_> {
                 TraversalOperator::FullSplat(_) => return this.splat(from, rest, context),
                 // The older splat takes only the attributes that follow it.
                 TraversalOperator::AttrSplat(_) => {
-                    let taken = rest.iter().take_while(|next| !matches!(next.value(), TraversalOperator::Index(_))).count();
+                    let taken =
+                        rest.iter().take_while(|next| !matches!(next.value(), TraversalOperator::Index(_))).count();
                     let each = this.splat(from, &rest[..taken], context)?;
                     return this.walk(&each, &rest[taken..], context);
                 }

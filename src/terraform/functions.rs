@@ -26,25 +26,34 @@ impl Evaluator<'_> {
             "try" => return call.args.iter().find_map(|argument| self.evaluate(argument, context)),
             "can" => {
                 let result = self.evaluate(call.args.get(0)?, context);
-                return Some(if result.as_ref().is_some_and(holds_unknown) { self.fresh() } else { result.is_some().into() });
+                return Some(if result.as_ref().is_some_and(holds_unknown) {
+                    self.fresh()
+                } else {
+                    result.is_some().into()
+                });
             }
             "sensitive" => return Some(self.fresh()),
             _ => {}
         }
-        let mut arguments: Vec<Value> = call.args.iter().map(|argument| self.evaluate(argument, context)).collect::<Option<_>>()?;
+        let mut arguments: Vec<Value> =
+            call.args.iter().map(|argument| self.evaluate(argument, context)).collect::<Option<_>>()?;
         if call.args.expand_final() {
             let Some(Value::Array(rest)) = arguments.pop() else { return Some(self.fresh()) };
             arguments.extend(rest);
         }
         let result = match (name, &arguments[..]) {
             ("coalesce", _) => Some(arguments.into_iter().find(|value| !value.is_null() && value != "")?),
-            ("coalescelist", _) => Some(arguments.into_iter().find(|list| list.as_array().is_none_or(|items| !items.is_empty()))?),
+            ("coalescelist", _) => {
+                Some(arguments.into_iter().find(|list| list.as_array().is_none_or(|items| !items.is_empty()))?)
+            }
             ("length" | "keys" | "values" | "lookup", [Value::Null, ..]) => return None,
             ("element", [Value::Array(items), _]) if items.is_empty() => return None,
             ("file", [path]) => self.file(path).map(Value::from),
             ("fileset", [folder, pattern]) => self.file_set(folder, pattern),
             ("templatefile", [path, Value::Object(names)]) => self.template_file(path, names, context),
-            _ => of_collections(name, &arguments).or_else(|| of_text(name, &arguments)).or_else(|| of_encodings(name, &arguments)),
+            _ => of_collections(name, &arguments)
+                .or_else(|| of_text(name, &arguments))
+                .or_else(|| of_encodings(name, &arguments)),
         };
         Some(match result {
             Some(value) if value::weight(&value).is_some_and(|cost| self.spend(cost)) => value,
@@ -92,9 +101,12 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
             }
             items.into()
         }
-        ("distinct", [Array(items)]) if items.len() <= MAX_RANGE && !items.iter().any(holds_unknown) => {
-            items.iter().enumerate().filter(|(at, item)| !items[..*at].contains(item)).map(|(_, item)| item.clone()).collect()
-        }
+        ("distinct", [Array(items)]) if items.len() <= MAX_RANGE && !items.iter().any(holds_unknown) => items
+            .iter()
+            .enumerate()
+            .filter(|(at, item)| !items[..*at].contains(item))
+            .map(|(_, item)| item.clone())
+            .collect(),
         ("compact", [Array(items)]) if items.iter().all(|item| label_of(item).is_none()) => {
             items.iter().filter(|&item| !item.is_null() && item != "").cloned().collect()
         }
@@ -113,7 +125,9 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
             }
             merged.into()
         }
-        ("concat", lists) => lists.iter().map(Value::as_array).collect::<Option<Vec<_>>>()?.into_iter().flatten().cloned().collect(),
+        ("concat", lists) => {
+            lists.iter().map(Value::as_array).collect::<Option<Vec<_>>>()?.into_iter().flatten().cloned().collect()
+        }
         ("flatten", [list @ Array(_)]) => flatten(list)?.into(),
         ("contains", [Array(items), wanted]) => selector::any(items.iter().map(|item| equal(item, wanted)))?.into(),
         ("anytrue", [Array(items)]) => selector::any(items.iter().map(as_bool))?.into(),
@@ -121,9 +135,9 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
         ("element", [Array(items), index]) => items.get(as_index(index)?.checked_rem(items.len())?)?.clone(),
         ("one", [Array(items)]) if items.len() < 2 => items.first().cloned().unwrap_or(Null),
         ("slice", [Array(items), start, end]) => items.get(as_index(start)?..as_index(end)?)?.into(),
-        ("zipmap", [Array(keys), Array(values)]) => {
-            Object(keys.iter().zip(values).map(|(key, value)| Some((scalar(key)?, value.clone()))).collect::<Option<_>>()?)
-        }
+        ("zipmap", [Array(keys), Array(values)]) => Object(
+            keys.iter().zip(values).map(|(key, value)| Some((scalar(key)?, value.clone()))).collect::<Option<_>>()?,
+        ),
         ("range", [end]) => (0..as_index(end).filter(|&end| end <= MAX_RANGE)?).collect(),
         ("range", [start, end]) => (as_index(start)?..as_index(end).filter(|&end| end <= MAX_RANGE)?).collect(),
         ("min" | "max", numbers) => {
@@ -152,7 +166,8 @@ fn of_text(name: &str, arguments: &[Value]) -> Option<Value> {
         ("trimspace", [text]) => return Some(scalar(text)?.trim().into()),
         ("chomp", [text]) => return Some(scalar(text)?.trim_end_matches(['\r', '\n']).into()),
         ("join", [separator, Value::Array(items)]) => {
-            let separator = scalar(separator).filter(|separator| separator.len().saturating_mul(items.len()) < MAX_TEXT)?;
+            let separator =
+                scalar(separator).filter(|separator| separator.len().saturating_mul(items.len()) < MAX_TEXT)?;
             return Some(items.iter().map(scalar).collect::<Option<Vec<_>>>()?.join(&separator).into());
         }
         ("indent", [width, text]) => {

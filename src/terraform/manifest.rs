@@ -41,17 +41,41 @@ const KINDS: [(&str, &str, &str); 25] = [
 
 /// Blocks that repeat, and that Kubernetes names in the plural.
 const PLURALS: [&str; 12] = [
-    "container", "init_container", "node_selector_term", "port", "rule", "toleration", "topology_spread_constraint",
-    "volume", "volume_claim_template", "volume_mount", "webhook", "path",
+    "container",
+    "init_container",
+    "node_selector_term",
+    "port",
+    "rule",
+    "toleration",
+    "topology_spread_constraint",
+    "volume",
+    "volume_claim_template",
+    "volume_mount",
+    "webhook",
+    "path",
 ];
 /// Other blocks that repeat. The rest are single objects.
 const LISTS: [&str; 10] = [
-    "env", "env_from", "host_aliases", "image_pull_secrets", "items", "match_expressions", "match_fields", "sources",
-    "preferred_during_scheduling_ignored_during_execution", "required_during_scheduling_ignored_during_execution",
+    "env",
+    "env_from",
+    "host_aliases",
+    "image_pull_secrets",
+    "items",
+    "match_expressions",
+    "match_fields",
+    "sources",
+    "preferred_during_scheduling_ignored_during_execution",
+    "required_during_scheduling_ignored_during_execution",
 ];
 /// Numbers that the provider keeps as text.
 const NUMBERS: [&str; 8] = [
-    "replicas", "max_surge", "max_unavailable", "min_available", "port", "target_port", "ttl_seconds_after_finished",
+    "replicas",
+    "max_surge",
+    "max_unavailable",
+    "min_available",
+    "port",
+    "target_port",
+    "ttl_seconds_after_finished",
     "toleration_seconds",
 ];
 const SWITCHES: [&str; 4] = ["optional", "host_network", "paused", "suspend"];
@@ -62,14 +86,20 @@ pub(super) fn reaches_a_cluster(resource_type: &str) -> bool {
 
 pub(super) fn of(block: &Block, gaps: &mut Vec<String>) -> Option<Object> {
     let arguments = &block.arguments;
-    let mut converter = Converter { block, lines: block.lines.get("").map(|&line| (String::new(), line)).into_iter().collect() };
+    let mut converter =
+        Converter { block, lines: block.lines.get("").map(|&line| (String::new(), line)).into_iter().collect() };
     let mut json = match block.resource_type()? {
         PLANNED => {
-            let within = block.lines.iter().filter_map(|(field, line)| Some((field.strip_prefix("manifest.")?.to_owned(), *line)));
+            let within = block
+                .lines
+                .iter()
+                .filter_map(|(field, line)| Some((field.strip_prefix("manifest.")?.to_owned(), *line)));
             converter.lines.extend(within);
             arguments["manifest"].clone()
         }
-        KUBECTL_MANIFEST => documents(&arguments["yaml_body"]).and_then(|all| all.into_iter().next()).unwrap_or_default(),
+        KUBECTL_MANIFEST => {
+            documents(&arguments["yaml_body"]).and_then(|all| all.into_iter().next()).unwrap_or_default()
+        }
         typed => converter.typed(typed)?,
     };
     let is_known = ["apiVersion", "kind"].iter().all(|field| known_text(&json[field]).is_some());
@@ -79,7 +109,8 @@ pub(super) fn of(block: &Block, gaps: &mut Vec<String>) -> Option<Object> {
         }
         // A status would pass it off as live, and a Secret's content is of no use.
         let is_secret = json["kind"] == "Secret";
-        json.as_object_mut()?.retain(|key, _| key != "status" && !(is_secret && ["data", "stringData"].contains(&key.as_str())));
+        json.as_object_mut()?
+            .retain(|key, _| key != "status" && !(is_secret && ["data", "stringData"].contains(&key.as_str())));
         assume_the_best(&mut json);
         Object::new(json)
     });
@@ -97,12 +128,18 @@ fn assume_the_best(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(assume_the_best),
         Value::Object(fields) => {
             let decides_on_calls = ["failurePolicy", "rules", "namespaceSelector", "objectSelector", "matchConditions"];
-            if fields.contains_key("clientConfig") && decides_on_calls.iter().filter_map(|key| fields.get(*key)).any(holds_unknown) {
+            if fields.contains_key("clientConfig")
+                && decides_on_calls.iter().filter_map(|key| fields.get(*key)).any(holds_unknown)
+            {
                 fields.insert("failurePolicy".into(), "Ignore".into());
             }
             for (key, value) in fields {
                 match key.as_str() {
-                    "optional" | "hostNetwork" | "paused" | "suspend" | "publishNotReadyAddresses" if is_unknown(value) => *value = true.into(),
+                    "optional" | "hostNetwork" | "paused" | "suspend" | "publishNotReadyAddresses"
+                        if is_unknown(value) =>
+                    {
+                        *value = true.into()
+                    }
                     "replicas" if is_unknown(value) => *value = 0.into(),
                     "podManagementPolicy" if is_unknown(value) => *value = "Parallel".into(),
                     "strategy" if holds_unknown(value) => *value = json!({"type": "Recreate"}),
@@ -124,7 +161,8 @@ struct Converter<'b> {
 impl Converter<'_> {
     fn typed(&mut self, resource_type: &str) -> Option<Value> {
         let name = resource_type.strip_prefix("kubernetes_")?;
-        let is_version = |last: &str| last.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let is_version =
+            |last: &str| last.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
         let stem = name.rsplit_once('_').filter(|(_, last)| is_version(last)).map_or(name, |(stem, _)| stem);
         let &(_, api_version, kind) = KINDS.iter().find(|(known, ..)| *known == stem)?;
 
@@ -147,9 +185,11 @@ impl Converter<'_> {
         let mut fields = Map::new();
         for (name, value) in body.iter().filter(|(name, _)| *name != OPEN) {
             let is_blocks = value[0].is_object();
-            let is_plural = PLURALS.contains(&name.as_str()) && (is_blocks || (is_unknown(value) && !["port", "path"].contains(&name.as_str())));
+            let is_plural = PLURALS.contains(&name.as_str())
+                && (is_blocks || (is_unknown(value) && !["port", "path"].contains(&name.as_str())));
             let key = format!("{}{}", field_name(name), if is_plural { "s" } else { "" });
-            let is_list = is_plural || (LISTS.contains(&name.as_str()) && !(to.ends_with("nodeAffinity.") && name.starts_with("required")));
+            let is_list = is_plural
+                || (LISTS.contains(&name.as_str()) && !(to.ends_with("nodeAffinity.") && name.starts_with("required")));
             let (from, to) = (format!("{from}{name}"), format!("{to}{key}"));
             self.lines.extend(self.block.lines.get(&from).map(|&line| (to.clone(), line)));
 
@@ -163,7 +203,9 @@ impl Converter<'_> {
                     items.iter().enumerate().map(nth).collect()
                 }
                 Value::Array(items) if is_blocks => self.nested(&items[0], format!("{from}[0]"), to),
-                Value::String(text) if NUMBERS.contains(&name.as_str()) => text.parse::<i64>().map_or_else(|_| value.clone(), Value::from),
+                Value::String(text) if NUMBERS.contains(&name.as_str()) => {
+                    text.parse::<i64>().map_or_else(|_| value.clone(), Value::from)
+                }
                 _ if SWITCHES.contains(&name.as_str()) => as_bool(value).map_or_else(|| value.clone(), Value::from),
                 _ => value.clone(),
             };
@@ -174,7 +216,8 @@ impl Converter<'_> {
 
     fn nested(&mut self, body: &Value, from: String, to: String) -> Value {
         self.lines.extend(self.block.lines.get(&from).map(|&line| (to.clone(), line)));
-        body.as_object().map_or_else(|| body.clone(), |body| self.fields(body, &format!("{from}."), &format!("{to}.")).into())
+        body.as_object()
+            .map_or_else(|| body.clone(), |body| self.fields(body, &format!("{from}."), &format!("{to}.")).into())
     }
 }
 

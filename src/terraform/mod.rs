@@ -45,20 +45,25 @@ pub trait Files {
 /// Adds each of the modules in `folders` that no other of them calls, with all that it calls.
 ///
 /// If there are several, each has clusters of its own. `var_files` are read as by Terraform's `-var-file`.
-pub fn add_modules(files: &dyn Files, folders: &[String], var_files: &[String], install: &mut Install) -> Result<(), Error> {
+/// An error is that of the first module that cannot be read; the others are added all the same.
+pub fn add_modules(
+    files: &dyn Files,
+    folders: &[String],
+    var_files: &[String],
+    install: &mut Install,
+) -> Result<(), Error> {
     let mut loader = Loader::new(files);
     let folders: BTreeSet<String> = folders.iter().map(|folder| paths::join("", folder)).collect();
-    let mut called = BTreeSet::new();
-    for folder in &folders {
-        called.extend(loader.called_from(folder)?);
-    }
+    // A folder that cannot be read fails again below, as a root or as part of one.
+    let called: BTreeSet<String> =
+        folders.iter().flat_map(|folder| loader.called_from(folder).unwrap_or_default()).collect();
     let mut roots: Vec<&String> = folders.difference(&called).collect();
     if roots.is_empty() {
         // They call each other, which loading one of them reports.
         roots.extend(&folders);
     }
 
-    for folder in &roots {
+    let mut add_root = |folder: &str| {
         let name = paths::shown(folder);
         let root = Rc::new(Scope { module: loader.tree(folder)?, prefix: String::new(), caller: None });
         let mut evaluator = Evaluator::new(files, folder, variables::given(files, &root, var_files)?);
@@ -68,9 +73,11 @@ pub fn add_modules(files: &dyn Files, folders: &[String], var_files: &[String], 
             install.add_gap(format!("{name} is too large to evaluate in full"));
         }
         loader.gaps.extend(evaluator.gaps);
-    }
+        Ok(())
+    };
+    let outcomes: Vec<Result<(), Error>> = roots.iter().map(|folder| add_root(folder)).collect();
     loader.gaps.into_iter().for_each(|gap| install.add_gap(gap));
-    Ok(())
+    outcomes.into_iter().collect()
 }
 
 /// Whether the text is a plan from `terraform show -json`.
@@ -80,7 +87,9 @@ pub fn is_plan(text: &str) -> bool {
 
 fn as_plan(text: &str) -> Option<Value> {
     let text = Some(text.trim_start_matches('\u{feff}')).filter(|text| text.contains("\"format_version\""))?;
-    serde_json::from_str::<Value>(text).ok().filter(|plan| plan["format_version"].is_string() && plan["configuration"].is_object())
+    serde_json::from_str::<Value>(text)
+        .ok()
+        .filter(|plan| plan["format_version"].is_string() && plan["configuration"].is_object())
 }
 
 /// Adds a plan from `terraform show -json`. `file` is for findings and errors.
@@ -98,7 +107,8 @@ pub fn add_plan(text: &str, file: &str, install: &mut Install) -> Result<(), Err
 /// Adds the output of `juju status --format json`, so that findings say when it shows their stall.
 pub fn add_juju_status(text: &str, file: &str, install: &mut Install) -> Result<(), Error> {
     const EXPECTED: &str = "this is not the output of `juju status --format json`";
-    let status: Value = serde_json::from_str(text).map_err(|error| Error::new(file, Some(error.line() as u64), EXPECTED))?;
+    let status: Value =
+        serde_json::from_str(text).map_err(|error| Error::new(file, Some(error.line() as u64), EXPECTED))?;
     let applications = status["applications"].as_object().ok_or_else(|| Error::new(file, None, EXPECTED))?;
     let summary = |(name, application): (&String, &Value)| {
         let state = &application["application-status"];

@@ -49,7 +49,8 @@ fn names_of(traversal: &Traversal) -> Vec<&str> {
     for operator in &traversal.operators {
         match operator.value() {
             TraversalOperator::GetAttr(name) => names.push(name.as_str()),
-            TraversalOperator::LegacyIndex(_) | TraversalOperator::Index(Expression::Number(_) | Expression::String(_)) => {}
+            TraversalOperator::LegacyIndex(_)
+            | TraversalOperator::Index(Expression::Number(_) | Expression::String(_)) => {}
             _ => break,
         }
     }

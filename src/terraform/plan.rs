@@ -40,7 +40,11 @@ pub(super) fn read<'p>(plan: &'p Value, file: &'p str) -> Reader<'p> {
         for (position, step) in steps(module).into_iter().enumerate() {
             end += step.len() + usize::from(position > 0);
             if position % 2 == 1 {
-                reader.modules.entry(unindexed(&module[..end]).to_owned()).or_default().insert(module[..end].to_owned());
+                reader
+                    .modules
+                    .entry(unindexed(&module[..end]).to_owned())
+                    .or_default()
+                    .insert(module[..end].to_owned());
             }
         }
     }
@@ -99,11 +103,15 @@ impl Reader<'_> {
         let role = if resource["mode"] == "managed" { Role::Resource(kind) } else { Role::Data };
         let mut block = self.block(resource, format!("{prefix}{name}"), role, prefix, call);
         let provisioners = [("provisioner", &resource["provisioners"])];
-        for (field, expression) in resource.entries("expressions").map(|(field, found)| (field.as_str(), found)).chain(provisioners) {
+        for (field, expression) in
+            resource.entries("expressions").map(|(field, found)| (field.as_str(), found)).chain(provisioners)
+        {
             block.references.push(Reference { field: field.to_owned(), symbols: self.symbols(prefix, expression) });
         }
         let key = resource.text("provider_config_key").unwrap_or_default();
-        block.references.push(Reference { field: "provider".into(), symbols: vec![Symbol::Value(format!("provider.{key}"))] });
+        block
+            .references
+            .push(Reference { field: "provider".into(), symbols: vec![Symbol::Value(format!("provider.{key}"))] });
         let provider = &self.providers[key];
         let module = provider.text("module_address").filter(|_| provider["expressions"].is_object());
         block.cluster = module.into_iter().chain(provider.text("alias")).collect::<Vec<_>>().join(".");
@@ -112,7 +120,8 @@ impl Reader<'_> {
             let written = ["command", "inline"].map(|name| &provisioner["expressions"][name]);
             let command = written.iter().find_map(|expression| script(&expression["constant_value"]));
             if command.is_none() && written.iter().any(|expression| !expression.is_null()) {
-                self.gaps.insert(format!("a plan does not hold the command that {} runs: check the folder", block.address));
+                self.gaps
+                    .insert(format!("a plan does not hold the command that {} runs: check the folder", block.address));
             }
             block.provisioners.push(command);
         }
@@ -126,7 +135,8 @@ impl Reader<'_> {
         match changes[..] {
             [only] if !is_repeated(resource) => self.blocks.push(planned(block, only)),
             _ => {
-                let instance = |change: &&Value| planned(block.instance(change.text("address").unwrap_or_default()), change);
+                let instance =
+                    |change: &&Value| planned(block.instance(change.text("address").unwrap_or_default()), change);
                 self.blocks.extend(changes.iter().filter(|change| change["address"] != *block.address).map(instance));
                 self.blocks.push(block.into_group());
             }
@@ -144,12 +154,19 @@ impl Reader<'_> {
                     && position > 0
                     && references[position - 1].starts_with(reference);
                 if reference.first() == Some(&"local") {
-                    self.gaps.insert("a plan does not show the order that passes through locals: check the folder".into());
+                    self.gaps
+                        .insert("a plan does not show the order that passes through locals: check the folder".into());
                 }
                 symbols.extend(Symbol::named(prefix, reference).filter(|_| !is_prefix));
             }
             pending.extend(next.as_array().into_iter().flatten());
-            pending.extend(next.as_object().into_iter().flatten().filter(|(key, _)| *key != "constant_value").map(|(_, inner)| inner));
+            pending.extend(
+                next.as_object()
+                    .into_iter()
+                    .flatten()
+                    .filter(|(key, _)| *key != "constant_value")
+                    .map(|(_, inner)| inner),
+            );
         }
         symbols
     }
@@ -160,7 +177,10 @@ fn is_repeated(written: &Value) -> bool {
 }
 
 fn depends_on(written: &Value, prefix: &str) -> Vec<Reference> {
-    let entry = |text: &str| Reference { field: text.to_owned(), symbols: Symbol::named(prefix, &names(text)).into_iter().collect() };
+    let entry = |text: &str| Reference {
+        field: text.to_owned(),
+        symbols: Symbol::named(prefix, &names(text)).into_iter().collect(),
+    };
     written.strings("depends_on").map(entry).collect()
 }
 

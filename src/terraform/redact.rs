@@ -20,7 +20,8 @@ pub(crate) fn redact(files: &mut BTreeMap<String, String>) {
     let bodies: BTreeMap<String, Body> = (files.iter().filter(|(path, _)| is_hcl(path)))
         .filter_map(|(path, text)| Some((path.clone(), parse(text, path).ok()?.1)))
         .collect();
-    let variables = bodies.values().flat_map(|body| body.get_blocks("variable")).filter(|variable| is_sensitive(&variable.body));
+    let variables =
+        bodies.values().flat_map(|body| body.get_blocks("variable")).filter(|variable| is_sensitive(&variable.body));
     let sensitive: BTreeSet<&str> = variables.filter_map(|variable| Some(variable.labels.first()?.as_str())).collect();
 
     for (path, text) in files {
@@ -39,7 +40,10 @@ pub(crate) fn redact(files: &mut BTreeMap<String, String>) {
 /// Where a file gives sensitive variables their values, and where it holds what providers and backends log in with.
 fn secrets(body: &Body, sensitive: &BTreeSet<&str>) -> Vec<Range<usize>> {
     let given = |body: &'_ Body| -> Vec<Range<usize>> {
-        body.attributes().filter(|found| sensitive.contains(found.key.as_str())).filter_map(|found| found.value.span()).collect()
+        body.attributes()
+            .filter(|found| sensitive.contains(found.key.as_str()))
+            .filter_map(|found| found.value.span())
+            .collect()
     };
     let mut spans = given(body);
     for block in body.blocks() {
@@ -65,7 +69,8 @@ fn secrets(body: &Body, sensitive: &BTreeSet<&str>) -> Vec<Range<usize>> {
 
 /// The plain strings in some attributes. References stay, because they order the apply.
 fn literals(body: &Body, is_wanted: &dyn Fn(&str) -> bool, spans: &mut Vec<Range<usize>>) {
-    let mut pending: Vec<_> = body.attributes().filter(|found| is_wanted(found.key.as_str())).map(|found| &found.value).collect();
+    let mut pending: Vec<_> =
+        body.attributes().filter(|found| is_wanted(found.key.as_str())).map(|found| &found.value).collect();
     while let Some(expression) = pending.pop() {
         let is_text = |template: &hcl_edit::template::Template| template.iter().all(|element| element.is_literal());
         if expression.is_str() || expression.as_heredoc_template().is_some_and(|heredoc| is_text(&heredoc.template)) {
@@ -106,9 +111,11 @@ fn drop_constants(value: &mut Value) {
         Value::Object(fields) => {
             fields.remove("constant_value");
             if fields.contains_key("variables") && !fields.contains_key("source") {
-                fields.get_mut("variables").and_then(Value::as_object_mut).into_iter().flatten().for_each(|(_, variable)| {
-                    variable.as_object_mut().map(|variable| variable.remove("default"));
-                });
+                fields.get_mut("variables").and_then(Value::as_object_mut).into_iter().flatten().for_each(
+                    |(_, variable)| {
+                        variable.as_object_mut().map(|variable| variable.remove("default"));
+                    },
+                );
             }
             let is_command = |key: &str| key == "command" || key == "inline";
             fields.iter_mut().filter(|(key, _)| !is_command(key)).for_each(|(_, inner)| drop_constants(inner));

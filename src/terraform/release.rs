@@ -18,7 +18,8 @@ pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<String>) 
         has_unseen |= is_unknown(&arguments[name]);
         arguments.items(name)
     };
-    let (texts, plain, lists, secrets) = (list("values"), list("set"), list("set_list"), [list("set_sensitive"), list("set_wo")]);
+    let (texts, plain, lists, secrets) =
+        (list("values"), list("set"), list("set_list"), [list("set_sensitive"), list("set_wo")]);
 
     for text in texts.iter().filter(|text| !text.is_null()) {
         match documents(text) {
@@ -30,7 +31,8 @@ pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<String>) 
         }
     }
     let settings = plain.iter().chain(lists).map(|setting| (setting, typed(setting)));
-    for (setting, value) in settings.chain(secrets.into_iter().flatten().map(|secret| (secret, json!("${sensitive}")))) {
+    for (setting, value) in settings.chain(secrets.into_iter().flatten().map(|secret| (secret, json!("${sensitive}"))))
+    {
         match known_text(&setting["name"]) {
             Some(path) => merge(&mut values, nested(&path, value)),
             None => (values, has_unseen) = (json!({}), true),
@@ -46,7 +48,8 @@ pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<String>) 
     let mut unknown_paths = Vec::new();
     find_unknown(&values, "", &mut unknown_paths);
 
-    json["spec"]["chart"] = json!({"name": chart.as_deref().map(chart_name), "hasUnseenValues": has_unseen, "unknownPaths": unknown_paths});
+    json["spec"]["chart"] =
+        json!({"name": chart.as_deref().map(chart_name), "hasUnseenValues": has_unseen, "unknownPaths": unknown_paths});
     json["spec"]["targetNamespace"] = arguments.text("namespace").unwrap_or("default").into();
     json["values"] = values;
     for name in ["atomic", "create_namespace", "skip_crds"] {
@@ -65,7 +68,10 @@ fn chart_name(chart: &str) -> &str {
 /// Helm's `--set` reads booleans, whole numbers and null out of text.
 fn typed(setting: &Value) -> Value {
     let value = &setting["value"];
-    let parsed = value.as_str().filter(|_| setting["type"] != "string").and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let parsed = value
+        .as_str()
+        .filter(|_| setting["type"] != "string")
+        .and_then(|text| serde_json::from_str::<Value>(text).ok());
     parsed.filter(|parsed| parsed.is_boolean() || parsed.is_i64() || parsed.is_null()).unwrap_or_else(|| value.clone())
 }
 

@@ -178,7 +178,9 @@ impl<'f> Evaluator<'f> {
 
     /// An attribute or element of the unknown value that has this label.
     pub fn within_unknown(&mut self, label: &str, key: &str) -> Rc<Value> {
-        let Some(instance) = self.instances.get(label).cloned() else { return Rc::new(unknown(&format!("{label}.{key}"))) };
+        let Some(instance) = self.instances.get(label).cloned() else {
+            return Rc::new(unknown(&format!("{label}.{key}")));
+        };
         if !instance.block.starts_with("module.") {
             return self.attribute(&instance, key);
         }
@@ -191,7 +193,8 @@ impl<'f> Evaluator<'f> {
 
     /// What is not set, the provider may compute.
     fn attribute(&mut self, instance: &Instance, name: &str) -> Rc<Value> {
-        let is_named_by_id = ["kubernetes_namespace", "kubernetes_storage_class"].iter().any(|kind| instance.block.starts_with(kind));
+        let is_named_by_id =
+            ["kubernetes_namespace", "kubernetes_storage_class"].iter().any(|kind| instance.block.starts_with(kind));
         let value = match name {
             "id" if is_named_by_id => Rc::new(self.argument(instance, "metadata")[0]["name"].clone()),
             "output" if instance.block.starts_with("terraform_data.") => self.argument(instance, "input"),
@@ -273,10 +276,13 @@ impl<'f> Evaluator<'f> {
         let room = MAX_INSTANCES.saturating_sub(self.instances.len());
         let mut evaluate = |expression| self.evaluate(expression, &mut Context::of(scope));
         let instances: Option<Vec<_>> = match (declaration.get("count"), declaration.get("for_each")) {
-            (Some(count), _) => evaluate(count).as_ref().and_then(value::as_index).filter(|&count| count <= room).map(|count| {
-                let nth = |index| instance(&format!("[{index}]"), None, Some(("count", json!({"index": index}))), false);
-                (0..count).map(nth).collect()
-            }),
+            (Some(count), _) => {
+                evaluate(count).as_ref().and_then(value::as_index).filter(|&count| count <= room).map(|count| {
+                    let nth =
+                        |index| instance(&format!("[{index}]"), None, Some(("count", json!({"index": index}))), false);
+                    (0..count).map(nth).collect()
+                })
+            }
             (_, Some(each)) => evaluate(each).and_then(keyed).filter(|keyed| keyed.len() <= room).map(|keyed| {
                 let one = |(key, value): (String, Value)| {
                     let each = json!({"key": key, "value": value});

@@ -174,7 +174,8 @@ impl<'f> Loader<'f> {
             let json: serde_json::Value =
                 serde_json::from_str(&text).map_err(|error| Error::new(&manifest, Some(error.line() as u64), error))?;
             let modules = json.items("Modules").iter();
-            downloaded.extend(modules.filter_map(|found| Some((found.text("Key")?.into(), join(root, found.text("Dir")?)))));
+            downloaded
+                .extend(modules.filter_map(|found| Some((found.text("Key")?.into(), join(root, found.text("Dir")?)))));
         }
         self.module(root, &mut Descent { downloaded, folders: Vec::new(), calls: Vec::new(), modules: 0 })
     }
@@ -196,13 +197,21 @@ impl<'f> Loader<'f> {
     }
 
     /// The folder of a called module, unless that is a gap.
-    fn locate(&mut self, from: &str, address: &str, call: &Declaration, descent: &mut Descent) -> Result<Option<String>, Error> {
+    fn locate(
+        &mut self,
+        from: &str,
+        address: &str,
+        call: &Declaration,
+        descent: &mut Descent,
+    ) -> Result<Option<String>, Error> {
         let refuse = |cause: String| Err(Error::new(&call.file.name, Some(call.line), cause));
         let Some(source) = call.get("source") else { return refuse(format!("{address} has no source")) };
         let path = source.as_str().filter(|path| paths::is_local(path));
-        let folder = path.map(|path| join(from, path)).or_else(|| descent.downloaded.get(&descent.calls.join(".")).cloned());
+        let folder =
+            path.map(|path| join(from, path)).or_else(|| descent.downloaded.get(&descent.calls.join(".")).cloned());
         let whole = format!("module.{}", descent.calls.join(".module."));
-        let Some(folder) = folder.filter(|folder| self.files.list(folder).iter().any(|name| paths::is_module_file(name)))
+        let Some(folder) =
+            folder.filter(|folder| self.files.list(folder).iter().any(|name| paths::is_module_file(name)))
         else {
             self.gaps.insert(match path {
                 Some(path) => format!("{whole} was not read: there is no module at {path}"),
@@ -214,7 +223,9 @@ impl<'f> Loader<'f> {
         if descent.folders.contains(&folder) {
             refuse(format!("the module in {} includes itself, through {whole}", paths::shown(&folder)))
         } else if descent.folders.len() > MAX_MODULE_DEPTH {
-            refuse(format!("modules are nested more than {MAX_MODULE_DEPTH} deep at {address}; one probably includes itself"))
+            refuse(format!(
+                "modules are nested more than {MAX_MODULE_DEPTH} deep at {address}; one probably includes itself"
+            ))
         } else if descent.modules > MAX_MODULES {
             refuse(format!("there are more than {MAX_MODULES} module calls"))
         } else {
@@ -228,9 +239,13 @@ impl<'f> Loader<'f> {
         }
         let listed: BTreeSet<String> = self.files.list(folder).into_iter().collect();
         // OpenTofu reads `x.tofu` in place of `x.tf`.
-        let is_shadowed = |name: &str| name.strip_suffix(".tf").is_some_and(|stem| listed.contains(&format!("{stem}.tofu")));
-        let overrides = |name: &str| name.rsplit_once('.').is_some_and(|(stem, _)| stem == "override" || stem.ends_with("_override"));
-        let mut names: Vec<&String> = listed.iter().filter(|name| paths::is_module_file(name) && !is_shadowed(name)).collect();
+        let is_shadowed =
+            |name: &str| name.strip_suffix(".tf").is_some_and(|stem| listed.contains(&format!("{stem}.tofu")));
+        let overrides = |name: &str| {
+            name.rsplit_once('.').is_some_and(|(stem, _)| stem == "override" || stem.ends_with("_override"))
+        };
+        let mut names: Vec<&String> =
+            listed.iter().filter(|name| paths::is_module_file(name) && !is_shadowed(name)).collect();
         names.sort_by_key(|name| overrides(name));
 
         let mut source = Source { folder: folder.to_owned(), ..Source::default() };

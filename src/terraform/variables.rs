@@ -15,7 +15,11 @@ use crate::Error;
 use crate::object::json::scalar;
 
 /// Reads the files that Terraform loads by itself, and then `var_files`. The last value wins.
-pub(super) fn given(files: &dyn Files, root: &Rc<Scope>, var_files: &[String]) -> Result<BTreeMap<String, Value>, Error> {
+pub(super) fn given(
+    files: &dyn Files,
+    root: &Rc<Scope>,
+    var_files: &[String],
+) -> Result<BTreeMap<String, Value>, Error> {
     let folder = &root.module.source.folder;
     let mut names = files.list(folder);
     let is_default = |name: &str| name.trim_end_matches(".json") == "terraform.tfvars";
@@ -43,7 +47,12 @@ pub(super) fn given(files: &dyn Files, root: &Rc<Scope>, var_files: &[String]) -
 }
 
 /// Converts scalars, and fills in the defaults of optional attributes.
-pub(super) fn convert(evaluator: &mut Evaluator<'_>, value: Value, constraint: &Expression, context: &mut Context) -> Value {
+pub(super) fn convert(
+    evaluator: &mut Evaluator<'_>,
+    value: Value,
+    constraint: &Expression,
+    context: &mut Context,
+) -> Value {
     let call = constraint.as_func_call();
     let name = call.map(|call| call.name.name.as_str()).or(constraint.as_variable().map(|name| name.as_str()));
     let arguments: Vec<&Expression> = call.into_iter().flat_map(|call| call.args.iter()).collect();
@@ -59,9 +68,9 @@ pub(super) fn convert(evaluator: &mut Evaluator<'_>, value: Value, constraint: &
         ("list" | "set", [inner], Value::Array(items)) => {
             items.into_iter().map(|item| convert(evaluator, item, inner, context)).collect()
         }
-        ("map", [inner], Value::Object(fields)) => {
-            Value::Object(fields.into_iter().map(|(key, value)| (key, convert(evaluator, value, inner, context))).collect())
-        }
+        ("map", [inner], Value::Object(fields)) => Value::Object(
+            fields.into_iter().map(|(key, value)| (key, convert(evaluator, value, inner, context))).collect(),
+        ),
         ("object", [Expression::Object(attributes)], Value::Object(mut fields)) if value::is_closed(&fields) => {
             if !evaluator.spend(attributes.len()) {
                 return evaluator.fresh();
@@ -71,7 +80,10 @@ pub(super) fn convert(evaluator: &mut Evaluator<'_>, value: Value, constraint: &
                     ObjectKey::Ident(name) => name.as_str(),
                     ObjectKey::Expression(quoted) => quoted.as_str()?,
                 };
-                Some((name.to_owned(), convert(evaluator, fields.remove(name).unwrap_or_default(), inner.expr(), context)))
+                Some((
+                    name.to_owned(),
+                    convert(evaluator, fields.remove(name).unwrap_or_default(), inner.expr(), context),
+                ))
             });
             Value::Object(converted.collect())
         }

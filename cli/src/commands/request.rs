@@ -14,9 +14,11 @@ use crate::{Outcome, output};
 const EXTENSIONS: [&str; 11] = ["tf", "tofu", "tfvars", "json", "yaml", "yml", "tpl", "tftpl", "tmpl", "sh", "txt"];
 
 #[derive(clap::Args)]
-#[command(after_help = "The request holds the Terraform files, downloaded modules, chart templates and manifests that \
+#[command(
+    after_help = "The request holds the Terraform files, downloaded modules, chart templates and manifests that \
     the policy reads, and never a state file. The values of sensitive variables, the literals in provider and backend \
-    blocks, and the content of Secrets are taken out. Other literals, and a chart's values.yaml, are sent as written.")]
+    blocks, and the content of Secrets are taken out. Other literals, and a chart's values.yaml, are sent as written."
+)]
 pub struct Args {
     /// Files or folders; name local modules that lie outside a folder too
     #[arg(required = true, value_name = "PATH")]
@@ -54,7 +56,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
 fn is_searched(entry: &DirEntry) -> bool {
     let is_in_data_folder = entry.path().parent().is_some_and(|parent| parent.ends_with(".terraform"));
     let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || if is_in_data_folder { name == "modules" } else { name == ".terraform" || !name.starts_with('.') }
+    entry.depth() == 0
+        || if is_in_data_folder { name == "modules" } else { name == ".terraform" || !name.starts_with('.') }
 }
 
 fn has_known_extension(path: &Path) -> bool {

@@ -28,7 +28,10 @@ struct Disk;
 impl Files for Disk {
     fn list(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(if folder.is_empty() { "." } else { folder }).into_iter().flatten().flatten();
-        entries.filter(|entry| entry.path().is_file()).filter_map(|entry| entry.file_name().into_string().ok()).collect()
+        entries
+            .filter(|entry| entry.path().is_file())
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect()
     }
 
     fn read(&self, path: &str) -> Result<String, String> {
@@ -40,14 +43,15 @@ impl Files for Disk {
     }
 }
 
-/// A module's folder or one of its files, a plan, or a folder that holds modules and no other manifests.
+/// A module's folder or one of its files, a plan, or a folder that holds modules and no other manifests or charts.
 pub fn is_terraform(path: &Path) -> bool {
     if !path.is_dir() {
         return is_module_file(path) || is_plan(path);
     }
     let modules = module_folders(path);
     let is_loose = |file: &Path| !modules.iter().any(|module| file.starts_with(module));
-    let holds_objects = |file: PathBuf| is_loose(&file) && files::read_file(&file).is_ok_and(|objects| !objects.is_empty());
+    let has_objects = |file: &Path| files::read_file(file).is_ok_and(|objects| !objects.is_empty());
+    let holds_objects = |file: PathBuf| is_loose(&file) && (file.ends_with("Chart.yaml") || has_objects(&file));
     !modules.is_empty() && !files::manifest_files(path).flatten().any(holds_objects)
 }
 
@@ -84,7 +88,8 @@ fn is_plan(path: &Path) -> bool {
     let _ = path.is_file().then(|| fs::File::open(path).and_then(|file| file.take(512).read_to_end(&mut start)));
     start.retain(|&byte| byte != 0);
     let start = String::from_utf8_lossy(&start);
-    ["\"format_version\"", "\"applyable\"", "\"configuration\""].iter().any(|key| start.contains(key)) && !start.contains("apiVersion")
+    ["\"format_version\"", "\"applyable\"", "\"configuration\""].iter().any(|key| start.contains(key))
+        && !start.contains("apiVersion")
 }
 
 /// The folder itself if it is a module, or else the modules below it.
@@ -93,7 +98,8 @@ fn module_folders(path: &Path) -> Vec<PathBuf> {
     if is_module(path) {
         return vec![path.to_owned()];
     }
-    let is_visible = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let is_visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let folders = WalkDir::new(path).into_iter().filter_entry(|entry| entry.file_type().is_dir() && is_visible(entry));
     folders.flatten().map(walkdir::DirEntry::into_path).filter(|folder| is_module(folder)).collect()
 }

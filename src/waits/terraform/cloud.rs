@@ -18,7 +18,8 @@ pub(super) fn add(model: &mut Model<'_>, blocks: &[Obj]) {
     let view = model.view;
     let facts: Vec<&Resource> = model.catalog.entries().flat_map(|entry| &entry.resources).collect();
     for plan in view.of_kind(super::PLAN) {
-        let own: Vec<Obj> = blocks.iter().copied().filter(|&block| view[block].at("spec.plan") == view[plan].name()).collect();
+        let own: Vec<Obj> =
+            blocks.iter().copied().filter(|&block| view[block].at("spec.plan") == view[plan].name()).collect();
         add_apply(model, &own, &facts);
     }
 }
@@ -28,10 +29,15 @@ fn add_apply(model: &mut Model<'_>, blocks: &[Obj], facts: &[&Resource]) {
     let clients: Vec<Obj> = blocks.iter().copied().filter(|&block| reaches_a_cluster(view, block)).collect();
     let targets: BTreeSet<Cluster> = clients.iter().map(|&client| view.target(client)).collect();
     let cluster_types: BTreeSet<&str> = facts.iter().filter_map(|fact| fact.cluster.as_deref()).collect();
-    let created: Vec<Obj> = cluster_types.iter().flat_map(|kind| resources_of_type(view, kind)).filter(|found| blocks.binary_search(found).is_ok()).collect();
+    let created: Vec<Obj> = cluster_types
+        .iter()
+        .flat_map(|kind| resources_of_type(view, kind))
+        .filter(|found| blocks.binary_search(found).is_ok())
+        .collect();
 
     // With several clusters it is unknown which resource belongs to which.
-    let only = created.first().copied().filter(|&only| created.len() == 1 && targets.len() < 2 && is_certain(&view[only]));
+    let only =
+        created.first().copied().filter(|&only| created.len() == 1 && targets.len() < 2 && is_certain(&view[only]));
     let target_of = |block| targets.first().copied().filter(|_| targets.len() == 1).unwrap_or(view.target(block));
     for &block in blocks {
         for fact in facts.iter().filter(|fact| resource_type(&view[block]) == Some(&fact.r#type)) {
@@ -65,7 +71,8 @@ fn reaches_a_cluster(view: &View, block: Obj) -> bool {
 }
 
 fn provider_refers(view: &View, block: Obj) -> bool {
-    let mut providers = view[block].items("spec.references").iter().filter(|reference| reference["field"] == "provider");
+    let mut providers =
+        view[block].items("spec.references").iter().filter(|reference| reference["field"] == "provider");
     providers.any(|provider| !provider.items("blocks").is_empty() || !provider.items("outputsOf").is_empty())
 }
 
@@ -85,12 +92,22 @@ fn add_resource(model: &mut Model<'_>, block: Obj, fact: &Resource, cluster: Clu
     let is_sure = holds == Some(true) && is_certain(object);
     let (applied, ready) = (model.node(block, Step::Applied), model.node(block, Step::Ready));
     for need in &fact.provides {
-        model.provide(applied, cluster, need.clone(), if is_sure { Certainty::Sure(Evidence::Catalog) } else { Certainty::Possible });
+        model.provide(
+            applied,
+            cluster,
+            need.clone(),
+            if is_sure { Certainty::Sure(Evidence::Catalog) } else { Certainty::Possible },
+        );
     }
     for need in &fact.may_provide {
         model.provide(applied, cluster, need.clone(), Certainty::Possible);
     }
     for need in fact.needs.iter().filter(|_| is_sure) {
-        model.need(ready, cluster, need.clone(), Wait::new(Cause::Needs(Purpose::BeReady), Evidence::Catalog).at(block, ""));
+        model.need(
+            ready,
+            cluster,
+            need.clone(),
+            Wait::new(Cause::Needs(Purpose::BeReady), Evidence::Catalog).at(block, ""),
+        );
     }
 }

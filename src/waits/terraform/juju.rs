@@ -38,7 +38,9 @@ impl Application<'_> {
 
     fn may_be_in(&self, model: Option<&str>) -> bool {
         let known = |name: Option<&str>| name.filter(|name| !name.contains("${unknown.")).map(str::to_owned);
-        known(self.model).zip(known(model)).is_none_or(|(own, other)| own == other || is_unresolved(&own) != is_unresolved(&other))
+        known(self.model)
+            .zip(known(model))
+            .is_none_or(|(own, other)| own == other || is_unresolved(&own) != is_unresolved(&other))
     }
 }
 
@@ -48,7 +50,9 @@ pub(super) fn charm_of<'a>(model: &Model<'a>, block: Obj) -> Option<&'a Charm> {
     match object.text("spec.source") {
         Some(source) => {
             let address = module_address(source);
-            charms.find(|charm| charm.modules.iter().any(|known| address.strip_suffix(known).is_some_and(|host| host.ends_with('/'))))
+            charms.find(|charm| {
+                charm.modules.iter().any(|known| address.strip_suffix(known).is_some_and(|host| host.ends_with('/')))
+            })
         }
         None => charm_name(object).and_then(|name| charms.find(|charm| charm.name == name)),
     }
@@ -56,7 +60,10 @@ pub(super) fn charm_of<'a>(model: &Model<'a>, block: Obj) -> Option<&'a Charm> {
 
 /// A module's source without its version and the spelling of its transport.
 fn module_address(source: &str) -> String {
-    format!("/{}", source.split('?').next().unwrap_or_default().trim_end_matches('/').replace(".git//", "//").replace(':', "/"))
+    format!(
+        "/{}",
+        source.split('?').next().unwrap_or_default().trim_end_matches('/').replace(".git//", "//").replace(':', "/")
+    )
 }
 
 fn charm_name(block: &Object) -> Option<&str> {
@@ -88,7 +95,8 @@ pub(crate) fn applications<'a>(model: &Model<'a>) -> Vec<Application<'a>> {
 pub(super) fn add(model: &mut Model<'_>, applications: &[Application<'_>]) {
     let view = model.view;
     for application in applications {
-        let (created, active) = (model.node(application.block, Step::Applied), model.node(application.block, Step::Running));
+        let (created, active) =
+            (model.node(application.block, Step::Applied), model.node(application.block, Step::Running));
         model.follows(active, created, Scope::INSTALL);
         let Some(charm) = application.charm.filter(|_| is_certain(&view[application.block])) else { continue };
         let known = |reason| Wait::new(Cause::Terraform(reason), Evidence::Catalog).at(application.block, "");
@@ -103,7 +111,12 @@ pub(super) fn add(model: &mut Model<'_>, applications: &[Application<'_>]) {
 }
 
 /// The integrations that may give an application the relation that it needs, and the peers that surely do.
-pub(crate) fn relations(view: &View, own: &Application<'_>, charm: &Charm, all: &[Application<'_>]) -> (Vec<Obj>, Vec<Obj>) {
+pub(crate) fn relations(
+    view: &View,
+    own: &Application<'_>,
+    charm: &Charm,
+    all: &[Application<'_>],
+) -> (Vec<Obj>, Vec<Obj>) {
     let (mut integrations, mut peers) = (Vec::new(), Vec::new());
     for integration in resources_of_type(view, INTEGRATION) {
         let (object, model) = (&view[integration], model_of(&view[integration]));
@@ -115,10 +128,15 @@ pub(crate) fn relations(view: &View, own: &Application<'_>, charm: &Charm, all: 
             continue;
         };
         for (near, far) in [(first, second), (second, first)] {
-            let named = |end: &Value| all.iter().find(|app| app.may_be_in(model) && end.text("name").is_some_and(|name| app.is_called(view, name)));
+            let named = |end: &Value| {
+                all.iter()
+                    .find(|app| app.may_be_in(model) && end.text("name").is_some_and(|name| app.is_called(view, name)))
+            };
             let is_own = near.text("name").is_some_and(|name| own.is_called(view, name));
             let may_be_own = is_own || (named(near).is_none() && near.text("name").is_some_and(is_unresolved));
-            let is_peer = named(far).filter(|other| other.has_known_charm).map(|other| other.charm.is_some_and(|found| charm.peers.contains(&found.name)));
+            let is_peer = named(far)
+                .filter(|other| other.has_known_charm)
+                .map(|other| other.charm.is_some_and(|found| charm.peers.contains(&found.name)));
             if !may_be_own || is_peer == Some(false) || is_endpoint(near, &charm.endpoint) == Some(false) {
                 continue;
             }
@@ -141,5 +159,8 @@ fn is_endpoint(end: &Value, wanted: &str) -> Option<bool> {
     }
     // A charm's module has maps of its endpoints as outputs, keyed by their names.
     let (map, key) = written.strip_suffix('}')?.rsplit_once('.')?;
-    [".provides", ".requires", ".endpoints"].iter().any(|name| map.ends_with(name)).then(|| wanted.ends_with(&key.replace('_', "-")))
+    [".provides", ".requires", ".endpoints"]
+        .iter()
+        .any(|name| map.ends_with(name))
+        .then(|| wanted.ends_with(&key.replace('_', "-")))
 }

@@ -29,7 +29,12 @@ pub(super) fn add(model: &mut Model<'_>, block: Obj) {
                 (_, kinds::JOB) => "has completed",
                 _ => "is ready",
             };
-            model.wait_for(ready, &[object], step, Wait::declared(Cause::Terraform(Reason::Provider(state))).at(block, field));
+            model.wait_for(
+                ready,
+                &[object],
+                step,
+                Wait::declared(Cause::Terraform(Reason::Provider(state))).at(block, field),
+            );
         }
     }
 }
@@ -47,13 +52,17 @@ fn awaited(block: &Object, object: &Object) -> Option<(&'static str, Step)> {
                 || wait["fields"]["status.phase"] == "Bound";
             is_awaited.then_some(("wait", Step::Ready))
         }
-        (KUBECTL_MANIFEST, _) if block.at("wait_for")[0].items("condition").iter().any(means_ready) => Some(("wait_for", Step::Ready)),
+        (KUBECTL_MANIFEST, _) if block.at("wait_for")[0].items("condition").iter().any(means_ready) => {
+            Some(("wait_for", Step::Ready))
+        }
         (KUBECTL_MANIFEST, kinds::DEPLOYMENT) => by_switch("wait_for_rollout", true, Step::Ready),
         (KUBECTL_MANIFEST, _) => None,
         _ if rolls_out => by_switch("wait_for_rollout", true, Step::Ready),
         (_, kinds::JOB) => by_switch("wait_for_completion", true, Step::Ready),
         (_, kinds::CLAIM) => by_switch("wait_until_bound", true, Step::Ready),
-        (_, kinds::SERVICE) if object.at("spec.type") == "LoadBalancer" => by_switch("wait_for_load_balancer", true, Step::Addressed),
+        (_, kinds::SERVICE) if object.at("spec.type") == "LoadBalancer" => {
+            by_switch("wait_for_load_balancer", true, Step::Addressed)
+        }
         (_, kinds::INGRESS) => by_switch("wait_for_load_balancer", false, Step::Addressed),
         (_, kinds::POD) if object.at("targetState").is_null() => Some(("", Step::Running)),
         _ => None,

@@ -131,15 +131,22 @@ fn add_order(model: &mut Model<'_>, block: Obj) {
     match parent(view, block) {
         Some(parent) => {
             // An instance and its block are one thing to whoever reads the chain.
-            let is_instance = object.name().strip_prefix(view[parent].name()).is_some_and(|key| {
-                key.starts_with('[') && key.ends_with(']') && !key.contains("].")
-            });
-            let link = |reason| if is_instance { Wait::structural(Cause::Sequence) } else { because(reason).at(block, "") };
+            let is_instance = object
+                .name()
+                .strip_prefix(view[parent].name())
+                .is_some_and(|key| key.starts_with('[') && key.ends_with(']') && !key.contains("]."));
+            let link =
+                |reason| if is_instance { Wait::structural(Cause::Sequence) } else { because(reason).at(block, "") };
             model.wait_for(started, &[parent], Step::Started, link(Reason::Within));
             let complete = model.node(parent, Step::Ready);
             model.wait(complete, vec![ready], link(Reason::Holds));
         }
-        None => model.wait_for(started, plan_of(view, block).as_slice(), Step::Ready, because(Reason::AfterPlan).at(block, "")),
+        None => model.wait_for(
+            started,
+            plan_of(view, block).as_slice(),
+            Step::Ready,
+            because(Reason::AfterPlan).at(block, ""),
+        ),
     }
     for (index, entry) in object.items("depends_on").iter().enumerate() {
         let wait = Wait::declared(Cause::Terraform(Reason::DependsOn(index))).at(block, format!("depends_on[{index}]"));

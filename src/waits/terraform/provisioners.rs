@@ -50,7 +50,10 @@ pub(super) fn add(model: &mut Model<'_>, blocks: &[Obj], applications: &[Applica
             let mut has_acted = false;
             for command in commands(&script, block, &field) {
                 // What a script has changed by itself is not in the graph.
-                has_acted |= command.words.iter().any(|word| ["integrate", "relate", "add-relation", "apply", "install", "upgrade"].contains(word));
+                has_acted |= command
+                    .words
+                    .iter()
+                    .any(|word| ["integrate", "relate", "add-relation", "apply", "install", "upgrade"].contains(word));
                 if !has_acted {
                     add_juju(model, done, &command, applications);
                     add_kubectl(model, done, &command);
@@ -61,7 +64,8 @@ pub(super) fn add(model: &mut Model<'_>, blocks: &[Obj], applications: &[Applica
 }
 
 fn commands<'s>(script: &'s str, block: Obj, field: &str) -> Vec<Command<'s>> {
-    let split = |text: &'s str| text.split(|c: char| c.is_whitespace() || "\"'=".contains(c)).filter(|word| !word.is_empty());
+    let split =
+        |text: &'s str| text.split(|c: char| c.is_whitespace() || "\"'=".contains(c)).filter(|word| !word.is_empty());
     let lines = script.lines().filter(|line| !line.trim_start().starts_with('#'));
     let statements: Vec<&str> = lines.flat_map(|line| line.split(';')).filter(|text| !text.trim().is_empty()).collect();
     let branches = statements.iter().flat_map(|text| split(text)).any(|word| ["if", "case", "while"].contains(&word));
@@ -70,10 +74,17 @@ fn commands<'s>(script: &'s str, block: Obj, field: &str) -> Vec<Command<'s>> {
     let mut found = Vec::new();
     for (position, statement) in statements.iter().enumerate().filter(|(_, text)| !text.contains("||")) {
         let must_pass = stops_on_failure || position + 1 == statements.len();
-        let doubt = (branches || !must_pass || statement.contains('|') || statement.trim_end().ends_with('&')).then_some(MAY_GO_ON);
+        let doubt = (branches || !must_pass || statement.contains('|') || statement.trim_end().ends_with('&'))
+            .then_some(MAY_GO_ON);
         // A query may hold `&&` of its own.
         let parts = if statement.contains("--query") { vec![*statement] } else { statement.split("&&").collect() };
-        found.extend(parts.into_iter().map(|text| Command { block, field: field.to_owned(), text, words: split(text).collect(), doubt }));
+        found.extend(parts.into_iter().map(|text| Command {
+            block,
+            field: field.to_owned(),
+            text,
+            words: split(text).collect(),
+            doubt,
+        }));
     }
     found
 }
@@ -90,8 +101,10 @@ fn add_juju(model: &mut Model<'_>, done: Node, command: &Command<'_>, applicatio
             let is_flag = |word: &str| word.starts_with('-');
             let mut operands = (0..rest.len()).filter(|&at| !is_flag(rest[at]) && (at == 0 || !is_flag(rest[at - 1])));
             let Some(name) = operands.next().map(|at| rest[at]) else { return };
-            let name = name.rsplit_once('/').filter(|_| *subject == "unit").map_or(name, |(application, _)| application);
-            let named: Vec<Obj> = applications.iter().filter(|app| app.is_called(view, name)).map(|app| app.block).collect();
+            let name =
+                name.rsplit_once('/').filter(|_| *subject == "unit").map_or(name, |(application, _)| application);
+            let named: Vec<Obj> =
+                applications.iter().filter(|app| app.is_called(view, name)).map(|app| app.block).collect();
             model.wait_for(done, &named, Step::Running, wait);
         }
         // It sees for certain only the applications that come before it.
@@ -99,7 +112,8 @@ fn add_juju(model: &mut Model<'_>, done: Node, command: &Command<'_>, applicatio
             let models: BTreeSet<_> = applications.iter().map(|application| application.model).collect();
             let doubt = (models.len() > 1).then_some(MAY_BE_ANOTHER_MODEL);
             let is_earlier = comes_after(model, done);
-            let earlier: Vec<Obj> = applications.iter().map(|app| app.block).filter(|&block| is_earlier(block)).collect();
+            let earlier: Vec<Obj> =
+                applications.iter().map(|app| app.block).filter(|&block| is_earlier(block)).collect();
             drop(is_earlier);
             for application in earlier {
                 model.wait_for(done, &[application], Step::Running, wait.clone().doubted(doubt));

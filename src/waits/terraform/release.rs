@@ -24,7 +24,12 @@ pub(super) fn add(model: &mut Model<'_>, block: Obj) {
     let namespace = Need::object(kinds::NAMESPACE, "", object.text("spec.targetNamespace").unwrap_or_default());
     match is_on("create_namespace", false) {
         Some(false) if is_certain(object) => {
-            model.need(run.applied, cluster, namespace, Wait::structural(Cause::Needs(Purpose::Begin)).at(block, "namespace"));
+            model.need(
+                run.applied,
+                cluster,
+                namespace,
+                Wait::structural(Cause::Needs(Purpose::Begin)).at(block, "namespace"),
+            );
         }
         Some(false) => {}
         Some(true) => model.provide(started, cluster, namespace, Certainty::Sure(Evidence::Declared)),
