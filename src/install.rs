@@ -98,7 +98,7 @@ impl Install {
         self.facts.unreadable.insert((group.to_owned(), kind.to_owned()));
     }
 
-    /// Says that a chart is installed by other means beforehand, so that what the catalog says it brings is there.
+    /// Says that the chart or the release of this name is installed by other means beforehand, with all that it brings.
     pub fn add_preinstalled_chart(&mut self, name: &str) {
         self.facts.preinstalled.push(name.to_owned());
     }

@@ -4,8 +4,9 @@ use super::Rule;
 use super::knot::Knot;
 use super::remedies::{Edit, Remedy};
 use super::verdict::Verdict;
-use crate::object::{Id, kinds};
-use crate::waits::{Cause, Obj, View};
+use crate::object::kinds;
+use crate::waits::flux::namesakes;
+use crate::waits::{Cause, Obj};
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, waiter) = knot.dead_end()?;
@@ -22,21 +23,15 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         Remedy::new(format!("have {name} depend on {} instead", view[other]), [Edit::Set(waiter, field.clone(), entry)])
     };
     let other_kind = if target.kind() == kinds::HELM_RELEASE { kinds::KUSTOMIZATION } else { kinds::HELM_RELEASE };
-    if let Some(elsewhere) = namesake(view, target.kind(), target).filter(|&found| found != waiter) {
+    if let Some(elsewhere) = namesakes(view, target.kind(), &target.name).find(|&found| found != waiter) {
         verdict = verdict
             .note("a dependsOn entry without a namespace means that of its own object")
             .fixes([point_at(elsewhere)]);
-    } else if let Some(mistaken) = namesake(view, other_kind, target) {
+    } else if let Some(mistaken) = namesakes(view, other_kind, &target.name).next() {
         let parent = view.installer(mistaken).filter(|&parent| view[parent].is(target.kind()) && parent != waiter);
         let note = format!("there is {}, but a {} can depend only on its own kind", view[mistaken], target.kind);
         verdict = verdict.note(note).fixes(parent.map(point_at));
     }
     let description = format!("remove {} from the dependsOn of {name}", target.name);
     Some(verdict.fixes([Remedy::new(description, [Edit::Remove(waiter, field.clone())])]))
-}
-
-fn namesake(view: &View, kind: kinds::Kind<'_>, target: &Id) -> Option<Obj> {
-    /// A hint is not worth a search that grows with the square of a huge input.
-    const SEARCHED: usize = 2_000;
-    view.of_kind(kind).take(SEARCHED).find(|&found| view[found].name() == target.name)
 }

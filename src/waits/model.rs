@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::kubernetes::webhooks::{Race, Webhook};
 use super::view::{Cluster, LOCAL, Obj, View};
 use super::wait::{Cause, Milestone, Scope, Stage, Step, Wait};
-use crate::catalog::{Catalog, Component, Need};
+use crate::catalog::{Catalog, Component, Entry, Need};
 use crate::graph::{Graph, Node, Solution};
 use crate::object::json::is_unresolved;
 use crate::object::kinds;
@@ -52,6 +52,7 @@ pub(crate) enum Certainty {
 
 impl<'a> Model<'a> {
     pub(super) fn new(view: &'a View, settings: &'a Settings, catalog: &'a Catalog<'a>) -> Self {
+        let preinstalled = view.facts.preinstalled.iter().filter_map(|chart| catalog.chart(chart));
         Self {
             view,
             settings,
@@ -70,7 +71,7 @@ impl<'a> Model<'a> {
             nodes: HashMap::new(),
             needs: Vec::new(),
             providers: BTreeMap::new(),
-            given: preinstalled(view, catalog).map(|need| (LOCAL, need)).collect(),
+            given: preinstalled.flat_map(all_of).map(|need| (LOCAL, need)).collect(),
         }
     }
 
@@ -236,10 +237,8 @@ impl<'a> Model<'a> {
     }
 }
 
-/// All that the catalog says the charts installed beforehand can bring, whatever their values.
-fn preinstalled<'c>(view: &'c View, catalog: &'c Catalog<'_>) -> impl Iterator<Item = Need> + 'c {
-    view.facts.preinstalled.iter().filter_map(|chart| catalog.chart(chart)).flat_map(|entry| {
-        let crds = entry.crds.iter().map(|crds| Need::Crd { group: crds.group.clone(), kind: None });
-        crds.chain(entry.components.iter().flat_map(|component| component.provides.iter().cloned()))
-    })
+/// All that the catalog says a piece of software can bring, whatever its values.
+pub(super) fn all_of(entry: &Entry) -> impl Iterator<Item = Need> {
+    let crds = entry.crds.iter().map(|crds| Need::Crd { group: crds.group.clone(), kind: None });
+    crds.chain(entry.components.iter().flat_map(|component| component.provides.iter().cloned()))
 }

@@ -113,6 +113,7 @@ fn a_missing_dependency_is_proven_only_in_a_whole_repository() {
         "have api depend on HelmRelease data/db instead"
     );
     assert_eq!(check(&[release("api", "dependsOn: [{name: '${DB}'}]")]), QUIET);
+    assert_eq!(check(&[release("api", "dependsOn: [{name: db}]"), release("/db", "")]), QUIET);
 }
 
 #[test]
@@ -149,14 +150,11 @@ fn a_failure_is_reported_once_at_its_root() {
 #[test]
 fn a_chart_that_was_installed_beforehand_is_past_its_races_and_has_its_crds() {
     let chart = |name: &str| release(name, &format!("chart: {{spec: {{chart: {name}}}}}"));
-    let beside = [
-        chart("external-secrets").in_layer("apps"),
-        object("ExternalSecret", "login", "").in_layer("apps"),
-        layer("apps", ""),
-    ];
+    let renamed = chart("external-secrets").and("metadata: {name: secrets}");
+    let beside = [renamed.in_layer("apps"), object("ExternalSecret", "login", "").in_layer("apps"), layer("apps", "")];
     let mut install = install(&[&beside[..], &[chart("aws-load-balancer-controller"), chart("external-dns")]].concat());
     assert_eq!(verdicts(&install, &settings("")), ["error crd-order", "warning webhook-race"]);
-    install.add_preinstalled_chart("external-secrets");
+    install.add_preinstalled_chart("secrets");
     install.add_preinstalled_chart("aws-load-balancer-controller");
     assert_eq!(verdicts(&install, &settings("")), QUIET);
 }

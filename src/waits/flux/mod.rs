@@ -6,7 +6,7 @@ pub(super) mod kustomization;
 use serde_json::Value;
 
 use super::model::Model;
-use super::view::Obj;
+use super::view::{LOCAL, Obj, View};
 use super::wait::{Cause, Purpose, Step, Wait};
 use crate::catalog::Need;
 use crate::graph::Node;
@@ -69,10 +69,14 @@ fn depends_on(model: &mut Model<'_>, started: Node, installer: Obj, dependency: 
         if is_unresolved(name) || is_unresolved(namespace) {
             return model.gap(|| format!("{object} depends on {id}, whose name is not resolved"));
         }
+        if may_be_placed_later(view, installer, dependency) {
+            return model
+                .gap(|| format!("{object} depends on {id}, and the input does not say where one of them goes"));
+        }
         if view.facts.hides(id.kind()) || (view.facts.request.is_some() && !view.facts.lists(id.kind())) {
             return;
         }
-        let doubt = (!view.facts.whole || view.cluster(installer) != super::LOCAL).then_some(NOT_WHOLE);
+        let doubt = (!view.facts.whole || view.cluster(installer) != LOCAL).then_some(NOT_WHOLE);
         let wait = Wait { cause: Cause::MissingDependency(id), ..wait };
         model.wait(started, Vec::new(), wait.doubted(doubt));
     } else if let Some(expression) = dependency.text("readyExpr") {
@@ -85,8 +89,25 @@ fn depends_on(model: &mut Model<'_>, started: Node, installer: Obj, dependency: 
     }
 }
 
+/// Kustomize may yet give the dependent, or an object of the dependency's name, the namespace that joins them.
+fn may_be_placed_later(view: &View, dependent: Obj, dependency: &Value) -> bool {
+    let is_unplaced =
+        |object: Obj| view[object].text("metadata.namespace").is_none() && view.installer(object).is_none();
+    let namesakes = || namesakes(view, view[dependent].id.kind(), dependency.text("name").unwrap_or_default());
+    view.facts.namespace.is_none()
+        && (namesakes().any(is_unplaced)
+            || (is_unplaced(dependent) && dependency["namespace"].is_null() && namesakes().next().is_some()))
+}
+
+/// The objects of a kind and name in any namespace.
+pub(crate) fn namesakes<'v>(view: &'v View, kind: Kind<'_>, name: &'v str) -> impl Iterator<Item = Obj> + use<'v> {
+    /// This is asked once for each missing dependency, and must not grow with the square of a huge input.
+    const SEARCHED: usize = 2_000;
+    view.of_kind(kind).take(SEARCHED).filter(move |&found| view[found].name() == name)
+}
+
 /// The sources in view that the reference in `field` names.
-fn sources(view: &super::View, user: Obj, field: &str) -> Vec<Obj> {
+fn sources(view: &View, user: Obj, field: &str) -> Vec<Obj> {
     let reference = view[user].at(field);
     let (Some(kind), Some(name)) = (reference.text("kind"), reference.text("name")) else { return Vec::new() };
     let namespace = reference.text("namespace").unwrap_or(view[user].namespace());

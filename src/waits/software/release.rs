@@ -12,7 +12,7 @@ use crate::waits::helm::Run;
 use crate::waits::kubernetes::nodes::{IF_NODES_ARE_TAINTED, NOT_READY, UNINITIALIZED};
 use crate::waits::kubernetes::readiness::{Waiter, Waiting};
 use crate::waits::kubernetes::webhooks::Webhook;
-use crate::waits::model::{Certainty, Model};
+use crate::waits::model::{Certainty, Model, all_of};
 use crate::waits::view::{LOCAL, Obj};
 use crate::waits::wait::{Cause, Purpose, Scope, Stage, Step, Wait};
 
@@ -73,9 +73,11 @@ pub(in crate::waits) fn add(
         let known = if entry.is_some() { "; only what the catalog says of it was used" } else { "" };
         model.gap(|| format!("the chart of {} was not read{known}", view[release]));
     }
-    if view.target(release) == LOCAL && view.facts.preinstalled.iter().any(|name| chart.names.contains(&name.as_str()))
-    {
+    let is_it = |name: &String| name == view[release].name() || chart.names.contains(&name.as_str());
+    if view.target(release) == LOCAL && view.facts.preinstalled.iter().any(is_it) {
         model.adopters.insert(release);
+        let rendered = members.iter().filter_map(|&member| Need::of(&view[member]));
+        rendered.chain(entry.into_iter().flat_map(all_of)).for_each(|need| model.take_as_given(LOCAL, need));
     }
     let Some(entry) = entry else { return };
     let cluster = view.target(release);
