@@ -16,6 +16,9 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// A gap can hide a finding, but never causes one.
     pub gaps: Vec<Gap>,
+    /// The input was too large to compare every pair.
+    #[serde(skip)]
+    pub(crate) is_partial: bool,
 }
 
 /// Something that the analysis could not see.

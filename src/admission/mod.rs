@@ -20,7 +20,7 @@ use serde_json::Value;
 pub use queries::{Query, queries};
 
 use crate::object::{Json, Object};
-use crate::report::{Finding, Subject};
+use crate::report::{Finding, Report, Subject};
 use crate::waits::ownership::stamped_installer;
 use crate::{Rule, Scenario, Settings, Severity, rules};
 use change::Change;
@@ -108,7 +108,11 @@ fn judge(request: &Request, settings: &Settings, host: &dyn Host) -> Result<Deci
 /// Analyses again whenever a get shows that something which a finding took to be absent is there.
 fn findings(change: &Change, context: &mut Context<'_>) -> Result<Vec<Finding>, &'static str> {
     for _ in 0..MOST_ROUNDS {
-        let findings = rules::analyse(&change.after(context), context.settings).findings;
+        let Report { findings, is_partial, .. } = rules::analyse(&change.after(context), context.settings);
+        if is_partial {
+            context.problems.push("the cluster is too large to compare every pair of objects in time".to_owned());
+            return Ok(findings);
+        }
         let assumed: Vec<_> = findings.iter().flat_map(|finding| &finding.assumes_absent).collect();
         if !context.finds_any(&assumed) {
             return Ok(findings);

@@ -1,5 +1,7 @@
 //! The pod that a workload describes.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::kinds::{self, Kind};
@@ -111,6 +113,9 @@ impl<'a> Pod<'a> {
 
     /// The Secrets, ConfigMaps and claims without which the kubelet does not start it.
     pub fn needed_to_start(&self) -> Vec<Reference<'a>> {
+        // The kubelet sets up only the volumes that some container uses.
+        let mounts = self.containers().flat_map(|container| container.json.items("volumeMounts"));
+        let mounted: BTreeSet<&str> = mounts.filter_map(|mount| mount.text("name")).collect();
         let mut found = Vec::new();
         let mut note = |kind, parent: &'a Value, key: &str, name_key: &str, field: &str| {
             let source = parent.at(key);
@@ -121,7 +126,7 @@ impl<'a> Pod<'a> {
         for (index, volume) in self.spec.items("volumes").iter().enumerate() {
             let field = self.field(&format!("volumes[{index}]"));
             note(kinds::CLAIM, volume, "persistentVolumeClaim", "claimName", &field);
-            if !self.mounts(&volume["name"]) {
+            if !volume.text("name").is_some_and(|name| mounted.contains(name)) {
                 continue;
             }
             note(kinds::SECRET, volume, "secret", "secretName", &field);
@@ -147,12 +152,6 @@ impl<'a> Pod<'a> {
             }
         }
         found
-    }
-
-    /// The kubelet sets up only the volumes that some container uses.
-    fn mounts(&self, volume: &Value) -> bool {
-        let containers = self.spec.items("initContainers").iter().chain(self.spec.items("containers"));
-        containers.flat_map(|container| container.items("volumeMounts")).any(|mount| mount["name"] == *volume)
     }
 }
 

@@ -131,6 +131,7 @@ fn documents(text: &str, file: &str) -> Result<Vec<Document>, Error> {
     // Charts often render a key twice, and Kubernetes takes the last.
     options.duplicate_keys = DuplicateKeyPolicy::LastWins;
     options.with_snippet = false;
+    options.legacy_octal_numbers = true;
     options.strict_indentation = false;
     options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
     if let Some(budget) = &mut options.budget {

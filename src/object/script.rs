@@ -3,6 +3,8 @@
 //! This is no shell parser. It recognises the few shapes that people write in order to wait, and calls a wait
 //! blocking only when nothing near it offers a way out.
 
+use serde_json::Value;
+
 use super::Json;
 use super::pod::Container;
 
@@ -13,8 +15,11 @@ const BEFORE_A_HOST: [&str; 8] = ["-h", "--host", "nslookup", "dig", "host", "ho
 const LOOKUP_PROGRAMS: [&str; 3] = ["nslookup ", "dig ", "getent "];
 /// Signs that a loop counts its tries.
 const COUNTING: [&str; 7] = ["((", " -ge ", " -gt ", " -le ", " -lt ", "expr ", "SECONDS"];
-/// Variables may be long and used often; past this length a script is read as it stands.
-const MAX_EXPANDED: usize = 256 * 1024;
+/// Reading costs more than linear time, and a policy has a deadline. Nobody writes a wait past these sizes.
+const LONGEST_SCRIPT: usize = 32 * 1024;
+const LONGEST_VALUE: usize = 1024;
+const MOST_VARIABLES: usize = 256;
+const MOST_TARGETS: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Target {
@@ -42,7 +47,7 @@ pub(crate) fn mentions(container: &Container<'_>, namespace: &str) -> Vec<Mentio
     let field = container.command_field();
     let mut found: Vec<Mention> = Vec::new();
     let mut note = |target, blocking, in_environment, field: &str| {
-        if !found.iter().any(|earlier| earlier.target == target) {
+        if found.len() < MOST_TARGETS && !found.iter().any(|earlier| earlier.target == target) {
             found.push(Mention { target, blocking, in_environment, field: field.to_owned() });
         }
     };
@@ -77,8 +82,8 @@ pub(crate) fn mentions(container: &Container<'_>, namespace: &str) -> Vec<Mentio
     }
     hosts(&script, false).into_iter().for_each(|host| note(Target::Host(host), false, false, &field));
 
-    for (index, variable) in container.json.items("env").iter().enumerate() {
-        let (Some(name), Some(value)) = (variable.text("name"), variable.text("value")) else { continue };
+    for (index, variable) in variables(container).enumerate() {
+        let (Some(name), Some(value)) = (variable.text("name"), short_value(variable)) else { continue };
         let value = expand(value, container, namespace);
         let is_host = name.ends_with("HOST") || name.ends_with("HOSTNAME");
         for host in if is_host { hosts(&format!("-h {value}"), true) } else { hosts(&value, false) } {
@@ -122,8 +127,19 @@ fn is_name(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '.')
 }
 
+fn variables<'c>(container: &Container<'c>) -> impl DoubleEndedIterator<Item = &'c Value> {
+    container.json.items("env").iter().take(MOST_VARIABLES)
+}
+
+fn short_value(variable: &Value) -> Option<&str> {
+    variable.text("value").filter(|value| value.len() <= LONGEST_VALUE)
+}
+
 /// Joins continued lines, drops comments and fills in the variables whose values the manifest gives.
 fn expand(text: &str, container: &Container<'_>, namespace: &str) -> String {
+    if text.len() > LONGEST_SCRIPT {
+        return String::new();
+    }
     let joined = text.replace("\\\n", " ");
     let lines = joined.lines().map(|line| if line.trim_start().starts_with('#') { "" } else { line });
     let text = lines.map(|line| line.split(" # ").next().unwrap_or_default()).collect::<Vec<_>>().join("\n");
@@ -135,13 +151,15 @@ fn expand(text: &str, container: &Container<'_>, namespace: &str) -> String {
         let inner = &part[close.len()..];
         let (name, rest) =
             inner.split_at(inner.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inner.len()));
-        let variable = container.json.items("env").iter().rfind(|variable| variable["name"] == name);
+        let variable = variables(container).rfind(|variable| variable["name"] == name);
         let value = variable.and_then(|variable| match variable.text("valueFrom.fieldRef.fieldPath") {
             Some("metadata.namespace") => Some(namespace),
-            _ => variable.text("value"),
+            _ => short_value(variable),
         });
         match (value, rest.strip_prefix(close)) {
-            (Some(value), Some(rest)) if expanded.len() < MAX_EXPANDED => expanded.extend([value, rest]),
+            (Some(value), Some(rest)) if expanded.len() < text.len() + LONGEST_VALUE * 4 => {
+                expanded.extend([value, rest])
+            }
             _ => expanded.extend(["$", part]),
         }
     }
@@ -189,13 +207,18 @@ fn endless_conditions(script: &str) -> Vec<&str> {
 
 /// The host names in `text`: those in a URL or before a port, and with `probing` those that a probe would take.
 fn hosts(text: &str, probing: bool) -> Vec<String> {
+    const NEARBY: usize = 128;
     let is_part = |c: char| c.is_ascii_alphanumeric() || "-._$".contains(c);
     let mut found: Vec<String> = Vec::new();
-    let mut at = 0;
+    let (mut at, has_netcat) = (0, text.contains("nc "));
     while let Some(offset) = text[at..].find(is_part) {
         let start = at + offset;
         at = start + text[start..].find(|c| !is_part(c)).unwrap_or(text.len() - start);
-        let (before, host, behind) = (&text[..start], text[start..at].trim_end_matches('.'), &text[at..]);
+        let (before, behind) = (
+            &text[text.ceil_char_boundary(start.saturating_sub(NEARBY))..start],
+            &text[at..text.floor_char_boundary(at + NEARBY)],
+        );
+        let host = text[start..at].trim_end_matches('.');
 
         // What stands before an `@` in the same authority is a user or a password.
         let authority = behind.split(|c: char| c.is_whitespace() || "/,".contains(c)).next().unwrap_or_default();
@@ -209,12 +232,10 @@ fn hosts(text: &str, probing: bool) -> Vec<String> {
         let probed = probing && {
             let previous = before.split([' ', '=', '"', '\'']).rfind(|word| !word.is_empty()).unwrap_or_default();
             let next = words(behind).next().unwrap_or_default();
-            host.contains('.')
-                || BEFORE_A_HOST.contains(&previous)
-                || (text.contains("nc ") && next.parse::<u16>().is_ok())
+            host.contains('.') || BEFORE_A_HOST.contains(&previous) || (has_netcat && next.parse::<u16>().is_ok())
         };
         let is_host = in_url || (!before.ends_with('/') && (has_port || probed) && host != "nc");
-        if is_host && !found.iter().any(|earlier| earlier == host) {
+        if is_host && found.len() < MOST_TARGETS && !found.iter().any(|earlier| earlier == host) {
             found.push(host.to_owned());
         }
     }

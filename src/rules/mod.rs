@@ -70,9 +70,13 @@ pub fn analyse(install: &Install, settings: &Settings) -> Report {
     let view = View::new(install, &settings.catalog());
     let (mut drafts, mut gaps) = draft(&view, settings);
     gaps.extend(self_lookup::gaps(&view));
+    let is_partial = !view.is_exhaustive();
+    gaps.extend(
+        is_partial.then(|| "there are too many selectors, webhooks and objects to compare every pair".to_owned()),
+    );
     remedies::verify(&mut drafts, &view, settings);
     let findings = drafts.into_iter().map(|draft| draft.finding).collect();
-    Report { findings, gaps: gaps.into_iter().map(|message| Gap { message }).collect() }
+    Report { findings, gaps: gaps.into_iter().map(|message| Gap { message }).collect(), is_partial }
 }
 
 /// The findings alone, with fixes that have not been tried.

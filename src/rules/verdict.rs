@@ -139,10 +139,11 @@ impl Draft {
             _ => (Scenario::Install, ""),
         };
         let (held_up, noun) = if verdict.counts_fallout { knot.held_up() } else { (0, "") };
+        let them = if knot.objects().len() > 1 { "them" } else { "it" };
         let behind = match held_up {
             0 => String::new(),
-            1 => format!("; 1 more {noun} is stuck behind {}", if knot.is_loop() { "them" } else { "it" }),
-            _ => format!("; {held_up} more {noun}s are stuck behind {}", if knot.is_loop() { "them" } else { "it" }),
+            1 => format!("; 1 more {noun} is stuck behind {them}"),
+            _ => format!("; {held_up} more {noun}s are stuck behind {them}"),
         };
         verdict.message = format!("{when}{}{behind}", verdict.message);
         let is_proven = knot.proven || verdict.is_proven;

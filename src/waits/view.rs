@@ -1,5 +1,6 @@
 //! An install's objects in a canonical order, each with its namespace, its installer and its cluster.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::{Index, Range};
 use std::sync::Arc;
@@ -17,6 +18,9 @@ pub(crate) type Cluster = usize;
 pub(crate) const LOCAL: Cluster = 0;
 /// Installers nest a few levels deep. This ends the walk when they own each other.
 const MAX_NESTING: usize = 32;
+/// Matching selectors and webhooks against objects grows with the square of a cluster, and a policy has a deadline.
+const ADMISSION_COMPARISONS: usize = 1_000_000;
+const COMPARISONS: usize = 100_000_000;
 
 pub(crate) struct View {
     pub objects: Vec<Object>,
@@ -28,6 +32,8 @@ pub(crate) struct View {
     installers: Vec<Option<Obj>>,
     members: Vec<Vec<Obj>>,
     targets: Vec<Cluster>,
+    /// How many more pairs may be compared. `None` once something was left out for want of them.
+    comparisons: Cell<Option<usize>>,
 }
 
 impl View {
@@ -48,9 +54,19 @@ impl View {
             }
         }
         let scalers = (0..objects.len()).filter(|&at| objects[at].at("spec.scaleTargetRef").is_object()).collect();
+        let comparisons =
+            Cell::new(Some(if install.facts.request.is_some() { ADMISSION_COMPARISONS } else { COMPARISONS }));
         let is_live = install.facts.request.is_some() || objects.iter().any(|object| object.stored);
-        let mut view =
-            Self { objects, facts: install.facts.clone(), is_live, scalers, installers, members, targets: Vec::new() };
+        let mut view = Self {
+            objects,
+            facts: install.facts.clone(),
+            is_live,
+            scalers,
+            installers,
+            members,
+            targets: Vec::new(),
+            comparisons,
+        };
         view.targets = view.number_clusters();
         view
     }
@@ -115,6 +131,16 @@ impl View {
     /// Whether the object is one that the admission request brings.
     pub fn is_requested(&self, object: Obj) -> bool {
         self.facts.request.as_ref().is_some_and(|request| request.contains(&self[object].id))
+    }
+
+    /// Whether this many pairs may still be compared. What is not compared is unknown, and so met.
+    pub fn affords(&self, pairs: usize) -> bool {
+        self.comparisons.update(|left| left?.checked_sub(pairs));
+        self.is_exhaustive()
+    }
+
+    pub fn is_exhaustive(&self) -> bool {
+        self.comparisons.get().is_some()
     }
 
     fn number_clusters(&self) -> Vec<Cluster> {

@@ -217,3 +217,19 @@ fn a_job_s_new_template_is_warned_of() {
     assert_eq!(cluster.verdict("CREATE", &record("pending-upgrade", &[job("shop:2")], &[])), "warned");
     assert_eq!(cluster.verdict("CREATE", &record("pending-upgrade", &[job("shop:1")], &[])), "clean");
 }
+
+#[test]
+fn a_cluster_too_large_to_judge_in_time_is_allowed_with_a_warning() {
+    let blocked = |name: &str, host: &str| {
+        workload("Deployment", name, &format!("initContainers: [{{args: ['until curl http://{host}; do :; done']}}]"))
+    };
+    let with = |bystanders: usize| {
+        let other = blocked("other", "a");
+        let others = (0..bystanders).map(|n| other.clone().and(&format!("metadata: {{name: other-{n}}}")));
+        let stored: Vec<Value> = others.chain([service("a"), service("b"), blocked("b", "a")]).collect();
+        Cluster::of(&stored).send("CREATE", "someone", &blocked("a", "b"))
+    };
+    assert!(!with(10).allowed);
+    let crowded = with(1_100);
+    assert!(crowded.allowed && crowded.warnings[0].contains("too large"), "{crowded:?}");
+}

@@ -18,7 +18,13 @@ pub(super) fn add(model: &mut Model<'_>, claim: Obj) {
     let bound = model.node(claim, Step::Ready);
     let Some(class) = needs_storage(model, bound, claim, spec, "spec") else { return };
     let is_placed = view[claim].annotation("volume.kubernetes.io/selected-node").is_some();
-    if view[class].at("volumeBindingMode") == "WaitForFirstConsumer" && !is_placed {
+    // A request is not judged on how the claims that are bound today would bind on a rebuild.
+    let is_bound = view.facts.request.is_some() && view[claim].at("status.phase") == "Bound";
+    if view[class].at("volumeBindingMode") == "WaitForFirstConsumer"
+        && !is_placed
+        && !is_bound
+        && view.affords(view.objects.len())
+    {
         add_consumers(model, bound, claim, class);
     }
 }

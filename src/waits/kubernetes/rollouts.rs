@@ -36,6 +36,9 @@ pub(in crate::waits) fn add(model: &mut Model<'_>) {
         let object = &view[deployment];
         let is_rolling = object.at("spec.strategy.type") != "Recreate" && max_unavailable(object) == 0;
         let Some(pod) = Pod::of(object).filter(|pod| is_rolling && pod.replicas() > 0) else { continue };
+        if view.facts.request.is_some() && !view.is_requested(deployment) {
+            continue;
+        }
         let Some(holds) = held_volume(model, deployment, pod).or_else(|| held_node(model, deployment, pod)) else {
             continue;
         };

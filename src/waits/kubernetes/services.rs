@@ -94,14 +94,19 @@ pub(crate) fn backends(view: &View, service: Obj) -> Vec<Obj> {
         .collect()
 }
 
-/// Every workload of a namespace, with its pod.
+/// Every workload of a namespace with its pod, or none if there is no time left to look at them all.
 pub(crate) fn pods_in<'v>(
     view: &'v View,
     cluster: Cluster,
-    namespace: &'v str,
-) -> impl Iterator<Item = (Obj, Pod<'v>)> {
-    [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET, kinds::JOB, kinds::CRON_JOB, kinds::POD]
+    namespace: &str,
+) -> impl Iterator<Item = (Obj, Pod<'v>)> + use<'v> {
+    let kinds = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET, kinds::JOB, kinds::CRON_JOB, kinds::POD];
+    let workloads =
+        kinds.into_iter().filter(|_| view.is_exhaustive()).flat_map(|kind| view.in_namespace(cluster, kind, namespace));
+    let workloads: Vec<Obj> = workloads.collect();
+    let is_afforded = view.affords(workloads.len());
+    workloads
         .into_iter()
-        .flat_map(move |kind| view.in_namespace(cluster, kind, namespace))
+        .filter(move |_| is_afforded)
         .filter_map(|workload| Some((workload, Pod::of(&view[workload])?)))
 }

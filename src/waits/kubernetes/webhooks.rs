@@ -13,8 +13,6 @@ use crate::waits::model::Model;
 use crate::waits::view::{Cluster, Obj};
 use crate::waits::wait::{Cause, Scope, Stage, Step, Wait};
 
-/// Each webhook that matches anything costs three passes over the graph. Past this many steps, order goes unchecked.
-const ORDERING_BUDGET: usize = 20_000_000;
 const MAY_SERVE_UNELECTED: &str = "a controller may be ready before it is elected";
 
 pub(crate) struct Webhook<'a> {
@@ -73,7 +71,6 @@ pub(in crate::waits) fn add_waits(model: &mut Model<'_>) {
     }
     let requests = requests::all(model);
     let (mut waits, mut races) = (Vec::new(), Vec::new());
-    let mut budget = ORDERING_BUDGET;
     let on_rebuild = |wait: &Wait| wait.scope.covers(Scope::REBUILD);
     let held_back = |held: &[Node]| model.graph.solve(on_rebuild, |node| held.contains(&node).then_some(false));
     let unhindered = held_back(&[]);
@@ -84,13 +81,15 @@ pub(in crate::waits) fn add_waits(model: &mut Model<'_>) {
         let is_called = |request: &&Request| {
             request.cluster == hook.cluster && webhook::is_called(hook.spec, &request.attributes) == Some(true)
         };
+        if !model.view.affords(requests.len()) {
+            break;
+        }
         let called: Vec<&Request> = requests.iter().filter(is_called).collect();
-        let Some(left) = budget.checked_sub(requests.len() + 3 * model.milestones.len()) else { break };
-        if called.is_empty() {
-            budget -= requests.len();
+        // Three passes over the graph follow, and conditions in CEL are slow.
+        let cost = model.milestones.len() + called.len() * hook.spec.items("matchConditions").len() * 20;
+        if called.is_empty() || !model.view.affords(cost) {
             continue;
         }
-        budget = left;
         let (unregistered, unanswered) = (held_back(&[hook.registered]), held_back(&hook.backends));
         let before_it = model.graph.upstream(hook.registered, on_rebuild);
         let exists = hook.field.is_some() && live::is_done(model.view, hook.object, Step::Exists);
@@ -109,9 +108,6 @@ pub(in crate::waits) fn add_waits(model: &mut Model<'_>) {
                 && !before_it[request.holds];
             races.extend(race(model, index, request).filter(|_| can_meet));
         }
-    }
-    if budget < 3 * model.milestones.len() {
-        model.gaps.insert("there are too many webhooks and objects to check every pair".to_owned());
     }
     for (waiter, answers, wait) in waits {
         model.wait(waiter, vec![answers], wait);
