@@ -1,1 +1,7 @@
-//! `waitknot serve` and Gatekeeper.
+//! `waitknot serve`: alone, against a real API server, and behind the real Gatekeeper.
+
+mod cache;
+mod fixture;
+pub(crate) mod gatekeeper;
+mod server;
+mod shim;
