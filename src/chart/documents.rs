@@ -52,7 +52,7 @@ pub(super) fn of(run: &Run) -> Vec<Document> {
 fn read(template: &str, marked: &str) -> Option<Document> {
     let parse = |text: &str| read_values(text, template).ok().map(|values| values.into_iter().next());
     let document = |text, json, is_certain| Document { template: template.to_owned(), text, json, is_certain };
-    let text = marked.replace(DOUBT, "");
+    let text = marked.replace(DOUBT, "") + "\n";
     if let Some(json) = parse(&text) {
         return Some(document(text, json?, !marked.contains(DOUBT)));
     }

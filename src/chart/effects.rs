@@ -3,13 +3,15 @@
 //! In `first` the lookup finds nothing. In `traced` all that it finds is marked, which shows where that ends up. In
 //! `later` it finds the object as the release makes it, which shows whether an upgrade would render anything else.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value, json};
 
 use super::documents::Document;
 use super::template::{GENERATED, LIVE, MARKS, UNKNOWN};
-use crate::Object;
 use crate::object::json::scalar;
 use crate::object::{Json, kinds};
+use crate::{Object, read_values};
 
 const MOST_FIELDS: usize = 64;
 
@@ -37,6 +39,19 @@ pub(super) enum Filling {
     Unknown,
     /// It may hold what only the cluster knows.
     Text(String),
+}
+
+impl Filling {
+    /// Helm writes numbers and YAML a little differently from the evaluator.
+    pub fn means(&self, other: &Self) -> bool {
+        let (Self::Text(own), Self::Text(other)) = (self, other) else { return self == other };
+        let decoded = |text: &str| STANDARD.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        let as_yaml =
+            |text: &str| read_values(decoded(text).as_deref().unwrap_or(text), "").ok().filter(|all| !all.is_empty());
+        own == other
+            || own.parse::<f64>().is_ok_and(|number| other.parse() == Ok(number))
+            || as_yaml(own).is_some_and(|own| as_yaml(other) == Some(own))
+    }
 }
 
 pub(super) fn uses(traced: &Document) -> Vec<Use> {
@@ -110,17 +125,12 @@ pub(super) fn counterpart<'d>(document: &Document, others: &'d [Document]) -> Op
 
 /// An object as a lookup finds it once it is installed. `keeps_itself` says that its own template looks it up.
 pub(super) fn as_stored(object: &Object, keeps_itself: bool) -> Value {
-    use base64::Engine;
-
     let (live, unknown) = (LIVE.to_string(), UNKNOWN.to_string());
     let mut stored = object.json().clone();
     let mut data: Map<String, Value> =
         object.entries("data").map(|(key, value)| (key.clone(), value.clone())).collect();
     for (key, value) in object.entries("stringData") {
-        data.insert(
-            key.clone(),
-            base64::engine::general_purpose::STANDARD.encode(scalar(value).unwrap_or_default()).into(),
-        );
+        data.insert(key.clone(), STANDARD.encode(scalar(value).unwrap_or_default()).into());
     }
     let mut set = |field: &str, value: Value| crate::object::json::edit(&mut stored, field, Some(value));
     // What is created empty is there for something else to fill.

@@ -5,16 +5,26 @@ use serde_json::{Value, json};
 use super::Chart;
 use super::documents::{self, Document};
 use super::template::{GENERATED, LIVE, Run, Templates, UNKNOWN};
+use crate::object::kinds;
 
 /// Unknown text under these keys adds no wait, and takes none away.
-const INERT_KEYS: [&str; 6] = ["data", "stringData", "binaryData", "caBundle", "resources", "securityContext"];
+const INERT_KEYS: [&str; 8] = [
+    "data",
+    "stringData",
+    "binaryData",
+    "caBundle",
+    "resources",
+    "securityContext",
+    "helm.sh/chart",
+    "app.kubernetes.io/version",
+];
 
 /// What `helm template` would print, and the templates of which something is left out.
 pub(super) fn manifest(run: &Run) -> (String, Vec<String>) {
     let (mut text, mut incomplete) = (String::new(), Vec::new());
     for document in documents::of(run) {
         match printable(&document) {
-            Some(printable) => text += &format!("\n---\n# Source: {}\n{printable}\n", document.template),
+            Some(printable) => text += &format!("\n---\n# Source: {}\n{printable}", document.template),
             None => incomplete.push(document.template),
         }
     }
@@ -39,7 +49,9 @@ fn printable(document: &Document) -> Option<String> {
     // The analysis takes text with a variable in it as unresolved.
     let text = document.text.replace(UNKNOWN, "${unknown}").replace(GENERATED, "${generated}");
     let is_sound = document.is_certain && document.json.is_object() && !hides_a_wait(&document.json);
-    (is_sound && crate::read_objects(&text, "").is_ok()).then_some(text)
+    // One object that the reader refuses would take all others with it. Definitions are long, and it refuses none.
+    let is_plain_definition = document.kind() == kinds::CRD && text == document.text;
+    (is_sound && (is_plain_definition || crate::read_objects(&text, "").is_ok())).then_some(text)
 }
 
 fn hides_a_wait(object: &Value) -> bool {

@@ -283,7 +283,7 @@ impl<'a> Inquiry<'a> {
                 _ => return None,
             };
             let instead = match now {
-                _ if now == then => return None,
+                _ if now.means(&then) => return None,
                 Filling::Generated | Filling::Unknown => return None,
                 Filling::Missing | Filling::Empty if used.is_injected() => return None,
                 Filling::Missing => Instead::Nothing,

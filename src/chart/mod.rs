@@ -6,6 +6,8 @@ mod estimate;
 pub(crate) mod lookups;
 mod places;
 mod template;
+#[cfg(all(test, feature = "terraform"))]
+mod tests;
 mod tree;
 #[cfg(feature = "terraform")]
 mod unrendered;

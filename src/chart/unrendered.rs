@@ -77,25 +77,29 @@ fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String
         install.add_gap(format!("the templates of {} take too many steps to render here", chart.name()));
         return Default::default();
     }
-    let (mut manifest, incomplete) = estimate::manifest(&run);
+    let (manifest, incomplete) = estimate::manifest(&run);
     for template in incomplete.iter().chain(run.failures.iter().map(|site| &site.rendering)).collect::<BTreeSet<_>>() {
         install.add_gap(format!("not all of {} could be rendered without Helm", chart.file_of(template)));
     }
+    let mut objects = chart.read_objects(&manifest).unwrap_or_else(|error| {
+        install.add_gap(format!("skipped {error}"));
+        Vec::new()
+    });
     for part in templates.parts.iter().flatten() {
-        for (path, text) in tree::files_under(chart, &format!("{}crds/", part.folder)) {
-            match crate::read_objects(text, &super::joined(&chart.folder, path)) {
-                Ok(_) => manifest += &format!("\n---\n# Source: {}{}\n{text}", part.prefix, &path[part.folder.len()..]),
-                Err(error) => install.add_gap(format!("skipped {error}")),
+        let is_manifest = |path: &str| [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending));
+        for (path, text) in
+            tree::files_under(chart, &format!("{}crds/", part.folder)).filter(|(path, _)| is_manifest(path))
+        {
+            let template = format!("{}{}", part.prefix, &path[part.folder.len()..]);
+            match chart.read_objects(&format!("# Source: {template}\n{text}")) {
+                Ok(definitions) => objects.extend(definitions),
+                Err(_) => install.add_gap(format!("skipped {}, which is not valid YAML", chart.file_of(&template))),
             }
         }
     }
     for name in missing_dependencies(chart, &templates) {
         install.add_gap(format!("{} needs the chart {name}, which is not among the files", chart.name()));
     }
-    let objects = chart.read_objects(&manifest).unwrap_or_else(|error| {
-        install.add_gap(format!("skipped {error}"));
-        Vec::new()
-    });
     (objects, run.outputs.into_iter().map(|(template, _)| template).collect())
 }
 

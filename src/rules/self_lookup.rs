@@ -107,10 +107,21 @@ impl Case<'_> {
                 if view[target].annotation(crate::waits::helm::HOOK).is_some() { ", though it is a hook" } else { "" };
             chain.push(step(format!("{} is created only afterwards{hook}", view[target]), view[target].locate("")));
         }
-        chain.extend(outcome_at.map(|location| step(format!("so the render {outcome}"), location)));
         let consumer = if let Harm::Renders { object, .. } = trouble.harm { Some(self.member(object)) } else { None };
+        let end = match (&trouble.harm, consumer) {
+            (_, Some(consumer)) => format!("{} is rendered from the empty result", view[consumer]),
+            (Harm::Fails(_), _) => "the empty result stops the render".to_owned(),
+            _ => "the empty result skips an object".to_owned(),
+        };
+        chain.extend(outcome_at.map(|location| step(end, location)));
         let members = [Some(self.installer), target, consumer].into_iter().flatten().collect();
-        Some(Draft::new(self.model, verdict, chain, members, Scenario::Install))
+        let scenario = if self.is_installed() { Scenario::Rebuild } else { Scenario::Install };
+        Some(Draft::new(self.model, verdict, chain, members, scenario))
+    }
+
+    fn is_installed(&self) -> bool {
+        let view = self.model.view;
+        !self.is_offline && view[self.installer].stored && view.facts.request.is_none()
     }
 
     fn member(&self, position: usize) -> Obj {
@@ -169,12 +180,15 @@ impl Case<'_> {
                 "the sync succeeds, but what holds the old value is left behind"
             }
             _ if self.is_offline && is_outside => "unproven: the chart may be meant to work with a blank there",
-            _ if !self.is_offline && !trouble.query.is_resolved() => {
+            Harm::Fails(_) | Harm::Renders { .. } | Harm::Omits { .. }
+                if !self.is_offline && !trouble.query.is_resolved() =>
+            {
                 "unproven: the name that is looked up is not known"
             }
             Harm::Omits { .. } if !trouble.is_certain => "unproven: the chart may be meant to add it on an upgrade",
             _ if !trouble.is_certain => "unproven: it hangs on something that only the cluster knows",
             _ if self.model.view.facts.request.is_some() => "an upgrade right after the install finds the object",
+            _ if self.is_installed() => "the release is installed already, and an upgrade finds the object",
             _ => return None,
         })
     }

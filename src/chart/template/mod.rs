@@ -8,6 +8,8 @@ mod context;
 mod encodings;
 mod library;
 mod logic;
+#[cfg(test)]
+mod tests;
 mod text;
 mod value;
 mod versions;

@@ -38,6 +38,8 @@ pub struct Options {
 pub struct Rendering {
     /// A chart's folder, or a packaged chart.
     pub path: PathBuf,
+    /// Where the user keeps it, if `path` is a copy.
+    pub shown: Option<PathBuf>,
     pub release_name: String,
     pub namespace: String,
     pub value_files: Vec<PathBuf>,
@@ -94,9 +96,9 @@ pub fn load(
 }
 
 /// Runs `helm template`. It fetches nothing, and writes nothing beside the chart.
-#[allow(dead_code)]
 pub fn render(rendering: &Rendering) -> Result<Rendered> {
-    render_opened(package::open(&rendering.path)?, rendering)
+    let shown = rendering.shown.as_ref().unwrap_or(&rendering.path);
+    render_opened(package::open_as(&rendering.path, shown)?, rendering)
 }
 
 fn render_opened(chart: Chart, rendering: &Rendering) -> Result<Rendered> {

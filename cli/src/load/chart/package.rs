@@ -18,8 +18,13 @@ const ANALYSED: [&str; 6] = ["Chart.yaml", "values.yaml", "requirements.yaml", "
 type Files = BTreeMap<String, Vec<u8>>;
 
 pub fn open(path: &Path) -> Result<Chart> {
+    open_as(path, path)
+}
+
+/// Findings name its files as if it were at `shown`.
+pub fn open_as(path: &Path, shown: &Path) -> Result<Chart> {
     let texts = read(path, false)?.into_iter().filter_map(|(name, bytes)| Some((name, String::from_utf8(bytes).ok()?)));
-    let shown = path.strip_prefix(".").unwrap_or(path).display().to_string();
+    let shown = shown.strip_prefix(".").unwrap_or(shown).display().to_string();
     Ok(Chart::new(&shown, texts.collect())?)
 }
 

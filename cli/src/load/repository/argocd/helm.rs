@@ -63,6 +63,7 @@ fn render(repository: &Repository, application: &Object, source: &Value, chart: 
     let namespace = options.text("namespace").or(application.text("spec.destination.namespace"));
     let rendering = Rendering {
         path: chart.to_owned(),
+        shown: None,
         release_name: options.text("releaseName").unwrap_or(application.name()).to_owned(),
         namespace: namespace.unwrap_or_default().to_owned(),
         value_files: value_files.clone(),
