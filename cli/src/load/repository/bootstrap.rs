@@ -9,7 +9,9 @@ use waitknot::Object;
 
 use super::Repository;
 use super::documents::file_name;
-use super::fields::{CONFIG_MAP, CRD, Fields, KUSTOMIZATION, Key, NAMESPACE, SECRET, is, is_any, is_unresolved};
+use super::fields::{
+    CONFIG_MAP, CRD, Fields, HELM_RELEASE, KUSTOMIZATION, Key, NAMESPACE, SECRET, is, is_any, is_unresolved,
+};
 use super::flux::entry::Entry;
 use super::survey::Survey;
 use super::tree::{has_extension, walk};
@@ -22,6 +24,8 @@ pub struct Bootstrap {
     pub charts: BTreeSet<String>,
     /// The Secrets and the like that others wait for.
     pub objects: Vec<Object>,
+    /// A HelmRelease or a Kustomization is applied by hand too.
+    pub has_flux_objects: bool,
     pub files: HashSet<PathBuf>,
 }
 
@@ -45,6 +49,7 @@ impl Bootstrap {
         let survey = Survey::of(&folders, &repository.documents);
         for unit in survey.units(&repository.disk, &repository.documents, built) {
             let objects = repository.read(&unit)?.objects;
+            bootstrap.has_flux_objects |= objects.iter().any(|object| is_any(object, &[KUSTOMIZATION, HELM_RELEASE]));
             bootstrap
                 .objects
                 .extend(objects.into_iter().filter(|object| is_any(object, &[SECRET, CONFIG_MAP, NAMESPACE, CRD])));

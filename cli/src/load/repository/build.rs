@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use waitknot::{Chart, Object};
 
 use super::documents::Documents;
-use super::fields::{CRD, is};
-use crate::load::chart::{self, Rendering};
 
 #[derive(Clone, Default)]
 pub struct Build {
@@ -28,23 +26,6 @@ impl Build {
 
     pub fn fault(message: String) -> Self {
         Self { faults: vec![message], ..Self::default() }
-    }
-
-    /// `unrendered` words a failure.
-    pub fn render(rendering: &Rendering, unrendered: impl Fn(&str) -> String) -> Self {
-        // Helm's findings name files by this path.
-        let here = std::env::current_dir().and_then(|folder| folder.canonicalize()).unwrap_or_default();
-        let path =
-            rendering.path.strip_prefix(here).map_or(rendering.path.clone(), |rest| PathBuf::from(".").join(rest));
-        match chart::render(&Rendering { path, ..rendering.clone() }) {
-            Ok(rendered) => Self { objects: rendered.objects, charts: vec![rendered.chart], ..Self::default() },
-            Err(error) => Self::fault(unrendered(&format!("{error:#}"))),
-        }
-    }
-
-    pub fn drop_crds_folder(&mut self) {
-        let is_template = |object: &Object| object.template().is_some_and(|file| file.contains("/templates/"));
-        self.objects.retain(|object| !is(object, CRD) || is_template(object));
     }
 
     pub fn is_complete(&self) -> bool {

@@ -13,6 +13,7 @@ pub const CRD: Kind = ("apiextensions.k8s.io", "CustomResourceDefinition");
 pub const KUSTOMIZATION: Kind = ("kustomize.toolkit.fluxcd.io", "Kustomization");
 pub const HELM_RELEASE: Kind = ("helm.toolkit.fluxcd.io", "HelmRelease");
 pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
+pub const EXTERNAL_ARTIFACT: &str = "ExternalArtifact";
 pub const GIT_REPOSITORY: Kind = (SOURCE_GROUP, "GitRepository");
 pub const ARTIFACT_GENERATOR: Kind = ("source.extensions.fluxcd.io", "ArtifactGenerator");
 pub const FLUX_INSTANCE: Kind = ("fluxcd.controlplane.io", "FluxInstance");

@@ -11,6 +11,7 @@ use serde_json::Value;
 use waitknot::Object;
 
 use super::fields::{APPLICATION, APPLICATION_SET, Fields, GIT_REPOSITORY, HELM_RELEASE, KUSTOMIZATION, is, is_any};
+use super::flux::BOOTSTRAP_NAME;
 use super::tree::{Tree, is_top};
 
 /// Revisions that a working tree is taken to be headed for.
@@ -26,6 +27,8 @@ pub struct Home {
     roots: BTreeMap<String, PathBuf>,
     /// What the documents want from each URL.
     uses: BTreeMap<String, Uses>,
+    /// The URL and revision of each GitRepository, by name.
+    sources: BTreeMap<String, BTreeSet<(String, String)>>,
 }
 
 #[derive(Default)]
@@ -64,10 +67,14 @@ impl Home {
         self.roots.values()
     }
 
-    /// Decides on every URL in the documents. `certain` are those that entry points sync from.
-    pub fn learn(&mut self, objects: &[(PathBuf, Object)], certain: Vec<(String, PathBuf)>) {
-        self.uses = uses(objects);
-        self.roots.extend(certain.into_iter().map(|(url, root)| (address(&url), root)));
+    /// Decides on every URL in the documents. `entries` are the tops of the entry points, and their URLs if known.
+    pub fn learn(&mut self, objects: &[(PathBuf, Object)], entries: &[(Option<&str>, &Path)]) {
+        for (_, source) in objects.iter().filter(|(_, object)| is(object, GIT_REPOSITORY)) {
+            let place = source.text("spec.url").map(|url| (url.into(), revision(source.at("spec.ref")).into()));
+            self.sources.entry(source.name().to_owned()).or_default().extend(place);
+        }
+        self.uses = self.uses_in(objects);
+        self.roots.extend(entries.iter().filter_map(|&(url, root)| Some((address(url?), root.to_owned()))));
         let mut guesses = Vec::new();
         for (url, uses) in &self.uses {
             let best = self.best_base(uses.paths.iter().map(String::as_str));
@@ -75,17 +82,21 @@ impl Home {
                 self.roots.entry(url.clone()).or_insert_with(|| best.map_or_else(|| git.top.clone(), |(base, _)| base));
             } else if let Some((base, found)) = best.filter(|(_, found)| found * 2 >= uses.paths.len()) {
                 let is_convincing = found >= CONVINCING_PATHS && found == uses.paths.len();
-                let is_denied = self.git.as_ref().is_some_and(|git| git.top == base && git.is_other_than(url));
+                let is_denied = self.git.as_ref().is_some_and(|git| git.top == base && git.is_other_than(url))
+                    || (!entries.is_empty() && self.roots.keys().all(|known| last_part(known) != last_part(url)));
                 guesses.extend((is_convincing || !is_denied).then(|| (found, url.clone(), base)));
             }
         }
         // A checkout is one repository, though it may be reached through several hosts.
-        let most = guesses.iter().map(|(found, ..)| *found).max().filter(|_| self.roots.is_empty());
-        let leaders = guesses.iter().filter(|(found, ..)| Some(*found) == most).map(|(_, url, _)| url);
-        let names: BTreeSet<String> = leaders.map(|url| last_part(url).to_owned()).collect();
-        for (_, url, base) in guesses.into_iter().filter(|_| names.len() == 1) {
+        let most = guesses.iter().map(|(found, ..)| *found).max();
+        let leaders = guesses.iter().filter(|(found, ..)| Some(*found) == most).map(|(_, url, _)| last_part(url));
+        let mut names: BTreeSet<String> = leaders.map(str::to_owned).collect();
+        if names.len() > 1 || !self.roots.is_empty() {
+            names = self.roots.keys().map(|url| last_part(url).to_owned()).collect();
+        }
+        for (_, url, base) in guesses {
             if names.contains(last_part(&url)) {
-                self.roots.insert(url, base);
+                self.roots.entry(url).or_insert(base);
             }
         }
     }
@@ -96,6 +107,23 @@ impl Home {
         let is_only_one = self.uses.get(&url).is_some_and(|uses| uses.revisions.iter().all(|used| used == revision));
         let is_checked_out = self.git.as_ref().is_some_and(|git| git.branch == revision);
         self.roots.get(&url).filter(|_| MAIN_LINES.contains(&revision) || is_checked_out || is_only_one).cloned()
+    }
+
+    /// The same for a GitRepository that a cluster does not apply itself. `path` is what is wanted from it.
+    pub fn root_of_source(&self, name: &str, path: &str) -> Option<PathBuf> {
+        // Flux's installers make this one, for the repository that they are run on.
+        if name == BOOTSTRAP_NAME && !self.sources.contains_key(name) {
+            return self.root_with(path);
+        }
+        let roots: Option<Vec<PathBuf>> =
+            self.places(name).iter().map(|(url, revision)| self.root_of(url, revision)).collect();
+        roots?.pop()
+    }
+
+    /// A source that no file defines is known by its name alone.
+    fn places(&self, source: &str) -> Vec<(String, String)> {
+        let undefined = || vec![(format!("undefined/{source}"), String::new())];
+        self.sources.get(source).map_or_else(undefined, |places| places.iter().cloned().collect())
     }
 
     /// The nearest base that has this path.
@@ -111,6 +139,38 @@ impl Home {
         };
         let counts = self.bases.iter().rev().map(|base| (base.clone(), found(base)));
         counts.filter(|(_, found)| *found > 0).max_by_key(|(_, found)| *found)
+    }
+
+    fn uses_in(&self, objects: &[(PathBuf, Object)]) -> BTreeMap<String, Uses> {
+        let mut uses: BTreeMap<String, Uses> = BTreeMap::new();
+        let mut note = |url: Option<&str>, revision: &str, path: Option<&str>| {
+            let Some(url) = url else { return };
+            let uses = uses.entry(address(url)).or_default();
+            uses.revisions.insert(revision.to_owned());
+            // Of a pattern or a template, the part before it must be there.
+            let fixed = |path: &str| {
+                let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
+                parts.take_while(|part| !part.contains(['*', '{', '?', '['])).collect::<Vec<_>>().join("/")
+            };
+            uses.paths.extend(path.map(fixed).filter(|path| !path.is_empty()));
+        };
+        self.sources.values().flatten().for_each(|(url, revision)| note(Some(url), revision, None));
+        for (_, object) in objects {
+            let (source, path) = match is(object, HELM_RELEASE) {
+                true => (object.at("spec.chart.spec.sourceRef"), object.text("spec.chart.spec.chart")),
+                false => (object.at("spec.sourceRef"), object.text("spec.path")),
+            };
+            if is_any(object, &[KUSTOMIZATION, HELM_RELEASE]) && source["kind"] == GIT_REPOSITORY.1 {
+                for (url, revision) in self.places(source.text("name").unwrap_or_default()) {
+                    note(Some(&url), &revision, path);
+                }
+            } else if is_any(object, &[APPLICATION, APPLICATION_SET]) {
+                for (source, path) in super::argocd::git_uses(object) {
+                    note(source.text("repoURL"), super::argocd::revision(source), path);
+                }
+            }
+        }
+        uses
     }
 }
 
@@ -131,42 +191,6 @@ impl Git {
     fn is_other_than(&self, url: &str) -> bool {
         !self.remotes.is_empty() && self.remotes.iter().all(|remote| last_part(remote) != last_part(url))
     }
-}
-
-fn uses(objects: &[(PathBuf, Object)]) -> BTreeMap<String, Uses> {
-    let objects = || objects.iter().map(|(_, object)| object);
-    let mut uses: BTreeMap<String, Uses> = BTreeMap::new();
-    let mut note = |url: Option<&str>, revision: &str, path: Option<&str>| {
-        let Some(url) = url else { return };
-        let uses = uses.entry(address(url)).or_default();
-        uses.revisions.insert(revision.to_owned());
-        // Of a pattern or a template, the part before it must be there.
-        let fixed = |path: &str| {
-            let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
-            parts.take_while(|part| !part.contains(['*', '{', '?', '['])).collect::<Vec<_>>().join("/")
-        };
-        uses.paths.extend(path.map(fixed).filter(|path| !path.is_empty()));
-    };
-    let repositories: Vec<&Object> = objects().filter(|object| is(object, GIT_REPOSITORY)).collect();
-    for repository in &repositories {
-        note(repository.text("spec.url"), revision(repository.at("spec.ref")), None);
-    }
-    for object in objects() {
-        let (source, path) = match is(object, HELM_RELEASE) {
-            true => (object.at("spec.chart.spec.sourceRef"), object.text("spec.chart.spec.chart")),
-            false => (object.at("spec.sourceRef"), object.text("spec.path")),
-        };
-        if is_any(object, &[KUSTOMIZATION, HELM_RELEASE]) && source["kind"] == GIT_REPOSITORY.1 {
-            for repository in repositories.iter().filter(|repository| source["name"] == repository.name()) {
-                note(repository.text("spec.url"), revision(repository.at("spec.ref")), path);
-            }
-        } else if is_any(object, &[APPLICATION, APPLICATION_SET]) {
-            for (source, path) in super::argocd::git_uses(object) {
-                note(source.text("repoURL"), super::argocd::revision(source), path);
-            }
-        }
-    }
-    uses
 }
 
 /// What a GitRepository's `ref` selects, by Flux's precedence.

@@ -10,11 +10,9 @@ use super::fields::{
     APPLICATION, APPLICATION_SET, CONFIG_MAP, Fields, GIT_REPOSITORY, HELM_RELEASE, INSTALLERS, KUSTOMIZATION, Key,
     LEADERS, is, is_any, is_dumped,
 };
-use super::flux::{self, BOOTSTRAP_NAME};
-use super::home::revision;
 use super::survey::Unit;
 use super::tree::Tree;
-use super::{Repository, argocd, kustomize};
+use super::{Repository, argocd, flux, kustomize};
 
 /// A unit, and what its documents say before anything is built.
 pub struct Candidate {
@@ -29,7 +27,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(repository: &Repository, unit: Unit, sources: &[&Object]) -> Self {
+    pub fn new(repository: &Repository, unit: Unit) -> Self {
         let mut objects = unit.documents(&repository.documents);
         objects.retain(|object| !is_dumped(object));
         let holds = |kinds: &[_]| objects.iter().any(|object| is_any(object, kinds));
@@ -38,7 +36,7 @@ impl Candidate {
             leads: holds(&LEADERS),
             is_for_argo_cd: holds(&[APPLICATION, APPLICATION_SET]),
             is_company: has_settings || holds(&[HELM_RELEASE]),
-            targets: objects.iter().flat_map(|object| targets(repository, object, sources)).collect(),
+            targets: objects.iter().flat_map(|object| targets(repository, object)).collect(),
             unit,
         }
     }
@@ -60,7 +58,7 @@ pub fn shadowed(candidates: &[Candidate]) -> Vec<bool> {
         .collect()
 }
 
-fn targets(repository: &Repository, object: &Object, sources: &[&Object]) -> Vec<PathBuf> {
+fn targets(repository: &Repository, object: &Object) -> Vec<PathBuf> {
     let with_inputs = |tree: &Tree, folder: PathBuf| {
         let overlays =
             if kustomize::file_in(&folder).is_some() { vec![folder.clone()] } else { flux::scan(tree, &folder) };
@@ -70,13 +68,10 @@ fn targets(repository: &Repository, object: &Object, sources: &[&Object]) -> Vec
     };
     match (object.group(), object.kind()) {
         KUSTOMIZATION => {
-            let (name, path) = (object.at("spec.sourceRef.name"), object.text("spec.path").unwrap_or("."));
-            let root = match sources.iter().find(|source| is(source, GIT_REPOSITORY) && name == source.name()) {
-                Some(source) => repository
-                    .home
-                    .root_of(source.text("spec.url").unwrap_or_default(), revision(source.at("spec.ref"))),
-                None => repository.home.root_with(path).filter(|_| name == BOOTSTRAP_NAME),
-            };
+            let path = object.text("spec.path").unwrap_or(".");
+            let name =
+                object.text("spec.sourceRef.name").filter(|_| object.at("spec.sourceRef.kind") == GIT_REPOSITORY.1);
+            let root = name.and_then(|name| repository.home.root_of_source(name, path));
             let tree = root.map(|root| Tree::checkout(&root));
             tree.and_then(|tree| Some(with_inputs(&tree, tree.folder(path)?))).unwrap_or_default()
         }
@@ -89,7 +84,7 @@ fn targets(repository: &Repository, object: &Object, sources: &[&Object]) -> Vec
         }
         APPLICATION_SET => {
             let applications = argocd::application_set::expand(repository, object).objects;
-            applications.iter().flat_map(|application| targets(repository, application, sources)).collect()
+            applications.iter().flat_map(|application| targets(repository, application)).collect()
         }
         _ => Vec::new(),
     }

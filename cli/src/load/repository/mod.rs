@@ -3,6 +3,7 @@
 mod argocd;
 mod bootstrap;
 mod build;
+mod charts;
 mod cluster;
 mod documents;
 mod fetch;
@@ -13,6 +14,8 @@ mod kustomize;
 mod layout;
 mod search;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod whole;
 

@@ -10,7 +10,8 @@ use waitknot::Object;
 use super::bootstrap::{self, Bootstrap};
 use super::build::Build;
 use super::cluster::Cluster;
-use super::fields::{Fields, GIT_REPOSITORY, HELM_RELEASE, KUSTOMIZATION, Key, is, is_any};
+use super::documents::file_name;
+use super::fields::{Fields, HELM_RELEASE, KUSTOMIZATION, Key, is_any};
 use super::flux::entry::{self, Entry};
 use super::layout::{self, Candidate};
 use super::survey::{Survey, Unit};
@@ -32,8 +33,9 @@ struct Search<'a> {
 pub fn run(mut repository: Repository, survey: &Survey, given: &[PathBuf], chosen: &[PathBuf]) -> Result<Contents> {
     let objects = survey.objects(&repository.documents);
     let mut entries = entry::discover(&objects, &survey.manifests, &repository.home);
-    let url = |entry: &Entry| Some((entry.source.as_ref()?.text("spec.url")?.to_owned(), entry.root.clone()));
-    repository.home.learn(&objects, entries.iter().filter_map(url).collect());
+    let urls =
+        entries.iter().map(|entry| (entry.source.as_ref().and_then(|source| source.text("spec.url")), &*entry.root));
+    repository.home.learn(&objects, &urls.collect::<Vec<_>>());
 
     let contents = Contents { faults: survey.faults.clone(), ..Contents::default() };
     let roots = repository.home.roots().chain(given.iter().filter(|path| path.is_dir())).cloned().collect();
@@ -57,7 +59,7 @@ pub fn run(mut repository: Repository, survey: &Survey, given: &[PathBuf], chose
 
 impl Search<'_> {
     fn discover(&mut self, entries: &[Entry]) -> Result<()> {
-        let mut guessed = Vec::new();
+        let (mut guessed, mut names) = (Vec::new(), BTreeSet::new());
         for entry in entries {
             let inside = || self.survey.manifests.iter().filter(|file| file.starts_with(&entry.folder));
             let is_part_of_another = match &entry.file {
@@ -65,10 +67,13 @@ impl Search<'_> {
                 None => inside().next().is_some() && inside().all(|file| self.built.contains(file)),
             };
             if !is_part_of_another {
+                names.insert(entry.kustomization.name());
                 guessed.extend(entry.is_guess.then_some(self.contents.parts.len()));
                 self.add_entry(entry)?;
             }
         }
+        // Two entry points of one name are two clusters. Two of different names may be halves of one.
+        self.contents.parts.iter_mut().for_each(|part| part.is_whole &= names.len() == 1);
         let has_entries = !self.contents.parts.is_empty();
         let mut candidates = self.candidates();
         if has_entries {
@@ -145,6 +150,14 @@ impl Search<'_> {
         let mut cluster = Cluster::grow(self.repository, Some((entry.source_key(), entry.root.clone())), loose)?;
         cluster.loose.extend(bootstrap::first_secret(entry));
         self.built.extend(entry.file.clone());
+        let installed = entry.folder.join(super::flux::BOOTSTRAP_NAME);
+        self.built.extend(
+            self.survey
+                .manifests
+                .iter()
+                .filter(|file| file.starts_with(&installed) && file_name(file).starts_with("gotk-"))
+                .cloned(),
+        );
         self.roots.insert(entry.root.clone());
         let is_whole = whole::is_whole(&cluster);
         self.add_part(&entry.folder, cluster, Part { is_whole, ..Part::default() });
@@ -153,10 +166,8 @@ impl Search<'_> {
 
     fn candidates(&self) -> Vec<Candidate> {
         let repository = self.repository;
-        let sources: Vec<&Object> =
-            self.objects.iter().map(|(_, object)| object).filter(|object| is(object, GIT_REPOSITORY)).collect();
         let units = self.survey.units(&repository.disk, &repository.documents, &self.built);
-        units.into_par_iter().map(|unit| Candidate::new(repository, unit, &sources)).collect()
+        units.into_par_iter().map(|unit| Candidate::new(repository, unit)).collect()
     }
 
     /// The paths on the command line are one install, so one that no cluster reads from joins each of them.
@@ -260,6 +271,7 @@ impl Search<'_> {
                 part.objects.iter().map(|object| (Key::of(object), object.locate("").file)).collect();
             let is_new = |object: &&Object| !there.contains(&(Key::of(object), object.locate("").file));
             part.objects.extend(bootstrap.objects.iter().filter(is_new).cloned());
+            part.is_whole &= !bootstrap.has_flux_objects;
             part.preinstalled_charts.extend(bootstrap.charts.iter().cloned());
         }
         Ok(bootstrap.files)

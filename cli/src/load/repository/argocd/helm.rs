@@ -8,6 +8,7 @@ use waitknot::Object;
 use crate::load::chart::Rendering;
 use crate::load::repository::Repository;
 use crate::load::repository::build::Build;
+use crate::load::repository::charts::{self, unrendered};
 use crate::load::repository::fetch::Remote;
 use crate::load::repository::fields::{Fields, merge, scalar};
 use crate::load::repository::tree::Tree;
@@ -30,10 +31,6 @@ pub fn build_remote(repository: &Repository, application: &Object, source: &Valu
         Ok(archive) => render(repository, application, source, &archive, None),
         Err(cause) => Build::gap(unrendered(application, &cause)),
     }
-}
-
-fn unrendered(application: &Object, cause: &str) -> String {
-    format!("the chart of {application} was not rendered: {cause}")
 }
 
 fn render(repository: &Repository, application: &Object, source: &Value, chart: &Path, tree: Option<&Tree>) -> Build {
@@ -70,10 +67,7 @@ fn render(repository: &Repository, application: &Object, source: &Value, chart: 
         values: Some(values),
         set: options.items("parameters").iter().filter_map(assignment).collect(),
     };
-    let mut build = Build::render(&rendering, |cause| unrendered(application, cause));
-    if options["skipCrds"] == true {
-        build.drop_crds_folder();
-    }
+    let mut build = charts::render(repository, application, rendering, options["skipCrds"] == true);
     build.files.extend(value_files);
     build
 }

@@ -8,7 +8,7 @@ use waitknot::Object;
 use super::BOOTSTRAP_NAME;
 use crate::load::repository::documents::{file_name, relative};
 use crate::load::repository::fields::{
-    FLUX_INSTANCE, Fields, GIT_REPOSITORY, HELM_RELEASE, KUSTOMIZATION, Key, is, is_dumped,
+    EXTERNAL_ARTIFACT, FLUX_INSTANCE, Fields, GIT_REPOSITORY, HELM_RELEASE, KUSTOMIZATION, Key, is, is_dumped,
 };
 use crate::load::repository::home::Home;
 use crate::load::repository::tree::{Tree, is_top};
@@ -47,7 +47,7 @@ pub fn discover(objects: &Documents, manifests: &[PathBuf], home: &Home) -> Vec<
     for (file, object) in written().filter(|(_, object)| is(object, KUSTOMIZATION)) {
         let folder =
             file.parent().filter(|folder| folder.parent().is_some_and(|parent| file_name(parent) == "clusters"));
-        let is_here = object.at("spec.sourceRef.kind") == "ExternalArtifact"
+        let is_here = object.at("spec.sourceRef.kind") == EXTERNAL_ARTIFACT
             || (object.at("spec.sourceRef.name") == BOOTSTRAP_NAME
                 && object.text("spec.path").is_some_and(|path| home.root_with(path).is_some()));
         let is_new =
@@ -103,7 +103,7 @@ impl Entry {
 
 /// The paths from the top of the repository that an object uses.
 fn wanted_paths(object: &Object) -> Vec<&str> {
-    if is(object, KUSTOMIZATION) && object.at("spec.sourceRef.kind") != "ExternalArtifact" {
+    if is(object, KUSTOMIZATION) && object.at("spec.sourceRef.kind") != EXTERNAL_ARTIFACT {
         return Vec::from_iter(object.text("spec.path"));
     }
     let copies = object.items("spec.artifacts").iter().flat_map(|artifact| artifact.items("copy"));
@@ -120,7 +120,7 @@ fn bases_above<'p>(path: &'p Path, home: &'p Home) -> Vec<&'p Path> {
 /// A Kustomization whose path holds its own file was first applied by hand.
 fn self_applied(file: &Path, kustomization: &Object, objects: &Documents, home: &Home) -> Option<Entry> {
     let source = kustomization.at("spec.sourceRef");
-    if !is(kustomization, KUSTOMIZATION) || source.text("name").is_none() || source["kind"] == "ExternalArtifact" {
+    if !is(kustomization, KUSTOMIZATION) || source.text("name").is_none() || source["kind"] == EXTERNAL_ARTIFACT {
         return None;
     }
     let path = kustomization.text("spec.path").unwrap_or(".");

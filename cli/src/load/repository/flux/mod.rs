@@ -57,6 +57,8 @@ pub fn build(cluster: &Cluster<'_>, kustomization: &Object) -> Result<Build> {
     let among_own = |key: &Key| build.objects.iter().find(|object| Key::of(object) == *key);
     let variables = Variables::of(kustomization, |key| cluster.find(key).or_else(|| among_own(key)));
     variables.apply(kustomization, &mut build.objects);
+    let artifacts: Vec<Object> = build.objects.iter().flat_map(source::made_by).collect();
+    build.objects.extend(artifacts);
     Ok(build)
 }
 

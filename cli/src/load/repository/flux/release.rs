@@ -12,8 +12,8 @@ use crate::load::repository::build::Build;
 use crate::load::repository::cluster::Cluster;
 use crate::load::repository::fetch::Remote;
 use crate::load::repository::fields::{CONFIG_MAP, Fields, Key, is, merge, slot};
-use crate::load::repository::kustomize;
 use crate::load::repository::tree::walk;
+use crate::load::repository::{charts, kustomize};
 
 /// Stands for a single value that is secret or not in view.
 const UNSEEN_VALUE: &str = "${valuesFrom}";
@@ -26,17 +26,16 @@ enum Unrendered {
 }
 
 pub fn build(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
-    let unrendered = |cause: &str| format!("the chart of {release} was not rendered: {cause}");
     let mut files = Vec::new();
     let rendering = match rendering(cluster, release, &mut files) {
         Ok(rendering) => rendering,
         Err(Unrendered::Remote) => return Ok(Build::default()),
-        Err(Unrendered::Because(cause)) => return Ok(Build { files, ..Build::gap(unrendered(&cause)) }),
+        Err(Unrendered::Because(cause)) => {
+            return Ok(Build { files, ..Build::gap(charts::unrendered(release, &cause)) });
+        }
     };
-    let mut build = Build::render(&rendering, unrendered);
-    if release.at("spec.install.crds") == "Skip" || release.at("spec.install.skipCRDs") == true {
-        build.drop_crds_folder();
-    }
+    let skips_crds = release.at("spec.install.crds") == "Skip" || release.at("spec.install.skipCRDs") == true;
+    let mut build = charts::render(cluster.repository, release, rendering, skips_crds);
     for renderer in release.items("spec.postRenderers") {
         let edits = super::edits(&renderer["kustomize"]);
         if !edits.is_empty() && !build.objects.is_empty() {

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use waitknot::Object;
 
 use super::{BOOTSTRAP_NAME, artifact};
 use crate::load::repository::cluster::Cluster;
-use crate::load::repository::fields::{ARTIFACT_GENERATOR, Fields, GIT_REPOSITORY, Key, is};
+use crate::load::repository::fields::{
+    ARTIFACT_GENERATOR, EXTERNAL_ARTIFACT, Fields, GIT_REPOSITORY, Key, SOURCE_GROUP, is,
+};
 use crate::load::repository::home::{address, revision};
 use crate::load::repository::tree::Tree;
 
@@ -22,6 +24,16 @@ pub struct Artifacts(Mutex<HashMap<Key, Arc<Tree>>>);
 /// The tree of a source, or why there is none. `path` is what its user wants from it.
 pub fn tree(cluster: &Cluster<'_>, source: &Key, path: &str) -> Result<Arc<Tree>, String> {
     nested_tree(cluster, source, path, 0)
+}
+
+/// The sources that an ArtifactGenerator makes, so that they are waited for like any other.
+pub fn made_by(generator: &Object) -> impl Iterator<Item = Object> {
+    let artifacts = generator.items("spec.artifacts").iter().filter(|_| is(generator, ARTIFACT_GENERATOR));
+    artifacts.filter_map(|artifact| {
+        let metadata = json!({"name": artifact["name"], "namespace": generator.namespace()});
+        let json = json!({"apiVersion": format!("{SOURCE_GROUP}/v1"), "kind": EXTERNAL_ARTIFACT, "metadata": metadata});
+        Some(Object::new(json)?.written_as(generator))
+    })
 }
 
 /// Whether the source has come into view, or needs no object.
@@ -57,9 +69,11 @@ fn nested_tree(cluster: &Cluster<'_>, source: &Key, path: &str, nesting: usize) 
             home.root_of(object.text("spec.url").unwrap_or_default(), revision(object.at("spec.ref")))
         }
         Some(_) => None,
-        // Flux's installers make this one, for the repository that they are run on.
-        None if source.name == BOOTSTRAP_NAME => cluster.root.clone().or_else(|| home.root_with(path)),
-        None => return Err(format!("its source, {named}, is not in view")),
+        None if source.name == BOOTSTRAP_NAME && cluster.root.is_some() => cluster.root.clone(),
+        None => {
+            let root = home.root_of_source(&source.name, path).filter(|_| source.kind == GIT_REPOSITORY.1);
+            Some(root.ok_or_else(|| format!("its source, {named}, is not in view"))?)
+        }
     };
     let mut tree = Tree::checkout(&root.ok_or_else(|| format!("its source, {named}, is not this checkout"))?);
     tree.ignore = object.and_then(|object| object.text("spec.ignore")).unwrap_or_default().to_owned();
@@ -74,7 +88,7 @@ fn is_same(own: &Object, other: &Object) -> bool {
 /// The ArtifactGenerator that makes a source, and its entry for it.
 fn generator<'s>(cluster: &'s Cluster<'_>, source: &Key) -> Option<(&'s Object, &'s Value)> {
     let nearby = cluster.of_kind(ARTIFACT_GENERATOR).filter(|generator| generator.namespace() == source.namespace);
-    nearby.filter(|_| source.kind == "ExternalArtifact").find_map(|generator| {
+    nearby.filter(|_| source.kind == EXTERNAL_ARTIFACT).find_map(|generator| {
         Some((generator, generator.items("spec.artifacts").iter().find(|made| made["name"] == *source.name)?))
     })
 }

@@ -4,6 +4,8 @@
 //! each reference has been checked to be a local file. So it can neither write there, nor fetch, nor run a plugin.
 
 mod origin;
+mod reference;
+mod schema;
 mod stage;
 
 use std::collections::HashMap;
@@ -75,6 +77,7 @@ fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str) -> Result<Build> {
     if stage.is_broken {
         return Ok(build);
     }
+    stage.skip_needless_schema(folder);
     let scratch = tempfile::tempdir().context("cannot make a scratch folder")?;
     let scratch_root = scratch.path().canonicalize()?;
     let top = stage.write(&scratch_root, folder).context("cannot write to a scratch folder")?;
@@ -96,6 +99,8 @@ fn run(folder: &Path, shown: &str) -> Result<Result<String, String>> {
     let program = std::env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "kustomize".into());
     let mut command = Command::new(&program);
     command.args(["build", "--load-restrictor", "LoadRestrictionsNone"]).arg(folder).stdin(Stdio::null());
+    // A build is short, and a quarter of its time would go to collecting garbage.
+    command.env("GOGC", "400");
     let output = match command.output() {
         Err(error) if error.kind() == ErrorKind::NotFound => bail!(
             "{shown} needs the kustomize program, which was not found. Install it \

@@ -8,11 +8,13 @@ use serde_json::{Value, json};
 use waitknot::Object;
 
 use super::origin::Origins;
+use super::reference::{Place, is_inline, is_remote, without_login};
+use super::schema::{self, Schema};
 use super::{FILE_NAMES, apply_edits, file_in};
 use crate::load::repository::build::Build;
-use crate::load::repository::documents::{Documents, file_name, relative};
+use crate::load::repository::documents::{Documents, file_name};
 use crate::load::repository::fields::{Fields, remove};
-use crate::load::repository::tree::Tree;
+use crate::load::repository::tree::{Tree, has_extension};
 
 const RESOURCE_LISTS: [&str; 3] = ["resources", "bases", "components"];
 const PLUGIN_LISTS: [&str; 3] = ["generators", "transformers", "validators"];
@@ -21,6 +23,7 @@ const CHART_FIELDS: [&str; 2] = ["helmCharts", "helmChartInflationGenerator"];
 const MAX_DEPTH: usize = 64;
 
 enum Content {
+    Fields(Value),
     Text(String),
     CopyOf(PathBuf),
 }
@@ -32,6 +35,7 @@ pub struct Stage<'a> {
     is_for_building: bool,
     files: BTreeMap<PathBuf, Content>,
     depth: usize,
+    schema: Schema,
     pub build: Build,
     pub origins: Origins,
     /// Something is missing that would have changed the objects.
@@ -40,8 +44,8 @@ pub struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     pub fn new(tree: &'a Tree, documents: &'a Documents, is_for_building: bool) -> Self {
-        let (files, build, origins) = Default::default();
-        Self { tree, documents, is_for_building, files, depth: 0, build, origins, is_broken: false }
+        let (files, schema, build, origins) = Default::default();
+        Self { tree, documents, is_for_building, files, depth: 0, schema, build, origins, is_broken: false }
     }
 
     /// Stages the folder to build. It need not have a kustomization file.
@@ -65,7 +69,7 @@ impl<'a> Stage<'a> {
         }
         apply_edits(&mut kustomization, edits);
         self.localise(&mut kustomization, &Place { folder, shown: &shown });
-        self.files.insert(staged, Content::Text(kustomization.to_string()));
+        self.files.insert(staged, Content::Fields(kustomization));
     }
 
     /// Stages objects from memory, at the root.
@@ -74,9 +78,20 @@ impl<'a> Stage<'a> {
         let mut kustomization = edits.clone();
         self.localise(&mut kustomization, &Place { folder: root, shown: "a post-renderer" });
         kustomization["resources"] = json!([name]);
+        objects.iter().for_each(|object| self.schema.note_object(object));
         let marked: Vec<Value> = objects.into_iter().map(|object| self.origins.mark(object)).collect();
         self.files.insert(root.join(name), Content::Text(stream(&marked)));
-        self.files.insert(root.join(FILE_NAMES[0]), Content::Text(kustomization.to_string()));
+        self.files.insert(root.join(FILE_NAMES[0]), Content::Fields(kustomization));
+    }
+
+    pub fn skip_needless_schema(&mut self, folder: &Path) {
+        let name = ".schema.json";
+        if let (false, Some(Content::Fields(top))) =
+            (self.schema.is_needed(), self.files.get_mut(&folder.join(FILE_NAMES[0])))
+        {
+            top["openapi"] = json!({"path": name});
+            self.files.insert(folder.join(name), Content::Text(schema::EMPTY.into()));
+        }
     }
 
     /// Writes the copy, and returns where `folder` is in it.
@@ -87,6 +102,7 @@ impl<'a> Stage<'a> {
             let target = place(path)?;
             fs::create_dir_all(target.parent().unwrap_or(scratch))?;
             match content {
+                Content::Fields(fields) => fs::write(target, fields.to_string())?,
                 Content::Text(text) => fs::write(target, text)?,
                 Content::CopyOf(source) => drop(fs::copy(source, target)?),
             }
@@ -114,7 +130,7 @@ impl<'a> Stage<'a> {
         let mut lists = BTreeMap::from([("resources", Vec::new())]);
         for field in RESOURCE_LISTS {
             let staged = kustomization.strings(field).filter_map(|reference| self.add_resource(reference, place));
-            lists.entry(field).or_default().extend(staged);
+            lists.entry(if field == "bases" { "resources" } else { field }).or_default().extend(staged);
         }
         for field in PLUGIN_LISTS {
             for reference in kustomization.strings(field) {
@@ -123,6 +139,7 @@ impl<'a> Stage<'a> {
                 lists.entry("resources").or_default().extend(resources);
             }
         }
+        remove(kustomization, "bases");
         lists.into_iter().for_each(|(field, list)| kustomization[field] = list.into());
 
         let lacks_objects = self.build.gaps.len() + self.build.faults.len() > gaps_before;
@@ -130,6 +147,7 @@ impl<'a> Stage<'a> {
         if lacks_objects {
             self.let_patches_miss(kustomization, place);
         }
+        self.schema.note_kustomization(kustomization);
     }
 
     /// Returns the reference to use in its stead.
@@ -144,7 +162,7 @@ impl<'a> Stage<'a> {
             return None;
         };
         if path.is_file() {
-            self.add_manifests(&path, place);
+            self.add_manifests(&path);
         } else if file_in(&path).is_none() {
             self.build.faults.push(format!("{}: {reference} has no kustomization.yaml", place.shown));
             return None;
@@ -158,19 +176,15 @@ impl<'a> Stage<'a> {
         Some(place.way_to(&path))
     }
 
-    fn add_manifests(&mut self, path: &Path, place: &Place<'_>) {
+    fn add_manifests(&mut self, path: &Path) {
         if self.files.contains_key(path) {
             return;
         }
         self.build.read(self.tree.original(path).to_owned(), self.documents);
         let mut staged = Vec::new();
-        for object in std::mem::take(&mut self.build.objects) {
-            // A folder of plugins lists their configurations as its resources.
-            if object.at("apiVersion") == "builtin" {
-                staged.extend(self.checked_plugin(object.json().clone(), place));
-            } else if self.is_for_building {
-                staged.push(self.origins.mark(object));
-            }
+        for object in std::mem::take(&mut self.build.objects).into_iter().filter(|_| self.is_for_building) {
+            self.schema.note_object(&object);
+            staged.push(self.origins.mark(object));
         }
         self.files.insert(path.to_owned(), Content::Text(stream(&staged)));
     }
@@ -178,7 +192,7 @@ impl<'a> Stage<'a> {
     /// Returns the plugins to run, inline, and the encrypted files that a decrypting generator would have brought.
     fn add_plugins(&mut self, reference: &str, place: &Place<'_>) -> (Vec<String>, Vec<String>) {
         let configurations = match self.tree.resolve(place.folder, reference) {
-            Some(path) if path.is_dir() => return (Vec::from_iter(self.add_resource(reference, place)), Vec::new()),
+            Some(path) if path.is_dir() => self.plugins_in(&path),
             Some(path) => {
                 self.build.files.push(self.tree.original(&path).to_owned());
                 self.documents.values(self.tree.original(&path))
@@ -197,6 +211,23 @@ impl<'a> Stage<'a> {
             }
         }
         (plugins, resources)
+    }
+
+    /// A folder of plugins lists their configurations as its resources.
+    fn plugins_in(&mut self, folder: &Path) -> Result<Vec<Value>, String> {
+        let mut configurations = Vec::new();
+        let own =
+            file_in(folder).ok_or_else(|| format!("{} has no kustomization.yaml", self.documents.name(folder)))?;
+        let fields = self.documents.values(self.tree.original(&own))?.pop().unwrap_or_default();
+        self.build.files.push(self.tree.original(&own).to_owned());
+        for reference in fields.strings("resources") {
+            let file = self.tree.resolve(folder, reference).filter(|file| file.is_file());
+            let file = file
+                .ok_or_else(|| format!("{}: {} is not a file", self.documents.name(&own), without_login(reference)))?;
+            configurations.extend(self.documents.values(self.tree.original(&file))?);
+            self.build.files.push(self.tree.original(&file).to_owned());
+        }
+        Ok(configurations)
     }
 
     fn checked_plugin(&mut self, mut configuration: Value, place: &Place<'_>) -> Option<Value> {
@@ -247,7 +278,7 @@ impl<'a> Stage<'a> {
     fn add_data(&mut self, reference: &str, place: &Place<'_>) -> Option<String> {
         let path = self.tree.resolve(place.folder, reference).filter(|path| path.is_file())?;
         let original = self.tree.original(&path).to_owned();
-        if self.is_for_building && crate::load::repository::tree::has_extension(&path, &["yaml", "yml"]) {
+        if self.is_for_building && has_extension(&path, &["yaml", "yml"]) {
             self.origins.add_patches(&self.documents.objects(&original).unwrap_or_default());
         }
         self.build.files.push(original);
@@ -276,7 +307,7 @@ impl<'a> Stage<'a> {
         let aimed = |patch: Value| {
             let in_file = || match self.files.get(&place.folder.join(patch.text("path")?))? {
                 Content::CopyOf(source) => self.documents.text(source).ok(),
-                Content::Text(_) => None,
+                _ => None,
             };
             let text = patch.text("patch").map(str::to_owned).or_else(in_file).filter(|_| patch["target"].is_null());
             let Some(parts) = text.and_then(|text| waitknot::read_values(&text, "").ok()) else { return vec![patch] };
@@ -285,23 +316,6 @@ impl<'a> Stage<'a> {
         };
         let patches: Value = old_style.chain(kustomization.items("patches").iter().cloned()).flat_map(aimed).collect();
         kustomization["patches"] = patches;
-    }
-}
-
-/// Where references are written.
-struct Place<'p> {
-    folder: &'p Path,
-    shown: &'p str,
-}
-
-impl Place<'_> {
-    /// It starts with a dot, so that kustomize cannot take it for a URL.
-    fn way_to(&self, path: &Path) -> String {
-        format!("./{}", relative(path, self.folder).display())
-    }
-
-    fn lacks(&self, reference: &str) -> String {
-        format!("{}: {} is not in the repository", self.shown, without_login(reference))
     }
 }
 
@@ -315,21 +329,6 @@ fn keep_known_fields(kustomization: &mut Value) {
         Some((known().find(|name| name.eq_ignore_ascii_case(field))?.to_owned(), value.clone()))
     };
     *kustomization = Value::Object(kustomization.as_object().into_iter().flatten().filter_map(respelled).collect());
-}
-
-fn is_inline(patch: &str) -> bool {
-    !is_remote(patch.trim()) && (patch.contains('\n') || patch.starts_with('{'))
-}
-
-fn is_remote(reference: &str) -> bool {
-    let first = reference.split(['/', '\n', ' ', '{']).next().unwrap_or_default();
-    let is_host = first.contains('.') && !first.starts_with('.') && reference.contains('/');
-    is_host || first.contains('@') || (first.ends_with(':') && reference[first.len()..].starts_with("//"))
-}
-
-fn without_login(reference: &str) -> &str {
-    let place = reference.split('?').next().unwrap_or(reference);
-    place.split_once("://").and_then(|(_, rest)| rest.split_once('@')).map_or(place, |(_, host)| host)
 }
 
 fn stream(documents: &[Value]) -> String {
