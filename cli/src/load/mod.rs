@@ -91,6 +91,12 @@ impl Input {
                 terraform::load(path, &self.terraform, &mut common)?;
             } else {
                 let objects = files::read(path)?.objects;
+                if path == Path::new("-") && objects.iter().any(|object| object.template().is_some()) {
+                    output::complain(
+                        "note",
+                        "rendered output does not show a chart's lookups; give the chart's folder to check those",
+                    );
+                }
                 if objects.is_empty() {
                     common.add_gap(holds_nothing(path));
                 } else if follows_paths && path.is_file() && path.canonicalize().is_ok() {
@@ -120,7 +126,10 @@ impl Input {
         };
         let charts = charts.par_iter().map(|path| load_alone(path, &|install| self.load_chart(path, install)));
         let modules = terraform_modules.par_iter();
-        let modules = modules.map(|path| load_alone(path, &|install| terraform::load(path, &self.terraform, install)));
+        let modules = modules.map(|path| {
+            let (loaded, fault) = load_alone(path, &|install| terraform::load(path, &self.terraform, install));
+            (Loaded { name: format!("{} (Terraform)", loaded.name), ..loaded }, fault)
+        });
         let (alone, more_faults): (Vec<Loaded>, Vec<Option<String>>) = charts.chain(modules).unzip();
         faults.extend(more_faults.into_iter().flatten());
 
@@ -132,7 +141,7 @@ impl Input {
             }
             searched.iter().for_each(|path| common.add_gap(holds_nothing(path)));
         }
-        BTreeSet::from_iter(faults).iter().for_each(|fault| output::complain("skipped", fault));
+        complain_of(&faults.into_iter().collect());
         if parts.iter().all(|part| part.is_unreached) && (is_empty || !common.objects().is_empty()) {
             parts.push(Part::default());
         }
@@ -178,6 +187,15 @@ impl Input {
             install.set_helm_waits();
         }
         install
+    }
+}
+
+/// Each is a gap too, so a few are enough to show.
+fn complain_of(faults: &BTreeSet<String>) {
+    const MOST_SHOWN: usize = 3;
+    faults.iter().take(MOST_SHOWN).for_each(|fault| output::complain("skipped", fault));
+    if faults.len() > MOST_SHOWN {
+        output::complain("skipped", &format!("{} more (-v lists them as gaps)", faults.len() - MOST_SHOWN));
     }
 }
 

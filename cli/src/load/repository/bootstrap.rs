@@ -1,7 +1,8 @@
-//! What a repository installs by hand before its installer runs: helmfiles, and what lies in a bootstrap folder.
+//! What a repository installs by hand before its installer runs: helmfiles, and the manifests and scripts of its
+//! bootstrap. Taking too much for installed can hide a finding, but never causes one.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -10,9 +11,11 @@ use waitknot::Object;
 use super::Repository;
 use super::documents::file_name;
 use super::fields::{
-    CONFIG_MAP, CRD, Fields, HELM_RELEASE, KUSTOMIZATION, Key, NAMESPACE, SECRET, is, is_any, is_unresolved,
+    APPLICATION, CONFIG_MAP, CRD, Fields, HELM_RELEASE, KUSTOMIZATION, Key, NAMESPACE, SECRET, is, is_any,
+    is_unresolved,
 };
 use super::flux::entry::Entry;
+use super::kustomize::is_file_name;
 use super::survey::Survey;
 use super::tree::{has_extension, walk};
 
@@ -22,6 +25,8 @@ const MAX_DEPTH: usize = 5;
 #[derive(Default)]
 pub struct Bootstrap {
     pub charts: BTreeSet<String>,
+    /// What its scripts speak of.
+    words: HashSet<String>,
     /// The Secrets and the like that others wait for.
     pub objects: Vec<Object>,
     /// A HelmRelease or a Kustomization is applied by hand too.
@@ -36,13 +41,11 @@ impl Bootstrap {
         for root in roots {
             for entry in walk(root, |entry| entry.depth() <= MAX_DEPTH && entry.file_name() != "node_modules") {
                 let path = entry.path();
-                let is_helmfile = path.strip_prefix(root).is_ok_and(|rest| rest.to_string_lossy().contains("helmfile"));
+                let place = path.strip_prefix(root).unwrap_or(path).to_string_lossy().to_lowercase();
                 if entry.file_type().is_dir() && file_name(path).contains("bootstrap") {
                     folders.push(path.to_owned());
-                } else if entry.file_type().is_file() && is_helmfile && has_extension(path, &["yaml", "yml", "gotmpl"])
-                {
-                    bootstrap.charts.extend(releases(&repository.documents.text(path).unwrap_or_default()));
-                    bootstrap.files.insert(path.to_owned());
+                } else if entry.file_type().is_file() && !built.contains(path) {
+                    bootstrap.add_file(repository, path, &place);
                 }
             }
         }
@@ -57,6 +60,43 @@ impl Bootstrap {
         }
         Ok(bootstrap)
     }
+
+    /// `place` is its path within the repository.
+    fn add_file(&mut self, repository: &Repository, path: &Path, place: &str) {
+        let text = || repository.documents.text(path).unwrap_or_default();
+        let is_yaml = has_extension(path, &["yaml", "yml"]);
+        let is_script = || match is_yaml {
+            true => {
+                repository.documents.objects(path).is_ok_and(|objects| objects.is_empty())
+                    && !is_file_name(file_name(path))
+            }
+            false => path.extension().is_none() || has_extension(path, &["sh", "bash", "just", "mk", "nu", "py", "tf"]),
+        };
+        if place.contains("helmfile") && (is_yaml || has_extension(path, &["gotmpl"])) {
+            self.charts.extend(releases(&text()));
+            self.files.insert(path.to_owned());
+        } else if place.contains("bootstrap") && is_script() {
+            self.words.extend(text().lines().flat_map(words));
+        } else if has_extension(path, &["tf"]) {
+            self.words.extend(text().lines().filter(|line| line.trim_start().starts_with("chart ")).flat_map(words));
+        }
+    }
+
+    /// The charts, and those of a cluster's releases that a script names.
+    pub fn installed<'a>(&'a self, objects: &'a [Object]) -> impl Iterator<Item = String> + 'a {
+        let releases = objects.iter().filter(|object| is_any(object, &[HELM_RELEASE, APPLICATION]));
+        let names = releases.flat_map(|release| {
+            ["metadata.name", "spec.chart.spec.chart", "spec.source.chart"]
+                .into_iter()
+                .filter_map(|field| release.text(field))
+        });
+        self.charts.iter().cloned().chain(names.filter(|name| self.words.contains(*name)).map(str::to_owned))
+    }
+}
+
+fn words(line: &str) -> impl Iterator<Item = String> {
+    let code = line.split('#').next().unwrap_or(line);
+    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').map(str::to_owned)
 }
 
 /// The names of a helmfile's releases and of their charts. It is read by line, as most are templates and not YAML.

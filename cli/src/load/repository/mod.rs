@@ -58,6 +58,7 @@ pub struct Contents {
     pub parts: Vec<Part>,
     /// The charts that no installer uses.
     pub charts: Vec<PathBuf>,
+    /// The folders with Terraform modules somewhere below.
     pub terraform_modules: Vec<PathBuf>,
     /// What could not be read, each with its file and cause.
     pub faults: Vec<String>,

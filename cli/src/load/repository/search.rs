@@ -272,7 +272,7 @@ impl Search<'_> {
             let is_new = |object: &&Object| !there.contains(&(Key::of(object), object.locate("").file));
             part.objects.extend(bootstrap.objects.iter().filter(is_new).cloned());
             part.is_whole &= !bootstrap.has_flux_objects;
-            part.preinstalled_charts.extend(bootstrap.charts.iter().cloned());
+            part.preinstalled_charts.extend(bootstrap.installed(&part.objects));
         }
         Ok(bootstrap.files)
     }

@@ -20,7 +20,7 @@ pub struct Survey {
     /// Folders with a kustomization file.
     pub overlays: Vec<PathBuf>,
     pub charts: Vec<PathBuf>,
-    /// Folders with Terraform files, but for those inside another.
+    /// The folders given that have Terraform files somewhere below.
     pub modules: Vec<PathBuf>,
     /// Folders that could not be listed.
     pub faults: Vec<String>,
@@ -74,16 +74,9 @@ impl Survey {
                 continue;
             } else if files::is_manifest(entry.path()) {
                 self.manifests.push(path);
-            } else if name.ends_with(".tf") {
-                self.add_module(path.parent().unwrap_or(folder));
+            } else if name.ends_with(".tf") && !self.modules.iter().any(|known| known == folder) {
+                self.modules.push(folder.to_owned());
             }
-        }
-    }
-
-    fn add_module(&mut self, folder: &Path) {
-        if !self.modules.iter().any(|known| folder.starts_with(known)) {
-            self.modules.retain(|known| !known.starts_with(folder));
-            self.modules.push(folder.to_owned());
         }
     }
 
@@ -96,7 +89,7 @@ impl Survey {
         self.manifests.iter().flat_map(of_file).collect()
     }
 
-    /// The units of which no file is `used` as the top.
+    /// The units that are not among the `used` files.
     pub fn units(&self, tree: &Tree, documents: &Documents, used: &HashSet<PathBuf>) -> Vec<Unit> {
         let inputs = |folder: &PathBuf| {
             let files = kustomize::inputs(tree, folder, documents);

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 use waitknot_e2e::{has_programs, run, shared, skip};
 
-use super::{EARLY_WAVE, Repo, assert_points_at, job_before_its_secret};
+use super::{EARLY_WAVE, Repo, assert_points_at, job_before_its_secret, release};
 
 fn with_copy(name: &str, test: impl FnOnce(Repo) -> Result<()>) -> Result<()> {
     let Some(shared) = shared() else {
@@ -34,11 +34,9 @@ fn home_ops_is_read_in_full_and_each_planted_deadlock_is_found() -> Result<()> {
         repo.replace(gateway, "spec:\n", "spec:\n  dependsOn:\n    - name: envoy-gateway-gateway # planted\n")?;
         let echo = "kubernetes/apps/network/echo-server/ks.yaml";
         repo.replace(echo, "spec:\n", "spec:\n  dependsOn:\n    - name: retired # planted\n")?;
-        let operator = "kubernetes/apps/database/cloudnative-pg/app/helmrelease.yaml";
-        repo.append(
-            operator,
-            "---\napiVersion: postgresql.cnpg.io/v1 # planted\nkind: Cluster\nmetadata: {name: main}\n",
-        )?;
+        let operator = "kubernetes/apps/system/descheduler/app/helmrelease.yaml";
+        let resource = "---\napiVersion: postgresql.cnpg.io/v1\nkind: Cluster # planted\nmetadata: {name: main}\n";
+        repo.append(operator, &(release("cloudnative-pg", json!({})) + resource))?;
 
         let checked = repo.check()?;
         let errors = checked.findings("error");
@@ -77,7 +75,7 @@ fn a_resource_beside_the_release_that_brings_its_crd_is_found_through_an_artifac
         let file = "infrastructure/controllers/cert-manager.yaml";
         repo.append(
             file,
-            "---\napiVersion: cert-manager.io/v1 # planted\nkind: ClusterIssuer\nmetadata: {name: own}\n",
+            "---\napiVersion: cert-manager.io/v1\nkind: ClusterIssuer # planted\nmetadata: {name: own}\n",
         )?;
         let checked = repo.check()?;
         let errors = checked.findings("error");

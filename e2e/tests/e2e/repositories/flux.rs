@@ -187,13 +187,19 @@ fn an_encrypted_secret_counts_by_its_name_unless_it_is_the_key() -> Result<()> {
 }
 
 #[test]
-fn a_helmfile_s_charts_are_there_before_flux() -> Result<()> {
+fn what_a_helmfile_or_a_bootstrap_script_installs_is_there_before_flux() -> Result<()> {
     let repo = Repo::bootstrapped()?;
     repo.write(APPS, &layer("apps", "apps", json!({})))?;
     let issuer = "---\n{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {name: own}}\n";
     repo.write("apps/all.yaml", &(release("cert-manager", json!({"values": {"crds": {"enabled": true}}})) + issuer))?;
     repo.check()?.only("error", "crd-order");
     repo.write("setup/helmfile.yaml.gotmpl", "releases:\n  - name: certificates\n    chart: jetstack/cert-manager\n")?;
+    repo.check()?.assert_clean();
+
+    repo.write("setup/helmfile.yaml.gotmpl", "")?;
+    repo.write("scripts/bootstrap.sh", "# cert-manager comes later\nhelm install cert-manager-policies")?;
+    repo.check()?.only("error", "crd-order");
+    repo.write("scripts/bootstrap.sh", "helm install certificates jetstack/cert-manager")?;
     repo.check()?.assert_clean();
     Ok(())
 }
