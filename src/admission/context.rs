@@ -46,17 +46,23 @@ impl<'a> Context<'a> {
     /// Lists each of these kinds that the settings allow, unless it has been listed already.
     pub fn list(&mut self, wanted: &[Kind<'_>]) {
         for &kind in wanted {
-            let key = (kind.0.to_owned(), kind.1.to_owned());
-            let Some(query) = self.asked.insert(key.clone()).then(|| query(kind, self.settings)).flatten() else {
-                continue;
-            };
-            match self.fetch_list(&query) {
-                Ok(objects) => {
-                    self.objects.extend(objects);
-                    self.listed.insert(key);
-                }
-                Err(why) => self.problems.push(format!("{} {why}", query.resource)),
+            let is_new = !self.asked.contains(&key(kind));
+            if let Some(query) = is_new.then(|| query(kind, self.settings)).flatten() {
+                self.run(&query);
             }
+        }
+    }
+
+    pub fn run(&mut self, query: &Query) {
+        if !self.asked.insert(key(query.kind())) {
+            return;
+        }
+        match self.fetch_list(query) {
+            Ok(objects) => {
+                self.objects.extend(objects);
+                self.listed.insert(key(query.kind()));
+            }
+            Err(why) => self.problems.push(format!("{} {why}", query.resource)),
         }
     }
 
@@ -67,7 +73,7 @@ impl<'a> Context<'a> {
             return Err("may not be listed and watched by the policy's service account");
         }
         let payload = json!({"api_version": query.api_version, "kind": query.kind, "field_masks": query.field_masks});
-        let kind = (kinds::group_of(&query.api_version), &*query.kind);
+        let kind = query.kind();
         let reply = match self.call("list_resources_all", &payload) {
             Ok(reply) => reply,
             Err(error) if is_unserved(&error) && !kinds::is_built_in(kind.0) && kind != self.requested_kind => {
@@ -93,7 +99,7 @@ impl<'a> Context<'a> {
         let review = json!({
             "user": format!("system:serviceaccount:{namespace}:{name}"),
             "groups": ["system:serviceaccounts", format!("system:serviceaccounts:{namespace}"), "system:authenticated"],
-            "resource_attributes": {"verb": verb, "resource": query.resource, "group": kinds::group_of(&query.api_version)},
+            "resource_attributes": {"verb": verb, "resource": query.resource, "group": query.kind().0},
         });
         let reply = self.call("can_i", &json!({"subject_access_review": review, "disable_cache": false}));
         reply
@@ -160,13 +166,17 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn is_listed(&self, (group, kind): Kind<'_>) -> bool {
-        self.listed.contains(&(group.to_owned(), kind.to_owned()))
+    fn is_listed(&self, kind: Kind<'_>) -> bool {
+        self.listed.contains(&key(kind))
     }
 
     pub fn is_known_absent(&self, need: &Need) -> bool {
         self.absent.contains(need)
     }
+}
+
+fn key((group, kind): Kind<'_>) -> (String, String) {
+    (group.to_owned(), kind.to_owned())
 }
 
 fn stored(mut json: Value, query: &Query) -> Option<Object> {

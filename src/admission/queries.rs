@@ -2,6 +2,8 @@
 
 use crate::Settings;
 use crate::object::kinds::{self, Kind};
+use crate::object::{Json, Object};
+use crate::settings::ContextKind;
 
 /// One way in which the policy reads the cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +19,12 @@ pub struct Query {
     pub verb: &'static str,
     /// The fields that are kept, beside `metadata`.
     pub field_masks: Vec<String>,
+}
+
+impl Query {
+    pub(super) fn kind(&self) -> Kind<'_> {
+        (kinds::group_of(&self.api_version), &self.kind)
+    }
 }
 
 const FLUX: &str = "spec.dependsOn spec.kubeConfig spec.suspend spec.targetNamespace spec.healthCheckExprs \
@@ -87,6 +95,18 @@ pub(super) fn custom_kinds(settings: &Settings) -> impl Iterator<Item = Kind<'_>
     named.filter(|&kind| !kinds::is_built_in(kind.0) && LISTS.iter().all(|list| list.0 != kind))
 }
 
+/// Without a `context` setting, the objects of any CRD may be listed for their finalizers.
+pub(super) fn query_for_crd(crd: &Object) -> Option<Query> {
+    let version = crd.items("spec.versions").iter().find(|version| version.flag("served"))?.text("name")?;
+    Some(Query {
+        api_version: format!("{}/{version}", crd.text("spec.group")?),
+        kind: crd.text("spec.names.kind")?.to_owned(),
+        resource: crd.text("spec.names.plural")?.to_owned(),
+        verb: "list",
+        field_masks: vec![NAME_ONLY.to_owned()],
+    })
+}
+
 pub(super) fn query(kind: Kind<'_>, settings: &Settings) -> Option<Query> {
     let listed =
         LISTS.iter().find(|list| list.0 == kind).map(|&(_, version, masks)| ("list", version, masks.join(" ")));
@@ -95,9 +115,7 @@ pub(super) fn query(kind: Kind<'_>, settings: &Settings) -> Option<Query> {
     let (verb, version, masks) = listed.or_else(got).or_else(custom)?;
     let api_version = match &settings.context {
         Some(granted) => {
-            let is_it = |granted: &&crate::settings::ContextKind| {
-                (kinds::group_of(&granted.api_version), &*granted.kind) == kind
-            };
+            let is_it = |granted: &&ContextKind| (kinds::group_of(&granted.api_version), &*granted.kind) == kind;
             granted.iter().find(is_it)?.api_version.clone()
         }
         None if kind.0.is_empty() => version.to_owned(),

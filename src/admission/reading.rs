@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::context::Context;
-use super::queries::custom_kinds;
+use super::queries::{custom_kinds, query_for_crd};
 use super::request::{Operation, Request};
 use crate::catalog::Need;
 use crate::object::kinds::{self, Kind};
@@ -84,12 +84,12 @@ fn read_for_delete(object: &Object, context: &mut Context<'_>) {
     let catalog = context.settings.catalog();
     let place = if object.is(kinds::NAMESPACE) { object.name() } else { target_namespace(object).unwrap_or_default() };
     let is_called = context.objects.iter().flat_map(called_services).any(|(namespace, _)| namespace == place);
-    let controls = |workload: &Object| -> Vec<&Need> {
+    let controls = |workload: &Object| -> Vec<Need> {
         let containers = Pod::of(workload).into_iter().flat_map(|pod| pod.containers());
-        containers
+        let known = containers
             .filter_map(|container| catalog.image(container.image()))
-            .flat_map(|(_, part)| &part.provides)
-            .collect()
+            .flat_map(|(_, part)| part.provides.clone());
+        known.chain(workload.annotation_list(PROVIDES).filter_map(|word| word.parse().ok())).collect()
     };
     let holds_workloads = object.id.is_any(&[kinds::NAMESPACE, kinds::HELM_RELEASE]);
     if is_called || holds_workloads || !controls(object).is_empty() {
@@ -100,11 +100,15 @@ fn read_for_delete(object: &Object, context: &mut Context<'_>) {
         .objects
         .iter()
         .filter(|workload| workload.namespace() == place && (holds_workloads || workload.id == object.id));
-    let controlled: Vec<&Need> = going.flat_map(controls).collect();
-    let is_controlled = |kind: &Kind<'_>| controlled.contains(&&Need::Controller(kind.0.to_owned()));
+    let controlled: Vec<Need> = going.flat_map(controls).collect();
+    let is_controlled = |kind: &Kind<'_>| controlled.contains(&Need::Controller(kind.0.to_owned()));
     let with_finalizers: Vec<Kind<'_>> =
         FLUX.into_iter().chain(custom_kinds(context.settings)).filter(is_controlled).collect();
     context.list(&with_finalizers);
+    let defined = context.of_kind(kinds::CRD).filter_map(query_for_crd).filter(|query| is_controlled(&query.kind()));
+    for query in defined.filter(|_| context.settings.context.is_none()).collect::<Vec<_>>() {
+        context.run(&query);
+    }
 }
 
 fn read_under_budgets(context: &mut Context<'_>) {

@@ -8,10 +8,13 @@ use serde_json::Value;
 use super::Json;
 use super::pod::Container;
 
+const API_HOST: &str = "KUBERNETES_SERVICE_HOST";
 /// Programs whose whole job is to block until an address answers.
 const WAIT_PROGRAMS: [&str; 5] = ["wait-for-it", "wait-for", "wait4x", "dockerize", "wait-for-port"];
 /// Words after which a bare name is a host.
 const BEFORE_A_HOST: [&str; 8] = ["-h", "--host", "nslookup", "dig", "host", "hosts", "curl", "wget"];
+const FILE_ENDINGS: [&str; 12] =
+    ["cfg", "conf", "crt", "html", "json", "key", "log", "out", "pem", "sh", "txt", "yaml"];
 const LOOKUP_PROGRAMS: [&str; 3] = ["nslookup ", "dig ", "getent "];
 /// Signs that a loop counts its tries.
 const COUNTING: [&str; 7] = ["((", " -ge ", " -gt ", " -le ", " -lt ", "expr ", "SECONDS"];
@@ -85,12 +88,22 @@ pub(crate) fn mentions(container: &Container<'_>, namespace: &str) -> Vec<Mentio
     for (index, variable) in variables(container).enumerate() {
         let (Some(name), Some(value)) = (variable.text("name"), short_value(variable)) else { continue };
         let value = expand(value, container, namespace);
+        if name == API_HOST {
+            continue;
+        }
         let is_host = name.ends_with("HOST") || name.ends_with("HOSTNAME");
         for host in if is_host { hosts(&format!("-h {value}"), true) } else { hosts(&value, false) } {
             note(Target::Host(host), false, true, &format!("{}.env[{index}]", container.field));
         }
     }
     found
+}
+
+/// Whether a container reaches the API server by a name, where it would otherwise use an address.
+pub(crate) fn names_the_api_server(container: &Container<'_>) -> bool {
+    container
+        .env(API_HOST)
+        .is_some_and(|(_, host)| is_name(host) && host.contains(char::is_alphabetic) && host != "localhost")
 }
 
 /// The Secrets that the command creates, each with the namespace that it names.
@@ -210,6 +223,8 @@ fn hosts(text: &str, probing: bool) -> Vec<String> {
     const NEARBY: usize = 128;
     let is_part = |c: char| c.is_ascii_alphanumeric() || "-._$".contains(c);
     let mut found: Vec<String> = Vec::new();
+    let reaches_out =
+        probing && words(text).any(|word| BEFORE_A_HOST.contains(&word) || word == "nc" || word == "ping");
     let (mut at, has_netcat) = (0, text.contains("nc "));
     while let Some(offset) = text[at..].find(is_part) {
         let start = at + offset;
@@ -222,7 +237,7 @@ fn hosts(text: &str, probing: bool) -> Vec<String> {
 
         // What stands before an `@` in the same authority is a user or a password.
         let authority = behind.split(|c: char| c.is_whitespace() || "/,".contains(c)).next().unwrap_or_default();
-        let is_partial = behind.starts_with(['(', '{']) || before.ends_with([')', '}']);
+        let is_partial = behind.starts_with("://") || behind.starts_with(['(', '{']) || before.ends_with([')', '}']);
         if !is_name(host) || is_partial || authority.contains('@') || !host.contains(|c: char| c.is_ascii_lowercase()) {
             continue;
         }
@@ -232,7 +247,9 @@ fn hosts(text: &str, probing: bool) -> Vec<String> {
         let probed = probing && {
             let previous = before.split([' ', '=', '"', '\'']).rfind(|word| !word.is_empty()).unwrap_or_default();
             let next = words(behind).next().unwrap_or_default();
-            host.contains('.') || BEFORE_A_HOST.contains(&previous) || (has_netcat && next.parse::<u16>().is_ok())
+            (host.rsplit_once('.').is_some_and(|(_, last)| !FILE_ENDINGS.contains(&last)) && reaches_out)
+                || BEFORE_A_HOST.contains(&previous)
+                || (has_netcat && next.parse::<u16>().is_ok())
         };
         let is_host = in_url || (!before.ends_with('/') && (has_port || probed) && host != "nc");
         if is_host && found.len() < MOST_TARGETS && !found.iter().any(|earlier| earlier == host) {
@@ -319,6 +336,8 @@ mod tests {
             "echo\n# until curl http://orders-db; do sleep 1; done",
             "until curl http://orders-db.$(ZONE).svc; do sleep 1; done",
             "kubectl wait --for=delete job/orders-db",
+            "until test -f orders.db; do sleep 1; done",
+            "until curl -o out.json http://192.0.2.1; do sleep 1; done",
             "pull library/orders-db:5 é€ $",
         ] {
             assert_eq!(read(script), [""; 0], "{script}");

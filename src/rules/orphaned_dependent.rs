@@ -20,6 +20,8 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
                 kinds::API_SERVICE => "so discovery fails and namespaces cannot finish deleting",
                 _ => "so it refuses every request that it matches",
             };
+            let service =
+                if link.wait.involves.is_some() { format!("the pods behind {service}") } else { service.to_string() };
             let restore = Remedy::new(format!("restore {service}"), []);
             // Deleting a CRD deletes its objects.
             let remove = (!knot.model.view[object].is(kinds::CRD))

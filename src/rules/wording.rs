@@ -110,6 +110,9 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         Cause::HookDeleted => {
             format!("{who} needs {other}, which Helm deletes once the hooks of its event have succeeded")
         }
+        Cause::BackendGone(_) if link.wait.involves.is_some() => {
+            format!("{who} is served by {other}, which selects no workload")
+        }
         Cause::BackendGone(_) => format!("{who} is served by {other}, which does not exist"),
         Cause::Holds(Exclusive::Volume { .. }) => {
             let claim = link.wait.involves.map(|claim| model.view[claim].to_string()).unwrap_or_default();

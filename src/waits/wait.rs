@@ -167,7 +167,7 @@ pub(crate) enum Cause {
     MissingDependency(Id),
     /// It needs a hook that Helm deletes when the hooks of that event are done.
     HookDeleted,
-    /// The Service that the API server calls for it does not exist.
+    /// The Service that the API server calls for it does not exist, or if it is involved, selects no workload.
     BackendGone(Id),
     /// A Service's host name under a domain that is not the cluster's.
     ForeignHost {

@@ -204,6 +204,14 @@ fn deletes_that_strand_something_are_warned_of() {
     assert_eq!(Cluster::of(&[controller.clone(), guarded]).verdict("DELETE", &controller), "warned");
     assert_eq!(Cluster::of(&[controller.clone(), release("app", "")]).verdict("DELETE", &controller), "clean");
 
+    let operator = workload("Deployment", "operator", "").annotated("waitknot.dev/provides: 'controller:example.org'");
+    let names =
+        "spec: {group: example.org, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true}]}";
+    let widget = object("Widget", "one", "metadata: {finalizers: [example.org/clean-up]}");
+    let objects = [operator.clone(), object("CustomResourceDefinition", "/widgets.example.org", names), widget];
+    assert_eq!(Cluster::of(&objects).verdict("DELETE", &operator), "warned");
+    assert_eq!(Cluster::of(&objects[..2]).verdict("DELETE", &operator), "clean");
+
     let (namespace, other) = (object("Namespace", "/guard", ""), object("Namespace", "/other", ""));
     let cluster = Cluster::of(&[&webhook("guard", "configmaps", "")[..], &[namespace.clone(), other.clone()]].concat());
     assert_eq!(cluster.verdict("DELETE", &namespace), "warned");

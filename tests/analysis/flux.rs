@@ -158,3 +158,14 @@ fn a_chart_that_was_installed_beforehand_is_past_its_races_and_has_its_crds() {
     install.add_preinstalled_chart("aws-load-balancer-controller");
     assert_eq!(verdicts(&install, &settings("")), QUIET);
 }
+
+#[test]
+fn a_release_stands_for_a_backend_that_is_not_in_view() {
+    let [configuration, ..] = webhook("guard", "services", "");
+    let with = |victim: &str| {
+        let neighbour = release("dns", &format!("chart: {{spec: {{chart: external-dns}}}}, {victim}"));
+        check(&[release("guard", ""), configuration.clone().in_release("guard"), neighbour])
+    };
+    assert_eq!(with(""), ["warning webhook-race"]);
+    assert_eq!(with("dependsOn: [{name: guard}]"), QUIET);
+}

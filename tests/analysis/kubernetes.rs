@@ -120,3 +120,24 @@ fn a_failed_job_matters_only_to_what_waits_for_it() {
     assert_eq!(check(&[failed.clone(), waiter]), ["error stale-job"]);
     assert_eq!(check(&[failed]), QUIET);
 }
+
+#[test]
+fn a_network_agent_cannot_resolve_names_through_the_dns_that_needs_it() {
+    let with = |policy: &str, init: &str, env: &str| {
+        let containers = format!("initContainers: [{init}], containers: [{{image: cilium/cilium, env: [{env}]}}]");
+        let agent = workload(
+            "DaemonSet",
+            "agent",
+            &format!("hostNetwork: true, dnsPolicy: {policy}, tolerations: [{{operator: Exists}}], {containers}"),
+        );
+        check(&[agent, workload("Deployment", "dns", "containers: [{image: coredns/coredns}]")])
+    };
+    let (looks_up, by_name) = (
+        "{args: ['until nslookup api.eu.example.org; do :; done']}",
+        "{name: KUBERNETES_SERVICE_HOST, value: api.example.org}",
+    );
+    assert_eq!(with("ClusterFirstWithHostNet", looks_up, ""), ["error wait-cycle"]);
+    assert_eq!(with("ClusterFirstWithHostNet", "", by_name), ["error wait-cycle"]);
+    assert_eq!(with("ClusterFirstWithHostNet", "", "{name: KUBERNETES_SERVICE_HOST, value: 192.0.2.1}"), QUIET);
+    assert_eq!(with("ClusterFirst", looks_up, by_name), QUIET);
+}

@@ -84,6 +84,10 @@ fn a_backend_is_gone_only_where_every_service_is_in_view() {
     assert_eq!(verdicts(&orphaned, &settings("")), ["error orphaned-dependent"]);
     orphaned.extend(install(&[service("metrics")]).objects().iter().cloned());
     assert_eq!(verdicts(&orphaned, &settings("")), QUIET);
+    ["Deployment", "StatefulSet", "DaemonSet"].iter().for_each(|kind| orphaned.set_listed("apps", kind));
+    assert_eq!(verdicts(&orphaned, &settings("")), ["warning orphaned-dependent"]);
+    orphaned.extend(install(&[workload("Deployment", "metrics", "")]).objects().iter().cloned());
+    assert_eq!(verdicts(&orphaned, &settings("")), QUIET);
 }
 
 #[test]

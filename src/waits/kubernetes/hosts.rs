@@ -60,12 +60,16 @@ fn add_host(
 ) {
     let view = model.view;
     let cluster = view.cluster(workload);
-    let Some(parsed) = ServiceHost::parse(host, view[workload].namespace()) else { return };
     let is_aliased =
         pod.spec.items("hostAliases").iter().any(|alias| alias.strings("hostnames").any(|name| name == host));
-    if !pod.uses_cluster_dns() || is_aliased {
+    if !pod.uses_cluster_dns() || is_aliased || host == "localhost" {
         return;
     }
+    // Names outside the cluster go through its DNS too.
+    if let Some(wait) = wait.as_ref().filter(|wait| wait.cause == Cause::Blocks) {
+        model.need(waiter, cluster, Need::Dns, Wait { cause: Cause::Needs(Purpose::Start), ..wait.clone() });
+    }
+    let Some(parsed) = ServiceHost::parse(host, view[workload].namespace()) else { return };
     let services = view.named(cluster, kinds::SERVICE, parsed.namespace, parsed.service);
     let is_foreign =
         parsed.domain.map_or(Some(false), |domain| model.domains.is_foreign(domain).filter(|_| cluster == LOCAL));
@@ -89,9 +93,6 @@ fn add_host(
     let Some(wait) = wait.filter(|_| is_foreign != Some(true)) else { return };
     let wait =
         wait.doubted((is_foreign.is_none() && parsed.domain != Some("cluster.local")).then_some(MAY_BE_ELSEWHERE));
-    if wait.cause == Cause::Blocks && (!services.is_empty() || host.contains(".svc")) {
-        model.need(waiter, cluster, Need::Dns, Wait { cause: Cause::Needs(Purpose::Start), ..wait.clone() });
-    }
     let is_headless = services.iter().any(|&service| view[service].at("spec.clusterIP") == "None");
     if matches!(mention.target, Target::Name(_)) && !is_headless {
         model.wait_for(waiter, &services, Step::Exists, wait);

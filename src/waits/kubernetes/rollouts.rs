@@ -11,7 +11,7 @@ use crate::catalog::Need;
 use crate::object::pod::Pod;
 use crate::object::{Json, Object, kinds};
 use crate::waits::model::Model;
-use crate::waits::view::Obj;
+use crate::waits::view::{Obj, View};
 use crate::waits::wait::{Cause, Scope, Step, Wait};
 
 const DEPENDS_ON_PLACEMENT: &str = "it sticks when the new pod is placed on another node than the old";
@@ -67,20 +67,31 @@ fn held_volume(model: &Model<'_>, deployment: Obj, pod: Pod<'_>) -> Option<Wait>
             ["ReadWriteOncePod"] => Some(holds(true)),
             // Several replicas that share one already live on one node.
             ["ReadWriteOnce"] if pod.replicas() == 1 && !nodes::is_pinned(pod) => {
-                let class = claims::class_of(view, cluster, spec).and_then(|class| view[class].text("provisioner"));
                 let eligible = nodes::all(view, cluster).filter(|node| nodes::is_eligible(node, pod)).count();
-                let is_likely = eligible > 1 && class.is_some();
-                (eligible != 1 && !class.is_some_and(is_node_local))
-                    .then(|| holds(is_likely).doubted(Some(DEPENDS_ON_PLACEMENT)))
+                (eligible != 1 && !is_node_local(view, claim))
+                    .then(|| holds(eligible > 1).doubted(Some(DEPENDS_ON_PLACEMENT)))
             }
             _ => None,
         }
     })
 }
 
-/// A volume on one node's disk draws every pod that mounts it to that node. Such provisioners say so in their names.
-fn is_node_local(provisioner: &str) -> bool {
-    ["no-provisioner", "local", "hostpath", "lvm", "zfs"].iter().any(|word| provisioner.to_lowercase().contains(word))
+/// A volume on one node's disk draws every pod that mounts it to that node.
+fn is_node_local(view: &View, claim: Obj) -> bool {
+    let (cluster, spec) = (view.cluster(claim), view[claim].at("spec"));
+    let provisioner = claims::class_of(view, cluster, spec).and_then(|class| view[class].text("provisioner"));
+    let says_so = |name: &str| {
+        ["no-provisioner", "local", "hostpath", "lvm", "zfs"].iter().any(|word| name.to_lowercase().contains(word))
+    };
+    let is_tied = |&volume: &Obj| {
+        let terms = view[volume].items("spec.nodeAffinity.required.nodeSelectorTerms");
+        terms
+            .iter()
+            .flat_map(|term| term.items("matchExpressions"))
+            .any(|expression| expression["key"] == nodes::HOSTNAME)
+    };
+    provisioner.or(spec.text("storageClassName")).is_some_and(says_so)
+        || view.named(cluster, kinds::VOLUME, "", spec.text("volumeName").unwrap_or_default()).iter().any(is_tied)
 }
 
 fn held_node(model: &Model<'_>, deployment: Obj, pod: Pod<'_>) -> Option<Wait> {

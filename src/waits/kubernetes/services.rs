@@ -10,6 +10,7 @@ use crate::waits::view::{Cluster, LOCAL, Obj, View};
 use crate::waits::wait::{Cause, Purpose, Scope, Step, Wait};
 
 const MAY_BE_ADOPTED: &str = "a controller may give an Ingress its address without the class";
+const MAY_HAVE_OTHER_PODS: &str = "pods that no Deployment, StatefulSet or DaemonSet runs may still back the Service";
 const MAY_BE_PARTIAL: &str = "the input looks like a whole cluster's Services, but may not be";
 
 pub(super) fn add(model: &mut Model<'_>, service: Obj) {
@@ -56,14 +57,35 @@ pub(super) fn is_served_by(
         Wait::structural(Cause::ServedBy).at(client, field).during(Scope::ALWAYS),
     );
 
-    let is_listed = view.facts.lists(kinds::SERVICE);
-    let looks_listed = || view.is_live && !view.named(LOCAL, kinds::SERVICE, "default", "kubernetes").is_empty();
-    let exists = view.cluster(client) == LOCAL && live::is_done(view, client, Step::Exists);
-    if services.is_empty() && exists && (is_listed || looks_listed()) {
-        let wait = Wait::structural(Cause::BackendGone(Id::new(kinds::SERVICE, namespace, name))).at(client, field);
-        model.wait(waiter, Vec::new(), wait.during(Scope::LIVE).doubted((!is_listed).then_some(MAY_BE_PARTIAL)));
+    if view.cluster(client) == LOCAL && live::is_done(view, client, Step::Exists) {
+        let gone = Wait::structural(Cause::BackendGone(Id::new(kinds::SERVICE, namespace, name))).at(client, field);
+        if let Some(gone) = if_gone(view, &services, gone) {
+            model.wait(waiter, Vec::new(), gone.during(Scope::LIVE));
+        }
     }
     services
+}
+
+/// The wait, with its doubts, if the view shows that there is no Service or nothing behind it.
+fn if_gone(view: &View, services: &[Obj], wait: Wait) -> Option<Wait> {
+    let is_dump = view.is_live
+        && view.facts.request.is_none()
+        && !view.named(LOCAL, kinds::SERVICE, "default", "kubernetes").is_empty();
+    match *services {
+        [] if view.facts.lists(kinds::SERVICE) => Some(wait),
+        [] if is_dump => Some(wait.doubted(Some(MAY_BE_PARTIAL))),
+        [service] if view[service].entries("spec.selector").next().is_some() => {
+            let is_listed = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET]
+                .into_iter()
+                .all(|kind| view.facts.lists(kind));
+            let shows_workloads = is_dump
+                && view.facts.listed.is_empty()
+                && [kinds::DEPLOYMENT, kinds::NODE].iter().any(|&kind| !view.of_kind(kind).is_empty());
+            let is_empty = (is_listed || shows_workloads) && backends(view, service).is_empty() && view.is_exhaustive();
+            is_empty.then(|| wait.involving(service).doubted(Some(MAY_HAVE_OTHER_PODS)))
+        }
+        _ => None,
+    }
 }
 
 /// `waiter` waits until one of `services` has an endpoint.

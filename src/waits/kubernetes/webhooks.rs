@@ -50,6 +50,10 @@ pub(super) fn add_configuration(model: &mut Model<'_>, configuration: Obj) {
             services::is_served_by(model, answers, configuration, &format!("{field}.clientConfig.service"), service);
 
         let workloads: Vec<Obj> = found.iter().flat_map(|&service| services::backends(view, service)).collect();
+        // Where the backend is not in view, the release that holds the configuration stands for it.
+        let release = view
+            .installer(configuration)
+            .filter(|&release| workloads.is_empty() && view[release].is(kinds::HELM_RELEASE));
         let webhook = Webhook {
             object: configuration,
             name: spec.text("name").unwrap_or(view[configuration].name()),
@@ -58,7 +62,7 @@ pub(super) fn add_configuration(model: &mut Model<'_>, configuration: Obj) {
             cluster,
             registered: model.node(configuration, Step::Exists),
             answers,
-            backends: model.nodes(&workloads, Step::Ready),
+            backends: model.nodes(&[&workloads, release.as_slice()].concat(), Step::Ready),
         };
         model.webhooks.push(webhook);
     }
@@ -150,7 +154,8 @@ fn race(model: &Model<'_>, webhook: usize, request: &Request) -> Option<Race> {
         // Within one stage, only Helm creates anything after a webhook configuration: custom resources.
         let stage = |object| model.stage_of(object);
         let is_custom = !kinds::is_built_in(view[request.subject].group());
-        hook.field.is_some()
+        let is_backend_seen = hook.backends.iter().all(|&backend| model.object_of(backend) != Some(installer));
+        is_backend_seen
             && request.write == Write::Object
             && (stage(request.subject) != stage(hook.object) || (is_custom && stage(hook.object) == Some(Stage::Main)))
     } else {

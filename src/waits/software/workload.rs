@@ -3,6 +3,7 @@
 use crate::Evidence;
 use crate::catalog::Need;
 use crate::object::pod::Pod;
+use crate::object::{Json, script};
 use crate::waits::kubernetes::jobs;
 use crate::waits::model::{Certainty, Model};
 use crate::waits::view::{LOCAL, Obj};
@@ -30,7 +31,8 @@ pub(in crate::waits) fn add(model: &mut Model<'_>, workload: Obj, pod: Pod<'_>) 
                 known(Cause::Needs(Purpose::BeReady), format!("{}.image", container.field)),
             );
         }
-        if component.resolves_names && pod.uses_cluster_dns() {
+        let resolves_names = component.resolves_names || script::names_the_api_server(&container);
+        if resolves_names && pod.uses_cluster_dns() && pod.spec.items("hostAliases").is_empty() {
             model.need(ready, cluster, Need::Dns, known(Cause::Needs(Purpose::BeReady), pod.field("dnsPolicy")));
         }
         if let Some((field, domain)) = jobs::domain_setting(entry, pod)
