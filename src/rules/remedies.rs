@@ -78,8 +78,9 @@ fn cut(model: &Model<'_>, link: &Link<'_>) -> Option<(u8, Remedy)> {
         (Cause::Awaits(Stage::Main), _) if view[waiter].is(kinds::HELM_RELEASE) => {
             set(4, waiter, "spec.install.disableWait", json!(true), ", which also hides real failures")
         }
-        (Cause::Needs(_), Some(Need::Dns)) if field.ends_with("dnsPolicy") => {
-            set(1, object, &field, json!("Default"), ", so that it uses the node's resolver")
+        (Cause::Needs(purpose), Some(Need::Dns)) if *purpose == Purpose::Start || field.ends_with("dnsPolicy") => {
+            let policy = Pod::of(&view[object])?.field("dnsPolicy");
+            set(1, object, &policy, json!("Default"), ", if the node's resolver knows the names that it needs")
         }
         (Cause::Needs(Purpose::Schedule), Some(Need::NodeLabel(key))) => {
             remove(1, format!("let {name} run on nodes without the label {key}"))
