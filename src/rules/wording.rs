@@ -54,10 +54,9 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         Milestone::Of(_, step) => Some(step),
         Milestone::Has(..) => None,
     });
-    let is_job = link
-        .provider
-        .and_then(|provider| model.object_of(provider))
-        .is_some_and(|object| model.view[object].is(kinds::JOB));
+    let provider = link.provider.and_then(|provider| model.object_of(provider)).map(|object| &model.view[object]);
+    let is_job = provider.is_some_and(|object| object.is(kinds::JOB));
+    let is_plan = |object: Obj| model.view[object].is(waits::terraform::PLAN);
     let state = match provider_step {
         Some(waits::Step::Exists) => "exists",
         Some(waits::Step::Addressed) => "has an address",
@@ -76,8 +75,14 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
                 Purpose::Apply(object) if model.object_of(link.waiter) == Some(*object) => {
                     format!("{who} cannot be created without {needed}")
                 }
+                Purpose::Apply(object) if model.object_of(link.waiter).is_some_and(is_plan) => {
+                    format!("{who} cannot get the schema of {} without {needed}", model.view[*object])
+                }
                 Purpose::Apply(object) => format!("{who} cannot apply {} without {needed}", model.view[*object]),
             }
+        }
+        Cause::AppliedIn(_) if provider.is_some_and(|found| found.group() == waits::terraform::GROUP) => {
+            format!("{who} is created by {other}")
         }
         Cause::AppliedIn(stage) => format!("{who} is created by {other} {stage}"),
         Cause::Terraform(reason) => reason.sentence(&who, other),

@@ -9,6 +9,7 @@ use crate::graph::Node;
 use crate::object::pod::Pod;
 use crate::object::{Json, kinds};
 use crate::waits::model::Model;
+use crate::waits::terraform;
 use crate::waits::view::{Cluster, Obj, View, target_namespace};
 use crate::waits::wait::{Cause, Purpose, Step, Wait};
 
@@ -79,7 +80,9 @@ fn add_consumers(model: &mut Model<'_>, bound: Node, claim: Obj, class: Obj) {
             && target_namespace(&view[installer]).is_none_or(|target| target == namespace)
     };
     let installers = [kinds::HELM_RELEASE, kinds::KUSTOMIZATION, kinds::APPLICATION, kinds::HELM_RUN].into_iter();
-    let unread: Vec<Obj> = installers.flat_map(|kind| view.of_kind(kind)).filter(is_unread).collect();
+    let by_terraform = terraform::resources_of_type(view, terraform::HELM_RELEASE);
+    let unread: Vec<Obj> =
+        installers.flat_map(|kind| view.of_kind(kind)).chain(by_terraform).filter(is_unread).collect();
     let is_custom = |&object: &Obj| {
         let id = &view[object].id;
         id.namespace == namespace
@@ -91,7 +94,7 @@ fn add_consumers(model: &mut Model<'_>, bound: Node, claim: Obj, class: Obj) {
 
     let is_named_by_release = unread
         .iter()
-        .any(|&release| view[release].is(kinds::HELM_RELEASE) && holds_text(view[release].at("spec.values"), name));
+        .any(|&release| ["spec.values", "values"].iter().any(|field| holds_text(view[release].at(field), name)));
     if pods.is_empty() && !is_named_by_release {
         return model.gap(|| format!("nothing in view mounts {}, which binds only once a pod does", view[claim]));
     }
