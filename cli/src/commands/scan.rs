@@ -1,16 +1,27 @@
 //! `waitknot scan`.
 
-use anyhow::Result;
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
 
+use anyhow::{Result, ensure};
+use waitknot::{Finding, Install, Object, Report, Scenario, Settings, Severity};
+
+use super::check::baseline;
+use crate::Outcome;
 use crate::cluster::{self, Connection};
-use crate::options::{Configuration, FailOn, Presentation};
-use crate::{Outcome, output};
+use crate::options::{Configuration, FailOn, Format, Presentation};
+use crate::output::report::{Coverage, print_against, write_ending, write_finding};
+use crate::output::{self, BOLD, DIM, count, plain};
+
+/// The kinds through which a namespace can be held up by a knot elsewhere.
+const WAITERS: [&str; 7] =
+    ["Application", "DaemonSet", "Deployment", "HelmRelease", "Job", "Kustomization", "StatefulSet"];
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     connection: Connection,
-    /// Report only what involves this namespace [default: all]
+    /// Report only what is in this namespace or holds it up [default: all]
     #[arg(short, long)]
     namespace: Option<String>,
     /// Also read Helm's release Secrets, for each release's hooks and templates
@@ -23,12 +34,88 @@ pub struct Args {
     /// The least severity that makes the exit status 1
     #[arg(long, value_enum, default_value_t, value_name = "SEVERITY")]
     fail_on: FailOn,
+    #[command(flatten)]
+    baseline: baseline::Options,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let settings = args.configuration.settings()?;
+    let baseline = args.baseline.read()?;
     let install = cluster::read(&args.connection, args.namespace.as_deref(), args.helm_releases, &settings)?;
-    let report = waitknot::analyse(&install, &settings);
-    output::report::print(&report, install.objects().len(), &args.presentation)?;
-    Ok(Outcome::failed_if(report.findings.iter().any(|finding| finding.severity >= args.fail_on.severity())))
+    let mut report = waitknot::analyse(&install, &settings);
+    let elsewhere = match &args.namespace {
+        Some(namespace) => keep_those_of(namespace, &mut report, &install, &settings)?,
+        None => Vec::new(),
+    };
+    let known = baseline.known(&report.findings)?;
+    let coverage = Coverage::of([("", install.objects())]);
+    if args.presentation.format == Format::Text {
+        let (verbose, mut text) = (args.presentation.verbose, String::new());
+        write_by_scenario(&mut text, &report.findings, &known, verbose)?;
+        let hidden = elsewhere.iter().filter(|finding| verbose || finding.severity > Severity::Note).count();
+        if let Some(namespace) = args.namespace.as_deref().filter(|_| hidden > 0).map(plain) {
+            writeln!(text, "{DIM}Not shown: {} outside namespace {namespace}.{DIM:#}", count(hidden, "finding"))?;
+        }
+        write_ending(&mut text, &report, &known, &coverage, verbose)?;
+        output::print(&text)?;
+    } else {
+        print_against(&report, &known, &coverage, &args.presentation)?;
+    }
+    let mut new = report.findings.iter().zip(known).filter(|(_, is_known)| !is_known);
+    Ok(Outcome::failed_if(new.any(|(finding, _)| finding.severity >= args.fail_on.severity())))
+}
+
+/// Leaves the findings that have a member in the namespace or hold up an object of it, and returns the others.
+fn keep_those_of(namespace: &str, report: &mut Report, install: &Install, settings: &Settings) -> Result<Vec<Finding>> {
+    // A slip of the keyboard must not pass for a clean bill of health.
+    let namespaces = || install.objects().iter().filter(|object| (object.group(), object.kind()) == ("", "Namespace"));
+    let may_exist = namespaces().next().is_none() || namespaces().any(|found| found.name() == namespace);
+    ensure!(may_exist, "the cluster has no namespace {namespace}");
+
+    let is_inside = |finding: &Finding| {
+        (finding.members.iter().chain([&finding.subject]))
+            .any(|member| member.namespace == namespace || (member.kind == "Namespace" && member.name == namespace))
+    };
+    if report.findings.iter().all(is_inside) {
+        return Ok(Vec::new());
+    }
+    let may_wait = |object: &Object| object.namespace() == namespace && WAITERS.contains(&object.kind());
+    let roots: Vec<Finding> =
+        waitknot::why(install, settings, may_wait).into_iter().flat_map(|explanation| explanation.findings).collect();
+    let is_root =
+        |finding: &Finding| roots.iter().any(|root| root.rule == finding.rule && root.members == finding.members);
+    Ok(report.findings.extract_if(.., |finding| !is_inside(finding) && !is_root(finding)).collect())
+}
+
+fn write_by_scenario(text: &mut String, findings: &[Finding], known: &[bool], verbose: bool) -> fmt::Result {
+    let mut by_scenario: BTreeMap<Scenario, Vec<_>> = BTreeMap::new();
+    for (finding, &is_known) in findings.iter().zip(known) {
+        if verbose || (!is_known && finding.severity > Severity::Note) {
+            by_scenario.entry(finding.scenario).or_default().push((finding, is_known));
+        }
+    }
+    for (scenario, findings) in by_scenario {
+        let heading = heading(scenario);
+        writeln!(text, "{BOLD}{heading}{BOLD:#}\n{DIM}{}{DIM:#}", "-".repeat(heading.len()))?;
+        for (finding, is_known) in findings {
+            if is_known {
+                write!(text, "{DIM}(in the baseline){DIM:#} ")?;
+            }
+            write_finding(text, finding, verbose)?;
+        }
+    }
+    Ok(())
+}
+
+fn heading(scenario: Scenario) -> &'static str {
+    match scenario {
+        Scenario::Now => "Stuck now",
+        Scenario::Install => "Will stick as the install goes on",
+        Scenario::Rebuild => "Would stick on a rebuild",
+        Scenario::Restart => "Would stick after a restart",
+        Scenario::Rollout => "Would stick in a rollout",
+        Scenario::Drain => "Would block a drain",
+        Scenario::Teardown => "Would stick in a teardown",
+        _ => "Could stick",
+    }
 }

@@ -60,10 +60,6 @@ fn counted(objects: usize, installs: &[Covered]) -> String {
     count(objects, "object") + &if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) }
 }
 
-pub fn print(report: &Report, objects: usize, presentation: &Presentation) -> Result<()> {
-    print_against(report, &[], &Coverage { objects, installs: Vec::new() }, presentation)
-}
-
 /// `known` says of each finding whether a baseline has it.
 pub fn print_against(report: &Report, known: &[bool], coverage: &Coverage, presentation: &Presentation) -> Result<()> {
     let findings = judged(report, known);
