@@ -155,7 +155,8 @@ fn start_etcd(folder: &Path) -> Result<(Server, String)> {
 }
 
 fn write_credentials(folder: &Path, url: &str, users: &[&str]) -> Result<()> {
-    let certificate = Certificate::self_signed(&[])?;
+    // kwctl asks for this name when the address is an IP.
+    let certificate = Certificate::self_signed(&["kubernetes.default.svc"])?;
     certificate.write(folder, "server")?;
     Certificate::self_signed(&[])?.write(folder, "accounts")?;
 
