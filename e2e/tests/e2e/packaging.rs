@@ -2,6 +2,7 @@
 
 mod chart;
 mod engines;
+mod gatekeeper;
 mod generated;
 mod install;
 mod rbac;
