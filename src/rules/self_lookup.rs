@@ -72,7 +72,10 @@ impl Case<'_> {
             return None;
         }
         let (view, sought) = (self.model.view, sought(&trouble.query));
-        let who = short(self.model, self.installer);
+        let who = match view[self.installer].id.kind() {
+            kinds::ARGO_SYNC => format!("the chart {}", self.chart.name()),
+            _ => short(self.model, self.installer),
+        };
         let target = trouble.target.map(|position| self.member(position));
         let (outcome, outcome_at) = self.outcome(trouble);
         let message = match &trouble.harm {

@@ -1,12 +1,14 @@
 //! Calls: the functions that reach beyond their arguments, and the way to all others.
 
 use super::value::{GENERATED, Heap, LIVE, UNKNOWN, Value};
-use super::{MOST_EVENTS, Machine, Query, collections, encodings, library, logic, text, versions};
+use super::{MOST_EVENTS, Machine, Query, collections, encodings, library, logic, patterns, text, versions};
 use crate::object::kinds;
 
-/// Each knows some functions. `None` means that it does not, or cannot tell the result.
-const FAMILIES: [fn(&mut Heap, &str, &[Value]) -> Option<Value>; 4] =
-    [logic::call, text::call, collections::call, encodings::call];
+/// Knows some functions. `None` means that it does not know this one, or cannot tell the result.
+type Family = fn(&mut Heap, &str, &[Value]) -> Option<Value>;
+
+const FAMILIES: [Family; 6] =
+    [logic::call, text::call, collections::call, encodings::call, patterns::call, versions::call];
 /// Parsing costs about this many times what copying does.
 const PARSING_COST: usize = 16;
 

@@ -40,7 +40,7 @@ fn test(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Option<b
         ("hasPrefix", _) => texts(|part, text| Some(text.starts_with(part))),
         ("hasSuffix", _) => texts(|part, text| Some(text.ends_with(part))),
         ("semverCompare", _) => texts(versions::satisfies),
-        ("regexMatch", _) => None,
+        ("regexMatch", [_, text]) if text.known().is_none() => None,
         ("kindIs", [kind, value]) => type_names(value).map(|names| kind.known() == Some(names[0])),
         ("typeIs" | "typeIsLike", [name, value]) => type_names(value).map(|names| name.known() == Some(names[1])),
         ("has" | "hasKey", [_, Value::Nil | Value::Absent] | [Value::Nil, _]) => Some(false),

@@ -8,6 +8,7 @@ mod context;
 mod encodings;
 mod library;
 mod logic;
+mod patterns;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -31,7 +31,7 @@ fn renders_what_helm_renders() {
 fn what_cannot_be_known_is_marked() {
     assert_eq!(output(r#"{{ printf "a-%s" (.Files.Get "name") | upper }}"#), format!("A-{UNKNOWN}"));
     assert_eq!(output(r#"{{ (genCA "ca" 1).Cert | b64enc | quote }}"#), format!("\"{GENERATED}\""));
-    assert_eq!(output(r#"{{ if regexMatch "a" "b" }}yes{{ else }}no{{ end }}"#), format!("yes{DOUBT}"));
+    assert_eq!(output(r#"{{ if regexMatch "a" (.Files.Get "b") }}yes{{ else }}no{{ end }}"#), format!("yes{DOUBT}"));
     assert_eq!(output(r#"{{ $a := 1 }}{{ if .Files }}{{ $a = 2 }}{{ end }}{{ $a }}"#), UNKNOWN.to_string());
     assert!(!run(r#"{{ if .Files }}{{ fail "" }}{{ end }}"#).failures[0].is_certain);
 }

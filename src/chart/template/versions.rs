@@ -1,10 +1,19 @@
 //! What templates ask about the cluster's version, answered as `helm template` does: for a recent, bare cluster.
 
+use serde_json::json;
+
+use super::value::{Heap, Value};
 use crate::object::kinds;
 
 pub(super) const KUBERNETES_MINOR: &str = "36";
 
 type Version = [u64; 3];
+
+pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Value> {
+    let ("semver", [text]) = (function, arguments) else { return None };
+    let ([major, minor, patch], _) = parse(text.known()?)?;
+    Some(heap.load(&json!({"Major": major, "Minor": minor, "Patch": patch, super::UNKNOWN: null})))
+}
 
 /// `api` is a group and version, perhaps with a kind.
 pub(super) fn is_served(api: &str) -> bool {
