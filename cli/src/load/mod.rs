@@ -115,9 +115,12 @@ impl Input {
     /// `common` holds what was given beside the folders, and joins each cluster.
     fn assemble(&self, contents: Contents, mut common: Install, searched: &[PathBuf]) -> Result<Vec<Loaded>> {
         let Contents { mut parts, charts, terraform_modules, mut faults } = contents;
+        let progress = repository::progress_bar();
+        progress.set_length((charts.len() + terraform_modules.len()) as u64);
         let load_alone = |path: &PathBuf, load: &dyn Fn(&mut Install) -> Result<()>| {
             let mut install = self.empty_install();
             let fault = load(&mut install).err().map(|error| format!("{error:#}"));
+            progress.inc(1);
             if let Some(fault) = &fault {
                 install = self.empty_install();
                 install.add_gap(format!("skipped {fault}"));
@@ -131,6 +134,7 @@ impl Input {
             (Loaded { name: format!("{} (Terraform)", loaded.name), ..loaded }, fault)
         });
         let (alone, more_faults): (Vec<Loaded>, Vec<Option<String>>) = charts.chain(modules).unzip();
+        progress.finish_and_clear();
         faults.extend(more_faults.into_iter().flatten());
 
         let is_empty = parts.iter().all(|part| part.objects.is_empty())

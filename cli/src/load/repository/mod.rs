@@ -138,7 +138,7 @@ impl Repository {
 }
 
 /// It shows only on a terminal.
-fn progress_bar() -> ProgressBar {
+pub fn progress_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("Building {bar:24} {pos}/{len} {wide_msg}");
     ProgressBar::new(0)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))

@@ -32,7 +32,7 @@ struct Search<'a> {
 /// `chosen` are the paths of `--entry`.
 pub fn run(mut repository: Repository, survey: &Survey, given: &[PathBuf], chosen: &[PathBuf]) -> Result<Contents> {
     let objects = survey.objects(&repository.documents);
-    let mut entries = entry::discover(&objects, &survey.manifests, &repository.home);
+    let mut entries = entry::discover(&objects, &survey.manifests, &repository);
     let urls =
         entries.iter().map(|entry| (entry.source.as_ref().and_then(|source| source.text("spec.url")), &*entry.root));
     repository.home.learn(&objects, &urls.collect::<Vec<_>>());

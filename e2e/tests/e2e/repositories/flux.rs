@@ -212,3 +212,15 @@ fn a_folder_given_beside_the_repository_joins_its_cluster() -> Result<()> {
     Checked::by(&mut repo.command(&["clusters", "extra"])?)?.only("error", "wait-cycle");
     Ok(())
 }
+
+#[test]
+fn the_flux_operator_s_values_name_the_entry_point_of_an_artifact_made_from_a_subfolder() -> Result<()> {
+    let repo = Repo::new()?;
+    let from_artifact = json!({"sourceRef": {"kind": "OCIRepository", "name": "flux-system"}});
+    repo.write("kubernetes/start/apps.yaml", &layer("apps", "./apps", from_artifact))?;
+    repo.write("kubernetes/apps/api.yaml", &release("api", after("db")))?;
+    repo.check()?.only("warning", "missing-dependency");
+    repo.write("kubernetes/operator/values.yaml", "instance: {sync: {kind: OCIRepository, path: ./start}}")?;
+    repo.check()?.only("error", "missing-dependency");
+    Ok(())
+}

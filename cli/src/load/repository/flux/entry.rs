@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use waitknot::Object;
 
 use super::BOOTSTRAP_NAME;
+use crate::load::repository::Repository;
 use crate::load::repository::documents::{file_name, relative};
 use crate::load::repository::fields::{
     EXTERNAL_ARTIFACT, FLUX_INSTANCE, Fields, GIT_REPOSITORY, HELM_RELEASE, KUSTOMIZATION, Key, is, is_dumped,
@@ -26,10 +27,11 @@ pub struct Entry {
     pub is_guess: bool,
 }
 
-type Documents = [(PathBuf, Object)];
+type Written = [(PathBuf, Object)];
 
 /// The surest first. A later one may turn out to be part of an earlier one.
-pub fn discover(objects: &Documents, manifests: &[PathBuf], home: &Home) -> Vec<Entry> {
+pub fn discover(objects: &Written, manifests: &[PathBuf], repository: &Repository) -> Vec<Entry> {
+    let Repository { home, documents, .. } = repository;
     let written = || objects.iter().filter(|(_, object)| !is_dumped(object));
     let mut own: Vec<Entry> =
         written().filter_map(|(file, object)| self_applied(file, object, objects, home)).collect();
@@ -37,7 +39,12 @@ pub fn discover(objects: &Documents, manifests: &[PathBuf], home: &Home) -> Vec<
     let (mut entries, renamed): (Vec<_>, Vec<_>) =
         own.into_iter().partition(|entry| entry.kustomization.name() == BOOTSTRAP_NAME);
 
-    entries.extend(written().filter_map(|(file, object)| of_operator(file, object, home)));
+    entries
+        .extend(written().filter_map(|(file, object)| of_operator(file, sync_of(object)?, object.namespace(), home)));
+    for file in manifests.iter().filter(|file| file_name(file).contains("values")) {
+        let values = documents.values(file).unwrap_or_default();
+        entries.extend(values.iter().filter_map(|values| of_operator(file, values.at("instance.sync"), "", home)));
+    }
     let bootstrapped = manifests.iter().filter(|file| file_name(file).starts_with("gotk-"));
     let bootstrapped =
         bootstrapped.filter_map(|file| file.parent().filter(|parent| file_name(parent) == BOOTSTRAP_NAME)?.parent());
@@ -49,7 +56,10 @@ pub fn discover(objects: &Documents, manifests: &[PathBuf], home: &Home) -> Vec<
             file.parent().filter(|folder| folder.parent().is_some_and(|parent| file_name(parent) == "clusters"));
         let is_here = object.at("spec.sourceRef.kind") == EXTERNAL_ARTIFACT
             || (object.at("spec.sourceRef.name") == BOOTSTRAP_NAME
-                && object.text("spec.path").is_some_and(|path| home.root_with(path).is_some()));
+                && object.text("spec.path").is_some_and(|path| {
+                    !is_top(path)
+                        && bases_above(file, home).iter().any(|base| Tree::checkout(base).folder(path).is_some())
+                }));
         let is_new =
             |folder: &&Path| !is_shared(folder) && entries.iter().all(|entry| !entry.folder.starts_with(folder));
         let new = folder.filter(|_| is_here).filter(is_new);
@@ -67,7 +77,7 @@ fn is_shared(folder: &Path) -> bool {
 
 impl Entry {
     /// What `flux bootstrap --path` would make of this folder.
-    pub fn at(folder: &Path, objects: &Documents, home: &Home) -> Self {
+    pub fn at(folder: &Path, objects: &Written, home: &Home) -> Self {
         let inside = objects.iter().filter(|(file, _)| file.starts_with(folder)).map(|(_, object)| object);
         let paths: Vec<&str> = inside.flat_map(wanted_paths).collect();
         let found = |base: &&Path| {
@@ -118,7 +128,7 @@ fn bases_above<'p>(path: &'p Path, home: &'p Home) -> Vec<&'p Path> {
 }
 
 /// A Kustomization whose path holds its own file was first applied by hand.
-fn self_applied(file: &Path, kustomization: &Object, objects: &Documents, home: &Home) -> Option<Entry> {
+fn self_applied(file: &Path, kustomization: &Object, objects: &Written, home: &Home) -> Option<Entry> {
     let source = kustomization.at("spec.sourceRef");
     if !is(kustomization, KUSTOMIZATION) || source.text("name").is_none() || source["kind"] == EXTERNAL_ARTIFACT {
         return None;
@@ -148,13 +158,17 @@ fn self_applied(file: &Path, kustomization: &Object, objects: &Documents, home: 
 }
 
 /// The Flux Operator makes the first Kustomization from a FluxInstance, which its chart makes from values.
-fn of_operator(file: &Path, object: &Object, home: &Home) -> Option<Entry> {
-    let sync = match is(object, HELM_RELEASE) {
-        true => object.at("spec.values.instance.sync"),
-        false => Some(object.at("spec.sync")).filter(|_| is(object, FLUX_INSTANCE))?,
-    };
+fn sync_of(object: &Object) -> Option<&Value> {
+    match (object.group(), object.kind()) {
+        FLUX_INSTANCE => Some(object.at("spec.sync")),
+        HELM_RELEASE => Some(object.at("spec.values.instance.sync")),
+        _ => None,
+    }
+}
+
+fn of_operator(file: &Path, sync: &Value, namespace: &str, home: &Home) -> Option<Entry> {
     let path = sync.text("path").filter(|path| !is_top(path))?;
-    let namespace = Some(object.namespace()).filter(|own| !own.is_empty()).unwrap_or(BOOTSTRAP_NAME);
+    let namespace = if namespace.is_empty() { BOOTSTRAP_NAME } else { namespace };
     bases_above(file, home)
         .into_iter()
         .find_map(|root| Some(Entry::synthesised(&Tree::checkout(root).folder(path)?, root, namespace, sync)))

@@ -72,7 +72,7 @@ fn nested_tree(cluster: &Cluster<'_>, source: &Key, path: &str, nesting: usize) 
         None if source.name == BOOTSTRAP_NAME && cluster.root.is_some() => cluster.root.clone(),
         None => {
             let root = home.root_of_source(&source.name, path).filter(|_| source.kind == GIT_REPOSITORY.1);
-            Some(root.ok_or_else(|| format!("its source, {named}, is not in view"))?)
+            Some(root.ok_or_else(|| format!("its source, {named}, is not known to be this checkout"))?)
         }
     };
     let mut tree = Tree::checkout(&root.ok_or_else(|| format!("its source, {named}, is not this checkout"))?);

@@ -61,7 +61,8 @@ impl Variables {
     /// Flux substitutes in YAML text, so a string that is one variable takes the type of its value.
     fn substitute(&self, text: &str) -> Value {
         let expanded = self.expand(text, 0);
-        if !text.starts_with("${") || text.contains('\n') || expanded.contains("${") {
+        let is_quoted = ["\n", ": ", " #"].iter().any(|mark| text.contains(mark));
+        if !text.starts_with("${") || is_quoted || expanded.contains("${") {
             return expanded.into();
         }
         match waitknot::read_values(&expanded, "").map(|values| values.into_iter().next()) {
