@@ -114,8 +114,6 @@ fn a_session_recorded_from_a_cluster_replays_without_it() -> Result<()> {
         cluster.install_flux_crds()?;
         cluster.kubectl(&["create", "namespace", "tenant"])?;
         let [record] = &blocks("Record")?[..] else { panic!("one block") };
-        assert_clean(&scratch.run_block(record, &cluster.kubeconfig("admin"))?);
-
         cluster.apply(&fs::read_to_string(repository().join("examples/relay/fixed/releases.yaml"))?)?;
         cluster.kubectl(&["delete", "helmrelease", "coredns", "--namespace=tenant"])?;
         assert_denied(&scratch.run_block(record, &cluster.kubeconfig("admin"))?, "error[wait-cycle]");

@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use waitknot_e2e::chart::render;
 use waitknot_e2e::releases::release;
 use waitknot_e2e::{
-    Cluster, ClusterOptions, Registry, has_programs, isolated, repository, run, shared, skip, wait_until,
+    Cluster, ClusterOptions, Registry, built, has_programs, isolated, repository, run, shared, skip, wait_until,
 };
 
 use super::server::{ACCOUNT, PolicyServer};
@@ -31,10 +32,10 @@ fn policy_server_warns_then_denies_and_allows_whenever_it_cannot_judge() -> Resu
         registry.make_push()?;
         let mut server = PolicyServer::start(&cluster, &registry)?;
 
-        server.register("monitor")?;
+        server.register(&cluster, "monitor")?;
         monitor_mode_warns_and_fails_the_audit(&cluster, &server)?;
 
-        server.register("enforce")?;
+        server.register(&cluster, "enforce")?;
         let looping = release("alone", &["alone"]);
         wait_until("it denies", || Ok(try_creating(&cluster, &looping)?.contains("denied the request: error[")))?;
         denies_the_loop_and_admits_its_fix(&cluster, &repository().join("examples/relay"), "tenant")?;
@@ -60,6 +61,27 @@ fn policy_server_warns_then_denies_and_allows_whenever_it_cannot_judge() -> Resu
 
         drop(server);
         assert_eq!(try_creating(&cluster, &release("unjudged", &["unjudged"]))?, "");
+        Ok(())
+    })
+}
+
+#[test]
+fn policy_server_judges_files_with_the_preflight_module() -> Result<()> {
+    if !has_programs(&["policy-server", "curl"]) || !has_programs(Registry::PROGRAMS) {
+        return Ok(());
+    }
+    isolated(|| {
+        let registry = Registry::start()?;
+        registry.make_push()?;
+        let module = format!("registry://{}/waitknot-preflight:v{}", registry.host(), env!("CARGO_PKG_VERSION"));
+        let server = PolicyServer::start_raw(&module, &registry)?;
+        for (example, allowed) in [("examples/relay/broken", false), ("examples/relay/fixed", true)] {
+            let mut waitknot = Command::new(built("waitknot")?);
+            let body = run(waitknot.current_dir(repository()).args(["request", "--server", example]))?;
+            let response = server.post("validate_raw/raw", &body)?;
+            assert_eq!(response["allowed"], allowed, "{response}");
+            assert_eq!(response.to_string().contains("error[wait-cycle]"), !allowed, "{response}");
+        }
         Ok(())
     })
 }

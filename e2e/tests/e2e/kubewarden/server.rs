@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::net::{Ipv4Addr, TcpStream};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
+use tempfile::TempDir;
 use waitknot_e2e::chart::{of_kind, render};
 use waitknot_e2e::{Certificate, Cluster, Registry, Server, free_port, program, run_with_input};
 
@@ -12,36 +14,49 @@ use waitknot_e2e::{Certificate, Cluster, Registry, Server, free_port, program, r
 pub const ACCOUNT: &str = "system:serviceaccount:kubewarden:policy-server";
 
 /// Stops when dropped, and leaves its webhooks registered.
-pub struct PolicyServer<'a> {
-    cluster: &'a Cluster,
+pub struct PolicyServer {
     process: Server,
     port: u16,
     ca_bundle: String,
     policies: Vec<Value>,
+    folder: TempDir,
 }
 
-impl<'a> PolicyServer<'a> {
+impl PolicyServer {
     /// Serves the chart's policies of both modes, with the module that it pulls from the registry.
-    pub fn start(cluster: &'a Cluster, registry: &Registry) -> Result<Self> {
+    pub fn start(cluster: &Cluster, registry: &Registry) -> Result<Self> {
         let mut policies = Vec::new();
         for mode in ["mode=monitor", "mode=enforce"] {
-            let objects = render("kubewarden", &[mode, &format!("registry={}", registry.host())])?;
+            // The longest timeout, so that no verdict depends on the machine's speed.
+            let values = [mode, "kubewarden.timeoutSeconds=30", &format!("registry={}", registry.host())];
+            let objects = render("kubewarden", &values)?;
             policies.extend(of_kind(&objects, "ClusterAdmissionPolicy").into_iter().cloned());
         }
         let configuration: Map<_, _> = policies.iter().map(|policy| (name(policy).into(), entry(policy))).collect();
 
-        let (folder, certificate, port) = (cluster.folder(), Certificate::self_signed(&[])?, free_port()?);
-        certificate.write(folder, "policy-server")?;
-        fs::write(folder.join("policies.yml"), Value::from(configuration).to_string())?;
+        let command = cluster.command_as(ACCOUNT, "policy-server")?;
+        Ok(Self { policies, ..Self::serve(command, &configuration.into(), registry)? })
+    }
+
+    /// Serves a module that reads no cluster, as the policy `raw`.
+    pub fn start_raw(module: &str, registry: &Registry) -> Result<Self> {
+        let mut command = program("policy-server")?;
+        command.arg("--ignore-kubernetes-connection-failure");
+        Self::serve(command, &json!({"raw": {"module": module, "timeoutEvalSeconds": 30}}), registry)
+    }
+
+    fn serve(mut command: Command, configuration: &Value, registry: &Registry) -> Result<Self> {
+        let (folder, certificate, port) = (tempfile::tempdir()?, Certificate::self_signed(&[])?, free_port()?);
+        certificate.write(folder.path(), "tls")?;
+        fs::write(folder.path().join("policies.yml"), configuration.to_string())?;
         // With this, the server does not fetch Sigstore's trust root.
-        fs::write(folder.join("offline.json"), "{}")?;
-        let mut command = cluster.command_as(ACCOUNT, "policy-server")?;
-        command.current_dir(folder).args(["--addr=127.0.0.1", &format!("--port={port}"), "--log-no-color"]);
-        command.args(["--cert-file=policy-server.crt", "--key-file=policy-server.key", "--policies=policies.yml"]);
+        fs::write(folder.path().join("offline.json"), "{}")?;
+        command.current_dir(&folder).args(["--addr=127.0.0.1", &format!("--port={port}"), "--log-no-color"]);
+        command.args(["--cert-file=tls.crt", "--key-file=tls.key", "--policies=policies.yml"]);
         command.args([&format!("--readiness-probe-port={}", free_port()?), "--sigstore-trust-config=offline.json"]);
         command.arg("--sources-path").arg(registry.sources());
-        let process = Server::start(command, &folder.join("policy-server.log"))?;
-        let mut server = Self { cluster, process, port, ca_bundle: certificate.ca_bundle(), policies };
+        let process = Server::start(command, &folder.path().join("log"))?;
+        let mut server = Self { process, port, ca_bundle: certificate.ca_bundle(), policies: Vec::new(), folder };
         server.wait_until_ready()?;
         Ok(server)
     }
@@ -57,7 +72,7 @@ impl<'a> PolicyServer<'a> {
     }
 
     /// Has the API server call the policies of this mode, and no others.
-    pub fn register(&self, mode: &str) -> Result<()> {
+    pub fn register(&self, cluster: &Cluster, mode: &str) -> Result<()> {
         let webhooks = self.policies.iter().filter(|policy| name(policy).ends_with(mode)).map(|policy| {
             let url = format!("https://127.0.0.1:{}/validate/{}", self.port, name(policy));
             let mut webhook = pick(policy, &["rules", "failurePolicy", "timeoutSeconds"]);
@@ -72,7 +87,7 @@ impl<'a> PolicyServer<'a> {
             "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
             "metadata": {"name": "waitknot"}, "webhooks": webhooks.collect::<Vec<_>>(),
         });
-        self.cluster.apply(&configuration.to_string()).map(drop)
+        cluster.apply(&configuration.to_string()).map(drop)
     }
 
     /// Sends a stored object as the audit scanner does, which names the Kind as the resource, and no user.
@@ -85,11 +100,15 @@ impl<'a> PolicyServer<'a> {
             "resource": {"group": group, "version": version, "resource": kind},
             "operation": "CREATE", "userInfo": {}, "object": object, "oldObject": null,
         });
+        self.post(&format!("audit/{policy}"), &json!({"request": request}).to_string())
+    }
+
+    /// The `response` that it gives to this body.
+    pub fn post(&self, path: &str, body: &str) -> Result<Value> {
         let mut curl = program("curl")?;
-        curl.current_dir(self.cluster.folder()).args(["--silent", "--show-error", "--fail", "--noproxy", "*"]);
-        curl.args(["--cacert", "policy-server.crt", "--header", "Content-Type: application/json", "--data", "@-"]);
-        curl.arg(format!("https://127.0.0.1:{}/audit/{policy}", self.port));
-        let reply = run_with_input(&mut curl, &json!({"request": request}).to_string())?;
+        curl.current_dir(&self.folder).args(["--silent", "--show-error", "--fail", "--noproxy", "*"]);
+        curl.args(["--cacert", "tls.crt", "--header", "Content-Type: application/json", "--data", "@-"]);
+        let reply = run_with_input(curl.arg(format!("https://127.0.0.1:{}/{path}", self.port)), body)?;
         Ok(serde_json::from_str::<Value>(&reply)?["response"].take())
     }
 }
