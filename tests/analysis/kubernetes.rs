@@ -36,6 +36,18 @@ fn only_pods_that_use_cluster_dns_trip_over_its_domain() {
 }
 
 #[test]
+fn the_domain_of_multi_cluster_services_is_not_foreign() {
+    let with = |domain: &str| {
+        verdicts(
+            &install(&[service("db"), blocked_on("web", &format!("db.apps.svc.{domain}"), "")]),
+            &settings("clusterDomain: cluster.local"),
+        )
+    };
+    assert_eq!(with("east.local"), ["error foreign-cluster-domain"]);
+    assert_eq!(with("clusterset.local"), QUIET);
+}
+
+#[test]
 fn a_pod_waits_for_what_it_mounts_and_not_for_what_it_merely_declares() {
     let with = |pod: &str| {
         let web = workload("Deployment", "web", pod).in_layer("first");

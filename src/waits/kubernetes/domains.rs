@@ -6,6 +6,8 @@ use crate::waits::view::{LOCAL, View};
 
 /// Where CoreDNS usually keeps its configuration.
 pub(crate) const COREFILE: (&str, &str) = ("kube-system", "coredns");
+/// Multi-cluster Services are named under it, in every cluster of the set.
+const CLUSTER_SET: &str = "clusterset.local";
 const MAY_BE_REWRITTEN: &str = "the domain was read from a Corefile whose imports or rewrites may serve others";
 
 #[derive(Default)]
@@ -38,7 +40,9 @@ impl<'a> Domains<'a> {
     pub fn is_foreign(&self, domain: &str) -> Option<bool> {
         let mut words =
             self.corefile.split(|c: char| c.is_whitespace() || c == ':').map(|word| word.trim_end_matches('.'));
-        let is_served = self.known.iter().any(|known| known == domain) || words.any(|word| word.ends_with(domain));
+        let is_served = domain == CLUSTER_SET
+            || self.known.iter().any(|known| known == domain)
+            || words.any(|word| word.ends_with(domain));
         (!self.known.is_empty()).then_some(!is_served)
     }
 }
