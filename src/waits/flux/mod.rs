@@ -124,8 +124,9 @@ fn waits_for_source(model: &mut Model<'_>, waiter: Node, user: Obj, field: &str)
     }
     // Whoever applies an entry point by hand applies its source with it, and the tree then takes that over.
     let is_taken_over = |&source: &Obj| view.ancestors(source).any(|ancestor| ancestor == user);
-    let is_entry = view.installer(user).is_none() || view.is_bootstrapped(user);
-    if !(is_entry && sources.iter().any(is_taken_over)) && !view.is_bootstrapped(user) {
+    let is_brought_by_hand =
+        view.is_bootstrapped(user) || (view.installer(user).is_none() && sources.iter().any(is_taken_over));
+    if !is_brought_by_hand {
         model.wait_for(waiter, &sources, Step::Ready, Wait::declared(Cause::Source).at(user, field));
     }
 }

@@ -83,7 +83,8 @@ pub(in crate::waits) fn add(
     let cluster = view.target(release);
     let shows = |kind| members.iter().any(|&member| view[member].is(kind));
 
-    for crds in entry.crds.iter().filter(|crds| !(crds.skippable && chart.skips_crds) && !shows(kinds::CRD)) {
+    let installed = entry.crds.iter().filter(|crds| !(crds.skippable && chart.skips_crds));
+    for crds in installed.filter(|_| !shows(kinds::CRD)) {
         let Some(certainty) = chart.certainty(entry, &crds.when, &crds.unless) else { continue };
         for kind in crds.kinds.iter().cloned().map(Some).chain(crds.kinds.is_empty().then_some(None)) {
             model.provide(run.applied, cluster, Need::Crd { group: crds.group.clone(), kind }, certainty);
