@@ -9,7 +9,7 @@ use super::order::{Order, Symbol};
 use super::{manifest, release, value};
 use crate::Install;
 use crate::object::{Id, Object};
-use crate::waits::terraform::{DATA, GROUP, HELM_RELEASE, MODULE, PLAN, RESOURCE};
+use crate::waits::terraform::{DATA, HELM_RELEASE, MODULE, PLAN, RESOURCE};
 
 #[derive(Clone)]
 pub(super) enum Role {
@@ -46,6 +46,8 @@ pub(super) struct Block {
     pub arguments: Value,
     /// The command of each, if it is known and can hold the resource up.
     pub provisioners: Vec<Option<String>>,
+    /// A plan does not show a provisioner's `when` and `on_failure`.
+    pub is_from_plan: bool,
     /// Tells its provider's configuration from the default one, for which it is empty.
     pub cluster: String,
     pub is_uncertain: bool,
@@ -67,6 +69,7 @@ impl Block {
             inputs: Vec::new(),
             arguments: Value::Null,
             provisioners: Vec::new(),
+            is_from_plan: false,
             cluster: String::new(),
             is_uncertain: false,
             exists: false,
@@ -157,9 +160,10 @@ impl Apply<'_> {
             "references": ends(&block.references),
             "inputs": ends(&block.inputs),
             "commands": block.provisioners,
+            "fromPlan": block.is_from_plan,
             "arguments": if reaches_a_cluster { &Value::Null } else { &block.arguments },
         });
-        let mut object = Object::stand_in(Id::new((GROUP, kind.1), "", &names.of(&block.address)), spec);
+        let mut object = Object::stand_in(Id::new(kind, "", &names.of(&block.address)), spec);
 
         // What a fix may change is where Terraform has it, so that findings name the field as it is written.
         let json = Arc::make_mut(&mut object.json);

@@ -130,6 +130,10 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
         }
         ("flatten", [list @ Array(_)]) => flatten(list)?.into(),
         ("contains", [Array(items), wanted]) => selector::any(items.iter().map(|item| equal(item, wanted)))?.into(),
+        ("index", [Array(items), wanted]) => {
+            let found = items.iter().position(|item| equal(item, wanted) != Some(false))?;
+            equal(&items[found], wanted).map(|_| found)?.into()
+        }
         ("anytrue", [Array(items)]) => selector::any(items.iter().map(as_bool))?.into(),
         ("alltrue", [Array(items)]) => selector::all(items.iter().map(as_bool))?.into(),
         ("element", [Array(items), index]) => items.get(as_index(index)?.checked_rem(items.len())?)?.clone(),

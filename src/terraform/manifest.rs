@@ -84,6 +84,10 @@ pub(super) fn reaches_a_cluster(resource_type: &str) -> bool {
     resource_type.starts_with("kubernetes_") || [HELM_RELEASE, KUBECTL_MANIFEST].contains(&resource_type)
 }
 
+pub(super) fn is_repeated_block(name: &str) -> bool {
+    PLURALS.contains(&name) || LISTS.contains(&name) || name.starts_with("set")
+}
+
 pub(super) fn of(block: &Block, gaps: &mut Vec<String>) -> Option<Object> {
     let arguments = &block.arguments;
     let mut converter =

@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use super::block::{Block, Reference, Role};
 use super::configuration::script;
+use super::manifest::is_repeated_block;
 use super::order::{Order, Symbol};
-use super::value::unknown;
+use super::value::{label_of, unknown};
 use crate::object::Json;
 
 pub(super) struct Reader<'p> {
@@ -88,6 +89,7 @@ impl Reader<'_> {
     /// What resources and module calls have in common.
     fn block(&mut self, written: &Value, address: String, role: Role, prefix: &str, call: Option<&str>) -> Block {
         let mut block = Block::new(address, role, self.file);
+        block.is_from_plan = true;
         block.within = call.map(str::to_owned);
         block.depends_on = depends_on(written, prefix);
         for field in ["count", "for_each"] {
@@ -129,6 +131,7 @@ impl Reader<'_> {
         let changes = self.changes.remove(&block.address).unwrap_or_default();
         let planned = |mut block: Block, change: &Value| {
             block.arguments = masked(change, &block.address);
+            unset_computed(&mut block.arguments, &[&resource["expressions"]]);
             block.exists = !change.strings("change.actions").any(|action| action == "create" || action == "read");
             block
         };
@@ -230,5 +233,20 @@ fn mask(value: &mut Value, marks: &Value, address: &str) {
             }
         }
         _ => {}
+    }
+}
+
+/// What the provider will compute is unknown in a plan, but what matters is that the configuration does not set it.
+/// `written` holds the expressions of all blocks of this name. Those of dynamic blocks are not in a plan.
+fn unset_computed(body: &mut Value, written: &[&Value]) {
+    let Some(fields) = body.as_object_mut().filter(|_| !written.is_empty()) else { return };
+    fields.retain(|name, value| {
+        label_of(value).is_none() || is_repeated_block(name) || written.iter().any(|block| !block[name].is_null())
+    });
+    for (name, value) in fields {
+        let nested: Vec<&Value> = written.iter().filter_map(|block| block[name].as_array()).flatten().collect();
+        if let Some(blocks) = value.as_array_mut().filter(|blocks| blocks.len() == nested.len()) {
+            blocks.iter_mut().for_each(|block| unset_computed(block, &nested));
+        }
     }
 }

@@ -9,17 +9,20 @@ use serde_json::{Value, json};
 
 use super::paths::is_module_file;
 use super::source::{is_sensitive, parse};
+use super::value::unknown;
 use super::{as_plan, plan};
 use crate::object::Json;
 
 pub(crate) fn redact(files: &mut BTreeMap<String, String>) {
     let is_hcl = |path: &str| is_module_file(super::paths::split(path).1) || path.ends_with(".tfvars");
-    for text in files.values_mut().filter(|text| text.starts_with('\u{feff}')) {
-        text.remove(0);
+    let mut bodies = BTreeMap::new();
+    for (path, text) in files.iter_mut() {
+        *text = text.trim_start_matches('\u{feff}').to_owned();
+        if let Some(Ok((body, parsed))) = is_hcl(path).then(|| parse(text, path)) {
+            bodies.insert(path.clone(), body);
+            *text = parsed;
+        }
     }
-    let bodies: BTreeMap<String, Body> = (files.iter().filter(|(path, _)| is_hcl(path)))
-        .filter_map(|(path, text)| Some((path.clone(), parse(text, path).ok()?.1)))
-        .collect();
     let variables =
         bodies.values().flat_map(|body| body.get_blocks("variable")).filter(|variable| is_sensitive(&variable.body));
     let sensitive: BTreeSet<&str> = variables.filter_map(|variable| Some(variable.labels.first()?.as_str())).collect();
@@ -29,7 +32,9 @@ pub(crate) fn redact(files: &mut BTreeMap<String, String>) {
             blank(text, secrets(body, &sensitive));
         } else if path.ends_with(".tfvars.json") {
             let mut values: BTreeMap<String, Value> = serde_json::from_str(text).unwrap_or_default();
-            values.retain(|name, _| !sensitive.contains(name.as_str()));
+            for (name, value) in values.iter_mut().filter(|(name, _)| sensitive.contains(name.as_str())) {
+                *value = unknown(name);
+            }
             *text = json!(values).to_string();
         } else if let Some(plan) = as_plan(text) {
             *text = reduced(&plan).to_string();
@@ -39,13 +44,8 @@ pub(crate) fn redact(files: &mut BTreeMap<String, String>) {
 
 /// Where a file gives sensitive variables their values, and where it holds what providers and backends log in with.
 fn secrets(body: &Body, sensitive: &BTreeSet<&str>) -> Vec<Range<usize>> {
-    let given = |body: &'_ Body| -> Vec<Range<usize>> {
-        body.attributes()
-            .filter(|found| sensitive.contains(found.key.as_str()))
-            .filter_map(|found| found.value.span())
-            .collect()
-    };
-    let mut spans = given(body);
+    let given = body.attributes().filter(|found| sensitive.contains(found.key.as_str()));
+    let mut spans: Vec<Range<usize>> = given.filter_map(|found| found.value.span()).collect();
     for block in body.blocks() {
         match block.ident.as_str() {
             "variable" if is_sensitive(&block.body) => {
@@ -110,12 +110,8 @@ fn drop_constants(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(drop_constants),
         Value::Object(fields) => {
             fields.remove("constant_value");
-            if fields.contains_key("variables") && !fields.contains_key("source") {
-                fields.get_mut("variables").and_then(Value::as_object_mut).into_iter().flatten().for_each(
-                    |(_, variable)| {
-                        variable.as_object_mut().map(|variable| variable.remove("default"));
-                    },
-                );
+            if fields.get("sensitive").is_some_and(|flag| flag == true) {
+                fields.remove("default");
             }
             let is_command = |key: &str| key == "command" || key == "inline";
             fields.iter_mut().filter(|(key, _)| !is_command(key)).for_each(|(_, inner)| drop_constants(inner));

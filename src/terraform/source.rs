@@ -14,6 +14,7 @@ use crate::object::Json;
 
 const MAX_MODULE_DEPTH: usize = 32;
 const MAX_MODULES: usize = 10_000;
+const MAX_REPEATED_KEYS: usize = 64;
 const IGNORE: &str = "waitknot.dev/ignore:";
 
 pub(super) struct File {
@@ -22,6 +23,11 @@ pub(super) struct File {
 }
 
 impl File {
+    fn new(name: &str, text: &str) -> Self {
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Self { name: name.to_owned(), line_starts }
+    }
+
     pub fn line(&self, item: &impl Span) -> u64 {
         let offset = item.span().map_or(0, |span| span.start);
         self.line_starts.partition_point(|&start| start <= offset) as u64
@@ -72,12 +78,34 @@ pub(super) struct Module {
     pub children: BTreeMap<String, Rc<Module>>,
 }
 
-pub(super) fn parse(text: &str, name: &str) -> Result<(Rc<File>, Body), Error> {
-    // The error's own text quotes the line, which may hold a secret.
-    let body = hcl_edit::parser::parse_body(text)
-        .map_err(|error| Error::new(name, Some(error.location().line() as u64), error.message()))?;
-    let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-    Ok((Rc::new(File { name: name.to_owned(), line_starts }), body))
+/// Also returns the text that the spans point into, whose lines are those of the file.
+pub(super) fn parse(text: &str, name: &str) -> Result<(Body, String), Error> {
+    let (mut text, mut repeats) = (text.to_owned(), 0);
+    loop {
+        let error = match hcl_edit::parser::parse_body(&text) {
+            Ok(body) => return Ok((body, text)),
+            Err(error) => error,
+        };
+        // Terraform lets an object repeat a key, and the parser does not. Another spelling of the key satisfies both.
+        let at = error.location().offset();
+        let is_repeat = error.message().contains("redefined object key") && repeats < MAX_REPEATED_KEYS;
+        let key = text.get(at..).filter(|_| is_repeat).and_then(repeated_key).map(str::to_owned);
+        // The error's own text quotes the line, which may hold a secret.
+        let key = key.ok_or_else(|| Error::new(name, Some(error.location().line() as u64), error.message()))?;
+        let is_bare = !key.starts_with(['"', '(']);
+        text.replace_range(at..at + key.len(), &if is_bare { format!("(\"{key}\")") } else { format!("({key})") });
+        repeats += 1;
+    }
+}
+
+/// The key that `rest` starts with.
+fn repeated_key(rest: &str) -> Option<&str> {
+    let mut is_quoted = false;
+    let end = rest.find(|c| {
+        is_quoted ^= c == '"';
+        !is_quoted && (c == '=' || c == ':')
+    })?;
+    Some(rest[..end].trim_end())
 }
 
 pub(super) fn read_text(files: &dyn Files, path: &str) -> Result<String, Error> {
@@ -255,7 +283,8 @@ impl<'f> Loader<'f> {
                 self.gaps.insert(format!("{path} was not read: for Terraform's JSON syntax, check the plan"));
                 continue;
             }
-            let (file, body) = parse(&read_text(self.files, &path)?, &path)?;
+            let (body, text) = parse(&read_text(self.files, &path)?, &path)?;
+            let file = Rc::new(File::new(&path, &text));
             for block in body.into_blocks() {
                 source.add(&file, block, overrides(name))?;
             }

@@ -37,7 +37,7 @@ pub(super) fn given(
             continue;
         }
         let mut evaluator = Evaluator::new(files, folder, BTreeMap::new());
-        for attribute in source::parse(&text, &path)?.1.attributes() {
+        for attribute in source::parse(&text, &path)?.0.attributes() {
             let name = attribute.key.as_str();
             let value = evaluator.evaluate(&attribute.value, &mut Context::of(root));
             values.insert(name.to_owned(), value.unwrap_or_else(|| value::unknown(&format!("var.{name}"))));

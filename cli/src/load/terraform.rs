@@ -13,13 +13,12 @@ use super::files::{self, read_text};
 
 #[derive(clap::Args)]
 #[group(id = "terraform")]
-#[command(next_help_heading = "Terraform")]
 pub struct Options {
     /// Values for the root module's variables, as Terraform's -var-file; repeatable
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Terraform")]
     var_file: Vec<PathBuf>,
     /// The output of `juju status --format json`, to see whether a stall has happened
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Terraform")]
     juju_status: Option<PathBuf>,
 }
 

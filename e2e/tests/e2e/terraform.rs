@@ -68,7 +68,7 @@ struct Run {
 }
 
 fn waitknot(folder: impl AsRef<Path>, args: &[&str]) -> Run {
-    let output = Command::new(built("waitknot").unwrap()).current_dir(folder).args(args).output().unwrap();
+    let output = Command::new(built("waitknot").unwrap()).current_dir(&folder).args(args).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Run { status: output.status.code().expect("it exits"), stdout: text(output.stdout), stderr: text(output.stderr) }
 }

@@ -26,22 +26,40 @@ pub(crate) struct Application<'a> {
     pub name: Option<&'a str>,
     pub model: Option<&'a str>,
     has_known_charm: bool,
+    /// What the unknown values that are read from it start with.
+    label: &'a str,
 }
 
 impl Application<'_> {
     /// Whether `name` is its name, or an unknown value that is read from it.
-    pub fn is_called(&self, view: &View, name: &str) -> bool {
-        let label = view[self.block].text("spec.label").unwrap_or_default();
-        let attribute = name.strip_prefix("${").and_then(|rest| rest.strip_prefix(label)?.strip_suffix('}'));
+    pub fn is_called(&self, name: &str) -> bool {
+        let attribute = name.strip_prefix("${").and_then(|rest| rest.strip_prefix(self.label)?.strip_suffix('}'));
         self.name == Some(name) || matches!(attribute, Some(".name" | ".app_name"))
     }
+}
 
-    fn may_be_in(&self, model: Option<&str>) -> bool {
-        let known = |name: Option<&str>| name.filter(|name| !name.contains("${unknown.")).map(str::to_owned);
-        known(self.model)
-            .zip(known(model))
-            .is_none_or(|(own, other)| own == other || is_unresolved(&own) != is_unresolved(&other))
+/// Two unknown values may stand for one model, unless each is read from a model that Terraform creates.
+fn are_different_models(one: &str, other: &str) -> bool {
+    let is_created = |model: &str| model.contains("juju_model.") && !model.contains("data.juju_model.");
+    let owner = |model: &'_ str| model.rsplit_once('.').map_or(0, |(owner, _)| owner.len());
+    match (is_unresolved(one), is_unresolved(other)) {
+        (false, false) => one != other,
+        (true, true) => is_created(one) && is_created(other) && one[..owner(one)] != other[..owner(other)],
+        _ => false,
     }
+}
+
+/// The applications that one end of an integration in `model` may be.
+fn candidates<'l, 'a>(all: &'l [Application<'a>], end: &Value, model: Option<&str>) -> Vec<&'l Application<'a>> {
+    let Some(name) = end.text("name") else { return Vec::new() };
+    let mut found: Vec<_> = all.iter().filter(|application| application.is_called(name)).collect();
+    let is_surely_there = found.iter().any(|application| application.model == model);
+    found.retain(|application| match application.model.zip(model) {
+        _ if is_surely_there => application.model == model,
+        Some((own, other)) => !are_different_models(own, other),
+        None => true,
+    });
+    found
 }
 
 pub(super) fn charm_of<'a>(model: &Model<'a>, block: Obj) -> Option<&'a Charm> {
@@ -87,7 +105,8 @@ pub(crate) fn applications<'a>(model: &Model<'a>) -> Vec<Application<'a>> {
             _ => return None,
         };
         let has_known_charm = charm.is_some() || charm_name(object).is_some();
-        Some(Application { block, charm, name, model: model_of(object), has_known_charm })
+        let label = object.text("spec.label").unwrap_or_default();
+        Some(Application { block, charm, name, model: model_of(object), has_known_charm, label })
     };
     view.of_kind(MODULE).chain(view.of_kind(RESOURCE)).filter_map(application).collect()
 }
@@ -120,29 +139,25 @@ pub(crate) fn relations(
     let (mut integrations, mut peers) = (Vec::new(), Vec::new());
     for integration in resources_of_type(view, INTEGRATION) {
         let (object, model) = (&view[integration], model_of(&view[integration]));
-        if !own.may_be_in(model) {
-            continue;
-        }
         let [first, second] = object.items("spec.arguments.application") else {
             integrations.push(integration);
             continue;
         };
         for (near, far) in [(first, second), (second, first)] {
-            let named = |end: &Value| {
-                all.iter()
-                    .find(|app| app.may_be_in(model) && end.text("name").is_some_and(|name| app.is_called(view, name)))
-            };
-            let is_own = near.text("name").is_some_and(|name| own.is_called(view, name));
-            let may_be_own = is_own || (named(near).is_none() && near.text("name").is_some_and(is_unresolved));
-            let is_peer = named(far)
-                .filter(|other| other.has_known_charm)
-                .map(|other| other.charm.is_some_and(|found| charm.peers.contains(&found.name)));
-            if !may_be_own || is_peer == Some(false) || is_endpoint(near, &charm.endpoint) == Some(false) {
+            if is_endpoint(near, &charm.endpoint) == Some(false) {
+                continue;
+            }
+            let (nears, fars) = (candidates(all, near, model), candidates(all, far, model));
+            let is_named = nears.iter().any(|application| application.block == own.block);
+            let may_be_own = is_named || (nears.is_empty() && near.text("name").is_some_and(is_unresolved));
+            let is_peer = |other: &Application<'_>| other.charm.is_some_and(|found| charm.peers.contains(&found.name));
+            let may_be_peer = fars.is_empty() || fars.iter().any(|other| is_peer(other) || !other.has_known_charm);
+            if !may_be_own || !may_be_peer {
                 continue;
             }
             integrations.push(integration);
-            if is_own && is_peer == Some(true) && is_certain(object) {
-                peers.extend(named(far).map(|peer| peer.block));
+            if let ([_], [peer]) = (&nears[..], &fars[..]) {
+                peers.extend((is_peer(peer) && is_certain(object)).then_some(peer.block));
             }
         }
     }

@@ -16,6 +16,7 @@ use crate::waits::view::Obj;
 use crate::waits::wait::{Cause, Purpose, Step, Wait};
 
 const MAY_GO_ON: &str = "the script may skip its wait, or go on once that has timed out";
+const MAY_NOT_RUN: &str = "a plan does not say whether a provisioner runs on creation, nor whether it may fail";
 const MAY_BE_ANOTHER_MODEL: &str = "the wait may be for another model";
 const MAY_BE_ANOTHER_CLUSTER: &str = "kubectl may be pointed at another cluster";
 
@@ -48,7 +49,8 @@ pub(super) fn add(model: &mut Model<'_>, blocks: &[Obj], applications: &[Applica
             let Some(script) = script.as_str().map(|script| script.replace("\\\n", " ")) else { continue };
             let (done, field) = (model.node(block, Step::Ready), format!("provisioner[{index}]"));
             let mut has_acted = false;
-            for command in commands(&script, block, &field) {
+            for mut command in commands(&script, block, &field) {
+                command.doubt = command.doubt.or(view[block].flag("spec.fromPlan").then_some(MAY_NOT_RUN));
                 // What a script has changed by itself is not in the graph.
                 has_acted |= command
                     .words
@@ -90,7 +92,6 @@ fn commands<'s>(script: &'s str, block: Obj, field: &str) -> Vec<Command<'s>> {
 }
 
 fn add_juju(model: &mut Model<'_>, done: Node, command: &Command<'_>, applications: &[Application<'_>]) {
-    let view = model.view;
     let Some(["wait-for", subject, rest @ ..]) = command.arguments_of("juju") else { return };
     // Without a query, an application or a unit is awaited until it is active, and a model only until it is there.
     let query = command.text.split_once("--query").map(|(_, query)| query.replace([' ', '\\', '"', '\''], ""));
@@ -103,8 +104,7 @@ fn add_juju(model: &mut Model<'_>, done: Node, command: &Command<'_>, applicatio
             let Some(name) = operands.next().map(|at| rest[at]) else { return };
             let name =
                 name.rsplit_once('/').filter(|_| *subject == "unit").map_or(name, |(application, _)| application);
-            let named: Vec<Obj> =
-                applications.iter().filter(|app| app.is_called(view, name)).map(|app| app.block).collect();
+            let named: Vec<Obj> = applications.iter().filter(|app| app.is_called(name)).map(|app| app.block).collect();
             model.wait_for(done, &named, Step::Running, wait);
         }
         // It sees for certain only the applications that come before it.

@@ -81,6 +81,19 @@ fn a_wait_before_the_integration_sticks_and_one_after_it_does_not() {
 }
 
 #[test]
+fn applications_of_one_name_in_two_models_are_not_peers() {
+    let with = |worker| {
+        let inner = format!("variable \"model\" {{}}\n{}", cluster(worker, ""));
+        let inner = inner.replace("\" {\n", "\" {\n model_uuid = var.model\n");
+        let call = |name, more| format!("module \"{name}\" {{\n source = \"./m\"\n model = var.{name}\n {more}\n}}\n");
+        let main = call("a", "") + &call("b", "depends_on = [module.a]");
+        check_in(folder(&[("main.tf", &main), ("m/main.tf", &inner)]), &["."])
+    };
+    with("").finds(&[]);
+    with(AFTER_COORDINATOR).finds(&WARNING.repeat(2));
+}
+
+#[test]
 fn modules_that_are_not_downloaded_are_known_by_their_source() {
     let with = |worker: &str| {
         check(&format!(

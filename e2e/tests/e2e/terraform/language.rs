@@ -76,6 +76,16 @@ fn for_each_sees_optional_attributes_and_functions() {
 }
 
 #[test]
+fn the_last_of_an_objects_repeated_keys_wins() {
+    let with = |last| {
+        let sizes = format!("locals {{\n sizes = {{ app = 0, \"x\" = 0, \"x\" = 0,\n app = 0, app = {last} }}\n}}");
+        check(&stuck_with(&sizes, "count = local.sizes.app"))
+    };
+    with(1).finds(STUCK);
+    with(0).finds(&[]);
+}
+
+#[test]
 fn override_files_replace_arguments() {
     let patch = "resource \"kubernetes_persistent_volume_claim_v1\" \"data\" { wait_until_bound = false }";
     check_in(folder(&[("main.tf", &stuck_with("", "")), ("a_override.tf", patch)]), &["."]).finds(&[]);

@@ -1,10 +1,10 @@
 //! Plans that the real tofu makes. `terraform_data` needs no provider, and a catalog entry gives it waits.
 
-use std::fs;
 use std::path::Path;
+use std::{env, fs};
 
 use tempfile::TempDir;
-use waitknot_e2e::{has_programs, program, run};
+use waitknot_e2e::{has_programs, program, repository, run, skip};
 
 use super::{Run, check_in, folder, waitknot};
 
@@ -121,6 +121,25 @@ fn the_sensitive_values_of_a_plan_reach_neither_findings_nor_the_request() {
     request.hides("hunter2");
     let settings = waitknot::read_values(SETTINGS, "").unwrap().remove(0);
     assert!(!super::preflight::judge(&request.stdout, &settings).accepted);
+}
+
+#[test]
+fn what_the_kubernetes_provider_computes_counts_as_not_set() {
+    let Some(plugins) = env::var_os("WAITKNOT_TERRAFORM_PLUGINS") else {
+        return skip("WAITKNOT_TERRAFORM_PLUGINS does not name a plugin folder with hashicorp/kubernetes");
+    };
+    if !has_programs(&["tofu"]) {
+        return;
+    }
+    let cases: [(_, &[&str]); 2] = [("broken", &["error[unbound-claim]"]), ("fixed", &[])];
+    for (case, expected) in cases {
+        let main = repository().join("e2e/cases/terraform-claim-before-consumer").join(case).join("main.tf");
+        let main = fs::read_to_string(main).unwrap().replace("hashicorp/", "registry.terraform.io/hashicorp/");
+        let folder = folder(&[("main.tf", &main.replace("~> 2.37", ">= 2.37"))]);
+        tofu(folder.path(), &["init", "-plugin-dir", plugins.to_str().unwrap()]);
+        plan(folder.path());
+        check_in(&folder, &["plan.json"]).finds(expected);
+    }
 }
 
 #[test]
