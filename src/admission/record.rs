@@ -9,6 +9,7 @@ use flate2::read::GzDecoder;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::chart::Budget;
 use crate::object::Json;
 use crate::{Chart, Object, read_objects};
 
@@ -18,6 +19,8 @@ const TOO_LARGE: &str = "the release record inflates to more than 16 MiB";
 /// Reading YAML is the slow part of a decision.
 const MOST_MANIFEST_BYTES: usize = 8 << 20;
 const MANIFEST_TOO_LARGE: &str = "the release's manifest is larger than 8 MiB";
+/// For all the analyses of one decision.
+const TEMPLATE_STEPS: usize = 3_000_000;
 const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 0x08];
 
 pub(crate) struct Record {
@@ -82,7 +85,11 @@ pub(crate) fn read(secret: &Object) -> Result<Record, &'static str> {
     let chart_name = metadata.text("name").unwrap_or_default().to_owned();
     let values = crate::chart::coalesce(stored.values.unwrap_or_default(), &release.config.unwrap_or_default());
     let chart = stored.templates.map(|templates| {
-        Chart::of(&chart_name, decoded(templates), metadata).released_as(&release.name, &namespace, values.clone())
+        Chart::of(&chart_name, decoded(templates), metadata).within(Budget::of(TEMPLATE_STEPS)).released_as(
+            &release.name,
+            &namespace,
+            values.clone(),
+        )
     });
     Ok(Record { name: release.name, namespace, status: release.info.status, objects, chart, chart_name, values })
 }

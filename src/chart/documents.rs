@@ -9,6 +9,8 @@ use crate::read_values;
 
 /// No more YAML than this is read from one run.
 const MOST_BYTES: usize = 4 << 20;
+/// Documents are matched pair by pair, so each counts as at least this much.
+const SMALLEST_DOCUMENT: usize = 4 << 10;
 
 pub(super) struct Document {
     pub template: String,
@@ -32,17 +34,19 @@ impl Document {
 pub(super) fn of(run: &Run) -> Vec<Document> {
     let (mut documents, mut room) = (Vec::new(), MOST_BYTES);
     for (template, output) in run.outputs.iter().filter(|(template, _)| !template.ends_with("NOTES.txt")) {
-        for text in output.trim_start().trim_start_matches("---").split("\n---") {
-            room = room.saturating_sub(text.len());
-            documents.extend(match room {
-                0 => Some(Document {
+        for text in output.trim_start().trim_start_matches("---").split("\n---").filter(|text| !text.trim().is_empty())
+        {
+            room = room.saturating_sub(text.len().max(SMALLEST_DOCUMENT));
+            if room == 0 {
+                documents.push(Document {
                     template: template.clone(),
-                    text: text.into(),
+                    text: String::new(),
                     json: Value::Null,
                     is_certain: false,
-                }),
-                _ => read(template, text),
-            });
+                });
+                break;
+            }
+            documents.extend(read(template, text));
         }
     }
     documents

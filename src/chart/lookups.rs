@@ -13,6 +13,10 @@ use crate::object::{Json, Object, kinds};
 
 /// Each takes a render or two.
 const MOST_QUERIES: usize = 24;
+/// One fix usually mends them all.
+const MOST_TROUBLES: usize = 4;
+/// Of the fields or objects that one lookup harms, this many are weighed.
+const MOST_HARMS: usize = 4;
 const LONGEST_QUOTATION: usize = 60;
 
 /// What a chart looks up when every lookup finds nothing.
@@ -100,7 +104,16 @@ impl Chart {
         let hangs = |(_, site): &(Query, Site)| {
             format!("what {} renders depends on a lookup, and was estimated", self.file_of(&site.rendering))
         };
-        self.survey().gaps.iter().cloned().chain(estimated.map(hangs))
+        let spent = self.is_spent().then(|| self.too_many_steps());
+        self.survey().gaps.iter().cloned().chain(estimated.map(hangs)).chain(spent)
+    }
+
+    fn is_spent(&self) -> bool {
+        self.budget.as_ref().is_some_and(|budget| budget.left() == 0)
+    }
+
+    fn too_many_steps(&self) -> String {
+        format!("the templates of {} take too many steps for all lookups to be checked", self.name())
     }
 
     pub(crate) fn troubles(&self, release: &Release<'_>) -> Vec<Trouble> {
@@ -113,7 +126,7 @@ impl Chart {
         for (query, site) in lookups.iter().filter(may_be_empty) {
             queries.entry(query).or_insert(site);
         }
-        if troubles.is_empty() && !queries.is_empty() {
+        if troubles.is_empty() && !queries.is_empty() && !self.is_spent() {
             troubles =
                 Inquiry::new(self, release, &queries).map(|inquiry| inquiry.troubles(&queries)).unwrap_or_default();
         }
@@ -135,10 +148,7 @@ impl Chart {
                 .collect();
             let queries: std::collections::BTreeSet<_> = run.lookups.iter().map(|(query, _)| query).collect();
             if run.is_cut_short || queries.len() > MOST_QUERIES {
-                gaps.push(format!(
-                    "the templates of {} take too many steps for all lookups to be checked",
-                    self.name()
-                ));
+                gaps.push(self.too_many_steps());
             }
             Survey { lookups: if run.is_cut_short { Vec::new() } else { run.lookups }, gaps }
         })
@@ -216,7 +226,8 @@ impl<'a> Inquiry<'a> {
             _ if self.empty.contains(&query) => query.answer(Vec::new()),
             _ => UNKNOWN.to_string().into(),
         });
-        (!run.is_cut_short).then_some(run)
+        self.templates.budget.spend(run.size());
+        (!run.is_cut_short && self.templates.budget.left() > 0).then_some(run)
     }
 
     fn troubles(&self, sites: &BTreeMap<&Query, &Site>) -> Vec<Trouble> {
@@ -226,7 +237,7 @@ impl<'a> Inquiry<'a> {
             let site = (*sites.get(query)?).clone();
             Some(Trouble { query: query.clone(), site, target: self.release.target(query), harm, is_certain })
         };
-        let mut troubles: Vec<Trouble> = self.empty.chunks(1).filter_map(trouble).collect();
+        let mut troubles: Vec<Trouble> = self.empty.chunks(1).filter_map(trouble).take(MOST_TROUBLES).collect();
         // A template may need several lookups to succeed at once.
         if troubles.is_empty() && self.empty.len() > 1 {
             troubles.extend(trouble(&self.empty));
@@ -262,11 +273,14 @@ impl<'a> Inquiry<'a> {
             };
             let later = documents::of(&self.run(queries, &stored)?);
             harms.extend(
-                others.iter().filter_map(|traced| self.difference(traced, effects::counterpart(traced, &later)?)),
+                others
+                    .iter()
+                    .filter_map(|traced| self.difference(traced, effects::counterpart(traced, &later)?))
+                    .take(MOST_HARMS),
             );
         }
         if self.release.is_offline {
-            harms.extend(kept.iter().chain(&others).filter_map(|traced| self.loss(traced, is_own)));
+            harms.extend(kept.iter().chain(&others).filter_map(|traced| self.loss(traced, is_own)).take(MOST_HARMS));
         }
         harms.into_iter().min_by_key(|(_, is_certain)| !is_certain)
     }
@@ -292,7 +306,7 @@ impl<'a> Inquiry<'a> {
             };
             Some((Harm::Renders { object, field: self.field(&used), instead }, is_certain && first.is_certain))
         };
-        effects::uses(traced).into_iter().filter_map(compare).min_by_key(|(_, is_certain)| !is_certain)
+        effects::uses(traced).into_iter().filter_map(compare).take(MOST_HARMS).min_by_key(|(_, is_certain)| !is_certain)
     }
 
     /// An object that only an upgrade renders may be meant so, unless it carries what the cluster assigns.

@@ -1,5 +1,6 @@
 //! A chart's templates and values, and what its lookups do to a first install.
 
+mod budget;
 mod documents;
 mod effects;
 mod estimate;
@@ -18,6 +19,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
+pub(crate) use budget::Budget;
 #[cfg(feature = "terraform")]
 pub(crate) use unrendered::add_unrendered;
 pub(crate) use values::coalesce;
@@ -39,6 +41,8 @@ pub struct Chart {
     given: Value,
     /// The templates that Helm has not rendered. Only these can be said to fail.
     estimated: BTreeSet<String>,
+    /// For all analyses together. Without one, each has its own.
+    budget: Option<Budget>,
     survey: OnceLock<lookups::Survey>,
 }
 
@@ -66,6 +70,7 @@ impl Chart {
             namespace: "default".into(),
             given: Value::Null,
             estimated: BTreeSet::new(),
+            budget: None,
             survey: OnceLock::new(),
         }
     }
@@ -74,6 +79,10 @@ impl Chart {
     #[must_use]
     pub fn released_as(self, name: &str, namespace: &str, values: Value) -> Self {
         Self { release_name: name.into(), namespace: namespace.into(), given: values, survey: OnceLock::new(), ..self }
+    }
+
+    pub(crate) fn within(self, budget: Budget) -> Self {
+        Self { budget: Some(budget), ..self }
     }
 
     /// The name in its `Chart.yaml`.

@@ -188,3 +188,17 @@ fn what_cannot_be_rendered_is_a_gap_and_no_finding() {
         assert!(report.gaps.iter().any(|gap| gap.message.contains("shop/templates/account.yaml")), "{doubtful}");
     }
 }
+
+#[test]
+fn a_chart_that_outruns_the_budget_is_a_gap() {
+    let with_rounds = |rounds: usize| {
+        let start = format!("{FIND_SERVICE}{{{{ range {rounds} }}}}{{{{ range {rounds} }}}}{{{{ end }}}}{{{{ end }}}}");
+        report(None, &[("templates/db.yaml", SERVICE), ("templates/map.yaml", &settings_map(&start, ADDRESS))])
+    };
+    assert_eq!(lines(&with_rounds(9)).len(), 1);
+    // The first fits a single render, but not all of them.
+    for report in [with_rounds(600), with_rounds(9_000)] {
+        assert_eq!(lines(&report), [""; 0]);
+        assert!(report.gaps.iter().any(|gap| gap.message.contains("too many steps")), "{report:?}");
+    }
+}

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use super::template::Templates;
-use super::{Chart, estimate, tree, values};
+use super::{Budget, Chart, estimate, tree, values};
 use crate::object::Json;
 use crate::{Install, Installer, Object};
 
-/// Each may take its whole budget.
 const MOST_CHARTS: usize = 16;
+/// For all charts together.
+const TEMPLATE_STEPS: usize = 6_000_000;
 
 /// Adds each chart in `files` as a release of its own, and returns the paths that belong to charts.
 pub(crate) fn add_unrendered(files: &BTreeMap<String, String>, install: &mut Install) -> BTreeSet<String> {
@@ -20,6 +21,7 @@ pub(crate) fn add_unrendered(files: &BTreeMap<String, String>, install: &mut Ins
     // A chart comes before its subcharts.
     folders.sort_unstable();
     let (mut consumed, mut count) = (BTreeSet::new(), 0);
+    let budget = Budget::of(TEMPLATE_STEPS);
     for folder in folders {
         if consumed.contains(&format!("{folder}Chart.yaml")) {
             continue;
@@ -32,7 +34,7 @@ pub(crate) fn add_unrendered(files: &BTreeMap<String, String>, install: &mut Ins
         count += 1;
         match Chart::new(folder, own) {
             _ if count > MOST_CHARTS => install.add_gap(format!("only the first {MOST_CHARTS} charts were read")),
-            Ok(chart) => add(chart, install),
+            Ok(chart) => add(chart.within(budget.clone()), install),
             Err(error) => install.add_gap(format!("skipped {error}")),
         }
     }
@@ -77,6 +79,7 @@ fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String
         install.add_gap(format!("the templates of {} take too many steps to render here", chart.name()));
         return Default::default();
     }
+    templates.budget.spend(run.size());
     let (manifest, incomplete) = estimate::manifest(&run);
     for template in incomplete.iter().chain(run.failures.iter().map(|site| &site.rendering)).collect::<BTreeSet<_>>() {
         install.add_gap(format!("not all of {} could be rendered without Helm", chart.file_of(template)));

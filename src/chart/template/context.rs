@@ -1,7 +1,5 @@
 //! What Helm hands to each template: `.Values`, `.Release`, `.Chart` and the rest.
 
-use std::cell::Cell;
-
 use serde_json::{Value as Json, json};
 
 use super::library::{File, Library, looks_up};
@@ -10,12 +8,12 @@ use super::value::{Heap, Value};
 use super::versions::KUBERNETES_MINOR;
 use super::{Cluster, Machine, Run, UNKNOWN};
 use crate::chart::tree::{self, Part};
-use crate::chart::{Chart, values};
+use crate::chart::{Budget, Chart, values};
 use crate::object::Json as _;
 
 /// The steps of one run. They also bound its memory, at some tens of bytes each.
 const RUN_BUDGET: usize = 2_000_000;
-/// The steps of all runs together.
+/// The steps of all runs of one analysis.
 const BUDGET: usize = 4 * RUN_BUDGET;
 
 /// A chart and its enabled subcharts, ready to be run.
@@ -25,7 +23,7 @@ pub(in crate::chart) struct Templates<'c> {
     /// Those that are switched off are `None`.
     pub parts: Vec<Option<Part>>,
     pub values: Json,
-    budget: Cell<usize>,
+    pub budget: Budget,
 }
 
 impl<'c> Templates<'c> {
@@ -41,7 +39,13 @@ impl<'c> Templates<'c> {
                 }
             }
         }
-        Self { chart, library: Library::new(files), parts, values, budget: Cell::new(BUDGET) }
+        Self {
+            chart,
+            library: Library::new(files),
+            parts,
+            values,
+            budget: chart.budget.clone().unwrap_or_else(|| Budget::of(BUDGET)),
+        }
     }
 
     pub fn leading_to_lookups(&self) -> Vec<usize> {
@@ -50,7 +54,7 @@ impl<'c> Templates<'c> {
 
     /// Renders these files as a first install does.
     pub fn run(&self, files: &[usize], cluster: Cluster<'_>) -> Run {
-        let budget = self.budget.get().min(RUN_BUDGET);
+        let budget = self.budget.left().min(RUN_BUDGET);
         let mut heap = Heap::new(budget);
         let contexts = self.contexts(&mut heap);
         let mut machine = Machine {
@@ -77,7 +81,7 @@ impl<'c> Templates<'c> {
             let text = file.parsed().map_or(UNKNOWN.into(), |parsed| machine.template(&parsed.body, context));
             machine.run.outputs.push((file.name.clone(), text));
         }
-        self.budget.set(self.budget.get() - (budget - machine.heap.budget));
+        self.budget.spend(budget - machine.heap.budget);
         Run { is_cut_short: machine.heap.budget == 0, ..machine.run }
     }
 

@@ -61,6 +61,11 @@ pub(super) struct Run {
 }
 
 impl Run {
+    /// The bytes of output. Reading each as YAML costs about a step.
+    pub fn size(&self) -> usize {
+        self.outputs.iter().map(|(_, text)| text.len()).sum()
+    }
+
     pub fn fails_at(&self, site: &Site) -> bool {
         let place = |site: &Site| (site.rendering.clone(), site.template.clone(), site.line);
         self.failures.iter().any(|own| (own.is_certain || !site.is_certain) && place(own) == place(site))

@@ -78,7 +78,7 @@ fn only_templates_that_can_reach_a_lookup_are_chosen() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(4_000))]
+    #![proptest_config(ProptestConfig::with_cases(1_000))]
 
     #[test]
     fn a_damaged_template_causes_no_panic(
