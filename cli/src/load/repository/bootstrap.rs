@@ -7,26 +7,31 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 use waitknot::Object;
+use walkdir::{DirEntry, WalkDir};
 
 use super::Repository;
 use super::documents::file_name;
 use super::fields::{
-    APPLICATION, CONFIG_MAP, CRD, Fields, HELM_RELEASE, KUSTOMIZATION, Key, NAMESPACE, SECRET, is, is_any,
+    APPLICATION, CONFIG_MAP, CRD, Fields, HELM_RELEASE, KUSTOMIZATION, Key, Kind, NAMESPACE, SECRET, is, is_any,
     is_unresolved,
 };
 use super::flux::entry::Entry;
 use super::kustomize::is_file_name;
 use super::survey::Survey;
-use super::tree::{has_extension, walk};
+use super::tree::has_extension;
 
 /// Such files lie near the top.
 const MAX_DEPTH: usize = 5;
+
+/// What installers wait for, and people therefore make first.
+const AWAITED: [Kind; 4] = [SECRET, CONFIG_MAP, NAMESPACE, CRD];
 
 #[derive(Default)]
 pub struct Bootstrap {
     pub charts: BTreeSet<String>,
     /// What its scripts speak of.
     words: HashSet<String>,
+    named_files: HashSet<String>,
     /// The Secrets and the like that others wait for.
     pub objects: Vec<Object>,
     /// A HelmRelease or a Kustomization is applied by hand too.
@@ -39,10 +44,15 @@ impl Bootstrap {
     pub fn find(repository: &Repository, roots: &BTreeSet<PathBuf>, built: &HashSet<PathBuf>) -> Result<Self> {
         let (mut bootstrap, mut folders) = (Self::default(), Vec::new());
         for root in roots {
-            for entry in walk(root, |entry| entry.depth() <= MAX_DEPTH && entry.file_name() != "node_modules") {
+            // Task runners keep their scripts in hidden folders.
+            let is_own =
+                |entry: &DirEntry| !matches!(file_name(entry.path()), ".git" | ".terraform" | ".venv" | "node_modules");
+            for entry in WalkDir::new(root).min_depth(1).max_depth(MAX_DEPTH).into_iter().filter_entry(is_own).flatten()
+            {
                 let path = entry.path();
                 let place = path.strip_prefix(root).unwrap_or(path).to_string_lossy().to_lowercase();
-                if entry.file_type().is_dir() && file_name(path).contains("bootstrap") {
+                let is_hidden = place.split('/').any(|part| part.starts_with('.'));
+                if entry.file_type().is_dir() && file_name(path).contains("bootstrap") && !is_hidden {
                     folders.push(path.to_owned());
                 } else if entry.file_type().is_file() && !built.contains(path) {
                     bootstrap.add_file(repository, path, &place);
@@ -53,9 +63,7 @@ impl Bootstrap {
         for unit in survey.units(&repository.disk, &repository.documents, built) {
             let objects = repository.read(&unit)?.objects;
             bootstrap.has_flux_objects |= objects.iter().any(|object| is_any(object, &[KUSTOMIZATION, HELM_RELEASE]));
-            bootstrap
-                .objects
-                .extend(objects.into_iter().filter(|object| is_any(object, &[SECRET, CONFIG_MAP, NAMESPACE, CRD])));
+            bootstrap.objects.extend(objects.into_iter().filter(|object| is_any(object, &AWAITED)));
             bootstrap.files.extend(unit.files);
         }
         Ok(bootstrap)
@@ -76,10 +84,46 @@ impl Bootstrap {
             self.charts.extend(releases(&text()));
             self.files.insert(path.to_owned());
         } else if place.contains("bootstrap") && is_script() {
-            self.words.extend(text().lines().flat_map(words));
+            text().lines().for_each(|line| self.add_command(line));
+        } else if is_yaml && place.split('/').any(|part| part == "talos") {
+            // The machines apply manifests as they start, from files and from URLs.
+            self.words.extend(words(place));
+            text()
+                .lines()
+                .filter(|line| line.trim_start().starts_with("- https://"))
+                .for_each(|line| self.add_command(line));
         } else if has_extension(path, &["tf"]) {
             self.words.extend(text().lines().filter(|line| line.trim_start().starts_with("chart ")).flat_map(words));
         }
+    }
+
+    fn add_command(&mut self, line: &str) {
+        let code = line.split('#').next().unwrap_or(line);
+        self.words.extend(words(code));
+        let arguments: Vec<&str> = code.split([' ', '/', '"', '\'']).filter(|word| !word.is_empty()).collect();
+        self.named_files.extend(arguments.iter().filter(|word| word.contains(".y")).map(|&word| word.to_owned()));
+        for command in arguments.windows(3) {
+            if let ["create", "namespace" | "ns", name] = command {
+                self.objects
+                    .extend(Object::new(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})));
+            }
+        }
+        // CRDs from a project's URL are those of its chart, or of the chart that holds only them.
+        if code.contains("://") && code.contains("crd") {
+            self.charts.extend(words(code).flat_map(|word| [format!("{word}-crds"), word]));
+        }
+    }
+
+    /// Copies of those of a cluster's Secrets and the like whose file a script applies by hand.
+    pub fn applied_first(&self, objects: &[Object]) -> Vec<Object> {
+        let is_named = |object: &&Object| {
+            is_any(object, &AWAITED)
+                && object.locate("").file.is_some_and(|file| self.named_files.contains(file_name(Path::new(&file))))
+        };
+        let copy = |object: &Object| {
+            Some(Object::new(object.json().clone())?.defaulted_to(object.namespace()).written_as(object))
+        };
+        objects.iter().filter(is_named).filter_map(copy).collect()
     }
 
     /// The charts, and those of a cluster's releases that a script names.
@@ -95,8 +139,7 @@ impl Bootstrap {
 }
 
 fn words(line: &str) -> impl Iterator<Item = String> {
-    let code = line.split('#').next().unwrap_or(line);
-    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').map(str::to_owned)
+    line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').map(str::to_owned)
 }
 
 /// The names of a helmfile's releases and of their charts. It is read by line, as most are templates and not YAML.

@@ -270,6 +270,7 @@ impl Search<'_> {
             let there: HashSet<_> =
                 part.objects.iter().map(|object| (Key::of(object), object.locate("").file)).collect();
             let is_new = |object: &&Object| !there.contains(&(Key::of(object), object.locate("").file));
+            part.objects.extend(bootstrap.applied_first(&part.objects));
             part.objects.extend(bootstrap.objects.iter().filter(is_new).cloned());
             part.is_whole &= !bootstrap.has_flux_objects;
             part.preinstalled_charts.extend(bootstrap.installed(&part.objects));

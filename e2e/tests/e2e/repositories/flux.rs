@@ -181,6 +181,9 @@ fn an_encrypted_secret_counts_by_its_name_unless_it_is_the_key() -> Result<()> {
 
     repo.write("secrets/login.sops.yaml", &encrypted("login"))?;
     repo.check()?.only("error", "wait-cycle");
+    repo.write(".tasks/bootstrap.yaml", "cmds: ['sops -d secrets/login.sops.yaml | kubectl apply -f -']")?;
+    repo.check()?.assert_clean();
+    repo.write(".tasks/bootstrap.yaml", "")?;
     repo.write("bootstrap/login.sops.yaml", &encrypted("login"))?;
     repo.check()?.assert_clean();
     Ok(())
