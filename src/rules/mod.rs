@@ -101,7 +101,11 @@ fn judge(model: &Model<'_>) -> Vec<Draft> {
         (std::cmp::Reverse(finding.severity), finding.rule, finding.subject.clone(), finding.message.clone())
     };
     drafts.sort_by_cached_key(|draft| order(&draft.finding));
-    drafts.dedup_by(|a, b| a.finding.subject == b.finding.subject && a.finding.message == b.finding.message);
+    // Objects of one name in two clusters are two findings.
+    let cluster = |draft: &Draft| draft.members.iter().map(|&member| model.view.cluster(member)).max();
+    drafts.dedup_by(|a, b| {
+        a.finding.subject == b.finding.subject && a.finding.message == b.finding.message && cluster(a) == cluster(b)
+    });
     drafts
 }
 

@@ -87,7 +87,7 @@ impl Verdict {
 pub(super) struct Draft {
     pub finding: Finding,
     pub remedies: Vec<Remedy>,
-    members: BTreeSet<Obj>,
+    pub members: BTreeSet<Obj>,
     /// The milestones of its knot, and the starting point from which they are stuck.
     pub nodes: Vec<Node>,
     pub scope: Option<Scope>,
