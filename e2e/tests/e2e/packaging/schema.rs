@@ -35,12 +35,13 @@ fn the_schema_and_the_code_accept_the_same_settings() -> Result<()> {
         catalog.extend(serde_saphyr::from_str::<Vec<Value>>(&fs::read_to_string(file?.path())?)?);
     }
     assert!(!catalog.is_empty());
-    let words = "cni dns loadbalancer crd:a.b controller:a.b storage:a/b taint:a/b node-label:a namespace:a \
-                 secret:a/b configmap:a/b serviceaccount:a/b";
+    let message = refusal(&json!({"provided": ["?"]})).unwrap_or_default();
+    let (_, listed) = message.split_once("is not one of ").expect(&message);
+    let words: Vec<_> = listed.replace(" or ", ", ").split(", ").map(|word| word.replace(['<', '>'], "")).collect();
     for good in [
         json!({}),
         json!({"catalog": catalog}),
-        json!({"provided": words.split(' ').collect::<Vec<_>>(), "clusterDomain": "Cozy.local.", "serviceAccount": ""}),
+        json!({"provided": words, "clusterDomain": "Cozy.local.", "serviceAccount": ""}),
         json!({"clusterDomain": ["a.b", "c"], "serviceAccount": "system:serviceaccount:a:b", "auditLevel": "off"}),
         json!({"clusterDomain": "", "rules": {"wait-cycle": false, "stale-job": "note"}, "serviceAccount": "a/b"}),
         json!({"context": [{"apiVersion": "v1", "kind": "Service"}], "redactOtherNamespaces": true}),
