@@ -42,9 +42,8 @@ pub fn validate(payload: &[u8]) -> Decision {
     };
     let denials: Vec<String> = lines(Severity::Error).collect();
     // Other gaps are ordinary, but this one hides a whole module and is easy to close.
-    let missing = report.gaps.iter().map(|gap| &gap.message).filter(|gap| gap.contains("terraform init")).count();
-    let missing = (missing > 0).then(|| format!("{missing} of the modules are not downloaded: run `terraform init`"));
-    let problems = reading.problems.iter().chain(&missing).take(MOST_FINDINGS).map(|why| self::unchecked(why));
+    let missing = report.gaps.iter().map(|gap| &gap.message).filter(|gap| terraform::is_missing_module(gap));
+    let problems = reading.problems.iter().chain(missing).take(MOST_FINDINGS).map(|why| self::unchecked(why));
     let warnings = denials.iter().cloned().chain(lines(Severity::Warning)).chain(problems).collect();
     Decision { allowed: denials.is_empty(), message: (!denials.is_empty()).then(|| denials.join(" ")), warnings }
 }
@@ -112,7 +111,7 @@ impl Reading {
     fn of(files: &Texts) -> Self {
         let mut reading = Self { install: Install::default(), used: BTreeSet::new(), problems: Vec::new() };
         // Downloaded modules count only where they are called.
-        let is_own = |path: &str| !path.split('/').any(|part| part.starts_with('.') && part != "..");
+        let is_own = |path: &str| !path.split('/').any(|part| part == ".terraform");
         let mut own: Texts =
             files.iter().filter(|(path, _)| is_own(path)).map(|(path, text)| (path.clone(), text.clone())).collect();
         let sources = own.keys().map(|path| paths::split(path)).filter(|(_, name)| terraform::is_module_file(name));

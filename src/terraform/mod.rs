@@ -25,6 +25,7 @@ use serde_json::{Value, json};
 
 pub use paths::is_module_file;
 pub(crate) use redact::redact;
+pub(crate) use source::is_missing_module;
 
 use crate::object::{Id, Json, Object};
 use crate::waits::terraform::JUJU_STATUS;

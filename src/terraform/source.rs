@@ -15,6 +15,8 @@ use crate::object::Json;
 const MAX_MODULE_DEPTH: usize = 32;
 const MAX_MODULES: usize = 10_000;
 const MAX_REPEATED_KEYS: usize = 64;
+const NOT_FOUND: &str = "was not read: there is no module at";
+const NOT_DOWNLOADED: &str = "is not downloaded: run `terraform init`";
 const IGNORE: &str = "waitknot.dev/ignore:";
 
 pub(super) struct File {
@@ -166,6 +168,11 @@ fn merge(body: &mut Body, overrides: Body) {
     body.extend(overrides);
 }
 
+/// Whether a gap says that a whole module was not read.
+pub(crate) fn is_missing_module(gap: &str) -> bool {
+    gap.contains(NOT_FOUND) || gap.contains(NOT_DOWNLOADED)
+}
+
 /// Reads each folder once.
 pub(super) struct Loader<'f> {
     files: &'f dyn Files,
@@ -242,8 +249,8 @@ impl<'f> Loader<'f> {
             folder.filter(|folder| self.files.list(folder).iter().any(|name| paths::is_module_file(name)))
         else {
             self.gaps.insert(match path {
-                Some(path) => format!("{whole} was not read: there is no module at {path}"),
-                None => format!("{whole} is not downloaded: run `terraform init`"),
+                Some(path) => format!("{whole} {NOT_FOUND} {path}"),
+                None => format!("{whole} {NOT_DOWNLOADED}"),
             });
             return Ok(None);
         };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
 
@@ -35,9 +35,13 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let mut texts = BTreeMap::new();
     for path in &args.paths {
         for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_searched) {
-            let entry = entry.with_context(|| path.display().to_string())?;
-            if entry.file_type().is_file() && has_known_extension(entry.path()) {
-                texts.insert(terraform::name(entry.path()), files::read_text(entry.path())?);
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && has_known_extension(entry.path()) => {
+                    texts.insert(terraform::name(entry.path()), files::read_text(entry.path())?);
+                }
+                Ok(_) => {}
+                Err(error) if error.depth() == 0 => bail!("{error}"),
+                Err(error) => output::complain("skipped", &error.to_string()),
             }
         }
     }

@@ -107,7 +107,7 @@ fn remote_modules_are_read_once_downloaded() {
 fn root_modules_below_a_folder_are_judged_apart() {
     let call = "module \"app\" { source = \"../../modules/app\" }";
     let files = [("envs/dev/main.tf", call), ("envs/prod/main.tf", call), ("modules/app/main.tf", &stuck_with("", ""))];
-    check_in(folder(&files), &["."]).says("envs/dev:module.app").says("envs/prod:module.app");
+    check_in(folder(&files), &["."]).finds(&STUCK.repeat(2)).says("envs/dev:module.app").says("envs/prod:module.app");
 }
 
 #[test]

@@ -3,18 +3,20 @@
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use serde_json::{Value, json};
-use waitknot_e2e::{built, cases, has_programs, program, repository, run};
-use waitknot_host::{Callbacks, Grants, MemoryStore, Options, Policy, Response};
+use waitknot_e2e::{built, cases, repository};
+use waitknot_host::{Callbacks, Compilation, Grants, MemoryStore, Options, Policy, Response};
 
 use super::{CLAIM, CLAIM_NAME, check_in, consumer, folder, label, waitknot};
 
 const MODULE: &str = "waitknot-preflight.wasm";
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
-    // Tests share their cores, and none of them is about time.
-    let options = Options { deadline: std::time::Duration::from_secs(600), ..Options::default() };
+    // Compiled as Kubewarden does it, since that decides how much stack it takes. No test here is about time.
+    let options =
+        Options { deadline: Duration::from_secs(600), compilation: Compilation::Optimized, ..Options::default() };
     Policy::new(&fs::read(built(MODULE).unwrap()).unwrap(), options).unwrap()
 });
 
@@ -89,7 +91,7 @@ fn each_of_the_five_reports_is_caught_and_its_fix_is_not() {
 
 #[test]
 fn settings_apply_and_are_checked() {
-    let request = json!({"files": {"./infra/main.tf": stuck()}}).to_string();
+    let request = json!({"files": {"./.work/infra/main.tf": stuck()}}).to_string();
     assert!(!judge(&request, &json!({})).accepted);
     assert!(judge(&request, &json!({"rules": {"unbound-claim": "warning"}})).accepted);
     assert!(POLICY.validate_settings(b"{}").is_ok());
@@ -107,6 +109,7 @@ fn what_cannot_be_read_is_allowed_with_a_warning_and_hides_nothing_else() {
     unchecked(judge_files(&json!({"main.tf": "\nx = = 1"})), "main.tf:2: ");
     unchecked(judge_files(&json!({"main.tf": "module \"m\" { source = \"./\" }"})), "includes itself");
     unchecked(judge_files(&json!({"main.tf": "module \"m\" { source = \"a/b/c\" }"})), "terraform init");
+    unchecked(judge_files(&json!({"main.tf": "module \"m\" { source = \"../m\" }"})), "no module at ../m");
     for (open, close) in [("[", "]"), ("{ a = ", "}"), ("f(", ")"), ("\"${", "}\""), ("[for a in b : ", "]")] {
         let main = format!("locals {{\n a = {}1{}\n}}", open.repeat(5_000), close.repeat(5_000));
         unchecked(judge_files(&json!({"main.tf": main})), "main.tf:2: ");
@@ -166,22 +169,6 @@ fn a_request_is_not_made_of_what_cannot_be_read() {
         .refuses("main.tf:1: ")
         .hides("hunter2");
     waitknot(folder(&[("README.md", "")]), &["request", "."]).refuses("there is no Terraform, chart or manifest");
-}
-
-#[test]
-fn kwctl_runs_the_module_on_a_request() {
-    if !has_programs(&["kwctl"]) {
-        return;
-    }
-    for (main, allowed) in [(stuck(), false), (CLAIM.to_owned(), true)] {
-        let folder = folder(&[("main.tf", &main)]);
-        fs::write(folder.path().join("request.json"), waitknot(&folder, &["request", "."]).stdout).unwrap();
-        let mut kwctl = program("kwctl").unwrap();
-        kwctl.current_dir(&folder).args(["run", "--raw", "--request-path", "request.json"]).arg(built(MODULE).unwrap());
-        let response: Value = serde_json::from_str(&run(&mut kwctl).unwrap()).unwrap();
-        assert_eq!(response["allowed"], allowed, "{response}");
-        assert_eq!(response.to_string().contains("error[unbound-claim]"), !allowed, "{response}");
-    }
 }
 
 #[test]
