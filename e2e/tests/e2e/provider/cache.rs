@@ -37,7 +37,10 @@ fn the_provider_follows_rbac_crds_changes_and_restarts() -> Result<()> {
         provider.health("/readyz")?;
         cluster.restart()?;
         provider.judge_until("the cache is back", &closing, is_denied)?;
-        changes_are_followed(&cluster, &provider, &closing)
+        changes_are_followed(&cluster, &provider, &closing)?;
+
+        cluster.kubectl(&["delete", "crd", "helmreleases.helm.toolkit.fluxcd.io"])?;
+        provider.judge_until("the CRD is gone", &closing, |v| is_allowed_with(v, "helmreleases are not served"))
     })
 }
 

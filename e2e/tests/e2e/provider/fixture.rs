@@ -3,8 +3,10 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use waitknot_e2e::releases::payload;
 use waitknot_e2e::{
@@ -16,6 +18,7 @@ pub const ACCOUNT: &str = "system:serviceaccount:gatekeeper-system:waitknot";
 pub const NAMESPACE: &str = "gatekeeper-system";
 /// Tests share their machine, and none is about speed.
 pub const PATIENT: &str = "--deadline-ms=30000";
+const LONGEST_START: Duration = Duration::from_secs(900);
 
 pub struct Provider {
     child: Child,
@@ -41,10 +44,15 @@ impl Provider {
         let child = command.stdout(log.try_clone()?).stderr(log).spawn()?;
         let (url, health_url) = (format!("https://{address}/validate"), format!("http://{health}"));
         let mut provider = Self { child, folder: folder.to_owned(), certificate, url, health_url };
-        wait_until("the provider is ready", || match provider.child.try_wait()? {
-            Some(status) => bail!("the provider ended with {status}:\n{}", provider.log()),
-            None => Ok(provider.health("/readyz").is_ok()),
-        })?;
+        // Compiling the module beside other tests can outlast the usual guard against hanging.
+        let started = Instant::now();
+        while !provider.log().contains("answering at") {
+            let has_ended = provider.child.try_wait()?.is_some();
+            ensure!(!has_ended && started.elapsed() < LONGEST_START, "it did not start:\n{}", provider.log());
+            thread::sleep(Duration::from_millis(100));
+        }
+        wait_until("the provider is ready", || Ok(provider.health("/readyz").is_ok()))
+            .with_context(|| provider.log())?;
         Ok(provider)
     }
 
