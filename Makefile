@@ -23,6 +23,8 @@ lint:
 	$(WITH) lint shellcheck $(SCRIPTS)
 	$(WITH) lint actionlint $(wildcard .github/workflows/*.yml)
 	$(WITH) rust cargo clippy $(NATIVE) --all-targets -- -D warnings
+	$(WITH) rust cargo check $(NATIVE)
+	$(WITH) wasm cargo check $(WASM) $(POLICIES:%=--package waitknot-%)
 
 demo: dist/waitknot dist/waitknot-admission.wasm
 	dist/waitknot admit examples/relay/broken --module dist/waitknot-admission.wasm; test $$? -eq 1
