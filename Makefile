@@ -1,7 +1,7 @@
 # Each folder of policies/ that has a metadata.yml becomes dist/waitknot-<folder>.wasm.
 POLICIES := $(patsubst policies/%/metadata.yml,%,$(wildcard policies/*/metadata.yml))
 MODULES := $(POLICIES:%=dist/waitknot-%.wasm)
-SCRIPTS := .ci/run $(wildcard scripts/*)
+SCRIPTS := .ci/run $(wildcard scripts/* e2e/benches/*.sh)
 
 WITH := scripts/with-tools
 TARGET := $(or $(CARGO_TARGET_DIR),target)

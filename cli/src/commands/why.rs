@@ -6,11 +6,10 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use waitknot::{Explanation, Object, Scenario, Severity};
 
-use crate::load::{self, Loaded};
 use crate::options::{Configuration, Format, Presentation};
 use crate::output::report::{write_finding, write_steps};
 use crate::output::{self, BOLD, plain};
-use crate::{Outcome, cluster};
+use crate::{Outcome, cluster, load};
 
 /// The short names that kubectl takes, for the kinds that wait.
 const SHORT_NAMES: [(&str, &str); 14] = [
@@ -83,15 +82,17 @@ impl Target {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let (settings, namespace) = (args.configuration.settings()?, args.input.namespace());
-    let installs = match args.input.is_empty() {
-        true => vec![(String::new(), cluster::read(&args.connection, namespace, args.helm_releases, &settings)?)],
-        false => args.input.load()?.into_iter().map(|Loaded { name, install, .. }| (name, install)).collect(),
-    };
+    let wanted = |object: &Object| args.target.matches(object, namespace);
     let mut explanations = Vec::new();
-    for (name, install) in &installs {
-        let found = waitknot::why(install, &settings, |object| args.target.matches(object, namespace));
-        explanations
-            .extend(found.into_iter().map(|explanation| (Some(name).filter(|_| installs.len() > 1), explanation)));
+    if args.input.is_empty() {
+        let install = cluster::read(&args.connection, namespace, args.helm_releases, &settings)?;
+        explanations.extend(waitknot::why(&install, &settings, wanted).into_iter().map(|found| (None, found)));
+    } else {
+        let installs = args.input.load()?;
+        for loaded in &installs {
+            let cluster = (installs.len() > 1).then(|| loaded.name.clone());
+            explanations.extend(loaded.why(&settings, wanted).into_iter().map(|found| (cluster.clone(), found)));
+        }
     }
     if explanations.is_empty() {
         bail!(
@@ -102,19 +103,19 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
 
     if args.presentation.format == Format::Json {
-        let entry = |(cluster, explanation): &(Option<&String>, Explanation)| {
+        let entry = |(cluster, explanation): &(Option<String>, Explanation)| {
             let mut entry = json!(explanation);
             entry
                 .as_object_mut()
                 .into_iter()
-                .for_each(|keys| keys.extend(cluster.map(|name| ("cluster".into(), json!(name)))));
+                .for_each(|keys| keys.extend(cluster.as_ref().map(|name| ("cluster".into(), json!(name)))));
             entry
         };
         output::print_json(&json!({"explanations": explanations.iter().map(entry).collect::<Vec<_>>()}))?;
     } else {
         let mut text = String::new();
         for (cluster, explanation) in &explanations {
-            write_explanation(&mut text, explanation, *cluster, args.presentation.verbose)?;
+            write_explanation(&mut text, explanation, cluster.as_deref(), args.presentation.verbose)?;
         }
         output::print(&(text.trim_end().to_owned() + "\n"))?;
     }
@@ -122,12 +123,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(Outcome::failed_if(findings.any(|finding| finding.severity == Severity::Error)))
 }
 
-fn write_explanation(
-    text: &mut String,
-    explanation: &Explanation,
-    cluster: Option<&String>,
-    verbose: bool,
-) -> Result<()> {
+fn write_explanation(text: &mut String, explanation: &Explanation, cluster: Option<&str>, verbose: bool) -> Result<()> {
     let subject = &explanation.subject;
     let name = format!("{}/{}", subject.namespace, subject.name);
     let place = cluster.map(|cluster| format!(" in {cluster}")).unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use waitknot::{Evidence, Finding, Install, Object, Report, Rule, Severity, Subject};
+use waitknot::{Evidence, Finding, Install, Object, Rule, Severity, Subject};
 
 use super::repository::Part;
 use super::repository::fields::{Fields, INSTALLERS, is_any};
@@ -33,9 +33,9 @@ impl Doubts {
         parts.iter().map(doubts).collect()
     }
 
-    pub fn apply(&self, report: &mut Report, install: &Install) {
-        report.findings.retain(|finding| self.is_whole || !self.is_met_elsewhere(finding, install));
-        for finding in &mut report.findings {
+    pub fn apply(&self, findings: &mut Vec<Finding>, install: &Install) {
+        findings.retain(|finding| self.is_whole || !self.is_met_elsewhere(finding, install));
+        for finding in findings {
             let is_declared = finding.chain.iter().all(|step| step.evidence == Evidence::Declared);
             if self.is_unreached {
                 finding.notes.push(UNREACHED.to_owned());

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use rayon::prelude::*;
-use waitknot::{Install, Report, Settings};
+use waitknot::{Explanation, Finding, Install, Object, Report, Settings};
 
 use crate::output;
 use doubts::Doubts;
@@ -60,8 +60,23 @@ impl Loaded {
     /// The findings, none surer than what was read allows.
     pub fn analyse(&self, settings: &Settings) -> Report {
         let mut report = waitknot::analyse(&self.install, settings);
-        self.doubts.apply(&mut report, &self.install);
+        self.doubts.apply(&mut report.findings, &self.install);
         report
+    }
+
+    /// What holds each of the `wanted` objects, with the same findings as [`Self::analyse`].
+    pub fn why(&self, settings: &Settings, wanted: impl Fn(&Object) -> bool) -> Vec<Explanation> {
+        let mut explanations = waitknot::why(&self.install, settings, wanted);
+        for explanation in &mut explanations {
+            let root = |findings: &[Finding]| findings.first().map(|root| root.message.clone());
+            let before = root(&explanation.findings);
+            self.doubts.apply(&mut explanation.findings, &self.install);
+            if explanation.stuck && root(&explanation.findings) != before {
+                explanation.stuck = false;
+                explanation.chain.truncate(1);
+            }
+        }
+        explanations
     }
 }
 

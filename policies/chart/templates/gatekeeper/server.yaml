@@ -81,7 +81,7 @@ spec:
           startupProbe:
             httpGet: {path: /healthz, port: health}
             periodSeconds: 2
-            failureThreshold: 90
+            failureThreshold: 300
           livenessProbe:
             httpGet: {path: /healthz, port: health}
           readinessProbe:
