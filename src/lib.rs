@@ -24,6 +24,8 @@ mod error;
 mod graph;
 mod install;
 mod object;
+#[cfg(feature = "pictures")]
+pub mod picture;
 #[cfg(feature = "terraform")]
 pub mod preflight;
 mod report;

@@ -98,7 +98,7 @@ fn judge(request: &Request, settings: &Settings, host: &dyn Host) -> Result<Deci
         scenario if change.is_upgrade => scenario != Scenario::Rebuild && is_confirmed(finding),
         _ => true,
     });
-    let before = LazyCell::new(|| rules::find(&change.before(&context), settings));
+    let before = LazyCell::new(|| rules::find(&change.before(&context), settings).findings);
     let (denied, warned): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| {
         !change.is_upgrade && is_confirmed(finding) && may_deny(finding, request, &context) && is_new(finding, &before)
     });
@@ -108,7 +108,7 @@ fn judge(request: &Request, settings: &Settings, host: &dyn Host) -> Result<Deci
 /// Analyses again whenever a get shows that something which a finding took to be absent is there.
 fn findings(change: &Change, context: &mut Context<'_>) -> Result<Vec<Finding>, &'static str> {
     for _ in 0..MOST_ROUNDS {
-        let Report { findings, is_partial, .. } = rules::analyse(&change.after(context), context.settings);
+        let Report { findings, is_partial, .. } = rules::find(&change.after(context), context.settings);
         if is_partial {
             context.problems.push("the cluster is too large to compare every pair of objects in time".to_owned());
             return Ok(findings);

@@ -9,6 +9,8 @@ mod knot;
 mod missing_dependency;
 mod names;
 mod orphaned_dependent;
+#[cfg(feature = "pictures")]
+pub(crate) mod outline;
 mod peer_ordering;
 mod quorum_wait;
 mod remedies;
@@ -79,10 +81,11 @@ pub fn analyse(install: &Install, settings: &Settings) -> Report {
     Report { findings, gaps: gaps.into_iter().map(|message| Gap { message }).collect(), is_partial }
 }
 
-/// The findings alone, with fixes that have not been tried.
-pub(crate) fn find(install: &Install, settings: &Settings) -> Vec<Finding> {
+/// The findings alone, each with its fixes in order and untried.
+pub(crate) fn find(install: &Install, settings: &Settings) -> Report {
     let view = View::new(install, &settings.catalog());
-    draft(&view, settings).0.into_iter().map(|draft| draft.finding).collect()
+    let findings = draft(&view, settings).0.into_iter().map(|draft| draft.finding).collect();
+    Report { findings, gaps: Vec::new(), is_partial: !view.is_exhaustive() }
 }
 
 fn draft(view: &View, settings: &Settings) -> (Vec<Draft>, BTreeSet<String>) {

@@ -164,7 +164,7 @@ pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) {
             }
             let is_tried = finding.severity > Severity::Note && !remedy.edits.is_empty() && tries > 0;
             tries -= usize::from(is_tried);
-            let verified = is_tried && !super::find(&edited(view, &remedy.edits), settings).iter().any(spoils);
+            let verified = is_tried && !super::find(&edited(view, &remedy.edits), settings).findings.iter().any(spoils);
             fixes.push(Fix { description: remedy.description.clone(), verified });
         }
         // What was tried in vain may still be one of several cuts that a tangle needs, so it goes only if another works.

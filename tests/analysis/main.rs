@@ -2,11 +2,15 @@
 
 mod admission;
 mod argocd;
+mod fixes;
 mod flux;
+mod fuzzed;
 mod helm;
 mod input;
 mod kubernetes;
+mod limits;
 mod operations;
+mod pictures;
 mod properties;
 mod support;
 mod why;

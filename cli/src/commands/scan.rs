@@ -10,7 +10,8 @@ use super::check::baseline;
 use crate::Outcome;
 use crate::cluster::{self, Connection};
 use crate::options::{Configuration, FailOn, Format, Presentation};
-use crate::output::report::{Coverage, print_against, write_ending, write_finding};
+use crate::output::finding::write_finding;
+use crate::output::report::{Coverage, print_against, write_ending};
 use crate::output::{self, BOLD, DIM, count, plain};
 
 /// The kinds through which a namespace can be held up by a knot elsewhere.

@@ -7,7 +7,7 @@ use serde_json::json;
 use waitknot::{Explanation, Object, Scenario, Severity};
 
 use crate::options::{Configuration, Format, Presentation};
-use crate::output::report::{write_finding, write_steps};
+use crate::output::finding::{write_finding, write_steps};
 use crate::output::{self, BOLD, plain};
 use crate::{Outcome, cluster, load};
 

@@ -1,6 +1,7 @@
 //! Text and JSON for people and programs.
 
 pub mod decisions;
+pub mod finding;
 pub mod report;
 
 use std::io::{ErrorKind, Write};

@@ -1,18 +1,16 @@
-//! Findings.
+//! A whole report.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use anyhow::Result;
 use serde::Serialize;
-use waitknot::{Finding, Gap, Location, Object, Report, Severity, Step};
+use waitknot::{Finding, Gap, Object, Report, Severity};
 
-use super::{BOLD, DIM, GREEN, RED, YELLOW, count, plain};
+use super::finding::write_finding;
+use super::{DIM, count, plain};
 use crate::load::INSTALLERS;
 use crate::options::{Format, Presentation};
-
-/// A longer chain is cut short, unless the output is verbose.
-const MOST_STEPS: usize = 24;
 
 /// What was read.
 #[derive(Serialize)]
@@ -128,52 +126,4 @@ struct Judged<'a> {
     finding: &'a Finding,
     #[serde(rename = "inBaseline", skip_serializing_if = "std::ops::Not::not")]
     known: bool,
-}
-
-pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt::Result {
-    let style = match finding.severity {
-        Severity::Error => RED,
-        Severity::Warning => YELLOW,
-        Severity::Note => BOLD,
-    };
-    writeln!(
-        text,
-        "{style}{}[{}]{style:#}: {BOLD}{}{BOLD:#}",
-        finding.severity,
-        finding.rule,
-        plain(&finding.message)
-    )?;
-    if let Some(cluster) = &finding.cluster {
-        writeln!(text, "  {DIM}in {}{DIM:#}", plain(cluster))?;
-    }
-    let shown = if verbose { finding.chain.len() } else { finding.chain.len().min(MOST_STEPS) };
-    write_steps(text, &finding.chain[..shown])?;
-    if shown < finding.chain.len() {
-        writeln!(text, "  ... and {} (-v shows them)", count(finding.chain.len() - shown, "more wait"))?;
-    }
-    for fix in &finding.fixes {
-        let label = if fix.verified { "fix (verified)" } else { "fix" };
-        writeln!(text, "  {GREEN}{label}:{GREEN:#} {}", plain(&fix.description))?;
-    }
-    for note in &finding.notes {
-        writeln!(text, "  {DIM}note: {}{DIM:#}", plain(note))?;
-    }
-    writeln!(text)
-}
-
-pub fn write_steps(text: &mut String, steps: &[Step]) -> fmt::Result {
-    for step in steps {
-        writeln!(text, "  {}", plain(&step.reason))?;
-        let place = place(&step.location);
-        if !place.is_empty() {
-            writeln!(text, "      {DIM}{}{DIM:#}", plain(&place))?;
-        }
-    }
-    Ok(())
-}
-
-fn place(location: &Location) -> String {
-    let file =
-        location.file.as_ref().map(|file| location.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")));
-    file.into_iter().chain(location.field.clone()).collect::<Vec<_>>().join("  ")
 }

@@ -3,8 +3,12 @@
 mod cases;
 mod charts;
 mod command_line;
+mod fixes;
+mod formats;
+mod graph;
 mod harness;
 mod helm_gate;
+mod input;
 mod kubewarden;
 mod module;
 mod packaging;
@@ -13,4 +17,5 @@ mod provider;
 mod repositories;
 mod scan;
 mod terraform;
+mod web;
 mod webhook_oracle;

@@ -1,0 +1,1 @@
+//! Patches, applied to files and checked again.

@@ -1,0 +1,1 @@
+//! The wait graph, reduced to what a picture shows.

@@ -1,0 +1,1 @@
+//! Which fixes are offered, in which order, and which are verified.

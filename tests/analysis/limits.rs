@@ -1,0 +1,1 @@
+//! Input past the limits, and large input within them.

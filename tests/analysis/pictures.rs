@@ -1,0 +1,1 @@
+//! The wait graph as a picture.
