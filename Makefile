@@ -10,7 +10,7 @@ NATIVE := --locked --release --workspace
 # The wasm toolchain may be another version of Rust, so it builds in a folder of its own.
 WASM := --locked --profile wasm --target wasm32-unknown-unknown --target-dir $(TARGET)/modules
 
-.PHONY: build test lint demo bench generate dist push native
+.PHONY: build test lint demo bench fuzz generate dist push native
 .NOTPARALLEL:
 
 build: dist/waitknot $(MODULES)
@@ -31,7 +31,10 @@ demo: dist/waitknot dist/waitknot-admission.wasm
 	dist/waitknot admit examples/relay/fixed --module dist/waitknot-admission.wasm
 
 bench: build
-	$(WITH) rust cargo bench --locked --profile release --workspace --bench '*'
+	$(WITH) rust,cluster cargo bench --locked --profile release --workspace --bench '*'
+
+fuzz:
+	scripts/fuzz
 
 # Rewrites the files that are derived from others. `make test` fails while one is out of date.
 generate:
