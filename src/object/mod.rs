@@ -165,6 +165,16 @@ impl Object {
         self.annotation(key).unwrap_or_default().split(',').map(str::trim).filter(|word| !word.is_empty())
     }
 
+    /// Whether Helm leaves it behind when its release is uninstalled, or no longer holds it.
+    pub(crate) fn is_kept_by_helm(&self) -> bool {
+        self.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+    }
+
+    /// How many pods a workload asks for.
+    pub(crate) fn replicas(&self) -> i64 {
+        self.int("spec.replicas").unwrap_or(1)
+    }
+
     /// The status condition of this type, if it is `True`.
     pub(crate) fn condition(&self, kind: &str) -> Option<&Value> {
         self.items("status.conditions").iter().find(|found| found["type"] == kind && found["status"] == "True")

@@ -55,7 +55,7 @@ impl<'a> Pod<'a> {
     }
 
     pub fn replicas(&self) -> i64 {
-        self.workload.int("spec.replicas").unwrap_or(1)
+        self.workload.replicas()
     }
 
     /// Whether it is meant to finish rather than to serve.

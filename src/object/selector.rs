@@ -6,6 +6,9 @@ use serde_json::Value;
 
 use super::json::{Json, is_unresolved, scalar};
 
+/// The API server gives it to every Namespace, with the name as its value.
+pub(crate) const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
 /// Labels that controllers add to the pods they make.
 const ADDED_TO_PODS: [&str; 6] = [
     "pod-template-hash",

@@ -71,5 +71,5 @@ fn failure(view: &View, position: Obj) -> Option<Failure> {
 
 fn wants_pods(workload: &Object) -> bool {
     let has_status = workload.int("status.observedGeneration").is_some();
-    has_status && workload.int("status.desiredNumberScheduled").or(workload.int("spec.replicas")).unwrap_or(1) > 0
+    has_status && workload.int("status.desiredNumberScheduled").unwrap_or(workload.replicas()) > 0
 }

@@ -21,10 +21,7 @@ pub(super) fn add(model: &mut Model<'_>) {
         let inhabitants = view
             .all()
             .filter(|&object| view[deleted].is(kinds::NAMESPACE) && view[object].namespace() == view[deleted].name());
-        for held in members
-            .filter(|&member| view[member].annotation("helm.sh/resource-policy") != Some("keep"))
-            .chain(inhabitants)
-        {
+        for held in members.filter(|&member| !view[member].is_kept_by_helm()).chain(inhabitants) {
             let exists = model.node(held, Step::Exists);
             model.follows(exists, gone, Scope::TEARDOWN);
         }

@@ -84,7 +84,7 @@ fn is_replaced_on_delete(workload: &Object) -> bool {
 
 fn legacy(object: &Object) -> Holds {
     match object.id.kind() {
-        kinds::DEPLOYMENT => until_ready(!object.flag("spec.paused") && max_unavailable(object) < replicas(object)),
+        kinds::DEPLOYMENT => until_ready(!object.flag("spec.paused") && max_unavailable(object) < object.replicas()),
         kinds::STATEFUL_SET => until_ready(!is_replaced_on_delete(object)),
         kinds::DAEMON_SET if !is_replaced_on_delete(object) => Holds::Maybe(Step::Ready, ONE_NODE_PASSES),
         kinds::SERVICE if object.at("spec.type") == "LoadBalancer" && object.items("spec.externalIPs").is_empty() => {
@@ -133,10 +133,6 @@ fn argo_cd(model: &Model<'_>, object: &Object) -> Holds {
     if holds == Holds::No || is_excused() { Holds::No } else { holds }
 }
 
-fn replicas(workload: &Object) -> i64 {
-    workload.int("spec.replicas").unwrap_or(1)
-}
-
 /// How many of a Deployment's pods a rolling update may take down.
 pub(in crate::waits) fn max_unavailable(deployment: &Object) -> i64 {
     if deployment.at("spec.strategy.type") == "Recreate" {
@@ -144,7 +140,7 @@ pub(in crate::waits) fn max_unavailable(deployment: &Object) -> i64 {
     }
     let resolve = |field, round_up| {
         let value = deployment.at("spec.strategy.rollingUpdate").at(field);
-        share(value, replicas(deployment), round_up).unwrap_or_else(|| percent(25, replicas(deployment), round_up))
+        share(value, deployment.replicas(), round_up).unwrap_or_else(|| percent(25, deployment.replicas(), round_up))
     };
     match (resolve("maxUnavailable", false), resolve("maxSurge", true)) {
         (0, 0) => 1,

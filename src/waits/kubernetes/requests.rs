@@ -2,15 +2,13 @@
 
 use crate::graph::Node;
 use crate::object::pod::Pod;
-use crate::object::selector::{Labels, Others};
+use crate::object::selector::{Labels, NAME_LABEL, Others};
 use crate::object::webhook::Attributes;
 use crate::object::{Json, kinds};
 use crate::waits::helm;
 use crate::waits::model::Model;
 use crate::waits::view::{Cluster, Obj, View, target_namespace};
 use crate::waits::wait::Step;
-
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 pub(super) struct Request {
     /// The milestone that is not reached while the request is refused.
