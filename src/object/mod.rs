@@ -148,6 +148,11 @@ impl Object {
         self
     }
 
+    /// Gives it other content under the same identity.
+    pub(crate) fn set_json(&mut self, json: Value) {
+        self.json = Arc::new(json);
+    }
+
     pub(crate) fn is(&self, kind: kinds::Kind<'_>) -> bool {
         self.id.kind() == kind
     }
