@@ -39,6 +39,6 @@ pub use chart::Chart;
 pub use error::Error;
 pub use install::{Install, Installer};
 pub use object::{Object, read_objects, read_values};
-pub use report::{Evidence, Finding, Fix, Gap, Location, Report, Scenario, Severity, Step, Subject};
+pub use report::{Action, Edit, Evidence, Finding, Fix, Gap, Location, Report, Scenario, Severity, Step, Subject};
 pub use rules::{Explanation, Rule, analyse, why};
 pub use settings::Settings;

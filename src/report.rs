@@ -3,10 +3,12 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::Rule;
 use crate::catalog::Need;
-use crate::object::Id;
+use crate::object::{Id, Object, json};
+use crate::rules::Harm;
 
 /// The findings for one install, worst first, and what could not be looked at.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -58,7 +60,7 @@ pub struct Finding {
     pub held_up: usize,
     /// What the finding assumes, and why it is no worse than it is.
     pub notes: Vec<String>,
-    /// Ways to cut it.
+    /// Ways to cut it: the verified ones first, and of those the least harmful.
     pub fixes: Vec<Fix>,
     /// What the finding takes to be absent from the cluster, and that a single get could find.
     #[serde(skip)]
@@ -164,8 +166,103 @@ pub struct Location {
 pub struct Fix {
     /// What to do.
     pub description: String,
-    /// The change was applied to a copy of the input, and analysing that showed the finding gone and no new error.
+    /// The change was applied to a copy of the input, and analysing that showed the finding gone and no new one.
     pub verified: bool,
+    /// It cannot be verified: it is no change to the input, or it was tried and fell short.
+    pub advice: bool,
+    /// Why a change is not verified: what the try showed, or why there was none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unverified: Option<String>,
+    /// What is given up for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub price: Option<String>,
+    /// The change as data, to apply in order. Empty when a person has to write it.
+    pub edits: Vec<Edit>,
+    /// The shell commands that make the change in a cluster, for a caller that has read one to fill in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
+    #[serde(skip)]
+    pub(crate) harm: Harm,
+}
+
+/// One step of a fix.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Edit {
+    /// What is done.
+    #[serde(flatten)]
+    pub action: Action,
+    /// To which object.
+    pub object: Subject,
+    /// To which of its fields, and where that or the nearest field around it was written.
+    #[serde(flatten)]
+    pub location: Location,
+    #[serde(skip)]
+    pub(crate) target: Object,
+}
+
+/// What an [`Edit`] does.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    /// Sets the field. An index just past the end of a list appends.
+    Set {
+        /// Its new value.
+        value: Value,
+    },
+    /// Removes the field, or the entry of a list.
+    Remove,
+    /// Replaces a part of the field's text, wherever that occurs in it.
+    Replace {
+        /// What goes.
+        old: String,
+        /// What comes.
+        new: String,
+    },
+    /// Deletes the object.
+    Delete,
+    /// Has another installer apply the object.
+    Move {
+        /// That installer, or `None` for a new one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        to: Option<Subject>,
+    },
+}
+
+impl Report {
+    /// Whether the input was too large to compare every pair, so that findings may be missing.
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+}
+
+impl Edit {
+    /// Empty for an edit of the whole object.
+    pub(crate) fn field(&self) -> &str {
+        self.location.field.as_deref().unwrap_or_default()
+    }
+}
+
+impl Action {
+    /// Changes nothing unless it is about a field.
+    pub(crate) fn apply(&self, root: &mut Value, field: &str) {
+        let new = match (self, value_at(root, &json::keys(field))) {
+            (Self::Set { value }, _) => Some(value.clone()),
+            (Self::Replace { old, new }, Some(Value::String(text))) => Some(text.replace(old, new).into()),
+            (Self::Remove, Some(_)) => None,
+            _ => return,
+        };
+        json::edit(root, field, new);
+    }
+}
+
+/// What these keys and indexes lead to.
+pub(crate) fn value_at<'v>(root: &'v Value, keys: &[&str]) -> Option<&'v Value> {
+    keys.iter().try_fold(root, |value, key| match value {
+        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+        other => other.get(key),
+    })
 }
 
 impl From<&Id> for Subject {

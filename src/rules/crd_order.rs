@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::Rule;
+use super::hook_order::HOOKS_ARE_UNMANAGED;
 use super::knot::Knot;
-use super::remedies::{self, Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::wording::{self, short};
+use super::{Rule, cuts};
 use crate::catalog::Need;
 use crate::object::{annotation_field, kinds};
 use crate::waits::{Cause, Obj, Purpose, argocd, helm};
@@ -37,19 +38,30 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let refused: Vec<Obj> = refused.collect::<BTreeSet<_>>().into_iter().collect();
     let names = wording::list_of(model, &refused);
     let annotate = |key, value: &str| {
-        let edits = refused.iter().map(|&object| Edit::Set(object, annotation_field(key), value.into()));
+        let add = |&object: &Obj| {
+            let kept = view[object].annotation_list(key).filter(|word| !value.split(',').any(|new| new == *word));
+            Change::set(object, annotation_field(key), kept.chain([value]).collect::<Vec<_>>().join(",").into())
+        };
+        let edits = refused.iter().map(add);
         Remedy::new(format!("annotate {names} with {key}: {value}"), edits)
     };
     Some(match view[installer].id.kind() {
         kinds::HELM_RELEASE | kinds::HELM_RUN if view.installer(provider) == Some(installer) => verdict
             .fixes([
-                annotate(helm::HOOK, "post-install,post-upgrade"),
-                Remedy::new("move the CRD to the chart's crds/ folder".into(), []),
+                annotate(helm::HOOK, "post-install,post-upgrade").costs(Harm::Reorders, HOOKS_ARE_UNMANAGED),
+                into_crds_folder(),
             ])
             .note("Helm resolves every ordinary object's kind before it runs a hook or creates a template's CRD"),
         kinds::APPLICATION | kinds::ARGO_SYNC => {
-            verdict.fixes([annotate(argocd::SYNC_OPTIONS, argocd::SKIP_DRY_RUN), remedies::split_off(model, &refused)?])
+            let skip = annotate(argocd::SYNC_OPTIONS, argocd::SKIP_DRY_RUN)
+                .costs(Harm::Slight, "a mistake in the manifest shows only when the sync gets to it");
+            verdict.fixes([skip, cuts::split_off(model, &refused)?])
         }
-        _ => verdict.fixes(remedies::split_off(model, &refused)),
+        _ => verdict.fixes(cuts::split_off(model, &refused)),
     })
+}
+
+pub(super) fn into_crds_folder() -> Remedy {
+    Remedy::advice("move the CRD to the chart's crds/ folder")
+        .costs(Harm::Restructures, "Helm never upgrades what is in crds/")
 }

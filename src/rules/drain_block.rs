@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::wording::short;
 use crate::waits::Cause;
@@ -17,10 +17,11 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         Covered::AtLeast(_) => (" while its pods are scaled to their minimum", Severity::Note),
         Covered::Any | Covered::Fixed(_) => ("", Severity::Warning),
     };
-    let edits =
-        [Edit::Remove(budget, "spec.minAvailable".into()), Edit::Set(budget, "spec.maxUnavailable".into(), 1.into())];
-    let loosen = Remedy::new(format!("give {name} maxUnavailable: 1 and no minAvailable"), edits);
-    let scale = (*covered != Covered::Any).then(|| Remedy::new("run more replicas than it demands".into(), []));
+    let edits = [Change::remove(budget, "spec.minAvailable"), Change::set(budget, "spec.maxUnavailable", 1.into())];
+    let loosen = Remedy::new(format!("give {name} maxUnavailable: 1 and no minAvailable"), edits)
+        .costs(Harm::Alters, "a drain may take one of its pods down, even the only one");
+    let scale = (*covered != Covered::Any)
+        .then(|| Remedy::advice("run more replicas than it demands").costs(Harm::Alters, "more pods to run"));
     let message = format!("{name} allows no eviction{when}, so draining a node never ends");
     Some(Verdict::new(Rule::DrainBlock, message).during(Scenario::Drain).at_most(ceiling).fixes([loosen]).fixes(scale))
 }

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::webhook_race::was_refused;
 use super::wording::short;
@@ -20,16 +20,16 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         return None;
     }
     let holds_others = !knot.fallout().is_empty();
-    let look = Remedy::new(format!("read its status and events: kubectl describe shows them for {object}"), []);
+    let look = Remedy::advice(format!("read its status and events: kubectl describe shows them for {object}"));
     let verdict = |message| Verdict::new(Rule::FailedRoot, message);
     match failure {
         Failure::Suspended => holds_others.then(|| {
-            let resume = Remedy::new(format!("resume {object}"), [Edit::Remove(root, "spec.suspend".into())]);
+            let resume = Remedy::new(format!("resume {object}"), [Change::remove(root, "spec.suspend")])
+                .costs(Harm::Hazards, "whatever it was suspended to prevent may now happen");
             verdict(format!("{name} is suspended and not ready")).fixes([resume])
         }),
         Failure::Stalled(reason) => {
-            let reset =
-                Remedy::new("once the cause is mended, change its spec or reconcile it with --reset".into(), []);
+            let reset = Remedy::advice("once the cause is mended, change its spec or reconcile it with --reset");
             Some(
                 verdict(format!("{name} has stalled ({reason}), and is not tried again")).proven().fixes([look, reset]),
             )

@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy, field_in};
 use super::verdict::Verdict;
 use super::wording::short;
 use crate::object::kinds;
-use crate::waits::Cause;
+use crate::waits::{Cause, Obj};
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, workload) = knot.dead_end()?;
@@ -18,22 +18,21 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         Cause::ForeignHost { service, domain, loops } => {
             let host = format!("{}.{}.svc", service.name, service.namespace);
             let verb = if *loops { "waits for" } else { "names" };
-            let mut spec = model.view[workload].json()["spec"].clone();
-            replace_text(&mut spec, &format!(".svc.{domain}"), ".svc");
+            let changes = shorten(workload, &model.view[workload].json()["spec"], &host, domain);
             let recreate = if model.view[workload].is(kinds::JOB) { ", and recreate the Job if it exists" } else { "" };
             (
                 format!("{name} {verb} {host}.{domain}, but this cluster's domain is {own}"),
-                Remedy::new(
-                    format!("use {host}, which resolves under any domain{recreate}"),
-                    [Edit::Set(workload, "spec".into(), spec)],
-                ),
+                Remedy::new(format!("use {host}, which resolves under any domain{recreate}"), changes)
+                    .costs(Harm::Slight, "a certificate that is checked against the host must list the shorter name"),
             )
         }
         Cause::ForeignSetting { domain } => {
             let field = &link.wait.origin.as_ref()?.1;
+            let change = Change::replace(workload, field, domain, own);
             (
                 format!("{name} builds host names under {domain}, but this cluster's domain is {own}"),
-                Remedy::new(format!("set {field} to {own}"), [Edit::Set(workload, field.clone(), own.as_str().into())]),
+                Remedy::new(format!("set {field} to {own}"), [change])
+                    .costs(Harm::Slight, "its pods restart, and what it has already made keeps the old names"),
             )
         }
         _ => return None,
@@ -41,14 +40,28 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     Some(Verdict::new(Rule::ForeignClusterDomain, message).fixes([remedy]))
 }
 
-fn replace_text(root: &mut Value, old: &str, new: &str) {
-    let mut pending = vec![root];
-    while let Some(value) = pending.pop() {
+/// Drops the domain from this host in every text of a workload's spec.
+fn shorten(workload: Obj, spec: &Value, host: &str, domain: &str) -> Vec<Change> {
+    let (long, absolute) = (format!("{host}.{domain}"), format!("{host}.{domain}."));
+    let (mut changes, mut pending) = (Vec::new(), vec![("spec".to_owned(), spec)]);
+    while let Some((field, value)) = pending.pop() {
         match value {
-            Value::String(text) => *text = text.replace(old, new),
-            Value::Array(items) => pending.extend(items),
-            Value::Object(fields) => pending.extend(fields.values_mut()),
+            Value::String(text) => {
+                // A final dot would keep the resolver from adding the cluster's own domain.
+                let is_absolute = text.split(&absolute).skip(1).any(|rest| !rest.starts_with(char::is_alphanumeric));
+                changes.extend(is_absolute.then(|| Change::replace(workload, &field, &absolute, host)));
+                let is_left =
+                    if is_absolute { text.replace(&absolute, host).contains(&long) } else { text.contains(&long) };
+                changes.extend(is_left.then(|| Change::replace(workload, &field, &long, host)));
+            }
+            Value::Array(items) => {
+                pending.extend(items.iter().enumerate().rev().map(|(index, item)| (format!("{field}[{index}]"), item)));
+            }
+            Value::Object(fields) => {
+                pending.extend(fields.iter().rev().map(|(key, inner)| (field_in(&field, key), inner)))
+            }
             _ => {}
         }
     }
+    changes
 }

@@ -4,13 +4,16 @@ use std::collections::BTreeSet;
 
 use super::Rule;
 use super::knot::{Knot, Link};
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::wording::{list_of, short};
 use crate::graph::Node;
 use crate::object::annotation_field;
 use crate::waits::helm::{self, DELETE_POLICY};
 use crate::waits::{Cause, Milestone, Obj, Phase, Stage, Step, argocd};
+
+pub(super) const HOOKS_ARE_UNMANAGED: &str =
+    "a hook is not part of the release: it is applied only at its events, and an uninstall leaves it behind";
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     if !knot.is_loop() {
@@ -45,8 +48,9 @@ fn deleted_too_early(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, user) = knot.dead_end().filter(|(link, _)| *link.cause() == Cause::HookDeleted)?;
     let (user, hook) = (short(knot.model, user), link.wait.involves?);
     let name = short(knot.model, hook);
-    let edit = Edit::Set(hook, annotation_field(DELETE_POLICY), "before-hook-creation".into());
-    let remedy = Remedy::new(format!("set {DELETE_POLICY} to before-hook-creation on {name}"), [edit]);
+    let edit = Change::set(hook, annotation_field(DELETE_POLICY), "before-hook-creation".into());
+    let remedy = Remedy::new(format!("set {DELETE_POLICY} to before-hook-creation on {name}"), [edit])
+        .costs(Harm::Slight, format!("{name} stays in the cluster between runs, and after an uninstall"));
     Some(
         Verdict::new(Rule::HookOrder, format!("{user} needs {name}, a hook that Helm has deleted by then"))
             .fixes([remedy]),
@@ -112,9 +116,23 @@ fn move_to(knot: &Knot<'_>, objects: &[Obj], stage: Stage) -> Option<Remedy> {
     };
     let edits = objects.iter().flat_map(|&object| {
         annotations.iter().map(move |(key, value)| match value {
-            Some(value) => Edit::Set(object, annotation_field(key), value.as_str().into()),
-            None => Edit::Remove(object, annotation_field(key)),
+            Some(event) if *key == helm::HOOK => {
+                // Only its place in an install is at fault.
+                let others =
+                    view[object].annotation_list(key).filter(|other| !other.ends_with("-install") && other != event);
+                let events: Vec<&str> = [event.as_str()].into_iter().chain(others).collect();
+                Change::set(object, annotation_field(key), events.join(",").into())
+            }
+            Some(value) => Change::set(object, annotation_field(key), value.as_str().into()),
+            None => Change::remove(object, annotation_field(key)),
         })
     });
-    (!objects.is_empty()).then(|| Remedy::new(description, edits))
+    let price = match stage {
+        Stage::Hook { .. } if !objects.iter().all(is_hook) => HOOKS_ARE_UNMANAGED.to_owned(),
+        Stage::Wave { phase: Phase::PreSync | Phase::PostSync, .. } if !objects.iter().all(is_hook) => {
+            "Argo CD deletes and recreates a hook at every sync, and does not report its drift".to_owned()
+        }
+        _ => format!("{names} will be created {stage}, and whatever relied on the old order has to cope"),
+    };
+    (!objects.is_empty()).then(|| Remedy::new(description, edits).costs(Harm::Reorders, price))
 }

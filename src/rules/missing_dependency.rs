@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use crate::object::kinds;
 use crate::waits::flux::namesakes;
@@ -19,8 +19,12 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
 
     // The usual slips are the wrong namespace and the wrong kind.
     let point_at = |other: Obj| {
-        let entry = serde_json::json!({"name": view[other].name(), "namespace": view[other].namespace()});
-        Remedy::new(format!("have {name} depend on {} instead", view[other]), [Edit::Set(waiter, field.clone(), entry)])
+        let set = |key: &str, value: &str| Change::set(waiter, format!("{field}.{key}"), value.into());
+        let other = &view[other];
+        let renamed = (other.name() != target.name).then(|| set("name", other.name()));
+        let moved = (other.namespace() != target.namespace).then(|| set("namespace", other.namespace()));
+        Remedy::new(format!("have {name} depend on {other} instead"), renamed.into_iter().chain(moved))
+            .costs(Harm::Slight, format!("none, if {other} is what was meant"))
     };
     let other_kind = if target.kind() == kinds::HELM_RELEASE { kinds::KUSTOMIZATION } else { kinds::HELM_RELEASE };
     if let Some(elsewhere) = namesakes(view, target.kind(), &target.name).find(|&found| found != waiter) {
@@ -33,5 +37,6 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         verdict = verdict.note(note).fixes(parent.map(point_at));
     }
     let description = format!("remove {} from the dependsOn of {name}", target.name);
-    Some(verdict.fixes([Remedy::new(description, [Edit::Remove(waiter, field.clone())])]))
+    let price = format!("{name} starts without {}, which it may really need", target.name);
+    Some(verdict.fixes([Remedy::new(description, [Change::remove(waiter, field)]).costs(Harm::Reorders, price)]))
 }

@@ -1,6 +1,8 @@
 //! From the graph to findings. A rule names and explains a knot; it does not search for loops again.
 
 mod crd_order;
+mod cuts;
+mod depends_on;
 mod drain_block;
 mod failed_root;
 mod foreign_cluster_domain;
@@ -19,8 +21,10 @@ mod self_lookup;
 mod sidecar_job;
 mod stale_job;
 mod terraform_cuts;
+pub(crate) mod trial;
 mod unbound_claim;
 mod verdict;
+mod verify;
 mod wait_cycle;
 mod webhook_lockout;
 mod webhook_race;
@@ -30,6 +34,7 @@ mod wording;
 use std::collections::{BTreeSet, HashSet};
 
 pub use names::Rule;
+pub(crate) use remedies::Harm;
 pub use why::{Explanation, why};
 
 use crate::graph::{self, Node, WaitId};
@@ -76,12 +81,12 @@ pub fn analyse(install: &Install, settings: &Settings) -> Report {
     gaps.extend(
         is_partial.then(|| "there are too many selectors, webhooks and objects to compare every pair".to_owned()),
     );
-    remedies::verify(&mut drafts, &view, settings);
+    gaps.extend(verify::verify(&mut drafts, &view, settings));
     let findings = drafts.into_iter().map(|draft| draft.finding).collect();
     Report { findings, gaps: gaps.into_iter().map(|message| Gap { message }).collect(), is_partial }
 }
 
-/// The findings alone, each with its fixes in order and untried.
+/// The findings alone, each with its least harmful fix, untried.
 pub(crate) fn find(install: &Install, settings: &Settings) -> Report {
     let view = View::new(install, &settings.catalog());
     let findings = draft(&view, settings).0.into_iter().map(|draft| draft.finding).collect();

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::wording::{list_of, short};
 use crate::graph::Node;
@@ -22,21 +22,25 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             };
             let service =
                 if link.wait.involves.is_some() { format!("the pods behind {service}") } else { service.to_string() };
-            let restore = Remedy::new(format!("restore {service}"), []);
+            let restore = Remedy::advice(format!("restore {service}"));
             // Deleting a CRD deletes its objects.
-            let remove = (!knot.model.view[object].is(kinds::CRD))
-                .then(|| Remedy::new(format!("delete {name}"), [Edit::Delete(object)]));
+            let remove = (!knot.model.view[object].is(kinds::CRD)).then(|| {
+                Remedy::new(format!("delete {name}"), [Change::delete(object)])
+                    .costs(Harm::Hazards, "what it checked, changed or served goes without it")
+            });
             let message = format!("{name} has outlived {service}, {effect}");
             Some(Verdict::new(Rule::OrphanedDependent, message).fixes(remove).fixes([restore]))
         }
         Cause::ControllerGone => {
             let finalizer = teardown::finalizer(&knot.model.view[object])?;
             let message = format!("{name} cannot finish deleting: no controller is left to remove {finalizer}");
-            let edit = Edit::Remove(object, "metadata.finalizers".into());
-            let remove = Remedy::new("remove the finalizer, and clean up by hand what it guarded".into(), [edit]);
+            let index = knot.model.view[object].items("metadata.finalizers").iter().position(|one| one == finalizer)?;
+            let edit = Change::remove(object, format!("metadata.finalizers[{index}]"));
+            let remove = Remedy::new(format!("remove the finalizer {finalizer}"), [edit])
+                .costs(Harm::Hazards, "what it guarded is left behind, to clean up by hand");
             Some(
                 Verdict::new(Rule::OrphanedDependent, message)
-                    .fixes([Remedy::new("install its controller again".into(), []), remove]),
+                    .fixes([Remedy::advice("install its controller again"), remove]),
             )
         }
         Cause::Deleted => would_strand(knot, object),
@@ -52,7 +56,7 @@ fn would_strand(knot: &Knot<'_>, deleted: Obj) -> Option<Verdict> {
     stranded.dedup();
     let names = list_of(model, &stranded);
     let message = format!("deleting {} strands {names}, which nothing else serves", short(model, deleted));
-    let remedy = Remedy::new(format!("delete {names} first"), []);
+    let remedy = Remedy::advice(format!("delete {names} first"));
     (!stranded.is_empty()).then(|| Verdict::new(Rule::OrphanedDependent, message).fixes([remedy]).stands_alone())
 }
 

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::wording::short;
 use crate::waits::Cause;
@@ -14,7 +14,7 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let name = short(model, workload);
 
     // A workload can have both faults, and is free only once both are mended.
-    let (mut faults, mut changes, mut edits) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut faults, mut changes, mut edits, mut prices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for wait in knot.solution.unmet_waits(link.waiter).map(|id| model.graph.wait(id)) {
         match wait.why.cause {
             Cause::StartsInOrder => {
@@ -22,17 +22,20 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
                 changes.push(format!(
                     "recreate {name} with podManagementPolicy: Parallel (delete it with --cascade=orphan)"
                 ));
-                edits.push(Edit::Set(workload, "spec.podManagementPolicy".into(), "Parallel".into()));
+                edits.push(Change::set(workload, "spec.podManagementPolicy", "Parallel".into()));
+                prices.push("its pods start and stop all at once when it is scaled");
             }
             Cause::FindsPeers => {
                 let service = model.object_of(*wait.providers.first()?)?;
                 faults.push(format!("{} publishes only once they are ready", short(model, service)));
                 changes.push(format!("set publishNotReadyAddresses: true on {}", short(model, service)));
-                edits.push(Edit::Set(service, "spec.publishNotReadyAddresses".into(), true.into()));
+                edits.push(Change::set(service, "spec.publishNotReadyAddresses", true.into()));
+                prices.push("clients of that Service also reach pods that are not ready");
             }
             _ => {}
         }
     }
     let message = format!("no pod of {name} is ready without peers that {}", faults.join(", and that "));
-    Some(Verdict::new(Rule::QuorumWait, message).about(workload).fixes([Remedy::new(changes.join(", and "), edits)]))
+    let remedy = Remedy::new(changes.join(", and "), edits).costs(Harm::Alters, prices.join("; "));
+    Some(Verdict::new(Rule::QuorumWait, message).about(workload).fixes([remedy]))
 }

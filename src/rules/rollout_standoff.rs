@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::wording::short;
 use crate::waits::Cause;
@@ -20,17 +20,21 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         Exclusive::HostPort(port) => format!("host port {port}"),
         Exclusive::Place(_) => "a node".to_owned(),
     };
-    let set = |strategy: serde_json::Value| {
-        Remedy::new(
-            format!("set spec.strategy to {strategy} on {name}"),
-            [Edit::Set(deployment, "spec.strategy".into(), strategy.clone())],
-        )
-    };
-    let (recreate, one_by_one) =
-        (json!({"type": "Recreate"}), json!({"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}));
     let message =
         format!("{name} cannot roll out: its new pod needs {what}, which the old pod keeps until the new one is ready");
     let ceiling = if *held == (Exclusive::Volume { is_likely: false }) { Severity::Note } else { Severity::Warning };
-    let strategy = if matches!(held, Exclusive::Volume { .. }) { recreate } else { one_by_one };
-    Some(Verdict::new(Rule::RolloutStandoff, message).during(Scenario::Rollout).at_most(ceiling).fixes([set(strategy)]))
+    let set = |field: &str, value| Change::set(deployment, format!("spec.strategy.{field}"), value);
+    let remedy = match held {
+        Exclusive::Volume { .. } => {
+            let changes = [set("type", json!("Recreate")), Change::remove(deployment, "spec.strategy.rollingUpdate")];
+            Remedy::new(format!("set spec.strategy.type to Recreate on {name}"), changes)
+                .costs(Harm::Alters, "it is down during each rollout")
+        }
+        _ => {
+            let changes = [set("rollingUpdate.maxSurge", json!(0)), set("rollingUpdate.maxUnavailable", json!(1))];
+            Remedy::new(format!("give the rolling update of {name} maxSurge: 0 and maxUnavailable: 1"), changes)
+                .costs(Harm::Alters, "it runs one pod short during each rollout")
+        }
+    };
+    Some(Verdict::new(Rule::RolloutStandoff, message).during(Scenario::Rollout).at_most(ceiling).fixes([remedy]))
 }

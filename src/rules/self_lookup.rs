@@ -1,9 +1,9 @@
 //! `self-lookup`: a Helm `lookup` of what the same release creates, or of anything at all under Argo CD.
 
-use super::Rule;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{self, Change, Remedy};
 use super::verdict::{Draft, Verdict};
 use super::wording::short;
+use super::{Rule, crd_order};
 use crate::catalog::Need;
 use crate::chart::lookups::{Harm, Instead, Query, Release, Site, Trouble, starred};
 use crate::object::{Id, Json, kinds};
@@ -197,7 +197,7 @@ impl Case<'_> {
     }
 
     fn fixes(&self, trouble: &Trouble, target: Option<Obj>) -> Vec<Remedy> {
-        let advice = |text: &str| Remedy::new(text.to_owned(), []);
+        let advice = Remedy::advice;
         let is_itself = |target: Obj| match &trouble.harm {
             Harm::Fails(site) => self.model.view[target].template() == Some(&site.rendering),
             _ => false,
@@ -206,7 +206,9 @@ impl Case<'_> {
             let name = short(self.model, target);
             let description =
                 format!("split the chart: move {name} into a chart of its own, and install that one first");
-            Remedy::new(description, [Edit::Delete(target)])
+            Remedy::new(description, [Change::delete(target)])
+                .by_hand()
+                .costs(remedies::Harm::Restructures, "one more release to install, and to keep in order")
         };
         let guard = || advice("test the lookup's result before using it, and render a first value when it is empty");
         match (&trouble.harm, target) {
@@ -218,7 +220,7 @@ impl Case<'_> {
                 vec![advice("pass what is looked up as a value, or have the pod read it when it starts")]
             }
             (Harm::Unserved, Some(target)) => {
-                vec![split(target), advice("move the definition into the chart's crds/ folder")]
+                vec![split(target), crd_order::into_crds_folder()]
             }
             (_, Some(target)) if is_itself(target) => vec![guard(), split(target)],
             (_, Some(target)) => vec![split(target)],

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::wording::short;
 use crate::Severity;
@@ -15,10 +15,11 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let name = short(knot.model, job);
     let is_awaited = jobs::is_hook(&knot.model.view[job]) || !knot.fallout().is_empty();
     let go_native = fix.as_ref().map(|(key, value)| {
-        let edit = Edit::Set(job, format!("spec.template.metadata.annotations[\"{key}\"]"), value.as_str().into());
+        let edit = Change::set(job, format!("spec.template.metadata.annotations[\"{key}\"]"), value.as_str().into());
         Remedy::new(format!("annotate the pod template of {name} with {key}: \"{value}\""), [edit])
+            .costs(Harm::Slight, "it takes Kubernetes 1.29 or later")
     });
-    let stop = Remedy::new(format!("make {container} a native sidecar, or have the Job stop it when it is done"), []);
+    let stop = Remedy::advice(format!("make {container} a native sidecar, or have the Job stop it when it is done"));
     let verdict =
         Verdict::new(Rule::SidecarJob, format!("{name} never completes, because {container} keeps running beside it"));
     Some(

@@ -1,8 +1,9 @@
 //! `stale-job`: a run-once Job that has failed, is outdated or expires, and is never recreated.
 
 use super::Rule;
+use super::hook_order::HOOKS_ARE_UNMANAGED;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::wording::short;
 use crate::object::annotation_field;
@@ -27,10 +28,11 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             )]))
         }
         Cause::JobChanged => {
-            let edit = Edit::Set(waiter, annotation_field(helm::HOOK), "post-install,post-upgrade".into());
-            let remedy = Remedy::new("make it a hook, so that each run replaces it".into(), [edit]);
-            let rename =
-                Remedy::new("give it a name that changes with its template, or delete the old Job first".into(), []);
+            let edit = Change::set(waiter, annotation_field(helm::HOOK), "post-install,post-upgrade".into());
+            let remedy = Remedy::new("make it a hook, so that each run replaces it".into(), [edit])
+                .costs(Harm::Reorders, HOOKS_ARE_UNMANAGED);
+            let rename = Remedy::advice("give it a name that changes with its template, or delete the old Job first")
+                .costs(Harm::Reorders, "the Job runs again");
             let message = format!("{name} exists with another template, and a Job's template cannot be changed");
             let is_helm =
                 model.view.installer(waiter).is_some_and(|installer| helm::is_release(&model.view[installer]));
@@ -40,7 +42,9 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             let job = link.wait.involves?;
             let field = jobs::expiry_field(&model.view[job])?;
             let message = format!("{name} waits for {}, which is deleted once it has finished", short(model, job));
-            let remedy = Remedy::new(format!("remove {field} from {}", short(model, job)), [Edit::Remove(job, field)]);
+            let remedy =
+                Remedy::new(format!("remove {field} from {}", short(model, job)), [Change::remove(job, field)])
+                    .costs(Harm::Slight, "the finished Job stays in the cluster");
             Some(Verdict::new(Rule::StaleJob, message).about(job).fixes([remedy]))
         }
         _ => None,
@@ -69,5 +73,6 @@ fn failed(knot: &Knot<'_>, job: Obj) -> Option<Verdict> {
 }
 
 fn delete(knot: &Knot<'_>, job: Obj, how: &str) -> Remedy {
-    Remedy::new(format!("delete {}, {how}", knot.model.view[job]), [Edit::Delete(job)])
+    Remedy::new(format!("delete {}, {how}", knot.model.view[job]), [Change::delete(job)])
+        .costs(Harm::Hazards, "its pods' logs are lost, and its work is done again")
 }

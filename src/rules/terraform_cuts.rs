@@ -5,73 +5,73 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::knot::Link;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::wording::listed;
 use crate::catalog::Need;
 use crate::object::Json;
 use crate::waits::terraform::{self, Reason};
 use crate::waits::{Cause, Model, Obj, Purpose, Stage, Step};
 
-/// A remedy and its rank, for any link that starts at, ends at or was written in one of Terraform's blocks.
-pub(super) fn cut(model: &Model<'_>, link: &Link<'_>) -> Option<(u8, Remedy)> {
+/// For any link that starts at, ends at or was written in one of Terraform's blocks.
+pub(super) fn cut(model: &Model<'_>, link: &Link<'_>) -> Option<Remedy> {
     let view = model.view;
     let waiter = model.object_of(link.waiter)?;
     let (block, field) = link.wait.origin.clone()?;
     let name = view[block].name();
-    let switch_off = |rank, field: &str, why: &str| {
-        let edits = [Edit::Set(block, field.to_owned(), json!(false)), Edit::Remove(block, "atomic".into())];
-        let also = if view[block].flag("atomic") { " and atomic = false" } else { "" };
-        Some((rank, Remedy::new(format!("set {field} = false{also} on {name}{why}"), edits)))
+    let switch_off = |field: &str| {
+        let is_atomic = view[block].flag("atomic");
+        let edits = [field].into_iter().chain(is_atomic.then_some("atomic"));
+        let also = if is_atomic { " and atomic = false" } else { "" };
+        Remedy::new(
+            format!("set {field} = false{also} on {name}"),
+            edits.map(|field| Change::set(block, field, json!(false))),
+        )
     };
+    let hides = || format!("it hides real failures: an apply succeeds though what {name} creates never comes up");
     let is_release = terraform::resource_type(&view[block]) == Some(terraform::HELM_RELEASE);
-    match link.cause() {
-        Cause::Terraform(Reason::DependsOn(index)) => {
-            Some((1, remove_depends_on(model, &BTreeSet::from([(block, *index)]))))
-        }
+    Some(match link.cause() {
+        Cause::Terraform(Reason::DependsOn(index)) => remove_depends_on(model, &BTreeSet::from([(block, *index)])),
         Cause::Terraform(Reason::Provider(_)) => match field.as_str() {
-            "" => None,
+            "" => return None,
             "wait" | "wait_for" => {
-                Some((3, Remedy::new(format!("remove the {field} block of {name}"), [Edit::Remove(block, field)])))
+                Remedy::new(format!("remove the {field} block of {name}"), [Change::remove(block, field)])
+                    .costs(Harm::Hazards, hides())
             }
-            "wait_until_bound" => switch_off(0, &field, ""),
-            _ => switch_off(4, &field, ", which also hides real failures"),
+            "wait_until_bound" => {
+                switch_off(&field).costs(Harm::Slight, "a claim that cannot bind shows only once a pod uses it")
+            }
+            _ => switch_off(&field).costs(Harm::Hazards, hides()),
         },
         Cause::Terraform(Reason::Refers) => {
             // The literal stands in for the value, so the manifests stay as they are.
-            let other = view[model.object_of(link.provider?)?].name();
+            let other = model.object_of(link.provider?).filter(|&other| !view.members(other).is_empty())?;
+            let other = view[other].name();
             let references = view[block].items("spec.references").iter().enumerate();
             let edits = references.filter(|(_, found)| found["field"] == *field).map(|(at, found)| {
                 let kept: Vec<&str> = found.strings("blocks").filter(|&address| address != other).collect();
-                Edit::Set(block, format!("spec.references[{at}].blocks"), json!(kept))
+                Change::set(block, format!("spec.references[{at}].blocks"), json!(kept))
             });
-            let is_named = !view.members(model.object_of(link.provider?)?).is_empty();
-            is_named.then(|| {
-                (5, Remedy::new(format!("in {name}, write the name out instead of referring to {other}"), edits))
-            })
+            Remedy::new(format!("in {name}, write the name out instead of referring to {other}"), edits)
+                .by_hand()
+                .costs(Harm::Restructures, "the name is written twice, and Terraform no longer orders the two")
         }
-        Cause::Awaits(Stage::Main) if is_release => switch_off(4, "wait", ", which also hides real failures"),
+        Cause::Awaits(Stage::Main) if is_release => switch_off("wait").costs(Harm::Hazards, hides()),
         Cause::Needs(Purpose::Begin) if is_release => {
-            let edit = Edit::Set(block, "create_namespace".into(), json!(true));
-            Some((
-                3,
-                Remedy::new(
-                    format!("set create_namespace = true on {name}, in place of the namespace's own resource"),
-                    [edit],
-                ),
-            ))
+            let description =
+                format!("set create_namespace = true on {name}, in place of the namespace's own resource");
+            Remedy::new(description, [Change::set(block, "create_namespace", json!(true))])
+                .by_hand()
+                .costs(Harm::Restructures, "Terraform no longer labels or deletes the namespace")
         }
-        Cause::Needs(Purpose::Apply(_)) if view[waiter].is(terraform::PLAN) => {
-            Some((0, apply_separately(model, waiter)?))
-        }
+        Cause::Needs(Purpose::Apply(_)) if view[waiter].is(terraform::PLAN) => apply_separately(model, waiter)?,
         _ if field.starts_with("provisioner[") => {
-            let edit = Edit::Set(block, field.replace("provisioner", "spec.commands"), json!(null));
-            Some((
-                6,
-                Remedy::new(format!("move the wait of {name} to a resource that nothing here depends on"), [edit]),
-            ))
+            let edit = Change::set(block, field.replace("provisioner", "spec.commands"), json!(null));
+            Remedy::new(format!("move the wait of {name} to a resource that nothing here depends on"), [edit])
+                .by_hand()
+                .costs(Harm::Withholds, format!("what follows {name} starts before that wait is over"))
         }
-        _ => None,
-    }
+        _ => return None,
+    })
 }
 
 /// Each entry is a block and an index in its `depends_on`.
@@ -91,8 +91,9 @@ pub(super) fn remove_depends_on(model: &Model<'_>, entries: &BTreeSet<(Obj, usiz
         format!("{target} from the depends_on of {}", holders.join(", "))
     });
     // From the last entry to the first, so that the indexes hold.
-    let edits = entries.iter().rev().map(|(block, index)| Edit::Remove(*block, format!("depends_on[{index}]")));
+    let edits = entries.iter().rev().map(|(block, index)| Change::remove(*block, format!("depends_on[{index}]")));
     Remedy::new(format!("remove {}", removals.collect::<Vec<_>>().join("; and ")), edits)
+        .costs(Harm::Reorders, "Terraform may create and destroy them in either order")
 }
 
 /// Takes out every manifest whose CRD can only come from the apply that the plan is for.
@@ -110,5 +111,9 @@ fn apply_separately(model: &Model<'_>, plan: Obj) -> Option<Remedy> {
     let names = listed(&blocks.iter().map(|&block| view[block].name()).collect::<Vec<_>>());
     let description =
         format!("move {names} to a root module that is applied after this one; depends_on cannot delay a plan");
-    Some(Remedy::new(description, manifests.into_iter().chain(blocks).map(Edit::Delete)))
+    Some(
+        Remedy::new(description, manifests.into_iter().chain(blocks).map(Change::delete))
+            .by_hand()
+            .costs(Harm::Restructures, "two applies in place of one"),
+    )
 }

@@ -3,23 +3,23 @@
 use std::collections::BTreeSet;
 
 use super::knot::{Knot, Link};
-use super::remedies::{self, Remedy};
-use super::{Rule, wording};
+use super::remedies::Remedy;
+use super::{Rule, cuts, wording};
 use crate::catalog::Need;
 use crate::graph::Node;
 use crate::object::Object;
-use crate::report::{Finding, Fix, Step, Subject};
+use crate::report::{Finding, Step, Subject};
 use crate::waits::{LOCAL, Milestone, Model, Obj, Scope};
 use crate::{Scenario, Severity};
 
 const IGNORE: &str = "waitknot.dev/ignore";
+const MOST_REMEDIES: usize = 12;
 
 /// A rule's part of a finding.
 pub(super) struct Verdict {
     rule: Rule,
     message: String,
     remedies: Vec<Remedy>,
-    last_resort: Option<Remedy>,
     notes: Vec<String>,
     ceiling: Severity,
     subject: Option<Obj>,
@@ -34,7 +34,6 @@ impl Verdict {
             rule,
             message,
             remedies: Vec::new(),
-            last_resort: None,
             notes: Vec::new(),
             ceiling: Severity::Error,
             subject: None,
@@ -47,11 +46,6 @@ impl Verdict {
     pub fn fixes(mut self, remedies: impl IntoIterator<Item = Remedy>) -> Self {
         self.remedies.extend(remedies);
         self
-    }
-
-    /// A fix to offer after those for the waits of the chain.
-    pub fn last_resort(self, remedy: Remedy) -> Self {
-        Self { last_resort: Some(remedy), ..self }
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
@@ -86,6 +80,7 @@ impl Verdict {
 /// A finding whose fixes are still to be tried.
 pub(super) struct Draft {
     pub finding: Finding,
+    /// The least harmful first.
     pub remedies: Vec<Remedy>,
     pub members: BTreeSet<Obj>,
     /// The milestones of its knot, and the starting point from which they are stuck.
@@ -96,7 +91,7 @@ pub(super) struct Draft {
 impl Draft {
     pub fn new(
         model: &Model<'_>,
-        verdict: Verdict,
+        mut verdict: Verdict,
         chain: Vec<Step>,
         members: BTreeSet<Obj>,
         scenario: Scenario,
@@ -104,6 +99,10 @@ impl Draft {
         let view = model.view;
         let subject = verdict.subject.or(members.first().copied()).unwrap_or_default();
         let located = chain.iter().map(|step| &step.location).find(|location| location.file.is_some());
+        verdict.remedies.sort_by_key(|remedy| remedy.harm);
+        let mut seen = BTreeSet::new();
+        verdict.remedies.retain(|remedy| seen.insert(remedy.description.clone()));
+        verdict.remedies.truncate(MOST_REMEDIES);
         let finding = Finding {
             rule: verdict.rule,
             severity: verdict.ceiling,
@@ -116,11 +115,7 @@ impl Draft {
             members: members.iter().map(|&member| Subject::from(&*view[member].id)).collect(),
             held_up: 0,
             notes: verdict.notes,
-            fixes: verdict
-                .remedies
-                .iter()
-                .map(|remedy| Fix { description: remedy.description.clone(), verified: false })
-                .collect(),
+            fixes: verdict.remedies.iter().take(1).map(Remedy::summary).collect(),
             assumes_absent: Vec::new(),
         };
         Self { finding, remedies: verdict.remedies, members, nodes: Vec::new(), scope: None }
@@ -149,7 +144,7 @@ impl Draft {
         let is_proven = knot.proven || verdict.is_proven;
         verdict.ceiling = verdict.ceiling.min(if is_proven { Severity::Error } else { Severity::Warning });
         verdict.subject = verdict.subject.or(model.object_of(knot.chain[0].waiter));
-        verdict.remedies.extend(remedies::for_chain(model, &knot.chain).into_iter().chain(verdict.last_resort.take()));
+        verdict.remedies.extend(cuts::for_knot(knot));
         verdict.notes.extend(caveats(knot, is_proven));
 
         let chain = knot.chain.iter().map(|link| wording::step(model, link)).collect();

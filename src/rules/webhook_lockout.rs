@@ -6,13 +6,12 @@ use serde_json::json;
 
 use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
-use super::wording::short;
+use super::wording::{listed, short};
+use crate::object::selector::NAME_LABEL;
 use crate::object::{Json, kinds};
 use crate::waits::{Cause, Obj, target_namespace};
-
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let model = knot.model;
@@ -53,20 +52,19 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         let expression = json!({"key": NAME_LABEL, "operator": "NotIn", "values": namespaces});
         let edits = gating.iter().map(|(field, spec)| {
             let next = spec.items("namespaceSelector.matchExpressions").len();
-            Edit::Set(hook.object, format!("{field}.namespaceSelector.matchExpressions[{next}]"), expression.clone())
+            Change::set(hook.object, format!("{field}.namespaceSelector.matchExpressions[{next}]"), expression.clone())
         });
         Remedy::new(
             format!("add {expression} to namespaceSelector.matchExpressions in {places} of {configuration}"),
             edits,
         )
+        .costs(Harm::Alters, format!("the webhook sees nothing in {}", listed(&Vec::from_iter(namespaces))))
     });
     let edits =
-        gating.iter().map(|(field, _)| Edit::Set(hook.object, format!("{field}.failurePolicy"), "Ignore".into()));
-    let fail_open = Remedy::new(
-        format!("set failurePolicy to Ignore in {places} of {configuration}, if it may be bypassed"),
-        edits,
-    );
-    Some(verdict.fixes(exemption).last_resort(fail_open))
+        gating.iter().map(|(field, _)| Change::set(hook.object, format!("{field}.failurePolicy"), "Ignore".into()));
+    let fail_open = Remedy::new(format!("set failurePolicy to Ignore in {places} of {configuration}"), edits)
+        .costs(Harm::Hazards, "every request gets past the webhook while it is down");
+    Some(verdict.fixes(exemption).fixes([fail_open]))
 }
 
 /// `None` if one of them is in no namespace, since a namespace selector never exempts those.

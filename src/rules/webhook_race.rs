@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use super::Rule;
-use super::remedies::{Edit, Remedy};
+use super::remedies::{Change, Harm, Remedy};
 use super::verdict::{Draft, Verdict};
 use super::wording::label;
+use super::{Rule, depends_on};
 use crate::object::{Json, Object, kinds};
 use crate::report::Step;
 use crate::waits::flux::helm_release;
@@ -96,20 +96,21 @@ fn remedies(model: &Model<'_>, race: &Race, owner: Obj, is_retried: bool) -> Vec
     let mut remedies = Vec::new();
     if installer.is(kinds::HELM_RELEASE) && !is_retried {
         let field = "spec.install.remediation.retries";
-        remedies.push(Remedy::new(
-            format!("set {field} to 3 on {}", installer.name()),
-            [Edit::Set(race.installer, field.into(), json!(3))],
-        ));
+        remedies.push(
+            Remedy::new(
+                format!("set {field} to 3 on {}", installer.name()),
+                [Change::set(race.installer, field, json!(3))],
+            )
+            .costs(Harm::Slight, "a failed install is uninstalled and tried again, so a real failure shows later"),
+        );
     }
     if owner == race.installer {
         let advice = format!("create {} in a release that follows this one", model.view[race.subject]);
-        remedies.push(Remedy::new(advice, []));
+        remedies.push(Remedy::advice(advice));
     } else if other.is(installer.id.kind()) && installer.group().ends_with("fluxcd.io") {
-        let field = format!("spec.dependsOn[{}]", installer.items("spec.dependsOn").len());
-        let edit = Edit::Set(race.installer, field, json!({"name": other.name(), "namespace": other.namespace()}));
-        remedies.push(Remedy::new(format!("add {} to the dependsOn of {}", other.name(), installer.name()), [edit]));
+        remedies.push(depends_on::add(model, race.installer, owner));
     } else {
-        remedies.push(Remedy::new(format!("install {} once {} is ready", installer.name(), other.name()), []));
+        remedies.push(Remedy::advice(format!("install {} once {} is ready", installer.name(), other.name())));
     }
     remedies
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use serde::Serialize;
 
 use super::knot::Link;
-use super::{Draft, remedies, wording};
+use super::{Draft, verify, wording};
 use crate::graph::{Node, WaitId};
 use crate::report::{Finding, Step, Subject};
 use crate::waits::{self, Cause, Model, Obj, Scope, View};
@@ -33,7 +33,7 @@ pub fn why(install: &Install, settings: &Settings, wanted: impl Fn(&Object) -> b
     let view = View::new(install, &catalog);
     let model = waits::build(&view, settings, &catalog);
     let mut drafts = super::judge(&model);
-    remedies::verify(&mut drafts, &view, settings);
+    verify::verify(&mut drafts, &view, settings);
     view.all().filter(|&object| wanted(&view[object])).map(|object| explain(&model, &drafts, object)).collect()
 }
 

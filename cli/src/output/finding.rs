@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use waitknot::{Finding, Location, Severity, Step};
+use waitknot::{Finding, Fix, Location, Severity, Step};
 
 use super::{BOLD, DIM, GREEN, RED, YELLOW, count, plain};
 
@@ -31,13 +31,27 @@ pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt
         writeln!(text, "  ... and {} (-v shows them)", count(finding.chain.len() - shown, "more wait"))?;
     }
     for fix in &finding.fixes {
-        let label = if fix.verified { "fix (verified)" } else { "fix" };
-        writeln!(text, "  {GREEN}{label}:{GREEN:#} {}", plain(&fix.description))?;
+        write_fix(text, fix)?;
     }
     for note in &finding.notes {
         writeln!(text, "  {DIM}note: {}{DIM:#}", plain(note))?;
     }
     writeln!(text)
+}
+
+pub fn write_fix(text: &mut String, fix: &Fix) -> fmt::Result {
+    let (style, label) = match (fix.verified, fix.advice) {
+        (true, _) => (GREEN, "fix (verified)"),
+        (false, false) => (GREEN, "fix (not tried)"),
+        (false, true) => (BOLD, "advice"),
+    };
+    writeln!(text, "  {style}{label}:{style:#} {}", plain(&fix.description))?;
+    for (label, detail) in [("price", &fix.price), ("not verified", &fix.unverified)] {
+        if let Some(detail) = detail {
+            writeln!(text, "      {DIM}{label}: {}{DIM:#}", plain(detail))?;
+        }
+    }
+    fix.commands.iter().try_for_each(|command| writeln!(text, "      {}", plain(command)))
 }
 
 pub fn write_steps(text: &mut String, steps: &[Step]) -> fmt::Result {

@@ -1,0 +1,56 @@
+//! Compares the findings after a change with those before it.
+
+use std::collections::HashMap;
+
+use crate::report::{Finding, Subject};
+use crate::{Rule, Severity};
+
+/// What stays the same of a finding while other things change.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Identity {
+    rule: Rule,
+    members: Vec<Subject>,
+    /// One object can have several dead ends.
+    dead_end: Option<String>,
+}
+
+impl Identity {
+    pub fn of(finding: &Finding) -> Self {
+        let dead_end = if let [only] = &finding.chain[..] { Some(only.waits_for.clone()) } else { None };
+        Self { rule: finding.rule, members: finding.members.clone(), dead_end }
+    }
+}
+
+/// The errors and warnings that may be there. Notes do not count.
+#[derive(Clone)]
+pub(crate) struct Allowance(HashMap<Identity, Vec<Severity>>);
+
+impl Allowance {
+    pub fn of<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> Self {
+        let mut allowed: HashMap<Identity, Vec<Severity>> = HashMap::new();
+        for finding in findings.into_iter().filter(|finding| finding.severity > Severity::Note) {
+            allowed.entry(Identity::of(finding)).or_default().push(finding.severity);
+        }
+        Self(allowed)
+    }
+
+    /// Uses up the mildest entry that covers the finding, and says whether there was one.
+    pub fn take(&mut self, finding: &Finding) -> bool {
+        let Some(allowed) = self.0.get_mut(&Identity::of(finding)) else { return false };
+        let covering = (0..allowed.len()).filter(|&at| allowed[at] >= finding.severity).min_by_key(|&at| allowed[at]);
+        covering.map(|at| allowed.swap_remove(at)).is_some()
+    }
+
+    /// Whether a finding after the change speaks against it. Ask once for each, worst first.
+    pub fn is_exceeded_by(&mut self, finding: &Finding) -> bool {
+        finding.severity > Severity::Note && !self.take(finding)
+    }
+}
+
+/// Why a change that leaves or causes `left` is no fix for `finding`.
+pub(crate) fn objection(finding: &Finding, left: &Finding) -> String {
+    match Identity::of(finding) == Identity::of(left) {
+        true => "the finding remains".to_owned(),
+        false => format!("it leads to {}[{}]: {}", left.severity, left.rule, left.message),
+    }
+}
