@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{admit, check, explain, request, scan, serve, why};
+use commands::{admit, check, completions, explain, graph, request, scan, serve, why};
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing at the failing level, 1 findings or a denial, 2 bad input or usage.";
 
@@ -29,6 +29,8 @@ enum Command {
     Check(check::Args),
     /// Show what one object waits for, down to the root cause
     Why(why::Args),
+    /// Draw who waits for what, as SVG, DOT or Mermaid
+    Graph(graph::Args),
     /// Send each object to the admission policy, in order
     Admit(admit::Args),
     /// Judge a live cluster, read-only
@@ -39,6 +41,8 @@ enum Command {
     Request(request::Args),
     /// Show a rule's page, or list the rules
     Explain(explain::Args),
+    /// Print the script that completes waitknot's commands and flags in a shell
+    Completions(completions::Args),
 }
 
 /// How a command that could do its job ends.
@@ -58,11 +62,13 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
         Command::Why(args) => why::run(&args),
+        Command::Graph(args) => graph::run(&args),
         Command::Admit(args) => admit::run(&args),
         Command::Scan(args) => scan::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::Request(args) => request::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::Completions(args) => completions::run(&args),
     };
     match outcome {
         Ok(Outcome::Passed) => ExitCode::SUCCESS,

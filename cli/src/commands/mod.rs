@@ -2,7 +2,9 @@
 
 pub mod admit;
 pub mod check;
+pub mod completions;
 pub mod explain;
+pub mod graph;
 pub mod request;
 pub mod scan;
 pub mod serve;

@@ -1,6 +1,6 @@
 //! `waitknot why`.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use anyhow::{Result, bail};
 use serde_json::json;
@@ -47,8 +47,9 @@ pub struct Args {
     presentation: Presentation,
 }
 
+/// An object, as it is named on the command line.
 #[derive(Clone)]
-struct Target {
+pub struct Target {
     given: String,
     kind: String,
     group: Option<String>,
@@ -57,7 +58,7 @@ struct Target {
 }
 
 impl Target {
-    fn parse(given: &str) -> Result<Self, &'static str> {
+    pub fn parse(given: &str) -> Result<Self, &'static str> {
         let (kind, namespace, name) = match given.split('/').collect::<Vec<_>>()[..] {
             [kind, name] if !name.is_empty() => (kind, None, name),
             [kind, namespace, name] => (kind, Some(namespace.to_owned()), name),
@@ -69,7 +70,7 @@ impl Target {
         Ok(Self { given: given.to_owned(), kind, group, namespace, name: name.to_owned() })
     }
 
-    fn matches(&self, object: &Object, namespace: Option<&str>) -> bool {
+    pub fn matches(&self, object: &Object, namespace: Option<&str>) -> bool {
         let kind = object.kind().to_lowercase();
         let plurals = || [format!("{kind}s"), format!("{kind}es"), format!("{}ies", kind.trim_end_matches('y'))];
         let namespace = self.namespace.as_deref().or(namespace).filter(|_| !object.namespace().is_empty());
@@ -77,6 +78,12 @@ impl Target {
             && (kind == self.kind || plurals().contains(&self.kind))
             && self.group.as_ref().is_none_or(|group| object.group().starts_with(group))
             && namespace.is_none_or(|namespace| namespace == object.namespace())
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.given)
     }
 }
 
@@ -95,11 +102,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         }
     }
     if explanations.is_empty() {
-        bail!(
-            "there is no {} in {}",
-            args.target.given,
-            if args.input.is_empty() { "the cluster" } else { "the input" }
-        );
+        bail!("there is no {} in {}", args.target, if args.input.is_empty() { "the cluster" } else { "the input" });
     }
 
     if args.presentation.format == Format::Json {

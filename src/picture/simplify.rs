@@ -1,0 +1,105 @@
+//! Takes out what the rest of the picture already says.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
+use super::narrow;
+use crate::rules::outline::{Card, Outline, Role};
+
+/// The search for a way around one arrow gives up after following this many others.
+const MOST_DETOUR_STEPS: usize = 256;
+const FEWEST_STACKED: usize = 3;
+
+/// An installer that awaits what it applies would look like a loop, so the two arrows become one.
+pub(super) fn join_pairs(outline: &mut Outline) {
+    let ends_of = |role| -> HashSet<(usize, usize)> {
+        outline.arrows.iter().filter(|arrow| arrow.role == role).map(|arrow| (arrow.from, arrow.to)).collect()
+    };
+    let (members, awaits) = (ends_of(Role::Member), ends_of(Role::Awaits));
+    outline.arrows.retain(|arrow| arrow.role != Role::Awaits || !members.contains(&(arrow.to, arrow.from)));
+    for arrow in outline.arrows.iter_mut().filter(|arrow| arrow.sort == "applied by") {
+        if awaits.contains(&(arrow.to, arrow.from)) {
+            arrow.sort = "applied and awaited by";
+            arrow.labels = vec![arrow.sort.to_owned()];
+        }
+    }
+}
+
+/// Drops each arrow that a path of others implies, unless it is in a chain or someone wrote it down as an order.
+pub(super) fn drop_implied(outline: &mut Outline) {
+    let arrows = &outline.arrows;
+    let mut leaving = vec![Vec::new(); outline.cards.len()];
+    arrows.iter().enumerate().for_each(|(at, arrow)| leaving[arrow.from].push(at));
+    let mut kept = vec![true; arrows.len()];
+    let mut seen_for = vec![usize::MAX; outline.cards.len()];
+    for (at, arrow) in arrows.iter().enumerate().filter(|(_, arrow)| arrow.role > Role::Order) {
+        let mut queue: VecDeque<usize> = leaving[arrow.from].iter().copied().take(MOST_DETOUR_STEPS).collect();
+        seen_for[arrow.from] = at;
+        for _ in 0..MOST_DETOUR_STEPS {
+            let Some(other) = queue.pop_front() else { break };
+            let reached = arrows[other].to;
+            if other == at || !kept[other] || std::mem::replace(&mut seen_for[reached], at) == at {
+                continue;
+            }
+            if reached == arrow.to {
+                kept[at] = false;
+                break;
+            }
+            queue.extend(leaving[reached].iter().take(MOST_DETOUR_STEPS - queue.len()));
+        }
+    }
+    let mut kept = kept.into_iter();
+    outline.arrows.retain(|_| kept.next() == Some(true));
+}
+
+/// Cards with the same arrows become one card that lists them.
+pub(super) fn stack_twins(outline: &mut Outline) {
+    let mut touching = vec![Vec::new(); outline.cards.len()];
+    for arrow in &outline.arrows {
+        touching[arrow.from].push((true, arrow.to, arrow.sort));
+        touching[arrow.to].push((false, arrow.from, arrow.sort));
+    }
+    let mut twins: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for (at, (card, mut arrows)) in outline.cards.iter().zip(touching).enumerate() {
+        if !card.is_focus && !card.tone.is_knot() {
+            arrows.sort_unstable();
+            twins.entry((card.tone, arrows)).or_default().push(at);
+        }
+    }
+    let mut shown_by: Vec<usize> = (0..outline.cards.len()).collect();
+    for group in twins.into_values().filter(|group| group.len() >= FEWEST_STACKED) {
+        outline.cards[group[0]] = stack(&group.iter().map(|&card| &outline.cards[card]).collect::<Vec<_>>());
+        group.iter().for_each(|&card| shown_by[card] = group[0]);
+    }
+
+    let mut labels = HashMap::new();
+    for arrow in &outline.arrows {
+        let shared = labels.entry((shown_by[arrow.from], shown_by[arrow.to])).or_insert_with(|| arrow.labels.clone());
+        if *shared != arrow.labels {
+            *shared = vec![arrow.sort.to_owned()];
+        }
+    }
+    for arrow in &mut outline.arrows {
+        arrow.labels = labels.remove(&(arrow.from, arrow.to)).unwrap_or_default();
+    }
+    narrow::retain(outline, &shown_by.iter().enumerate().map(|(card, &by)| card == by).collect::<Vec<_>>());
+}
+
+fn stack(cards: &[&Card]) -> Card {
+    let first = cards[0];
+    let is_one_kind = cards.iter().all(|card| card.kind == first.kind);
+    let is_one_namespace = cards.iter().all(|card| card.namespace == first.namespace);
+    let entry = |card: &&Card| {
+        let kind = if is_one_kind { String::new() } else { format!("{} ", card.kind) };
+        let is_placed = !is_one_namespace && !card.namespace.is_empty();
+        if is_placed { format!("{kind}{}/{}", card.namespace, card.name) } else { format!("{kind}{}", card.name) }
+    };
+    let mut stacked: Vec<String> = cards.iter().map(entry).collect();
+    stacked.sort_unstable();
+    Card {
+        kind: format!("{} \u{d7} {}", cards.len(), if is_one_kind { &first.kind } else { "object" }),
+        namespace: if is_one_namespace { first.namespace.clone() } else { String::new() },
+        stacked,
+        tone: first.tone,
+        ..Card::default()
+    }
+}
