@@ -33,9 +33,8 @@ pub fn validate(payload: &[u8]) -> Decision {
     let Some(files) = files.filter(|files| !files.is_empty()) else {
         return unchecked(r#"the request is not {"files": {"<path>": "<text>"}}"#);
     };
-    let files = files.into_iter().map(|(path, text)| (paths::join("", &path), text)).collect();
-    let reading = Reading::of(&files);
-    let report = analyse(&reading.install, &settings);
+    let (install, unread) = read(files);
+    let report = analyse(&install, &settings);
 
     let lines = |severity| {
         report.findings.iter().filter(move |finding| finding.severity == severity).take(MOST_FINDINGS).map(line)
@@ -43,9 +42,19 @@ pub fn validate(payload: &[u8]) -> Decision {
     let denials: Vec<String> = lines(Severity::Error).collect();
     // Other gaps are ordinary, but this one hides a whole module and is easy to close.
     let missing = report.gaps.iter().map(|gap| &gap.message).filter(|gap| terraform::is_missing_module(gap));
-    let problems = reading.problems.iter().chain(missing).take(MOST_FINDINGS).map(|why| self::unchecked(why));
+    let problems = unread.iter().chain(missing).take(MOST_FINDINGS).map(|why| self::unchecked(why));
     let warnings = denials.iter().cloned().chain(lines(Severity::Warning)).chain(problems).collect();
     Decision { allowed: denials.is_empty(), message: (!denials.is_empty()).then(|| denials.join(" ")), warnings }
+}
+
+/// The install that these files make, by path and text, and what could not be read among them. It runs no program.
+pub fn read(files: BTreeMap<String, String>) -> (Install, Vec<String>) {
+    let Reading { install, problems, .. } = Reading::of(&normalised(files));
+    (install, problems)
+}
+
+fn normalised(files: Texts) -> Texts {
+    files.into_iter().map(|(path, text)| (paths::join("", &path), text)).collect()
 }
 
 /// Makes a request of those among `files` that the policy would read.
@@ -53,7 +62,7 @@ pub fn validate(payload: &[u8]) -> Decision {
 /// The values of sensitive variables, the literals in provider and backend blocks, and the content of Secrets are
 /// taken out. Fails on a file that the policy could not read, since nothing can be taken out of that.
 pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
-    files = files.into_iter().map(|(path, text)| (paths::join("", &path), text)).collect();
+    files = normalised(files);
     let Reading { used, problems, .. } = Reading::of(&files);
     if let Some(problem) = problems.into_iter().next() {
         return Err(problem);
@@ -92,7 +101,7 @@ fn without_secrets(objects: &[Object]) -> Option<String> {
 }
 
 fn is_manifest(path: &str) -> bool {
-    [".yaml", ".yml", ".json"].iter().any(|end| path.ends_with(end))
+    [".yaml", ".yml", ".json"].iter().any(|end| path.to_lowercase().ends_with(end))
 }
 
 fn is_within(path: &str, folder: &str) -> bool {

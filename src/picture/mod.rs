@@ -94,10 +94,9 @@ impl Picture {
         simplify::stack_twins(&mut outline);
         let left_out = narrow::to_size(&mut outline, options.most_boxes);
         let mut headlines = headlines(&outline, &findings);
-        let omitted = [(healthy, "not stuck"), (left_out, "for lack of room")];
-        let omitted: Vec<String> =
-            omitted.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}")).collect();
-        headlines.extend((!omitted.is_empty()).then(|| Headline::remark(format!("Not drawn: {}", omitted.join(", ")))));
+        for (count, what) in [(healthy, "Not stuck, and not drawn"), (left_out, "Left out for lack of room")] {
+            headlines.extend((count > 0).then(|| Headline::remark(format!("{what}: {count} more"))));
+        }
         Self { outline, headlines, left_out }
     }
 

@@ -85,7 +85,7 @@ fn header(headlines: &[Headline], width: f64) -> (String, f64) {
             y += HEADLINE_HEIGHT - 6.0;
             parts.push(format!(
                 r#"<g class="stuck"><text class="reason" x="{MARGIN}" y="{y}">{}</text></g>"#,
-                headline.message
+                escape(&headline.message)
             ));
             y += 6.0;
             continue;

@@ -33,7 +33,11 @@ pub(super) fn of_card(card: &Card) -> Lines {
 }
 
 pub(super) fn of_arrow(arrow: &Arrow) -> Lines {
-    let (font, width) = if arrow.role == Role::Chain { (Font::Reason, 30) } else { (Font::Caption, 22) };
+    let (font, width) = match (arrow.role, arrow.labels.len()) {
+        (Role::Chain, 1) => (Font::Reason, 30),
+        (Role::Chain, _) => (Font::Reason, 60),
+        _ => (Font::Caption, 22),
+    };
     first_few(&arrow.labels, MOST_STEPS).flat_map(|label| evenly(&label, width)).map(|line| (font, line)).collect()
 }
 

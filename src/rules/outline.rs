@@ -257,9 +257,12 @@ impl<'m> Builder<'m> {
                 let card = &mut self.outline.cards[card];
                 card.tone = card.tone.max(tone);
                 card.findings.insert(number);
-                card.name.clone()
+                (card.kind.clone(), card.name.clone())
             });
-            let reason = shorten(step, &waiter, &awaited);
+            let reason = match from != to && waiter.1 == awaited.1 {
+                true => shorten(step, &format!("{} {}", waiter.0, waiter.1), &format!("{} {}", awaited.0, awaited.1)),
+                false => shorten(step, &waiter.1, &awaited.1),
+            };
             let label = match (is_one_of_several, finding.chain.len()) {
                 (true, _) => format!("({}.{}) {reason}", number + 1, at + 1),
                 (false, 1) => reason,
@@ -270,8 +273,11 @@ impl<'m> Builder<'m> {
             } else {
                 let arrow = self.arrow(from, to, Role::Chain);
                 arrow.tone = arrow.tone.max(tone);
-                arrow.labels.push(label);
-                arrow.sentences.push(step.reason.clone());
+                // Findings about one webhook share a step.
+                if !arrow.sentences.iter().take(MOST_SENTENCES).any(|known| *known == step.reason) {
+                    arrow.labels.push(label);
+                    arrow.sentences.push(step.reason.clone());
+                }
             }
         }
     }
@@ -325,8 +331,9 @@ impl<'m> Builder<'m> {
             Milestone::Of(..) => None,
         });
         let providers = &model.graph.wait(need.map_or(id, |(_, _, provided)| provided)).providers;
-        // These two join everything to its installer or its plan.
-        let is_trivial = matches!(edge.why.cause, Cause::Creates | Cause::Terraform(Reason::AfterPlan));
+        // Every installer waits for what it creates, and Terraform does not wait for a charm to be unblocked.
+        let is_trivial =
+            matches!(edge.why.cause, Cause::Creates | Cause::Terraform(Reason::Unrelated(_) | Reason::LacksWorker));
         if is_trivial || providers.len() > MOST_PROVIDERS || providers.iter().any(|&own| cards[own] == Some(from)) {
             return;
         }
@@ -404,7 +411,7 @@ fn classify(cause: &Cause, need: Option<&Need>) -> (Role, &'static str) {
         (Cause::Source, _) => (Role::Need, "fetched from"),
         (Cause::Refers | Cause::Terraform(Reason::Refers), _) => (Role::Need, "refers to"),
         (Cause::Terraform(Reason::Configured), _) => (Role::Need, "configured from"),
-        (Cause::Terraform(Reason::Unrelated(_) | Reason::LacksWorker), _) => (Role::Need, "blocked without"),
+        (Cause::Terraform(Reason::AfterPlan), _) => (Role::Member, "follows"),
         (Cause::Blocks | Cause::Terraform(Reason::Provisioner(_)), _) => (Role::Need, "blocks on"),
         (Cause::ServedBy, _) => (Role::Need, "served by"),
         (Cause::FirstConsumer, _) => (Role::Need, "bound by"),
