@@ -37,8 +37,8 @@ fuzz:
 	scripts/fuzz
 
 # Rewrites the files that are derived from others. `make test` fails while one is out of date.
-generate:
-	WAITKNOT_GENERATE=1 $(WITH) rust,helm cargo test $(NATIVE) --test e2e packaging::generated::
+generate: dist/waitknot
+	WAITKNOT_GENERATE=1 $(WITH) rust,helm cargo test $(NATIVE) --test e2e ::generated::
 
 dist: build
 	scripts/archive dist

@@ -189,10 +189,17 @@ fn line(finding: &Finding) -> String {
         (None, _) => String::new(),
     };
     let reasons: Vec<&str> = finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
-    let fix = finding
-        .fixes
-        .first()
-        .map(|fix| format!(" Fix{}: {}.", if fix.verified { " (verified)" } else { "" }, fix.description));
+    let fix = finding.fixes.first().map(|fix| {
+        let label = if fix.verified {
+            "Fix (verified)"
+        } else if fix.advice {
+            "Advice"
+        } else {
+            "Fix"
+        };
+        let price = fix.price.as_ref().map(|price| format!(" Price: {price}.")).unwrap_or_default();
+        format!(" {label}: {}.{price}", fix.description)
+    });
     plain(&format!(
         "{}[{}]: {}{place}. {}.{}",
         finding.severity,

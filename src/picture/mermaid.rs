@@ -66,5 +66,6 @@ fn escape(text: &str) -> String {
         };
         if is_plain { escaped.push(c) } else { escaped += &format!("#{};", u32::from(c)) }
     }
-    escaped
+    // Two dollar signs start a formula even as codes, unless a zero-width space parts them.
+    escaped.replace("#36;", "#36;#8203;")
 }

@@ -139,13 +139,21 @@ fn headlines(outline: &Outline, findings: &[&Finding]) -> Vec<Headline> {
     let headline = |&at: &usize| {
         let finding = findings[at];
         let number = if findings.len() > 1 { format!("({}) ", at + 1) } else { String::new() };
-        let fix = finding.fixes.first();
+        let fix = finding.fixes.first().map(|fix| {
+            let label = if fix.verified {
+                "fix (verified)"
+            } else if fix.advice {
+                "advice"
+            } else {
+                "fix"
+            };
+            format!("{label}: {}", fix.description)
+        });
         Headline {
             badge: format!("{number}{}[{}]:", finding.severity, finding.rule),
             tone: Tone::of(finding.severity),
             message: finding.message.clone(),
-            fix: fix
-                .map(|fix| format!("{}: {}", if fix.verified { "fix (verified)" } else { "advice" }, fix.description)),
+            fix,
         }
     };
     let mut headlines: Vec<Headline> = shown.iter().take(MOST_HEADLINES).map(headline).collect();
