@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Command, ValueEnum};
 use serde_json::{Value, json};
 use waitknot::{Settings, Severity};
 
@@ -41,6 +42,7 @@ impl Configuration {
 }
 
 #[derive(Args)]
+#[command(defer(offer_formats))]
 pub struct Presentation {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
@@ -55,6 +57,17 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Sarif,
+    Github,
+}
+
+/// SARIF and GitHub's annotations are lists of findings, which only some commands print.
+fn offer_formats(command: Command) -> Command {
+    if ["check", "scan"].contains(&command.get_name()) {
+        return command;
+    }
+    let general = PossibleValuesParser::new(["text", "json"]).try_map(|name| Format::from_str(&name, false));
+    command.mut_arg("format", |format| format.value_parser(general))
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -1,8 +1,11 @@
-//! Text and JSON for people and programs.
+//! Text for people, and JSON, SARIF and GitHub's annotations for programs.
 
 pub mod decisions;
 pub mod finding;
+mod github;
+mod place;
 pub mod report;
+mod sarif;
 
 use std::io::{ErrorKind, Write};
 
@@ -44,10 +47,14 @@ pub fn complain(label: &str, message: &str) {
     let _ = writeln!(anstream::stderr(), "{BOLD}{label}:{BOLD:#} {}", lines.join("\n  "));
 }
 
-/// Users' text must not move the cursor, recolour the terminal or reorder the line.
+/// Users' text must not move the cursor, recolour the terminal, reorder the line or give a CI runner a command.
 pub fn plain(text: &str) -> String {
     let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    let inert: String =
+        text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect();
+    // GitHub's runner obeys `::` at the start of a line, and `##[` anywhere in one.
+    let escape = if inert.trim_start().starts_with("::") { "\\" } else { "" };
+    format!("{escape}{}", inert.replace("##[", "##\\["))
 }
 
 /// `1 error`, `2 errors`.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use waitknot::{Finding, Gap, Object, Report, Severity};
 
 use super::finding::write_finding;
-use super::{DIM, count, plain};
+use super::{DIM, count, github, plain, sarif};
 use crate::load::INSTALLERS;
 use crate::options::{Format, Presentation};
 
@@ -61,16 +61,18 @@ fn counted(objects: usize, installs: &[Covered]) -> String {
 /// `known` says of each finding whether a baseline has it.
 pub fn print_against(report: &Report, known: &[bool], coverage: &Coverage, presentation: &Presentation) -> Result<()> {
     let findings = judged(report, known);
-    if presentation.format == Format::Json {
-        return super::print_json(&Whole { findings: &findings, gaps: &report.gaps, coverage });
-    }
     let (verbose, mut text) = (presentation.verbose, String::new());
-    for &Judged { finding, known } in &findings {
-        if known && verbose {
-            write!(text, "{DIM}(in the baseline){DIM:#} ")?;
-        }
-        if verbose || (!known && finding.severity > Severity::Note) {
-            write_finding(&mut text, finding, verbose)?;
+    match presentation.format {
+        Format::Json => return super::print_json(&Whole { findings: &findings, gaps: &report.gaps, coverage }),
+        Format::Sarif => return sarif::print(&findings, &report.gaps, verbose),
+        Format::Github => github::write(&mut text, &findings, verbose)?,
+        Format::Text => {
+            for &Judged { finding, known } in findings.iter().filter(|one| one.is_shown(verbose)) {
+                if known {
+                    write!(text, "{DIM}(in the baseline){DIM:#} ")?;
+                }
+                write_finding(&mut text, finding, verbose)?;
+            }
         }
     }
     write_ending(&mut text, report, known, coverage, verbose)?;
@@ -121,9 +123,24 @@ struct Whole<'a> {
 }
 
 #[derive(Serialize)]
-struct Judged<'a> {
+pub(super) struct Judged<'a> {
     #[serde(flatten)]
-    finding: &'a Finding,
+    pub finding: &'a Finding,
     #[serde(rename = "inBaseline", skip_serializing_if = "std::ops::Not::not")]
-    known: bool,
+    pub known: bool,
+}
+
+impl Judged<'_> {
+    pub fn is_shown(&self, verbose: bool) -> bool {
+        verbose || (!self.known && self.finding.severity > Severity::Note)
+    }
+
+    /// The finding as the terminal shows it, for a format that has its own place for the severity and the rule.
+    pub fn description(&self, verbose: bool) -> Result<String, fmt::Error> {
+        let mut styled = String::new();
+        write_finding(&mut styled, self.finding, verbose)?;
+        let text = anstream::adapter::strip_str(&styled).to_string();
+        let heading = format!("{}[{}]: ", self.finding.severity, self.finding.rule);
+        Ok(text.strip_prefix(&heading).unwrap_or(&text).trim_end().to_owned())
+    }
 }

@@ -1,0 +1,53 @@
+name: waitknot
+description: Finds Kubernetes installs that will wait forever, and says which wait to cut
+branding: {icon: scissors, color: red}
+
+inputs:
+  paths:
+    description: What to check, one to a line. Together they are one install
+    default: .
+  fail-on:
+    description: The least severity that fails the step, error or warning
+    default: error
+  config:
+    description: A file of settings
+  baseline:
+    description: An earlier JSON report, whose findings do not fail the step
+  cluster-domain:
+    description: The cluster's DNS domain
+  arguments:
+    description: More arguments for `waitknot check`, one to a line
+  sarif-file:
+    description: Where to write SARIF as well
+  version:
+    description: The tag of the release to download. By default, the tag that the action is used at
+  program:
+    description: A waitknot that is installed already, in place of a download
+  token:
+    description: For the download
+    default: ${{ github.token }}
+
+outputs:
+  status:
+    description: 0 for nothing at the failing level, 1 for findings, 2 for bad input
+    value: ${{ steps.check.outputs.status }}
+
+runs:
+  using: composite
+  steps:
+    - id: check
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action"'
+      env:
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_CLUSTER_DOMAIN: ${{ inputs.cluster-domain }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_VERSION: ${{ inputs.version }}
+        INPUT_PROGRAM: ${{ inputs.program }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
