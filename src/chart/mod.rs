@@ -44,6 +44,7 @@ pub struct Chart {
     /// For all analyses together. Without one, each has its own.
     budget: Option<Budget>,
     survey: OnceLock<lookups::Survey>,
+    tree: OnceLock<tree::Tree>,
 }
 
 impl Chart {
@@ -72,6 +73,7 @@ impl Chart {
             estimated: BTreeSet::new(),
             budget: None,
             survey: OnceLock::new(),
+            tree: OnceLock::new(),
         }
     }
 
@@ -85,6 +87,10 @@ impl Chart {
         Self { budget: Some(budget), ..self }
     }
 
+    fn tree(&self) -> &tree::Tree {
+        self.tree.get_or_init(|| tree::of(self))
+    }
+
     /// The name in its `Chart.yaml`.
     pub fn name(&self) -> &str {
         self.metadata.text("name").unwrap_or_default()
@@ -92,7 +98,7 @@ impl Chart {
 
     /// The file that Helm calls `template`, as in `shop/charts/db/templates/job.yaml`.
     pub fn file_of(&self, template: &str) -> String {
-        joined(&self.folder, &tree::path_of(&tree::parts(self), template))
+        joined(&self.folder, &tree::path_of(&self.tree().parts, template))
     }
 
     /// Reads what `helm template` printed for this chart. Each object points at the template that it came from.

@@ -10,10 +10,10 @@ use crate::object::kinds;
 const MOST_FIELDS: usize = 2_000;
 
 pub(super) fn locate(chart: &Chart, manifest: &str, objects: Vec<Object>) -> Vec<Object> {
-    let parts = tree::parts(chart);
+    let parts = &chart.tree().parts;
     let rendered: Vec<&str> = manifest.lines().collect();
     let place = |object: Object| {
-        let path = tree::path_of(&parts, object.template().unwrap_or_default());
+        let path = tree::path_of(parts, object.template().unwrap_or_default());
         let source: Vec<&str> = chart.files.get(&path).map(|text| text.lines().collect()).unwrap_or_default();
         let lines = lines(&object, &rendered, &source).unwrap_or_default();
         object.written_in(&joined(&chart.folder, &path), lines.iter().map(|(field, line)| (&**field, *line)))

@@ -8,8 +8,19 @@ use crate::read_values;
 
 /// Aliases multiply, so a small chart could otherwise have millions.
 const MOST_PARTS: usize = 256;
+/// The templates, values and `Chart.yaml` of subcharts, counted for each use.
+const MOST_BYTES: usize = 16 << 20;
+
+/// A chart's parts. Parents come before their subcharts.
+#[derive(Clone, Debug)]
+pub(super) struct Tree {
+    pub parts: Vec<Part>,
+    /// Some subcharts are past a limit, and left out.
+    pub is_cut_short: bool,
+}
 
 /// The chart itself, or one use of a subchart.
+#[derive(Clone, Debug)]
 pub(super) struct Part {
     /// What Helm puts before its templates' names: `shop/charts/db/`.
     pub prefix: String,
@@ -21,17 +32,27 @@ pub(super) struct Part {
     pub parent: Option<(usize, Value)>,
 }
 
-/// Parents come before their subcharts.
-pub(super) fn parts(chart: &Chart) -> Vec<Part> {
+pub(super) fn of(chart: &Chart) -> Tree {
     let prefix = format!("{}/", chart.name());
     let mut parts = vec![Part { prefix, folder: String::new(), metadata: chart.metadata.clone(), parent: None }];
-    let mut position = 0;
-    while let Some(part) = parts.get(position).filter(|_| parts.len() < MOST_PARTS) {
-        let found: Vec<Part> = subcharts(chart, part, position).take(MOST_PARTS).collect();
-        parts.extend(found);
+    let (mut position, mut bytes) = (0, 0);
+    while let Some(parent) = parts.get(position).cloned() {
+        for part in subcharts(chart, &parent, position) {
+            bytes += size(chart, &part);
+            if parts.len() == MOST_PARTS || bytes > MOST_BYTES {
+                return Tree { parts, is_cut_short: true };
+            }
+            parts.push(part);
+        }
         position += 1;
     }
-    parts
+    Tree { parts, is_cut_short: false }
+}
+
+fn size(chart: &Chart, part: &Part) -> usize {
+    let starts = ["templates/", "values.yaml", "Chart.yaml"].map(|start| format!("{}{start}", part.folder));
+    let files = starts.iter().flat_map(|start| files_under(chart, start));
+    files.map(|(path, text)| part.prefix.len() + path.len() + text.len()).sum()
 }
 
 fn subcharts(chart: &Chart, parent: &Part, position: usize) -> impl Iterator<Item = Part> {

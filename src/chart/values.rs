@@ -7,9 +7,12 @@ use super::template::UNKNOWN;
 use super::tree::{self, Part};
 use crate::object::Json;
 
-/// The values of the whole release, and the parts with those that are switched off taken out.
-pub(super) fn resolve(chart: &Chart, parts: Vec<Part>) -> (Vec<Option<Part>>, Value) {
-    let mut all = Value::Null;
+/// Each subchart gets a copy of the global values. This is for all copies together, as JSON.
+const MOST_GLOBAL_BYTES: usize = 8 << 20;
+
+/// The values of the whole release, and the parts with those that are switched off taken out. `None` if too large.
+pub(super) fn resolve(chart: &Chart, parts: Vec<Part>) -> Option<(Vec<Option<Part>>, Value)> {
+    let (mut all, mut room) = (Value::Null, MOST_GLOBAL_BYTES);
     // Where each part's values are within `all`.
     let mut pointers: Vec<String> = Vec::new();
     for part in &parts {
@@ -26,6 +29,7 @@ pub(super) fn resolve(chart: &Chart, parts: Vec<Part>) -> (Vec<Option<Part>>, Va
         let name = part.metadata.text("name").unwrap_or_default();
         if let Some(outer) = all.pointer_mut(&pointers[parent]).filter(|outer| outer.is_object()) {
             let globals = json!({"global": coalesce(Value::Null, &outer["global"])});
+            room = room.checked_sub(globals.to_string().len())?;
             outer[name] = coalesce(coalesce(defaults, &outer[name]), &globals);
         }
         pointers.push(format!("{}/{name}", pointers[parent]));
@@ -39,7 +43,7 @@ pub(super) fn resolve(chart: &Chart, parts: Vec<Part>) -> (Vec<Option<Part>>, Va
         });
         enabled.push(is_on.then_some(part));
     }
-    (enabled, all)
+    Some((enabled, all))
 }
 
 /// A dependency's condition wins over its tags, of which one that is true is enough.

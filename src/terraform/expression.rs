@@ -112,6 +112,9 @@ impl Evaluator<'_> {
             return Some(self.fresh());
         };
         let (mut items, mut fields) = (Vec::new(), Map::new());
+        if !self.spend(entries.len().saturating_mul(context.names.len())) {
+            return Some(self.fresh());
+        }
         for entry in entries {
             let context = &mut with_loop_variables(context, intro.key_var.as_ref(), &intro.value_var, entry);
             if let Some(condition) = &source.cond {
@@ -188,6 +191,9 @@ impl Evaluator<'_> {
                 let Some(entries) = value::entries(self.evaluate(&head.collection_expr, context)?) else {
                     return Some(None);
                 };
+                if !self.spend(entries.len().saturating_mul(context.names.len())) {
+                    return Some(None);
+                }
                 for entry in entries {
                     let context = &mut with_loop_variables(context, head.key_var.as_ref(), &head.value_var, entry);
                     text.push_str(&scalar(&self.render_between(&head.template, strip, context)?)?);
@@ -212,6 +218,7 @@ impl Evaluator<'_> {
             TraversalOperator::GetAttr(name) => Some(name.as_str()),
             _ => None,
         };
+        self.search(context.names.len());
         let scope = context.scope.clone();
         let bound = context.names.iter().rfind(|(name, _)| name == root).map(|(_, value)| value.clone());
         let (start, used) = match (bound, root, attribute(0), attribute(1)) {
@@ -262,7 +269,7 @@ impl Evaluator<'_> {
                 Value::Object(fields) => match (fields.get(&key), fields.get(OPEN).and_then(Value::as_str)) {
                     (Some(found), _) => this.walk(found, rest, context),
                     (None, Some(label)) => this.walk(&unknown(&format!("{label}.{key}")), rest, context),
-                    (None, None) => (!value::is_closed(fields)).then(|| this.fresh()),
+                    (None, None) => (!this.search(fields.len()) || !value::is_closed(fields)).then(|| this.fresh()),
                 },
                 other => {
                     let found = this.within_unknown(value::label_of(other)?, &key);

@@ -1,5 +1,6 @@
 //! The functions that decide names, counts and switches. Any other call is unknown.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use hcl_edit::expr::FuncCall;
@@ -42,6 +43,7 @@ impl Evaluator<'_> {
             arguments.extend(rest);
         }
         let result = match (name, &arguments[..]) {
+            _ if !self.spend(effort(name, &arguments)) => None,
             ("coalesce", _) => Some(arguments.into_iter().find(|value| !value.is_null() && value != "")?),
             ("coalescelist", _) => {
                 Some(arguments.into_iter().find(|list| list.as_array().is_none_or(|items| !items.is_empty()))?)
@@ -56,7 +58,7 @@ impl Evaluator<'_> {
                 .or_else(|| of_encodings(name, &arguments)),
         };
         Some(match result {
-            Some(value) if value::weight(&value).is_some_and(|cost| self.spend(cost)) => value,
+            Some(value) if self.affords(&value) => value,
             _ => self.fresh(),
         })
     }
@@ -88,6 +90,20 @@ impl Evaluator<'_> {
     }
 }
 
+/// What a function costs beyond making its arguments and its result.
+fn effort(name: &str, arguments: &[Value]) -> usize {
+    match (name, arguments) {
+        ("contains" | "index", [Value::Array(items), wanted]) => {
+            items.len().saturating_mul(value::weight(wanted).0) / 8
+        }
+        ("split", [Value::String(separator), Value::String(text)]) => text.matches(separator.as_str()).count(),
+        ("jsondecode" | "yamldecode" | "manifest_decode" | "manifest_decode_multi", [Value::String(text)]) => {
+            text.len() / 4
+        }
+        _ => 0,
+    }
+}
+
 /// `None` is unknown, here and below.
 fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
     use Value::{Array, Null, Object};
@@ -101,12 +117,10 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
             }
             items.into()
         }
-        ("distinct", [Array(items)]) if items.len() <= MAX_RANGE && !items.iter().any(holds_unknown) => items
-            .iter()
-            .enumerate()
-            .filter(|(at, item)| !items[..*at].contains(item))
-            .map(|(_, item)| item.clone())
-            .collect(),
+        ("distinct", [Array(items)]) if !items.iter().any(holds_unknown) => {
+            let mut seen = HashSet::new();
+            items.iter().filter(|&item| seen.insert(item)).cloned().collect()
+        }
         ("compact", [Array(items)]) if items.iter().all(|item| label_of(item).is_none()) => {
             items.iter().filter(|&item| !item.is_null() && item != "").cloned().collect()
         }

@@ -14,6 +14,12 @@ use super::{Files, variables};
 /// How much evaluating may cost in all, in expressions and copied values. Past it, everything is unknown.
 const FUEL: usize = 3_000_000;
 const MAX_INSTANCES: usize = 20_000;
+/// How much source there may be, if that of each block and module is written out for each of its instances.
+const MAX_EXPANDED_BYTES: usize = 32 << 20;
+/// A key is part of every address below it.
+const MAX_KEY_BYTES: usize = 1024;
+/// Passing over this many names costs as much as one expression.
+const NAMES_PER_STEP: usize = 16;
 /// Arguments that providers mark as sensitive. No wait depends on them.
 const SECRET_ARGUMENTS: [&str; 5] = ["data", "binary_data", "data_wo", "binary_data_wo", "repository_password"];
 
@@ -78,6 +84,7 @@ pub(super) struct Evaluator<'f> {
     expansions: HashMap<String, Vec<Rc<Instance>>>,
     /// An instance is passed around as an unknown value with its label, so that only what is used is evaluated.
     instances: HashMap<String, Rc<Instance>>,
+    expanded_bytes: usize,
     spent: usize,
     unknowns: usize,
 }
@@ -93,6 +100,7 @@ impl<'f> Evaluator<'f> {
             values: HashMap::new(),
             expansions: HashMap::new(),
             instances: HashMap::new(),
+            expanded_bytes: 0,
             spent: 0,
             unknowns: 0,
         }
@@ -114,9 +122,21 @@ impl<'f> Evaluator<'f> {
         !self.is_exhausted()
     }
 
+    /// Pays for a search through this many names.
+    pub fn search(&mut self, names: usize) -> bool {
+        self.spend(names / NAMES_PER_STEP)
+    }
+
+    /// Pays for one pass over a value, and says whether it may be kept.
+    pub fn affords(&mut self, value: &Value) -> bool {
+        !self.is_exhausted() && {
+            let (cost, is_shallow) = value::weight(value);
+            self.spend(cost) && is_shallow
+        }
+    }
+
     pub fn copy(&mut self, value: &Value) -> Value {
-        let is_affordable = !self.is_exhausted() && value::weight(value).is_some_and(|cost| self.spend(cost));
-        if is_affordable { value.clone() } else { self.fresh() }
+        if self.affords(value) { value.clone() } else { self.fresh() }
     }
 
     /// A value that fails, or that depends on itself, is unknown.
@@ -143,6 +163,7 @@ impl<'f> Evaluator<'f> {
         self.remembered(format!("{}var.{name}", scope.prefix), |this| {
             let declaration = scope.module.source.variables.get(name).filter(|found| !found.is_sensitive())?;
             let given = match &scope.caller {
+                Some(call) if !this.search(call.declaration().body.len()) => return None,
                 Some(call) => call.declaration().get(name).map(|_| Value::clone(&this.argument(call, name))),
                 None => this.given.remove(name),
             };
@@ -164,6 +185,7 @@ impl<'f> Evaluator<'f> {
         let instances = self.instances_of(scope, block);
         let declaration = scope.module.source.blocks.get(block);
         let has = |name| declaration.is_some_and(|found| found.get(name).is_some());
+        self.search(declaration.map_or(0, |found| found.body.len()));
         let handle = |instance: &Rc<Instance>| unknown(&instance.address);
         if !self.spend(instances.len()) || instances.iter().any(|instance| instance.is_uncertain) {
             unknown(&format!("{}{block}", scope.prefix))
@@ -210,7 +232,7 @@ impl<'f> Evaluator<'f> {
             if SECRET_ARGUMENTS.contains(&name) && !instance.block.starts_with("module.") {
                 return None;
             }
-            let declaration = instance.declaration();
+            let declaration = Some(instance.declaration()).filter(|found| this.search(found.body.len()))?;
             match declaration.get(name) {
                 Some(expression) => this.evaluate(expression, &mut instance.context()),
                 None => {
@@ -223,7 +245,7 @@ impl<'f> Evaluator<'f> {
 
     /// `None` if it is unknown how many there are.
     fn nested_blocks(&mut self, body: &Body, name: &str, address: &str, context: &mut Context) -> Option<Value> {
-        let mut found = Vec::new();
+        let mut found = self.search(body.len()).then(Vec::new)?;
         for block in body.blocks().filter(|block| block_name(block) == name) {
             if !block.has_ident("dynamic") {
                 found.push(self.body(&block.body, &format!("{address}.{}", found.len()), context));
@@ -273,7 +295,9 @@ impl<'f> Evaluator<'f> {
         let uncertain = vec![instance("[*]", None, None, true)];
         self.expansions.insert(address.clone(), uncertain.clone());
 
-        let room = MAX_INSTANCES.saturating_sub(self.instances.len());
+        let bytes = 1 + declaration.bytes + scope.module.children.get(block).map_or(0, |called| called.source.bytes);
+        let room = (MAX_INSTANCES.saturating_sub(self.instances.len()))
+            .min(MAX_EXPANDED_BYTES.saturating_sub(self.expanded_bytes) / bytes);
         let mut evaluate = |expression| self.evaluate(expression, &mut Context::of(scope));
         let instances: Option<Vec<_>> = match (declaration.get("count"), declaration.get("for_each")) {
             (Some(count), _) => {
@@ -293,6 +317,7 @@ impl<'f> Evaluator<'f> {
             _ => Some(vec![instance("", None, None, false)]),
         };
         let instances = instances.unwrap_or(uncertain);
+        self.expanded_bytes = self.expanded_bytes.saturating_add(instances.len() * bytes);
         self.instances.extend(instances.iter().map(|instance| (value::label(&instance.address), instance.clone())));
         self.expansions.insert(address, instances.clone());
         instances
@@ -300,14 +325,16 @@ impl<'f> Evaluator<'f> {
 
     /// Whether modules that multiply each other have made more instances than can be looked at.
     pub fn is_crowded(&self) -> bool {
-        self.instances.len() > MAX_INSTANCES
+        self.instances.len() > MAX_INSTANCES || self.expanded_bytes > MAX_EXPANDED_BYTES
     }
 }
 
 /// The instances of a `for_each`: a map's entries, or a set's strings.
 fn keyed(collection: Value) -> Option<BTreeMap<String, Value>> {
     let is_set = collection.is_array();
-    let entry = |(key, value): (Value, Value)| Some((known_text(if is_set { &value } else { &key })?, value));
+    let entry = |(key, value): (Value, Value)| {
+        Some((known_text(if is_set { &value } else { &key }).filter(|key| key.len() <= MAX_KEY_BYTES)?, value))
+    };
     value::entries(collection)?.into_iter().map(entry).collect()
 }
 

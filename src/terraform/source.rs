@@ -14,6 +14,7 @@ use crate::object::Json;
 
 const MAX_MODULE_DEPTH: usize = 32;
 const MAX_MODULES: usize = 10_000;
+/// Each has the file parsed again.
 const MAX_REPEATED_KEYS: usize = 64;
 const NOT_FOUND: &str = "was not read: there is no module at";
 const NOT_DOWNLOADED: &str = "is not downloaded: run `terraform init`";
@@ -40,6 +41,8 @@ impl File {
 pub(super) struct Declaration {
     pub file: Rc<File>,
     pub line: u64,
+    /// The length of its text.
+    pub bytes: usize,
     pub body: Body,
     /// The rules that a comment above it silences.
     pub ignored: Option<String>,
@@ -64,6 +67,8 @@ pub(super) fn is_sensitive(body: &Body) -> bool {
 #[derive(Default)]
 pub(super) struct Source {
     pub folder: String,
+    /// The length of the text of its locals, variables, outputs and providers.
+    pub bytes: usize,
     pub variables: BTreeMap<String, Declaration>,
     pub locals: BTreeMap<String, Expression>,
     pub outputs: BTreeMap<String, Declaration>,
@@ -117,7 +122,10 @@ pub(super) fn read_text(files: &dyn Files, path: &str) -> Result<String, Error> 
 
 impl Source {
     fn add(&mut self, file: &Rc<File>, block: Block, overrides: bool) -> Result<(), Error> {
-        let line = file.line(&block);
+        let (line, bytes) = (file.line(&block), block.span().map_or(0, |span| span.len()));
+        if ["locals", "variable", "output", "provider"].contains(&block.ident.as_str()) {
+            self.bytes += bytes;
+        }
         let labels: Vec<&str> = block.labels.iter().map(|label| label.as_str()).collect();
         let (table, key) = match (block.ident.as_str(), &labels[..]) {
             ("locals", _) => {
@@ -142,7 +150,10 @@ impl Source {
             _ => return Ok(()),
         };
         match table.get_mut(&key) {
-            Some(earlier) if overrides => merge(&mut earlier.body, block.body),
+            Some(earlier) if overrides => {
+                earlier.bytes += bytes;
+                merge(&mut earlier.body, block.body);
+            }
             Some(earlier) => {
                 let cause = format!("{key} is already declared at {}:{}", earlier.file.name, earlier.line);
                 return Err(Error::new(&file.name, Some(line), cause));
@@ -150,7 +161,7 @@ impl Source {
             None => {
                 let comments = block.decor().prefix().map_or("", |comments| comments);
                 let ignored = comments.lines().find_map(|line| Some(line.split_once(IGNORE)?.1.trim().to_owned()));
-                table.insert(key, Declaration { file: file.clone(), line, body: block.body, ignored });
+                table.insert(key, Declaration { file: file.clone(), line, bytes, body: block.body, ignored });
             }
         }
         Ok(())

@@ -75,18 +75,22 @@ pub(super) fn is_closed(fields: &Map<String, Value>) -> bool {
     !fields.keys().any(|key| key.contains("${"))
 }
 
-/// Roughly what copying it costs. `None` if it is too deep.
-pub(super) fn weight(value: &Value) -> Option<usize> {
-    fn at(value: &Value, depth: usize) -> Option<usize> {
-        let depth = depth.checked_sub(1)?;
-        Some(match value {
-            Value::Array(items) => 1 + items.iter().map(|item| at(item, depth)).sum::<Option<usize>>()?,
-            Value::Object(fields) => {
-                8 + fields.iter().map(|(key, value)| Some(key.len() / 16 + at(value, depth)?)).sum::<Option<usize>>()?
-            }
+/// Roughly what copying it costs, and whether it is shallow enough to keep.
+pub(super) fn weight(value: &Value) -> (usize, bool) {
+    fn add(value: &Value, room: usize, cost: &mut usize) -> Option<()> {
+        let room = room.checked_sub(1)?;
+        *cost += match value {
+            Value::Object(fields) => 8 + fields.keys().map(|key| key.len() / 16).sum::<usize>(),
             Value::String(text) => 1 + text.len() / 16,
             _ => 1,
-        })
+        };
+        match value {
+            Value::Array(items) => items.iter().try_for_each(|item| add(item, room, cost)),
+            Value::Object(fields) => fields.values().try_for_each(|field| add(field, room, cost)),
+            _ => Some(()),
+        }
     }
-    at(value, MAX_DEPTH)
+    let mut cost = 0;
+    let is_shallow = add(value, MAX_DEPTH, &mut cost).is_some();
+    (cost, is_shallow)
 }

@@ -53,6 +53,11 @@ pub(super) fn convert(
     constraint: &Expression,
     context: &mut Context,
 ) -> Value {
+    // A default within a type may name another variable, whose type is then converted on top of this one.
+    evaluator.deeper(|evaluator| Some(converted(evaluator, value, constraint, context))).unwrap_or_default()
+}
+
+fn converted(evaluator: &mut Evaluator<'_>, value: Value, constraint: &Expression, context: &mut Context) -> Value {
     let call = constraint.as_func_call();
     let name = call.map(|call| call.name.name.as_str()).or(constraint.as_variable().map(|name| name.as_str()));
     let arguments: Vec<&Expression> = call.into_iter().flat_map(|call| call.args.iter()).collect();

@@ -14,7 +14,8 @@ const PARSING_COST: usize = 16;
 
 impl Machine<'_> {
     pub(super) fn call(&mut self, function: &str, arguments: &[Value]) -> Value {
-        if arguments.iter().any(|argument| self.heap.spend_on(argument).is_none()) {
+        let paid = self.heap.spend_on_name(function, 1);
+        if paid.and(arguments.iter().try_for_each(|argument| self.heap.spend_on(argument))).is_none() {
             return Value::UNKNOWN;
         }
         let function = without_must(function);
@@ -47,7 +48,8 @@ impl Machine<'_> {
 
     pub(super) fn include(&mut self, name: &str, dot: &Value) -> String {
         // A release record lacks the templates of subcharts.
-        let Some((file, body)) = self.library.find(name) else { return UNKNOWN.into() };
+        let found = self.heap.spend_on_name(name, 1).and_then(|()| self.library.find(name));
+        let Some((file, body)) = found else { return UNKNOWN.into() };
         let outer = (self.place, self.is_in_text);
         (self.place.0, self.is_in_text) = (file, false);
         let text = self.template(body, if dot.is_nil() { &Value::Nil } else { dot });

@@ -33,7 +33,7 @@ pub(super) fn rounds(heap: &mut Heap, subject: &Value) -> Option<Vec<[Value; 2]>
         Value::Number(_) => Some(numbered(&numbers(heap, 0, subject.count()?)?)),
         _ => {
             let map = heap.entries(subject).filter(|map| map.rest != Some(UNKNOWN))?;
-            Some(map.entries.into_iter().map(|(key, value)| [Value::Text(key), plain(&value)]).collect())
+            Some(map.entries.into_iter().map(|(key, value)| [Value::Text(key.into()), plain(&value)]).collect())
         }
     }
 }
@@ -76,6 +76,7 @@ fn new_list(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Vec<
         ("values", [map]) => rounds(heap, map)?.into_iter().map(|[_, value]| value).collect(),
         ("pluck", [key, maps @ ..]) => {
             let key = key.known()?;
+            heap.spend_on_name(key, maps.len())?;
             maps.iter().map(|map| heap.get(map, key)).filter(|value| !value.is_nil()).collect()
         }
         _ => return None,
@@ -158,7 +159,7 @@ fn of_maps(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Value
 
 fn put(map: &mut Map, key: &Value, value: Value) {
     match key {
-        Value::Text(text) if key.mark().is_none() => drop(map.entries.insert(text.clone(), value)),
+        Value::Text(text) if key.mark().is_none() => drop(map.entries.insert(text.letters.clone(), value)),
         _ => map.rest = Some(if key.mark() == Some(LIVE) { LIVE } else { UNKNOWN }),
     }
 }

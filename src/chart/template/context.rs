@@ -28,7 +28,13 @@ pub(in crate::chart) struct Templates<'c> {
 
 impl<'c> Templates<'c> {
     pub fn new(chart: &'c Chart) -> Self {
-        let (parts, values) = values::resolve(chart, tree::parts(chart));
+        let tree = chart.tree();
+        let resolved = if tree.is_cut_short { None } else { values::resolve(chart, tree.parts.clone()) };
+        let Some((parts, values)) = resolved else {
+            // With part of the values missing, a run could show a harm that there is not.
+            let (library, budget) = (Library::new(Vec::new()), Budget::of(0));
+            return Self { chart, library, parts: Vec::new(), values: Json::Null, budget };
+        };
         let mut files = Vec::new();
         for (position, part) in parts.iter().enumerate() {
             let Some(part) = part else { continue };

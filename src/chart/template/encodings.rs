@@ -20,7 +20,11 @@ pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Opti
         ("b64dec", _) => String::from_utf8(STANDARD.decode(value.known()?).ok()?).ok()?,
         ("toJson" | "toRawJson", _) => heap.json(value)?.to_string(),
         ("toPrettyJson", _) => format!("{:#}", heap.json(value)?),
-        ("toYaml" | "toYamlPretty", _) => yaml(&heap.json(value)?),
+        ("toYaml" | "toYamlPretty", _) => {
+            let json = heap.json(value)?;
+            heap.spend_bytes(indenting(&json, 0))?;
+            yaml(&json)
+        }
         ("fromYaml" | "fromJson", Value::Text(text)) => return read(heap, text, Json::Object(Default::default())),
         ("fromYamlArray" | "fromJsonArray", Value::Text(text)) => return read(heap, text, Json::Array(Vec::new())),
         _ => return None,
@@ -36,6 +40,17 @@ fn read(heap: &mut Heap, text: &str, empty: Json) -> Option<Value> {
     let json = crate::read_values(text, "").ok().or_else(|| heap.spend(ALIAS_COST).and(None))?.into_iter().next();
     let json = json.unwrap_or_else(|| empty.clone());
     (json.is_object() == empty.is_object() && json.is_array() == empty.is_array()).then(|| heap.load(&json))
+}
+
+/// The bytes of margin that writing it as YAML makes. Each level indents all that is within it anew.
+fn indenting(json: &Json, depth: usize) -> usize {
+    let lines = |text: &str| text.matches('\n').count().saturating_mul(depth * depth);
+    match json {
+        Json::Array(items) => items.iter().map(|item| indenting(item, depth + 1)).fold(0, usize::saturating_add),
+        Json::Object(fields) => (fields.iter().flat_map(|(key, value)| [lines(key), indenting(value, depth + 1)]))
+            .fold(0, usize::saturating_add),
+        other => other.as_str().map_or(0, lines),
+    }
 }
 
 /// Block style, as Helm writes it, since charts indent the result and search it.

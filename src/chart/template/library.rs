@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use gotmpl::parse::{DefineNode, ListNode, Parser};
+use gotmpl::parse::{ListNode, Parser, SmolStr};
 
 /// The parser recurses, unchecked, once for each `else if` of a chain.
 const MOST_ELSE_BRANCHES: usize = 300;
@@ -11,7 +11,7 @@ const LARGEST_TEMPLATE: usize = 2 << 20;
 
 pub(super) struct Parsed {
     pub body: ListNode,
-    defines: Vec<DefineNode>,
+    defines: BTreeMap<SmolStr, ListNode>,
 }
 
 pub(in crate::chart) struct File<'c> {
@@ -64,7 +64,7 @@ impl<'c> Library<'c> {
     pub(super) fn find(&self, name: &str) -> Option<(usize, &ListNode)> {
         let home = *self.homes.get(name)?;
         let parsed = self.files[home].parsed()?;
-        let defined = parsed.defines.iter().rfind(|define| define.name == name).map(|define| &define.body);
+        let defined = parsed.defines.get(name);
         Some((home, defined.or((self.files[home].name == name).then_some(&parsed.body))?))
     }
 
@@ -108,12 +108,13 @@ impl<'c> Library<'c> {
 }
 
 pub(super) fn parse(text: &str) -> Option<Parsed> {
-    let is_chained = |action: &&str| action.starts_with("else") && action.len() > "else".len();
-    if text.len() > LARGEST_TEMPLATE || actions(text).filter(is_chained).count() > MOST_ELSE_BRANCHES {
+    // Counted in all of the text, since a string or a comment can mislead `actions` about where an action is.
+    let is_chained = |after: &&str| ["if", "with"].iter().any(|word| after.trim_start().starts_with(word));
+    if text.len() > LARGEST_TEMPLATE || text.split("else").skip(1).filter(is_chained).count() > MOST_ELSE_BRANCHES {
         return None;
     }
     let (body, defines) = Parser::new(text, "{{", "}}").ok()?.parse().ok()?;
-    Some(Parsed { body, defines })
+    Some(Parsed { body, defines: defines.into_iter().map(|define| (define.name, define.body)).collect() })
 }
 
 /// Whether some action in the text calls `lookup`.

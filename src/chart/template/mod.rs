@@ -218,6 +218,9 @@ impl Machine<'_> {
     fn bind(&mut self, pipe: &PipeNode, values: &[Value]) {
         for (name, value) in pipe.decl.iter().rev().zip(values.iter().rev()) {
             let doubts = self.doubts;
+            if doubts > 0 {
+                self.heap.spend_on(value);
+            }
             match pipe.is_assign.then(|| self.variable(name)).flatten() {
                 Some(known) if known.doubts < doubts && known.value != *value => known.value = value.doubted(),
                 Some(known) => known.value = value.clone(),
@@ -227,7 +230,7 @@ impl Machine<'_> {
     }
 
     fn variable(&mut self, name: &str) -> Option<&mut Variable> {
-        self.heap.spend(self.variables.len() / 32)?;
+        self.heap.spend(self.variables.len() / 32).and(self.heap.spend_on_name(name, self.variables.len()))?;
         self.variables.iter_mut().rfind(|variable| variable.name == name)
     }
 
@@ -313,6 +316,7 @@ impl Machine<'_> {
         };
         self.heap.spend(path.len());
         path.iter().fold(start, |value, key| match value {
+            _ if self.heap.spend_on_name(key, 1).is_none() => Value::UNKNOWN,
             Value::Nil => Value::Nil,
             Value::Absent => self.fail(),
             Value::Map(_) if key == "AsMap" => value,

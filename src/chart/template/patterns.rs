@@ -6,6 +6,7 @@ use super::value::{Heap, Value};
 
 const LARGEST_PROGRAM: usize = 32 << 10;
 const COMPILING_COST: usize = 500;
+const GROUPS_PER_STEP: usize = 16;
 
 pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Value> {
     let [pattern, text, rest @ ..] = arguments else { return None };
@@ -36,7 +37,9 @@ pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Opti
 fn compile(heap: &mut Heap, pattern: &str, text: &str) -> Option<Regex> {
     // A counted repetition is written out.
     let states = if pattern.contains('{') { LARGEST_PROGRAM / 32 } else { pattern.len() };
-    let search = states.saturating_mul(text.len() + 1);
+    // Each state carries the positions of all groups.
+    let groups = pattern.matches('(').count();
+    let search = states.saturating_mul(text.len() + 1).saturating_mul(1 + groups / GROUPS_PER_STEP);
     heap.spend(COMPILING_COST + pattern.len()).and(heap.spend_bytes(search))?;
     let regex = RegexBuilder::new(pattern).size_limit(LARGEST_PROGRAM).build().ok()?;
     regex.find_iter(text).try_for_each(|_| heap.spend_bytes(search))?;

@@ -1,6 +1,7 @@
 //! The values of a template, some of which cannot be known beforehand.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::rc::Rc;
 
 use serde_json::Value as Json;
@@ -17,6 +18,7 @@ pub(in crate::chart) const MARKS: [char; 4] = [LIVE, GENERATED, UNKNOWN, DOUBT];
 
 /// A step of the budget pays for this much text.
 const BYTES_PER_STEP: usize = 16;
+const LONG_NAME: usize = 64;
 /// Maps can hold themselves.
 const DEEPEST_VALUE: usize = 48;
 
@@ -28,11 +30,37 @@ pub(super) enum Value {
     Absent,
     Bool(bool),
     Number(f64),
-    Text(Rc<str>),
+    Text(Text),
     List(usize),
     Map(usize),
     /// Anything at all. The mark says where it is from.
     Opaque(char),
+}
+
+/// Text that is searched for marks once, when it is made and paid for, so that passing it around is free.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Text {
+    pub letters: Rc<str>,
+    mark: Option<char>,
+    truth: Option<bool>,
+}
+
+impl<T: Into<Rc<str>>> From<T> for Text {
+    fn from(letters: T) -> Self {
+        let letters: Rc<str> = letters.into();
+        let mark = if letters.is_ascii() { None } else { MARKS.into_iter().find(|&mark| letters.contains(mark)) };
+        let is_open = mark.is_some() && (letters.contains(DOUBT) || letters.chars().all(|letter| letter == UNKNOWN));
+        let truth = (!is_open).then_some(!letters.is_empty());
+        Self { letters, mark: mark.map(|mark| if mark == DOUBT { UNKNOWN } else { mark }), truth }
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.letters
+    }
 }
 
 impl Value {
@@ -46,10 +74,7 @@ impl Value {
     pub fn mark(&self) -> Option<char> {
         match self {
             Self::Opaque(mark) => Some(*mark),
-            Self::Text(text) if !text.is_ascii() => MARKS
-                .into_iter()
-                .find(|&mark| text.contains(mark))
-                .map(|mark| if mark == DOUBT { UNKNOWN } else { mark }),
+            Self::Text(text) => text.mark,
             _ => None,
         }
     }
@@ -110,6 +135,11 @@ impl Heap {
         self.spend(bytes / BYTES_PER_STEP + 1)
     }
 
+    /// Pays for comparing a name, which only an absurd one makes cost anything.
+    pub fn spend_on_name(&mut self, name: &str, comparisons: usize) -> Option<()> {
+        self.spend((name.len() / LONG_NAME).saturating_mul(comparisons))
+    }
+
     /// Pays for reading a value once.
     pub fn spend_on(&mut self, value: &Value) -> Option<()> {
         match value {
@@ -146,7 +176,7 @@ impl Heap {
     /// A copy of a map's entries.
     pub fn entries(&mut self, value: &Value) -> Option<Map> {
         let Value::Map(map) = value else { return None };
-        self.spend(self.maps[*map].entries.len())?;
+        self.spend(self.maps[*map].entries.keys().map(|key| 1 + key.len() / LONG_NAME).sum())?;
         Some(self.maps[*map].clone())
     }
 
@@ -170,10 +200,7 @@ impl Heap {
             Value::Nil | Value::Absent => Some(false),
             Value::Bool(flag) => Some(*flag),
             Value::Number(number) => Some(*number != 0.0),
-            Value::Text(text) if text.contains(DOUBT) => None,
-            Value::Text(text) => {
-                (text.is_empty() || text.contains(|letter| letter != UNKNOWN)).then_some(!text.is_empty())
-            }
+            Value::Text(text) => text.truth,
             Value::List(list) => Some(!self.lists[*list].is_empty()),
             Value::Map(map) if self.maps[*map].entries.is_empty() => {
                 self.maps[*map].rest.map_or(Some(false), |mark| self.truth(&Value::Opaque(mark)))
