@@ -2,8 +2,8 @@
 
 #![cfg(feature = "terraform")]
 
-use serde_json::{Value, json};
-use waitknot::{Chart, Install, Object, Settings, analyse, preflight, terraform};
+use serde_json::Value;
+use waitknot::{Chart, Install, Object, Settings, analyse, terraform};
 
 use crate::support::*;
 
@@ -151,14 +151,4 @@ fn instances_cannot_multiply_the_size_of_a_block_or_a_module() {
         assert!(gaps_of_module(&large).contains("count or for_each"));
         assert!(!gaps_of_module(&small).contains("count or for_each"));
     }
-}
-
-/// The files of the preflight policy's request, beside the knot.
-#[track_caller]
-fn survives(files: &[(&str, &str)]) {
-    let mut request = json!({"knot/a.yaml": knot().to_string(), "chart/Chart.yaml": "name: shop"});
-    files.iter().for_each(|(path, text)| request[path] = json!(text));
-    let payload = json!({"request": {"files": request}}).to_string();
-    let decision = on_a_small_stack(|| preflight::validate(payload.as_bytes()));
-    assert!(decision.message.is_some_and(|message| message.contains("a waits for itself")), "{files:?}");
 }
