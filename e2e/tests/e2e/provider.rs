@@ -3,5 +3,6 @@
 mod cache;
 mod fixture;
 pub(crate) mod gatekeeper;
+mod load;
 mod server;
 mod shim;

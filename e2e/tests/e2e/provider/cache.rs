@@ -1,5 +1,7 @@
 //! The provider's view of a real API server, through the RBAC that the chart ships.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 use waitknot_e2e::releases::release;
@@ -8,7 +10,7 @@ use waitknot_e2e::{Cluster, has_programs, isolated, wait_until};
 use super::fixture::{Chart, Provider, creation, is_allowed_with, is_clean, is_denied, start_cluster};
 
 #[test]
-fn the_provider_follows_rbac_crds_changes_and_restarts() -> Result<()> {
+fn the_provider_follows_rbac_crds_changes_load_and_restarts() -> Result<()> {
     if !has_programs(Cluster::PROGRAMS) || !has_programs(&["curl", "flux", "helm"]) {
         return Ok(());
     }
@@ -30,6 +32,7 @@ fn the_provider_follows_rbac_crds_changes_and_restarts() -> Result<()> {
         gets_reach_the_api_server(&cluster, &provider)?;
         an_audit_is_judged(&cluster, &provider)?;
         changes_are_followed(&cluster, &provider, &closing)?;
+        super::load::withstand(&cluster, &provider, Duration::from_secs(2))?;
 
         cluster.stop();
         provider.judge_until("the cache is dropped", &closing, |v| is_allowed_with(v, "could not be read"))?;

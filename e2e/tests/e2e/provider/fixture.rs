@@ -107,6 +107,12 @@ impl Provider {
         fs::read_to_string(self.folder.join("provider.log")).unwrap_or_default()
     }
 
+    /// Only on Linux.
+    pub fn resident_kib(&self) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
+        status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()
+    }
+
     pub fn terminate(&self) -> Result<()> {
         run(Command::new("sh").args(["-c", r#"kill -TERM "$0""#, &self.child.id().to_string()])).map(drop)
     }
