@@ -1,5 +1,8 @@
 //! The annotated admission module under wasmtime.
 
+pub(crate) mod damage;
+mod properties;
+
 use std::fs;
 use std::sync::{Arc, LazyLock};
 

@@ -10,6 +10,7 @@ use waitknot_e2e::{built, cases, repository};
 use waitknot_host::{Callbacks, Compilation, Grants, MemoryStore, Options, Policy, Response};
 
 use super::{CLAIM, CLAIM_NAME, check_in, consumer, folder, label, waitknot};
+use crate::module::damage::{Dice, deep_templates, seed, templates};
 
 const MODULE: &str = "waitknot-preflight.wasm";
 
@@ -122,6 +123,47 @@ fn what_cannot_be_read_is_allowed_with_a_warning_and_hides_nothing_else() {
 fn extreme_input_fits_the_stack_of_a_module() {
     for main in super::language::extremes() {
         assert!(!judge_files(&json!({"main.tf": main})).accepted);
+    }
+}
+
+/// Beside a stuck claim, which must be found all the same.
+fn assert_harmless(files: &[(&str, &str)]) {
+    let mut request = json!({"stuck/main.tf": stuck(), "chart/Chart.yaml": "name: shop"});
+    files.iter().for_each(|(path, text)| request[path] = json!(text));
+    assert!(judge_files(&request).message.is_some_and(|message| message.contains("unbound-claim")), "{files:.300?}");
+}
+
+#[test]
+fn no_template_traps() {
+    let ((examples, values), mut dice) = (templates(), Dice::default());
+    let damaged: Vec<String> = examples.iter().cycle().take(100).map(|example| dice.damage(example)).collect();
+    for template in deep_templates().iter().chain(&damaged) {
+        assert_harmless(&[("chart/templates/a.yaml", template), ("chart/values.yaml", &values)]);
+    }
+}
+
+#[test]
+fn no_damaged_module_traps() {
+    let (seed, mut dice) = (format!("m/main.tf\n{}", seed("hcl-language").replace("==> ", "==> m/")), Dice::default());
+    for _ in 0..150 {
+        let damaged = dice.damage(&seed);
+        assert_harmless(&damaged.split("==> ").filter_map(|file| file.split_once('\n')).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn parsers_fit_the_stack_where_the_evaluator_is_deepest() {
+    let nested = |open: &str, close: &str, depth| open.repeat(depth) + "1" + &close.repeat(depth);
+    let below = |depth: usize, expression: &str| {
+        let links: String = (0..depth).map(|n| format!("l{n} = local.l{}\n", n + 1)).collect();
+        format!("locals {{\n{links}l{depth} = {expression}\n}}\nresource \"helm_release\" \"a\" {{ name = local.l0 }}")
+    };
+    let yaml = below(145, &format!("yamldecode({:?})", nested("{a: ", "}", 126)));
+    assert_harmless(&[("m/main.tf", &yaml)]);
+    for (open, close) in [("{ a = ", "}"), ("\"${", "}\""), ("[for a in b : ", "]"), ("f(", ")"), ("<<A\n${", "}\nA\n")]
+    {
+        let template = format!("${{{}}}", nested(open, close, 62));
+        assert_harmless(&[("m/main.tf", &below(55, r#"templatefile("a.tpl", {})"#)), ("m/a.tpl", &template)]);
     }
 }
 
