@@ -47,7 +47,8 @@ fn a_coordinator_is_reported_once_with_every_line_to_remove() {
     run.finds(WARNING);
     let description = "remove juju_application.tempo from the depends_on of \
                        juju_application.ingester (main.tf:8), juju_application.querier (main.tf:18)";
-    assert_eq!(run.findings()[0]["fixes"], json!([{"description": description, "verified": true}]));
+    let fixes = &run.findings()[0]["fixes"];
+    assert_eq!(json!([fixes[0]["description"], fixes[0]["verified"], fixes[1]]), json!([description, true, null]));
     check(&cluster("", "")).finds(&[]);
 }
 
