@@ -23,6 +23,7 @@ mod chart;
 mod error;
 mod graph;
 mod install;
+pub mod mend;
 mod object;
 #[cfg(feature = "pictures")]
 pub mod picture;

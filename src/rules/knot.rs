@@ -126,8 +126,8 @@ impl<'m> Knot<'m> {
         stuck.filter(|object| !self.members.contains(object)).collect()
     }
 
-    /// How many releases are stuck behind it, or if none is, how many objects; and the noun for them.
-    pub fn held_up(&self) -> (usize, &'static str) {
+    /// How many releases are in its fallout, or if none is, how many objects; and the noun for them.
+    pub fn held_up(&self, fallout: BTreeSet<Obj>) -> (usize, &'static str) {
         let view = self.model.view;
         // Stand-ins that nobody wrote are not counted, and nor is what its installer already accounts for.
         let is_own = |object: Obj| {
@@ -138,7 +138,7 @@ impl<'m> Knot<'m> {
                 kind => !kinds::is_installer(kind) && view.installer(object).is_some_and(is_accounted_for),
             }
         };
-        let fallout: Vec<Obj> = self.fallout().into_iter().filter(|&object| !is_own(object)).collect();
+        let fallout: Vec<Obj> = fallout.into_iter().filter(|&object| !is_own(object)).collect();
         let count = |wanted: fn(kinds::Kind<'_>) -> bool| {
             fallout.iter().filter(|&&object| wanted(view[object].id.kind())).count()
         };

@@ -72,6 +72,9 @@ const PASSES: [(Scope, bool); 5] = [
     (Scope::TEARDOWN, false),
 ];
 
+/// Thousands of knots can each hold up thousands of objects. This is how many all of them together may count.
+const MOST_COUNTED: usize = 2_000_000;
+
 /// Finds what will wait forever. The order of the objects makes no difference.
 pub fn analyse(install: &Install, settings: &Settings) -> Report {
     let view = View::new(install, &settings.catalog());
@@ -100,7 +103,11 @@ fn draft(view: &View, settings: &Settings) -> (Vec<Draft>, BTreeSet<String>) {
 }
 
 fn judge(model: &Model<'_>) -> Vec<Draft> {
-    let mut drafts = explain_knots(model);
+    judge_counting(model, MOST_COUNTED)
+}
+
+fn judge_counting(model: &Model<'_>, countable: usize) -> Vec<Draft> {
+    let mut drafts = explain_knots(model, countable);
     drafts.extend(webhook_race::check(model));
     drafts.extend(self_lookup::check(model));
 
@@ -117,7 +124,7 @@ fn judge(model: &Model<'_>) -> Vec<Draft> {
     drafts
 }
 
-fn explain_knots(model: &Model<'_>) -> Vec<Draft> {
+fn explain_knots(model: &Model<'_>, mut countable: usize) -> Vec<Draft> {
     let mut drafts = Vec::new();
     let (mut looped, mut ended): (HashSet<Node>, HashSet<WaitId>) = Default::default();
     for (scope, proven) in PASSES {
@@ -130,7 +137,9 @@ fn explain_knots(model: &Model<'_>) -> Vec<Draft> {
             let knot = if is_reported { None } else { Knot::new(model, &solution, &found, scope, proven) };
             let Some(knot) = knot else { continue };
             let Some(verdict) = EXPLAINERS.iter().find_map(|explain| explain(&knot)) else { continue };
-            drafts.push(Draft::of_knot(&knot, verdict));
+            let fallout = (countable > 0 && verdict.counts_fallout).then(|| knot.fallout());
+            countable = countable.saturating_sub(fallout.as_ref().map_or(0, BTreeSet::len));
+            drafts.push(Draft::of_knot(&knot, verdict, fallout));
             match found {
                 graph::Knot::Loop(members) => looped.extend(members),
                 graph::Knot::DeadEnd(wait) => ended.extend([wait]),

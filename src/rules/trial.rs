@@ -47,10 +47,10 @@ impl Allowance {
     }
 }
 
-/// Why a change that leaves or causes `left` is no fix for `finding`.
-pub(crate) fn objection(finding: &Finding, left: &Finding) -> String {
-    match Identity::of(finding) == Identity::of(left) {
+/// Why a change that leaves or causes `left` is no fix, for `finding` if it is meant for just one.
+pub(crate) fn objection(finding: Option<&Finding>, left: &Finding) -> String {
+    match finding.map(Identity::of) == Some(Identity::of(left)) {
         true => "the finding remains".to_owned(),
-        false => format!("it leads to {}[{}]: {}", left.severity, left.rule, left.message),
+        false => format!("it leaves {}[{}]: {}", left.severity, left.rule, left.message),
     }
 }

@@ -25,7 +25,7 @@ pub(super) struct Verdict {
     subject: Option<Obj>,
     scenario: Option<Scenario>,
     is_proven: bool,
-    counts_fallout: bool,
+    pub counts_fallout: bool,
 }
 
 impl Verdict {
@@ -121,7 +121,8 @@ impl Draft {
         Self { finding, remedies: verdict.remedies, members, nodes: Vec::new(), scope: None }
     }
 
-    pub fn of_knot(knot: &Knot<'_>, mut verdict: Verdict) -> Self {
+    /// `fallout` is what is stuck behind the knot, if that was looked for.
+    pub fn of_knot(knot: &Knot<'_>, mut verdict: Verdict, fallout: Option<BTreeSet<Obj>>) -> Self {
         let model = knot.model;
         let is_stored =
             knot.members.iter().any(|&member| model.view[member].stored && !model.view.is_requested(member));
@@ -133,7 +134,10 @@ impl Draft {
             _ if is_stored => (Scenario::Now, ""),
             _ => (Scenario::Install, ""),
         };
-        let (held_up, noun) = if verdict.counts_fallout { knot.held_up() } else { (0, "") };
+        if verdict.counts_fallout && fallout.is_none() {
+            verdict.notes.push("there are too many findings to count what is stuck behind each".to_owned());
+        }
+        let (held_up, noun) = knot.held_up(fallout.unwrap_or_default());
         let them = if knot.objects().len() > 1 { "them" } else { "it" };
         let behind = match held_up {
             0 => String::new(),

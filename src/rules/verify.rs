@@ -1,13 +1,13 @@
 //! Tries each remedy: applies it to a copy of the input, and analyses that.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::remedies::{Harm, Remedy};
 use super::trial::{self, Allowance};
 use super::verdict::Draft;
 use crate::report::{Finding, Fix};
-use crate::waits::{Obj, View};
+use crate::waits::{self, Obj, View};
 use crate::{Install, Object, Rule, Settings, Severity};
 
 const MOST_FIXES: usize = 3;
@@ -115,8 +115,9 @@ impl Verifier<'_> {
         let Some(tries_left) = self.tries_left.checked_sub(1) else { return Outcome::Untried };
         self.tries_left = tries_left;
         let changed = Install { objects: remedy.applied(self.view), facts: self.view.facts.clone() };
-        let view = View::new(&changed, &self.settings.catalog());
-        let (after, _) = super::draft(&view, self.settings);
+        let catalog = self.settings.catalog();
+        let view = View::new(&changed, &catalog);
+        let after = super::judge_counting(&waits::build(&view, self.settings, &catalog), 0);
         if !view.is_exhaustive() {
             return Outcome::Untried;
         }
@@ -127,9 +128,9 @@ impl Verifier<'_> {
         let spoils = |left: &Draft| !is_history(&left.finding) && allowance.is_exceeded_by(&left.finding);
         let Some(left) = after.into_iter().find(spoils) else { return Outcome::Works };
 
-        let why = trial::objection(finding, &left.finding);
+        let why = trial::objection(Some(finding), &left.finding);
         // A change that makes a second deadlock is wrong, and not just incomplete.
-        let is_within = || left.finding.members.iter().all(|member| finding.members.contains(member));
+        let is_within = || HashSet::<_>::from_iter(&left.finding.members).is_subset(&finding.members.iter().collect());
         let may_go_on = left.finding.severity < Severity::Error || is_within();
         let keeps_places = changed.objects.len() >= self.view.objects.len();
         let next = left.remedies.iter().find(|next| !next.changes.is_empty()).filter(|_| may_go_on && keeps_places);

@@ -1,14 +1,14 @@
 //! From one object down to the knots that hold it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use serde::Serialize;
 
 use super::knot::Link;
 use super::{Draft, verify, wording};
-use crate::graph::{Node, WaitId};
+use crate::graph::{Node, Solution, WaitId};
 use crate::report::{Finding, Step, Subject};
-use crate::waits::{self, Cause, Model, Obj, Scope, View};
+use crate::waits::{self, Cause, Model, Obj, Scope, View, Wait};
 use crate::{Install, Object, Settings};
 
 /// What an object waits for.
@@ -34,22 +34,52 @@ pub fn why(install: &Install, settings: &Settings, wanted: impl Fn(&Object) -> b
     let model = waits::build(&view, settings, &catalog);
     let mut drafts = super::judge(&model);
     verify::verify(&mut drafts, &view, settings);
-    view.all().filter(|&object| wanted(&view[object])).map(|object| explain(&model, &drafts, object)).collect()
+    let index = Index::of(&model, &drafts);
+    view.all().filter(|&object| wanted(&view[object])).map(|object| explain(&model, &drafts, &index, object)).collect()
 }
 
-fn explain(model: &Model<'_>, drafts: &[Draft], object: Obj) -> Explanation {
+/// What every object's explanation looks up.
+struct Index<'m> {
+    starts: [Start<'m>; 3],
+    milestones: HashMap<Obj, Vec<Node>>,
+    /// The drafts that each is a member of.
+    memberships: HashMap<&'m Subject, BTreeSet<usize>>,
+}
+
+/// One starting point: its solution, and the draft that each milestone of a knot belongs to.
+struct Start<'m> {
+    solution: Solution<'m, Wait>,
+    knot_at: HashMap<Node, usize>,
+}
+
+impl<'m> Index<'m> {
+    fn of(model: &'m Model<'m>, drafts: &'m [Draft]) -> Self {
+        let starts = [Scope::LIVE, Scope::REBUILD, Scope::RESTART].map(|scope| {
+            let in_scope = drafts.iter().enumerate().rev().filter(|(_, draft)| draft.scope == Some(scope));
+            let knot_at = in_scope.flat_map(|(at, draft)| draft.nodes.iter().map(move |&node| (node, at))).collect();
+            Start { solution: model.solve(scope, false), knot_at }
+        });
+        let mut index = Self { starts, milestones: HashMap::new(), memberships: HashMap::new() };
+        for (object, node) in (0..model.milestones.len()).filter_map(|node| Some((model.object_of(node)?, node))) {
+            index.milestones.entry(object).or_default().push(node);
+        }
+        for (at, draft) in drafts.iter().enumerate() {
+            draft.finding.members.iter().for_each(|member| _ = index.memberships.entry(member).or_default().insert(at));
+        }
+        index
+    }
+}
+
+fn explain(model: &Model<'_>, drafts: &[Draft], index: &Index<'_>, object: Obj) -> Explanation {
     let subject = Subject::from(&*model.view[object].id);
     let goal = model.find(object, waits::Step::Ready).or(model.find(object, waits::Step::Exists));
-    let root = [Scope::LIVE, Scope::REBUILD, Scope::RESTART]
-        .into_iter()
-        .find_map(|scope| path_to_a_knot(model, drafts, goal?, scope));
+    let root = index.starts.iter().find_map(|start| path_to_a_knot(model, start, goal?));
     let chain = match &root {
         Some((path, _)) => Link::along(model, path),
-        None => direct_waits(model, object),
+        None => direct_waits(model, index.milestones.get(&object).map_or(&[], Vec::as_slice)),
     };
     let root = root.map(|(_, root)| root);
-    let others =
-        (0..drafts.len()).filter(|&other| Some(other) != root && drafts[other].finding.members.contains(&subject));
+    let others = index.memberships.get(&subject).into_iter().flatten().copied().filter(|&other| Some(other) != root);
     Explanation {
         stuck: root.is_some(),
         chain: chain.iter().map(|link| wording::step(model, link)).collect(),
@@ -61,11 +91,7 @@ fn explain(model: &Model<'_>, drafts: &[Draft], object: Obj) -> Explanation {
 type Path = Vec<(WaitId, Option<Node>)>;
 
 /// The shortest way along unmet waits to a knot that is reported, and that knot's place among the drafts.
-fn path_to_a_knot(model: &Model<'_>, drafts: &[Draft], goal: Node, scope: Scope) -> Option<(Path, usize)> {
-    let solution = model.solve(scope, false);
-    let in_scope = drafts.iter().enumerate().rev().filter(|(_, draft)| draft.scope == Some(scope));
-    let knot_at: HashMap<Node, usize> =
-        in_scope.flat_map(|(at, draft)| draft.nodes.iter().map(move |&node| (node, at))).collect();
+fn path_to_a_knot(model: &Model<'_>, Start { solution, knot_at }: &Start<'_>, goal: Node) -> Option<(Path, usize)> {
     let mut arrived_by: HashMap<Node, WaitId> = HashMap::new();
     let mut queue = VecDeque::from([goal]);
     let (mut node, root) = loop {
@@ -92,9 +118,8 @@ fn path_to_a_knot(model: &Model<'_>, drafts: &[Draft], goal: Node, scope: Scope)
     Some((path, root))
 }
 
-fn direct_waits<'m>(model: &'m Model<'m>, object: Obj) -> Vec<Link<'m>> {
-    let own = (0..model.milestones.len()).filter(|&node| model.object_of(node) == Some(object));
-    let waits = own.flat_map(|node| model.graph.wait_ids(node)).filter(|&id| {
+fn direct_waits<'m>(model: &'m Model<'m>, milestones: &[Node]) -> Vec<Link<'m>> {
+    let waits = milestones.iter().flat_map(|&node| model.graph.wait_ids(node)).filter(|&id| {
         let wait = &model.graph.wait(id).why;
         wait.scope.covers(Scope::LIVE) && wait.cause != Cause::Creates
     });

@@ -1,12 +1,12 @@
 //! `waitknot scan`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Write};
 
 use anyhow::{Result, ensure};
 use waitknot::{Finding, Install, Object, Report, Scenario, Settings, Severity};
 
-use super::check::baseline;
+use super::check::{baseline, outcome};
 use crate::Outcome;
 use crate::cluster::{self, Connection};
 use crate::options::{Configuration, FailOn, Format, Presentation};
@@ -48,6 +48,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Some(namespace) => keep_those_of(namespace, &mut report, &install, &settings)?,
         None => Vec::new(),
     };
+    add_commands(&mut report, &args.connection);
     let known = baseline.known(&report.findings)?;
     let coverage = Coverage::of([("", install.objects())]);
     if args.presentation.format == Format::Text {
@@ -62,8 +63,17 @@ pub fn run(args: &Args) -> Result<Outcome> {
     } else {
         print_against(&report, &known, &coverage, &args.presentation)?;
     }
-    let mut new = report.findings.iter().zip(known).filter(|(_, is_known)| !is_known);
-    Ok(Outcome::failed_if(new.any(|(finding, _)| finding.severity >= args.fail_on.severity())))
+    outcome(&report, &known, args.fail_on, report.is_partial())
+}
+
+/// The commands name the kubeconfig and the context that the scan was given, so that they reach the same cluster.
+fn add_commands(report: &mut Report, connection: &Connection) {
+    let kubeconfig = connection.kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display()));
+    let flags: Vec<String> =
+        kubeconfig.chain(connection.context.iter().map(|name| format!("--context={name}"))).collect();
+    for fix in report.findings.iter_mut().flat_map(|finding| &mut finding.fixes) {
+        fix.commands = waitknot::mend::commands(fix, &flags);
+    }
 }
 
 /// Leaves the findings that have a member in the namespace or hold up an object of it, and returns the others.
@@ -81,10 +91,9 @@ fn keep_those_of(namespace: &str, report: &mut Report, install: &Install, settin
         return Ok(Vec::new());
     }
     let may_wait = |object: &Object| object.namespace() == namespace && WAITERS.contains(&object.kind());
-    let roots: Vec<Finding> =
-        waitknot::why(install, settings, may_wait).into_iter().flat_map(|explanation| explanation.findings).collect();
-    let is_root =
-        |finding: &Finding| roots.iter().any(|root| root.rule == finding.rule && root.members == finding.members);
+    let roots = waitknot::why(install, settings, may_wait).into_iter().flat_map(|explanation| explanation.findings);
+    let roots: HashSet<_> = roots.map(|root| (root.rule, root.members)).collect();
+    let is_root = |finding: &Finding| roots.contains(&(finding.rule, finding.members.clone()));
     Ok(report.findings.extract_if(.., |finding| !is_inside(finding) && !is_root(finding)).collect())
 }
 
@@ -95,6 +104,8 @@ fn write_by_scenario(text: &mut String, findings: &[Finding], known: &[bool], ve
             by_scenario.entry(finding.scenario).or_default().push((finding, is_known));
         }
     }
+    let has_commands =
+        by_scenario.values().flatten().flat_map(|(one, _)| &one.fixes).any(|fix| !fix.commands.is_empty());
     for (scenario, findings) in by_scenario {
         let heading = heading(scenario);
         writeln!(text, "{BOLD}{heading}{BOLD:#}\n{DIM}{}{DIM:#}", "-".repeat(heading.len()))?;
@@ -104,6 +115,12 @@ fn write_by_scenario(text: &mut String, findings: &[Finding], known: &[bool], ve
             }
             write_finding(text, finding, verbose)?;
         }
+    }
+    if has_commands {
+        writeln!(
+            text,
+            "{DIM}Nothing was changed. Flux, Helm or Argo CD may undo a patch, so fix the source too.{DIM:#}"
+        )?;
     }
     Ok(())
 }

@@ -39,7 +39,7 @@ pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt
     writeln!(text)
 }
 
-pub fn write_fix(text: &mut String, fix: &Fix) -> fmt::Result {
+fn write_fix(text: &mut String, fix: &Fix) -> fmt::Result {
     let (style, label) = match (fix.verified, fix.advice) {
         (true, _) => (GREEN, "fix (verified)"),
         (false, false) => (GREEN, "fix (not tried)"),

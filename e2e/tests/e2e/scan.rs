@@ -76,12 +76,18 @@ fn stuck(release: &Value) -> &'static str {
     }
 }
 
-/// `behind` names a release that is no part of the loop, and waits for it.
-fn a_stuck_tenant_is_one_finding(example: &Path, namespace: &str, behind: &str) -> Result<()> {
+/// A cluster that is ready for the example's broken releases, and those.
+fn cluster_with(example: &Path, namespace: &str) -> Result<(Cluster, Vec<Value>)> {
     let cluster = Cluster::start(ClusterOptions::default())?;
     cluster.install_flux_crds()?;
     cluster.kubectl(&["create", "namespace", namespace])?;
     let releases: Vec<Value> = serde_saphyr::from_multiple(&fs::read_to_string(example.join("broken/releases.yaml"))?)?;
+    Ok((cluster, releases))
+}
+
+/// `behind` names a release that is no part of the loop, and waits for it.
+fn a_stuck_tenant_is_one_finding(example: &Path, namespace: &str, behind: &str) -> Result<()> {
+    let (cluster, releases) = cluster_with(example, namespace)?;
     store(&cluster, &releases, stuck)?;
     let admin = cluster.kubeconfig("admin");
 
@@ -120,6 +126,49 @@ fn a_stuck_tenant_is_one_finding(example: &Path, namespace: &str, behind: &str) 
     let running = waitknot(&admin, "scan")?;
     assert!(running.stdout.starts_with("Would stick on a rebuild\n"), "{}", running.stdout);
     assert_eq!((running.status, waitknot(&admin, "scan --fail-on warning")?.status), (Some(0), Some(1)));
+    Ok(())
+}
+
+#[test]
+fn the_commands_that_it_prints_work() -> Result<()> {
+    with_cluster(|| {
+        let (cluster, releases) = cluster_with(&repository().join("examples/relay"), "tenant")?;
+        store(&cluster, &releases, |_| "InstallSucceeded")?;
+        each_command_ends_the_finding(&cluster, &releases)
+    })
+}
+
+/// And none applies to an object that has changed since the scan.
+fn each_command_ends_the_finding(cluster: &Cluster, releases: &[Value]) -> Result<()> {
+    let hostile = cluster.folder().join("it's $(here)");
+    fs::copy(cluster.kubeconfig("admin"), &hostile)?;
+    let scan = |format: &str| {
+        let mut command = Command::new(built("waitknot")?);
+        Ran::of(command.env("KUBECONFIG", &hostile).args(["scan", format, "--kubeconfig"]).arg(&hostile))
+    };
+    let shell =
+        |line: &str| Ran::of(Command::new("sh").args(["-c", line]).env("KUBECONFIG", cluster.folder().join("absent")));
+    let (text, findings) = (scan("--format=text")?.stdout, scan("--format=json")?.list("findings")?);
+    let fixes = findings[0]["fixes"].as_array().context("no fixes")?;
+    assert_eq!(fixes.len(), 3);
+    for fix in fixes.iter().rev() {
+        let line = fix["commands"][0].as_str().context("no command")?;
+        assert!(text.contains(line), "{text}");
+        assert_eq!(scan("--format=json")?.list("findings")?.len(), 1);
+        let patched = shell(line)?;
+        assert_eq!(patched.status, Some(0), "{line}: {}", patched.stderr);
+        assert_eq!(scan("--format=json")?.list("findings")?, [] as [Value; 0]);
+        let edited = &fix["edits"][0]["object"];
+        let [namespace, name] = ["namespace", "name"].map(|key| edited[key].as_str().unwrap_or_default());
+        cluster.kubectl(&["delete", "helmrelease", "--namespace", namespace, name])?;
+        store(cluster, releases, |_| "InstallSucceeded")?;
+    }
+    let mut changed = releases.to_vec();
+    for release in changed.iter_mut().filter(|release| release["spec"]["dependsOn"].is_array()) {
+        release["spec"]["dependsOn"] = json!([{"name": "another"}]);
+    }
+    cluster.apply(&list_of(&changed))?;
+    assert_eq!(shell(fixes[0]["commands"][0].as_str().unwrap_or_default())?.status, Some(1));
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! `--baseline`: an earlier report, whose findings no longer fail the check.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -67,19 +67,39 @@ impl Baseline {
     }
 
     /// For each finding, whether the baseline has it. One old finding excuses one new one.
-    pub fn known(mut self, findings: &[Finding]) -> Result<Vec<bool>> {
+    pub fn known(&self, findings: &[Finding]) -> Result<Vec<bool>> {
+        let mut by_name: BTreeMap<(&str, &Name), BTreeSet<usize>> = BTreeMap::new();
+        for (index, old) in self.findings.iter().enumerate() {
+            old.names().for_each(|name| _ = by_name.entry((&old.rule, name)).or_default().insert(index));
+        }
+        let mut is_spent = vec![false; self.findings.len()];
         let is_known = |finding| {
+            if by_name.is_empty() {
+                return Ok(false);
+            }
             let new: Knot = serde_json::from_value(serde_json::to_value(finding)?)?;
-            let matching = self.findings.iter().enumerate().filter(|(_, old)| old.covers(&new));
-            let closest =
-                matching.min_by_key(|(_, old)| (old.cluster != new.cluster, old.severity)).map(|(index, _)| index);
-            Ok(closest.map(|index| self.findings.swap_remove(index)).is_some())
+            // An old one that covers it has all of these names, so the rarest narrows the search most.
+            let names = if new.is_dead_end() { vec![&new.subject] } else { new.members.iter().collect() };
+            let having = names.into_iter().map(|name| by_name.get(&(new.rule.as_str(), name)));
+            let rarest = having.min_by_key(|found| found.map(BTreeSet::len)).flatten();
+            let matching = rarest.into_iter().flatten().map(|&index| (index, &self.findings[index]));
+            let closest = (matching.filter(|&(index, old)| !is_spent[index] && old.covers(&new)))
+                .min_by_key(|(_, old)| (old.cluster != new.cluster, old.severity));
+            Ok(closest.map(|(index, _)| is_spent[index] = true).is_some())
         };
         findings.iter().map(is_known).collect()
     }
 }
 
 impl Knot {
+    fn names(&self) -> impl Iterator<Item = &Name> {
+        self.members.iter().chain([&self.subject])
+    }
+
+    fn is_dead_end(&self) -> bool {
+        self.chain.len() <= 1
+    }
+
     fn covers(&self, new: &Self) -> bool {
         // A cluster's name is its path, which depends on where the check was run from.
         let is_same_cluster = match (&self.cluster, &new.cluster) {
@@ -87,9 +107,9 @@ impl Knot {
             _ => true,
         };
         // A dead end is known by what it waits for, and a loop by who is in it.
-        let is_same_knot = match new.chain.len() {
-            0 | 1 => self.subject == new.subject && self.chain == new.chain,
-            _ => new.members.is_subset(&self.members),
+        let is_same_knot = match new.is_dead_end() {
+            true => self.subject == new.subject && self.chain == new.chain,
+            false => new.members.is_subset(&self.members),
         };
         self.rule == new.rule && self.severity >= new.severity && is_same_cluster && is_same_knot
     }
