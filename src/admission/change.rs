@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::context::Context;
 use super::request::{Operation, Request};
 use crate::catalog::Need;
+use crate::chart::Budget;
 use crate::object::{Id, Object, json, kinds};
 use crate::{Chart, Install};
 
@@ -20,6 +21,8 @@ pub(super) struct Change {
     pub is_upgrade: bool,
     pub provided: Vec<Need>,
     pub charts: Vec<(Arc<Id>, Arc<Chart>)>,
+    /// What is left for the templates of those.
+    pub steps: Option<Budget>,
 }
 
 impl Change {
@@ -30,7 +33,7 @@ impl Change {
 
     /// Gives a release's objects what the cluster knows of those that are there already.
     pub fn meet_stored(&mut self, context: &Context<'_>) {
-        let stored: HashMap<&Id, &Object> = context.objects.iter().map(|object| (&*object.id, object)).collect();
+        let stored: HashMap<&Id, &Object> = context.objects().map(|object| (&*object.id, object)).collect();
         for object in &mut self.arriving {
             let Some(&old) = stored.get(&*object.id) else { continue };
             self.replaced.push(old.clone());
@@ -56,7 +59,7 @@ impl Change {
     fn with(&self, objects: &[Object], context: &Context<'_>) -> Install {
         let ids: BTreeSet<Id> = self.arriving.iter().map(|object| (*object.id).clone()).collect();
         let mut install = Install::default();
-        install.extend(context.objects.iter().filter(|object| !ids.contains(&object.id)).chain(objects).cloned());
+        install.extend(context.objects().filter(|object| !ids.contains(&object.id)).chain(objects).cloned());
         install.facts.request = Some(ids);
         install.facts.listed.clone_from(&context.listed);
         install.facts.provided = [&context.found[..], &self.provided].concat();

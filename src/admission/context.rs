@@ -5,7 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::Host;
+use super::change::Change;
+use super::neighbourhood;
 use super::queries::{Query, query};
+use super::shelf::{Replies, Shelf, Software, list_items, stored};
+use super::skim::Skimmer;
 use crate::Settings;
 use crate::catalog::Need;
 use crate::object::kinds::{self, Kind};
@@ -15,13 +19,28 @@ use crate::object::{Id, Json, Object};
 const MOST_BYTES: usize = 48 << 20;
 const MOST_OBJECTS: usize = 20_000;
 const MOST_GETS: usize = 32;
+const MALFORMED: &str = "came back malformed";
+const TOO_MANY: &str = "are too many to judge in time";
+
+/// How much of the shelf an analysis is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    Near,
+    Wide,
+    Everything,
+}
 
 pub(super) struct Context<'a> {
     host: &'a dyn Host,
     pub settings: &'a Settings,
     /// The API server has just sent an object of this kind, so it must be served.
     requested_kind: Kind<'a>,
-    pub objects: Vec<Object>,
+    pub shelf: Shelf<'a>,
+    /// The objects of the kinds that the shelf does not take.
+    others: Vec<Object>,
+    /// The positions on the shelf that are taken down.
+    taken: Vec<usize>,
+    pub reach: Reach,
     /// What went unchecked, and why.
     pub problems: Vec<String>,
     pub listed: BTreeSet<(String, String)>,
@@ -34,13 +53,64 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(host: &'a dyn Host, settings: &'a Settings, requested_kind: Kind<'a>) -> Self {
-        let (objects, problems, listed, asked, found, absent) = Default::default();
-        Self { host, settings, requested_kind, objects, problems, listed, asked, found, absent, gets: 0, bytes: 0 }
+    pub fn new(host: &'a dyn Host, settings: &'a Settings, requested_kind: Kind<'a>, replies: &'a Replies) -> Self {
+        let (others, taken, problems, listed, asked, found, absent, gets, bytes) = Default::default();
+        let (shelf, reach) = (Shelf::new(replies), Reach::Near);
+        Self {
+            host,
+            settings,
+            requested_kind,
+            shelf,
+            others,
+            taken,
+            reach,
+            problems,
+            listed,
+            asked,
+            found,
+            absent,
+            gets,
+            bytes,
+        }
+    }
+
+    /// The stored objects that are in view.
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.others.iter().chain(self.taken.iter().filter_map(|&position| self.shelf.object(position)))
     }
 
     pub fn of_kind(&self, kind: Kind<'_>) -> impl Iterator<Item = &Object> {
-        self.objects.iter().filter(move |object| object.is(kind))
+        self.objects().filter(move |object| object.is(kind))
+    }
+
+    /// Brings into view as much of the shelf as `reach` says. If that is too much, the view stays as it is.
+    pub fn take_down(&mut self, change: &Change) -> Result<(), &'static str> {
+        let everything = || (0..self.shelf.cards.len()).collect();
+        let around = || neighbourhood::of(change, &self.shelf, &self.others, &Software::new(&self.settings.catalog()));
+        let wanted = match self.reach {
+            _ if self.shelf.cards.is_empty() => Vec::new(),
+            Reach::Near => around().near,
+            Reach::Wide => around().wide.unwrap_or_else(everything),
+            Reach::Everything => everything(),
+        };
+        if self.others.len() + wanted.len() > MOST_OBJECTS {
+            return Err("the objects around it are too many to judge in time");
+        }
+        if wanted.iter().any(|&position| self.shelf.object(position).is_none()) {
+            return Err("an object came back malformed");
+        }
+        self.taken = wanted;
+        Ok(())
+    }
+
+    pub fn taken(&self) -> usize {
+        self.taken.len()
+    }
+
+    /// Gets an object, and keeps it in view if it is there.
+    pub fn fetch(&mut self, id: &Id) {
+        let found = self.get(id);
+        self.others.extend(found.flatten());
     }
 
     /// Lists each of these kinds that the settings allow, unless it has been listed already.
@@ -58,17 +128,12 @@ impl<'a> Context<'a> {
             return;
         }
         match self.fetch_list(query) {
-            Ok(objects) => {
-                self.objects.extend(objects);
-                self.listed.insert(key(query.kind()));
-            }
+            Ok(()) => drop(self.listed.insert(key(query.kind()))),
             Err(why) => self.problems.push(format!("{} {why}", query.resource)),
         }
     }
 
-    fn fetch_list(&mut self, query: &Query) -> Result<Vec<Object>, &'static str> {
-        const MALFORMED: &str = "came back malformed";
-        const TOO_MANY: &str = "are too many to judge in time";
+    fn fetch_list(&mut self, query: &Query) -> Result<(), &'static str> {
         if !["list", "watch"].iter().all(|verb| self.may(verb, query)) {
             return Err("may not be listed and watched by the policy's service account");
         }
@@ -77,7 +142,7 @@ impl<'a> Context<'a> {
         let reply = match self.call("list_resources_all", &payload) {
             Ok(reply) => reply,
             Err(error) if is_unserved(&error) && !kinds::is_built_in(kind.0) && kind != self.requested_kind => {
-                return Ok(Vec::new());
+                return Ok(());
             }
             Err(error) => return Err(reason(&error)),
         };
@@ -85,12 +150,18 @@ impl<'a> Context<'a> {
         if self.bytes > MOST_BYTES {
             return Err(TOO_MANY);
         }
-        let mut list: serde_json::Map<String, Value> = serde_json::from_slice(&reply).map_err(|_| MALFORMED)?;
-        let Some(Value::Array(items)) = list.remove("items") else { return Err(MALFORMED) };
-        if self.objects.len() + items.len() > MOST_OBJECTS {
+        if Shelf::takes(kind) {
+            return self.shelf.add(query, reply).ok_or(MALFORMED);
+        }
+        // Parsed, an object takes many times its text, so they are counted first.
+        let mut items = Vec::new();
+        list_items(&reply, |json| json.spanned(Skimmer::skip).map(|item| items.push(item))).ok_or(MALFORMED)?;
+        if self.others.len() + items.len() > MOST_OBJECTS {
             return Err(TOO_MANY);
         }
-        items.into_iter().map(|item| stored(item, query).ok_or(MALFORMED)).collect()
+        let parse = |item| stored(serde_json::from_slice(item).ok()?, query);
+        self.others.extend(items.into_iter().map(parse).collect::<Option<Vec<_>>>().ok_or(MALFORMED)?);
+        Ok(())
     }
 
     /// Kubewarden hangs on a list that RBAC forbids, so it is asked first where the account is known.
@@ -113,12 +184,12 @@ impl<'a> Context<'a> {
     }
 
     /// `Some(None)` when the object is absent, and `None` when that cannot be told.
-    pub fn get(&mut self, id: &Id) -> Option<Option<Object>> {
+    fn get(&mut self, id: &Id) -> Option<Option<Object>> {
         let query = query(id.kind(), self.settings).filter(|_| self.gets < MOST_GETS)?;
         self.gets += 1;
         if query.verb == "list" {
             self.list(&[id.kind()]);
-            let found = self.objects.iter().find(|object| *object.id == *id).cloned();
+            let found = self.others.iter().find(|object| *object.id == *id).or_else(|| self.shelf.find(id)).cloned();
             return self.is_listed(id.kind()).then_some(found);
         }
         let payload = json!({
@@ -128,7 +199,7 @@ impl<'a> Context<'a> {
         let why = match self.call("get_resource", &payload) {
             Ok(reply) => match serde_json::from_slice(&reply).ok().and_then(|json| stored(json, &query)) {
                 Some(object) => return Some(Some(object)),
-                None => "came back malformed",
+                None => MALFORMED,
             },
             Err(error) if error.contains("Cannot find") && error.contains(" named '") => return Some(None),
             Err(error) => reason(&error),
@@ -177,15 +248,6 @@ impl<'a> Context<'a> {
 
 fn key((group, kind): Kind<'_>) -> (String, String) {
     (group.to_owned(), kind.to_owned())
-}
-
-fn stored(mut json: Value, query: &Query) -> Option<Object> {
-    let fields = json.as_object_mut()?;
-    fields.insert("apiVersion".into(), query.api_version.as_str().into());
-    fields.insert("kind".into(), query.kind.as_str().into());
-    let mut object = Object::new(json)?;
-    object.stored = true;
-    Some(object)
 }
 
 /// The first text also covers an outage of discovery, which must not pass for "not installed".

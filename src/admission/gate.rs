@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::card::Card;
 use super::change::Change;
 use super::context::Context;
 use super::record::{self, Record};
@@ -14,8 +15,9 @@ use crate::{Install, waits};
 
 const INSTALL: &str = "pending-install";
 const UPGRADE: &str = "pending-upgrade";
-/// Flux shortens a longer release name to its first 40 characters and a hash.
+/// Flux shortens a longer release name to its first characters and a hash.
 const LONGEST_NAME: usize = 53;
+const KEPT_OF_A_LONG_NAME: usize = 40;
 
 /// Rollbacks pass unread, and so does every later write to a record.
 pub(super) fn applies(request: &Request) -> bool {
@@ -34,16 +36,20 @@ pub(super) fn change(secret: &Object, context: &mut Context<'_>) -> Result<Optio
     }
     let is_upgrade = record.status == UPGRADE;
     context.list(&[kinds::HELM_RELEASE]);
-    let mut installer = match owner(&context.objects, &record, secret) {
+    let may_own = |card: &Card<'_>| {
+        let name = if card.release_name.is_empty() { card.key.name } else { card.release_name };
+        record.name.as_bytes().ends_with(name) || record.name.len() >= KEPT_OF_A_LONG_NAME
+    };
+    let mut installer = match owner(context.shelf.objects(may_own), &record, secret) {
         Some(owner) => as_started(owner, &record, is_upgrade),
         None => Object::helm_release(&record.name, &record.namespace),
     };
     json::edit(Arc::make_mut(&mut installer.json), "spec.isUpgrade", Some(is_upgrade.into()));
 
-    let mut change = Change { is_upgrade, ..Change::default() };
+    let mut change = Change { is_upgrade, steps: Some(record.steps), ..Change::default() };
     for mut object in members(record.objects, &installer, &record.namespace) {
         // An earlier release may have left it behind.
-        object.stored = object.annotation("helm.sh/resource-policy") == Some("keep");
+        object.stored = object.is_kept_by_helm();
         if object.stored {
             change.provided.extend(Need::of(&object));
         }
@@ -59,14 +65,15 @@ fn members(objects: Vec<Object>, installer: &Object, namespace: &str) -> impl It
 }
 
 /// The HelmRelease that this record is of.
-fn owner<'o>(objects: &'o [Object], record: &Record, secret: &Object) -> Option<&'o Object> {
+fn owner<'o>(mut objects: impl Iterator<Item = &'o Object>, record: &Record, secret: &Object) -> Option<&'o Object> {
     let is_its_name = |release: &Object| {
         let prefixed = release.text("spec.targetNamespace").map(|namespace| format!("{namespace}-{}", release.name()));
         let name = release.text("spec.releaseName").or(prefixed.as_deref()).unwrap_or(release.name());
         name == record.name
-            || (name.len() > LONGEST_NAME && name.get(..40).is_some_and(|start| record.name.starts_with(start)))
+            || (name.len() > LONGEST_NAME
+                && name.get(..KEPT_OF_A_LONG_NAME).is_some_and(|start| record.name.starts_with(start)))
     };
-    objects.iter().find(|release| {
+    objects.find(|release| {
         release.is(kinds::HELM_RELEASE)
             && waits::flux::kube_config(release).is_none()
             && release.text("spec.storageNamespace").unwrap_or(release.namespace()) == secret.namespace()
@@ -94,7 +101,7 @@ impl Install {
     /// objects are one release. Call it after adding the cluster's objects. An error quotes nothing from the record.
     pub fn add_helm_record(&mut self, secret: &Object) -> Result<(), &'static str> {
         let record = record::read(secret)?;
-        let installer = owner(&self.objects, &record, secret).cloned().unwrap_or_else(|| {
+        let installer = owner(self.objects.iter(), &record, secret).cloned().unwrap_or_else(|| {
             let id = Id::new(kinds::HELM_RUN, &record.namespace, &record.name);
             let mut run = Object::stand_in(id, Value::Null);
             run.json = Arc::new(json!({"status": {"history": [{"status": record.status}]}}));

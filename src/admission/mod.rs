@@ -3,14 +3,23 @@
 //! The policy must never be what wedges a cluster. It denies only a request that adds a proven error, and
 //! whatever it cannot read or understand it allows, with a warning.
 
+mod bulk;
+mod card;
 mod change;
 mod context;
 mod gate;
+mod idle;
+mod neighbourhood;
 mod queries;
 mod reading;
 pub(crate) mod record;
 pub(crate) mod reply;
 mod request;
+mod shelf;
+mod sketch;
+mod skim;
+#[cfg(test)]
+mod tests;
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -24,8 +33,9 @@ use crate::report::{Finding, Report, Subject};
 use crate::waits::ownership::stamped_installer;
 use crate::{Rule, Scenario, Settings, Severity, rules};
 use change::Change;
-use context::Context;
+use context::{Context, Reach};
 use request::{Operation, Request};
+use shelf::Replies;
 
 /// How often an analysis is repeated after a get has found something that it took to be absent.
 const MOST_ROUNDS: usize = 8;
@@ -56,6 +66,13 @@ impl Decision {
 
 /// Judges Kubewarden's `{"request": ..., "settings": ...}`.
 pub fn validate(payload: &[u8], host: &dyn Host) -> Decision {
+    if idle::is_idle(payload) {
+        return Decision::allow(Vec::new());
+    }
+    validate_from(Reach::Near, payload, host)
+}
+
+fn validate_from(reach: Reach, payload: &[u8], host: &dyn Host) -> Decision {
     let unchecked = |why: &str| Decision::allow(vec![reply::unchecked(why)]);
     let Ok(mut envelope @ Value::Object(_)) = serde_json::from_slice(payload) else {
         return unchecked("the request cannot be read");
@@ -65,15 +82,17 @@ pub fn validate(payload: &[u8], host: &dyn Host) -> Decision {
         Err((key, _)) => return unchecked(&format!("the setting {key} is not valid")),
     };
     let decision = Request::new(envelope["request"].take()).and_then(|request| match request {
-        Some(request) => judge(&request, &settings, host),
+        Some(request) => judge(&request, &settings, host, reach),
         None => Ok(Decision::allow(Vec::new())),
     });
     decision.unwrap_or_else(unchecked)
 }
 
 /// An error says why the request went unchecked.
-fn judge(request: &Request, settings: &Settings, host: &dyn Host) -> Result<Decision, &'static str> {
-    let mut context = Context::new(host, settings, request.object.id.kind());
+fn judge(request: &Request, settings: &Settings, host: &dyn Host, reach: Reach) -> Result<Decision, &'static str> {
+    let replies = Replies::default();
+    let mut context = Context::new(host, settings, request.object.id.kind(), &replies);
+    context.reach = reach;
     let is_release = gate::applies(request);
     let change = match is_release {
         true => gate::change(&request.object, &mut context)?,
@@ -81,68 +100,103 @@ fn judge(request: &Request, settings: &Settings, host: &dyn Host) -> Result<Deci
     };
     let Some(mut change) = change else { return Ok(Decision::allow(Vec::new())) };
     reading::read_for(&change.arriving, request.operation, &mut context);
+    context.take_down(&change)?;
     if is_release {
         change.meet_stored(&context);
     }
 
-    let mut findings = findings(&change, &mut context)?;
-    if request.operation == Operation::Audit {
-        findings.retain(|finding| settings.audit_level.is_some_and(|level| finding.severity >= level));
-        return Ok(reply::decide(request, settings, &findings, &[], &context.problems));
-    }
-    let is_confirmed = |finding: &Finding| finding.assumes_absent.iter().all(|need| context.is_known_absent(need));
-    findings.retain(|finding| match finding.scenario {
-        _ if finding.severity == Severity::Note => false,
-        scenario if change.is_delete => scenario == Scenario::Teardown,
-        // An upgrade runs other hooks than a rebuild would, and finds most of its objects in place.
-        scenario if change.is_upgrade => scenario != Scenario::Rebuild && is_confirmed(finding),
-        _ => true,
-    });
+    let findings = findings(request, &change, &mut context)?;
     let before = LazyCell::new(|| rules::find(&change.before(&context), settings).findings);
     let (denied, warned): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| {
-        !change.is_upgrade && is_confirmed(finding) && may_deny(finding, request, &context) && is_new(finding, &before)
+        request.operation == Operation::Audit
+            || (!change.is_upgrade && may_deny(finding, request, &context) && is_new(finding, &before))
     });
-    Ok(reply::decide(request, settings, &denied, &warned, &context.problems))
+    let mut problems = context.problems.clone();
+    if change.steps.as_ref().is_some_and(|steps| steps.left() == 0) {
+        problems.push("the chart's templates take too many steps for all lookups to be checked".to_owned());
+    }
+    Ok(reply::decide(request, settings, &denied, &warned, &problems))
+}
+
+/// The findings to reply with. The request's near neighbours can clear it, but it takes the wider ones to accuse it.
+fn findings(request: &Request, change: &Change, context: &mut Context<'_>) -> Result<Vec<Finding>, &'static str> {
+    let near = findings_in_view(request, change, context)?;
+    if near.is_empty() || context.reach != Reach::Near {
+        return Ok(near);
+    }
+    let taken = context.taken();
+    context.reach = Reach::Wide;
+    match context.take_down(change) {
+        Ok(()) if context.taken() == taken => Ok(near),
+        Ok(()) => findings_in_view(request, change, context),
+        Err(why) => {
+            context.problems.push(why.to_owned());
+            Ok(near)
+        }
+    }
 }
 
 /// Analyses again whenever a get shows that something which a finding took to be absent is there.
-fn findings(change: &Change, context: &mut Context<'_>) -> Result<Vec<Finding>, &'static str> {
+fn findings_in_view(
+    request: &Request,
+    change: &Change,
+    context: &mut Context<'_>,
+) -> Result<Vec<Finding>, &'static str> {
+    const TOO_LARGE: &str = "the cluster is too large to compare every pair of objects in time";
     for _ in 0..MOST_ROUNDS {
-        let Report { findings, is_partial, .. } = rules::find(&change.after(context), context.settings);
-        if is_partial {
-            context.problems.push("the cluster is too large to compare every pair of objects in time".to_owned());
-            return Ok(findings);
+        let Report { mut findings, is_partial, .. } = rules::find(&change.after(context), context.settings);
+        if is_partial && !context.problems.iter().any(|problem| problem == TOO_LARGE) {
+            context.problems.push(TOO_LARGE.to_owned());
         }
         let assumed: Vec<_> = findings.iter().flat_map(|finding| &finding.assumes_absent).collect();
-        if !context.finds_any(&assumed) {
+        if is_partial || !context.finds_any(&assumed) {
+            findings.retain(|finding| is_worth_saying(finding, request, change, context));
             return Ok(findings);
         }
     }
     Err("too many of the objects involved already exist")
 }
 
+fn is_worth_saying(finding: &Finding, request: &Request, change: &Change, context: &Context<'_>) -> bool {
+    if request.operation == Operation::Audit {
+        return context.settings.audit_level.is_some_and(|level| finding.severity >= level);
+    }
+    match finding.scenario {
+        _ if finding.severity == Severity::Note => false,
+        scenario if change.is_delete => scenario == Scenario::Teardown,
+        // An upgrade runs other hooks than a rebuild would, and finds most of its objects in place.
+        scenario if change.is_upgrade => scenario != Scenario::Rebuild && is_confirmed(finding, context),
+        _ => true,
+    }
+}
+
+fn is_confirmed(finding: &Finding, context: &Context<'_>) -> bool {
+    finding.assumes_absent.iter().all(|need| context.is_known_absent(need))
+}
+
 fn may_deny(finding: &Finding, request: &Request, context: &Context<'_>) -> bool {
     finding.severity == Severity::Error
-        && finding.rule != Rule::MissingDependency
+        // The dependency may be about to arrive, and refusing an object brings no backend back.
+        && !matches!(finding.rule, Rule::MissingDependency | Rule::OrphanedDependent)
         && request.operation != Operation::Delete
+        && is_confirmed(finding, context)
         && !has_a_departing_member(finding, context)
         && !is_held_by_a_stored_webhook(finding, context)
         // What could not be read might have shown another provider.
         && context.problems.is_empty()
-        && !(request.operation == Operation::Update && runs_through_a_sibling(finding, &request.object, &context.objects))
+        && !(request.operation == Operation::Update && runs_through_a_sibling(finding, &request.object, context))
 }
 
 /// A knot through an object that is being deleted is about to come apart.
 fn has_a_departing_member(finding: &Finding, context: &Context<'_>) -> bool {
-    let mut departing = context.objects.iter().filter(|object| !object.at("metadata.deletionTimestamp").is_null());
+    let mut departing = context.objects().filter(|object| !object.at("metadata.deletionTimestamp").is_null());
     departing.any(|object| finding.members.contains(&Subject::from(&*object.id)))
 }
 
 /// Refusing a backend does nothing about the webhook that locks it out, and the backend may be half of the repair.
 fn is_held_by_a_stored_webhook(finding: &Finding, context: &Context<'_>) -> bool {
     let is_stored = |configuration: &Object| Subject::from(&*configuration.id) == finding.subject;
-    finding.rule == Rule::OrphanedDependent
-        || (finding.rule == Rule::WebhookLockout && context.objects.iter().any(is_stored))
+    finding.rule == Rule::WebhookLockout && context.objects().any(is_stored)
 }
 
 /// An error that keeps only some members of an earlier one is a repair under way.
@@ -156,9 +210,9 @@ fn is_new(finding: &Finding, before: &[Finding]) -> bool {
 }
 
 /// One installer updates its objects one by one, so the other half of its change may be about to arrive.
-fn runs_through_a_sibling(finding: &Finding, object: &Object, stored: &[Object]) -> bool {
+fn runs_through_a_sibling(finding: &Finding, object: &Object, context: &Context<'_>) -> bool {
     let Some(installer) = stamped_installer(object) else { return false };
     let members: BTreeSet<&Subject> = finding.members.iter().collect();
-    (stored.iter().filter(|other| other.id != object.id && members.contains(&Subject::from(&*other.id))))
+    (context.objects().filter(|other| other.id != object.id && members.contains(&Subject::from(&*other.id))))
         .any(|other| stamped_installer(other).as_ref() == Some(&installer))
 }

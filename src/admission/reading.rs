@@ -2,9 +2,11 @@
 
 use serde_json::Value;
 
-use super::context::Context;
+use super::card::{Card, Key, Note};
+use super::context::{Context, Reach};
 use super::queries::{custom_kinds, query_for_crd};
 use super::request::{Operation, Request};
+use super::shelf::Software;
 use crate::catalog::Need;
 use crate::object::kinds::{self, Kind};
 use crate::object::pod::Pod;
@@ -15,28 +17,27 @@ use crate::waits::kubernetes::{jobs, rollouts};
 use crate::waits::software::annotations::{NEEDS, PROVIDES};
 use crate::waits::target_namespace;
 
-const FLUX: [Kind<'static>; 2] = [kinds::HELM_RELEASE, kinds::KUSTOMIZATION];
+pub(super) const FLUX: [Kind<'static>; 2] = [kinds::HELM_RELEASE, kinds::KUSTOMIZATION];
 const WEBHOOKS: [Kind<'static>; 2] = [kinds::MUTATING_WEBHOOKS, kinds::VALIDATING_WEBHOOKS];
 const CALLERS: [Kind<'static>; 4] = [WEBHOOKS[0], WEBHOOKS[1], kinds::API_SERVICE, kinds::CRD];
 const SERVERS: [Kind<'static>; 3] = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET];
 
-/// Status, finalizer, label and suspend updates add none, and nor do most kinds.
+/// Most kinds add none, and nor does an object that is on its way out.
 pub(super) fn can_add_a_wait(request: &Request) -> bool {
     let object = &request.object;
     let is_workload = Pod::of(object).is_some() && !object.is(kinds::POD);
     let is_judged = is_workload || object.id.is_any(&FLUX) || object.is(kinds::BUDGET) || calls_a_service(object);
-    match (request.operation, &request.old) {
-        (Operation::Delete, _) => {
+    match request.operation {
+        Operation::Delete => {
             object.id.is_any(&SERVERS) || object.id.is_any(&[kinds::SERVICE, kinds::NAMESPACE, kinds::HELM_RELEASE])
         }
-        (Operation::Update, _) if !object.at("metadata.deletionTimestamp").is_null() => false,
-        (Operation::Update, Some(old)) => is_judged && !waits_alike(old, object),
+        Operation::Update => is_judged && object.at("metadata.deletionTimestamp").is_null(),
         _ => is_judged,
     }
 }
 
 /// The Services that the API server calls because of this object.
-fn called_services(object: &Object) -> impl Iterator<Item = (&str, &str)> {
+pub(super) fn called_services(object: &Object) -> impl Iterator<Item = (&str, &str)> {
     let webhooks =
         object.items("webhooks").iter().filter(|spec| webhook::fails_closed(spec)).filter_map(webhook::service);
     let field = if object.is(kinds::CRD) { "spec.conversion.webhook.clientConfig.service" } else { "spec.service" };
@@ -46,13 +47,6 @@ fn called_services(object: &Object) -> impl Iterator<Item = (&str, &str)> {
 
 fn calls_a_service(object: &Object) -> bool {
     called_services(object).next().is_some()
-}
-
-fn waits_alike(old: &Object, new: &Object) -> bool {
-    let is_not_suspend = |(key, _): &(&String, &Value)| *key != "suspend";
-    old.entries("spec").filter(is_not_suspend).eq(new.entries("spec").filter(is_not_suspend))
-        && old.at("webhooks") == new.at("webhooks")
-        && [NEEDS, PROVIDES].iter().all(|key| old.annotation(key) == new.annotation(key))
 }
 
 pub(super) fn read_for(arriving: &[Object], operation: Operation, context: &mut Context<'_>) {
@@ -80,10 +74,12 @@ pub(super) fn read_for(arriving: &[Object], operation: Operation, context: &mut 
 }
 
 fn read_for_delete(object: &Object, context: &mut Context<'_>) {
+    // Anything may depend on what goes.
+    context.reach = Reach::Everything;
     context.list(&CALLERS);
     let catalog = context.settings.catalog();
     let place = if object.is(kinds::NAMESPACE) { object.name() } else { target_namespace(object).unwrap_or_default() };
-    let is_called = context.objects.iter().flat_map(called_services).any(|(namespace, _)| namespace == place);
+    let is_called = context.objects().flat_map(called_services).any(|(namespace, _)| namespace == place);
     let controls = |workload: &Object| -> Vec<Need> {
         let containers = Pod::of(workload).into_iter().flat_map(|pod| pod.containers());
         let known = containers
@@ -96,10 +92,10 @@ fn read_for_delete(object: &Object, context: &mut Context<'_>) {
         context.list(&[kinds::SERVICE]);
         context.list(&SERVERS);
     }
-    let going = context
-        .objects
-        .iter()
-        .filter(|workload| workload.namespace() == place && (holds_workloads || workload.id == object.id));
+    let is_going = |card: &Card<'_>| {
+        card.key.namespace == place.as_bytes() && (holds_workloads || card.key == Key::of(&object.id))
+    };
+    let going = context.shelf.objects(is_going);
     let controlled: Vec<Need> = going.flat_map(controls).collect();
     let is_controlled = |kind: &Kind<'_>| controlled.contains(&Need::Controller(kind.0.to_owned()));
     let with_finalizers: Vec<Kind<'_>> =
@@ -163,16 +159,36 @@ fn read_for_disruptions(pod: Pod<'_>, context: &mut Context<'_>) {
 fn read_for_flux(arriving: &[Object], context: &mut Context<'_>) {
     context.list(&FLUX);
     for source in [kinds::OCI_REPOSITORY, kinds::HELM_CHART] {
-        let refers = |release: &Object| release.at("spec.chartRef.kind") == source.1;
-        if arriving.iter().chain(&context.objects).any(refers) {
+        let is_to_it = |note: &Note<'_>| matches!(note, Note::Source(key) if key.is(source));
+        let refers = |card: &Card<'_>| card.key.is(kinds::HELM_RELEASE) && card.notes.iter().any(is_to_it);
+        if arriving.iter().any(|release| release.at("spec.chartRef.kind") == source.1)
+            || context.shelf.cards.iter().any(refers)
+        {
             context.list(&[source]);
         }
     }
-    // Of what a release creates, the catalog knows its Services.
-    let has_services = |release: &Object| release.is(kinds::HELM_RELEASE) && release.at("spec.kubeConfig").is_null();
+    // Of what a release creates, only its record and the catalog show the Services.
+    let has_services = |release: &Object| {
+        release.is(kinds::HELM_RELEASE)
+            && release.at("spec.kubeConfig").is_null()
+            && (arriving.len() > 1 || is_known_software(release, context))
+    };
     if arriving.iter().any(has_services) {
         read_backends_of_webhooks_on(&["services"], context);
     }
+}
+
+fn is_known_software(release: &Object, context: &Context<'_>) -> bool {
+    let software = Software::new(&context.settings.catalog());
+    let json = serde_json::to_vec(release.json()).unwrap_or_default();
+    let card = Card::of(release, &json);
+    let is_known_source = |note: &Note<'_>| match note {
+        Note::Source(source) => {
+            context.shelf.cards.iter().any(|other| other.key == source.seen_from(card.key) && software.knows(other))
+        }
+        _ => false,
+    };
+    software.knows(&card) || card.notes.iter().any(is_known_source)
 }
 
 fn read_backends_of_webhooks_on(resources: &[&str], context: &mut Context<'_>) {
@@ -215,6 +231,8 @@ fn read_for_hosts(pod: Pod<'_>, operation: Operation, context: &mut Context<'_>)
     }
     let has_failed = operation == Operation::Audit && workload.condition("Failed").is_some();
     if workload.is(kinds::JOB) && (has_failed || jobs::expiry_field(workload).is_some()) {
+        // What counts here is who waits for it, and that may be any workload.
+        context.reach = Reach::Everything;
         context.list(&SERVERS);
     }
     if [NEEDS, PROVIDES].iter().any(|key| workload.annotation(key).is_some()) {
@@ -223,7 +241,6 @@ fn read_for_hosts(pod: Pod<'_>, operation: Operation, context: &mut Context<'_>)
     }
     let has_corefile = context.of_kind(kinds::CONFIG_MAP).next().is_some();
     if names_a_domain && context.settings.cluster_domains.is_empty() && !has_corefile {
-        let corefile = context.get(&Id::new(kinds::CONFIG_MAP, COREFILE.0, COREFILE.1));
-        context.objects.extend(corefile.flatten());
+        context.fetch(&Id::new(kinds::CONFIG_MAP, COREFILE.0, COREFILE.1));
     }
 }

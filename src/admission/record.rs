@@ -9,6 +9,7 @@ use flate2::read::GzDecoder;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::bulk;
 use crate::chart::Budget;
 use crate::object::Json;
 use crate::{Chart, Object, read_objects};
@@ -32,6 +33,8 @@ pub(crate) struct Record {
     pub objects: Vec<Object>,
     pub chart: Option<Chart>,
     pub chart_name: String,
+    /// What is left for the chart's templates.
+    pub steps: Budget,
     /// The chart's values under those that the user gave.
     pub values: Value,
 }
@@ -77,21 +80,27 @@ struct Hook {
 pub(crate) fn read(secret: &Object) -> Result<Record, &'static str> {
     let release: Release =
         serde_json::from_slice(&unpack(secret)?).map_err(|_| "the release record is not in Helm's format")?;
-    let objects = objects(release.manifest.unwrap_or_default(), &release.hooks.unwrap_or_default())?;
     let namespace = release.namespace.filter(|own| !own.is_empty()).unwrap_or_else(|| secret.namespace().to_owned());
 
     let stored = release.chart.unwrap_or_default();
     let metadata = stored.metadata.unwrap_or_default();
     let chart_name = metadata.text("name").unwrap_or_default().to_owned();
     let values = crate::chart::coalesce(stored.values.unwrap_or_default(), &release.config.unwrap_or_default());
-    let chart = stored.templates.map(|templates| {
-        Chart::of(&chart_name, decoded(templates), metadata).within(Budget::of(TEMPLATE_STEPS)).released_as(
+    let templates = stored.templates.map(decoded);
+    let looking_up: Vec<&String> =
+        templates.iter().flat_map(BTreeMap::values).filter(|text| text.contains("lookup")).collect();
+    let may_be_looked_up = |kind: &str| looking_up.iter().any(|text| text.contains(&format!("\"{kind}\"")));
+    let objects = objects(release.manifest.unwrap_or_default(), &release.hooks.unwrap_or_default(), &may_be_looked_up)?;
+
+    let steps = Budget::of(TEMPLATE_STEPS);
+    let chart = templates.map(|templates| {
+        Chart::of(&chart_name, templates, metadata).within(steps.clone()).released_as(
             &release.name,
             &namespace,
             values.clone(),
         )
     });
-    Ok(Record { name: release.name, namespace, status: release.info.status, objects, chart, chart_name, values })
+    Ok(Record { name: release.name, namespace, status: release.info.status, objects, chart, chart_name, steps, values })
 }
 
 /// Kubernetes encodes the Secret's data, and Helm has encoded it once before.
@@ -109,7 +118,11 @@ fn unpack(secret: &Object) -> Result<Vec<u8>, &'static str> {
     if json.len() > MOST_BYTES { Err(TOO_LARGE) } else { Ok(json) }
 }
 
-fn objects(mut manifest: String, hooks: &[Hook]) -> Result<Vec<Object>, &'static str> {
+fn objects(
+    mut manifest: String,
+    hooks: &[Hook],
+    is_read_whole: &dyn Fn(&str) -> bool,
+) -> Result<Vec<Object>, &'static str> {
     for hook in hooks {
         let path = hook.path.as_deref().and_then(|path| path.lines().next()).unwrap_or_default();
         manifest.extend(["\n---\n# Source: ", path, "\n", hook.manifest.as_deref().unwrap_or_default()]);
@@ -117,7 +130,10 @@ fn objects(mut manifest: String, hooks: &[Hook]) -> Result<Vec<Object>, &'static
     if manifest.len() > MOST_MANIFEST_BYTES {
         return Err(MANIFEST_TOO_LARGE);
     }
-    let objects = read_objects(&manifest, "").map_err(|_| "the release's manifest is not valid YAML")?;
+    // What was cut may have held an anchor.
+    let objects = read_objects(&bulk::without(&manifest, is_read_whole), "")
+        .or_else(|_| read_objects(&manifest, ""))
+        .map_err(|_| "the release's manifest is not valid YAML")?;
     // Lines of the manifest would mean nothing to the user, and a status in it was never observed.
     let from_template = |object: Object| {
         let template = object.template().unwrap_or_default().to_owned();

@@ -27,9 +27,6 @@ impl Request {
         if !request.is_object() {
             return Err(UNREADABLE);
         }
-        if request.text("subResource").is_some() {
-            return Ok(None);
-        }
         let operation = match (request.text("operation"), request.text("userInfo.username")) {
             (Some("UPDATE"), _) => Operation::Update,
             (Some("DELETE"), _) => Operation::Delete,

@@ -9,6 +9,11 @@ use super::webhook::Attributes;
 /// Longer or deeper expressions are left unknown, to keep a decision quick and a module's stack small.
 const LONGEST: usize = 2_000;
 const DEEPEST: u16 = 32;
+/// A chain of operators nests as deeply as it is long. Commas count too, because loops run over lists.
+const MOST_OPERATORS: usize = 128;
+/// Each loop multiplies the work of those within it.
+const MOST_LOOPS: usize = 2;
+const LOOPS: [&str; 6] = ["all", "exists", "exists_one", "existsOne", "map", "filter"];
 /// Fields that the API server does not default, so that a manifest shows whether a request has them.
 const NEVER_DEFAULTED: [&str; 6] = [
     "object.metadata.labels",
@@ -36,7 +41,7 @@ pub(super) fn hold(webhook: &Value, request: &Attributes) -> Option<bool> {
 
 fn evaluate(expression: &str, context: &cel::Context<'_, '_>) -> Option<bool> {
     let is_decidable = |argument: &str| NEVER_DEFAULTED.iter().any(|field| argument.trim_start().starts_with(field));
-    if expression.len() > LONGEST || !expression.split("has(").skip(1).all(is_decidable) {
+    if !is_cheap(expression) || !expression.split("has(").skip(1).all(is_decidable) {
         return None;
     }
     let parsed = cel::parser::PrattParser::new().max_recursion_depth(DEEPEST).parse(expression).ok()?;
@@ -44,6 +49,13 @@ fn evaluate(expression: &str, context: &cel::Context<'_, '_>) -> Option<bool> {
         cel::Value::Bool(holds) => Some(holds),
         _ => None,
     }
+}
+
+fn is_cheap(expression: &str) -> bool {
+    let is_loop = |before: &&str| LOOPS.iter().any(|name| before.trim_end().ends_with(name));
+    expression.len() <= LONGEST
+        && expression.bytes().filter(|byte| b"+-*/%.,[!?<>=".contains(byte)).count() <= MOST_OPERATORS
+        && expression.split('(').filter(is_loop).count() <= MOST_LOOPS
 }
 
 fn review(request: &Attributes) -> Value {

@@ -1,20 +1,10 @@
 //! The admission policy as Kubewarden loads it: waPC around [`waitknot::admission`].
 
-use kubewarden_policy_sdk::protocol_version_guest;
-use kubewarden_policy_sdk::response::ValidationResponse;
-use kubewarden_policy_sdk::settings::SettingsValidationResponse;
-use kubewarden_policy_sdk::wapc_guest::{CallResult, host_call, register_function};
-use waitknot::Settings;
-use waitknot::admission::{self, Host};
+#[path = "../../guest.rs"]
+mod guest;
 
-/// Registers the policy's operations. The host calls it once per instance.
-#[expect(unsafe_code, reason = "the host finds this function by its unmangled name")]
-#[unsafe(no_mangle)]
-pub extern "C" fn wapc_init() {
-    register_function("validate", validate);
-    register_function("validate_settings", validate_settings);
-    register_function("protocol_version", protocol_version_guest);
-}
+use kubewarden_policy_sdk::wapc_guest::host_call;
+use waitknot::admission::{self, Decision, Host};
 
 struct Kubewarden;
 
@@ -28,19 +18,6 @@ impl Host for Kubewarden {
     }
 }
 
-fn validate(payload: &[u8]) -> CallResult {
-    let decision = admission::validate(payload, &Kubewarden);
-    Ok(serde_json::to_vec(&ValidationResponse {
-        accepted: decision.allowed,
-        message: decision.message,
-        warnings: Some(decision.warnings).filter(|warnings| !warnings.is_empty()),
-        code: None,
-        mutated_object: None,
-        audit_annotations: None,
-    })?)
-}
-
-fn validate_settings(payload: &[u8]) -> CallResult {
-    let message = Settings::from_json(payload).err().map(|error| error.to_string());
-    Ok(serde_json::to_vec(&SettingsValidationResponse { valid: message.is_none(), message })?)
+fn decide(payload: &[u8]) -> Decision {
+    admission::validate(payload, &Kubewarden)
 }

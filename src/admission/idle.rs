@@ -1,0 +1,40 @@
+//! Most requests change no wait. They are told from their text, before anything is parsed.
+
+use super::skim::Skimmer;
+use crate::waits::software::annotations::{NEEDS, PROVIDES};
+
+/// Whether it is for a subresource, or an update of only status, finalizers, labels or `spec.suspend`.
+pub(super) fn is_idle(payload: &[u8]) -> bool {
+    let (mut operation, mut subresource) = (&[][..], &[][..]);
+    let (mut new, mut old) = (None, None);
+    let read = Skimmer::new(payload).field(b"request", |json| {
+        json.fields(|key, json| match key {
+            b"operation" => json.text(&mut operation),
+            b"subResource" => json.text(&mut subresource),
+            b"object" => read_waits(json, &mut new),
+            b"oldObject" => read_waits(json, &mut old),
+            _ => json.skip(),
+        })
+    });
+    read.is_some() && (!subresource.is_empty() || (operation == b"UPDATE" && new.is_some() && new == old))
+}
+
+/// The fields of an object that can make a wait, each with its text. The API server writes equal values alike.
+fn read_waits<'t>(json: &mut Skimmer<'t>, into: &mut Option<Vec<[&'t [u8]; 2]>>) -> Option<()> {
+    if json.peek()? != b'{' {
+        return json.skip();
+    }
+    let fields = into.insert(Vec::with_capacity(16));
+    let mut keep = |is_kept: bool, key, json: &mut Skimmer<'t>| {
+        let value = json.spanned(Skimmer::skip)?;
+        fields.extend(is_kept.then_some([key, value]));
+        Some(())
+    };
+    json.fields(|key, json| match key {
+        b"spec" => json.fields(|key, json| keep(key != b"suspend", key, json)),
+        b"metadata" => json.field(b"annotations", |json| {
+            json.fields(|key, json| keep([NEEDS, PROVIDES].map(str::as_bytes).contains(&key), key, json))
+        }),
+        _ => keep(key == b"webhooks", key, json),
+    })
+}
