@@ -104,7 +104,7 @@ impl Install {
         let installer = owner(self.objects.iter(), &record, secret).cloned().unwrap_or_else(|| {
             let id = Id::new(kinds::HELM_RUN, &record.namespace, &record.name);
             let mut run = Object::stand_in(id, Value::Null);
-            run.json = Arc::new(json!({"status": {"history": [{"status": record.status}]}}));
+            run.set_json(json!({"status": {"history": [{"status": record.status}]}}));
             run.stored = true;
             self.objects.push(run.clone());
             run

@@ -1,6 +1,6 @@
 //! What a decision costs, beside modules that do only a part of its work and beside Rego.
 //!
-//! `WAITKNOT_BENCH_RELEASES=100,1000` chooses the sizes of the cluster.
+//! `WAITKNOT_BENCH_RELEASES=100,1000` chooses the sizes of the cluster, and an argument the requests by name.
 
 mod hosts;
 mod record;
@@ -24,6 +24,7 @@ const FEWEST_SAMPLES: usize = 11;
 fn main() -> Result<()> {
     let sizes = env::var("WAITKNOT_BENCH_RELEASES").unwrap_or_else(|_| "100,1000,10000".into());
     let sizes = sizes.split(',').map(str::parse).collect::<Result<Vec<usize>, _>>()?;
+    let filter = env::args().skip(1).find(|argument| !argument.starts_with('-'));
     println!("The admission module is {} bytes.", fs::metadata(built("waitknot-admission.wasm")?)?.len());
 
     let (mut own, secret) = (OwnHost::new()?, record::secret()?);
@@ -31,7 +32,8 @@ fn main() -> Result<()> {
     let mut real = has_server.then(RealServer::new).transpose()?;
     for size in sizes {
         own.grow(size)?;
-        let cases = requests::cases(size, &secret, &own)?;
+        let mut cases = requests::cases(size, &secret, &own)?;
+        cases.retain(|case| filter.as_ref().is_none_or(|filter| case.name.contains(filter)));
         println!("\n{size} releases, in our host, with {} MiB for each instance", hosts::MEMORY >> 20);
         let medians = cases.iter().map(|case| compare(case, &mut own)).collect::<Result<Vec<_>>>()?;
         if has_programs(&["opa"]) {
