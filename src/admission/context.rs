@@ -8,8 +8,7 @@ use super::Host;
 use super::change::Change;
 use super::neighbourhood;
 use super::queries::{Query, query};
-use super::shelf::{Replies, Shelf, Software, list_items, stored};
-use super::skim::Skimmer;
+use super::shelf::{Replies, Shelf, shelved, software_of, stored};
 use crate::Settings;
 use crate::catalog::Need;
 use crate::object::kinds::{self, Kind};
@@ -22,14 +21,6 @@ const MOST_GETS: usize = 32;
 const MALFORMED: &str = "came back malformed";
 const TOO_MANY: &str = "are too many to judge in time";
 
-/// How much of the shelf an analysis is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reach {
-    Near,
-    Wide,
-    Everything,
-}
-
 pub(super) struct Context<'a> {
     host: &'a dyn Host,
     pub settings: &'a Settings,
@@ -40,7 +31,10 @@ pub(super) struct Context<'a> {
     others: Vec<Object>,
     /// The positions on the shelf that are taken down.
     taken: Vec<usize>,
-    pub reach: Reach,
+    /// Those that findings take, where that is not all.
+    wide: Option<Vec<usize>>,
+    /// The request's neighbourhood would not do.
+    pub needs_everything: bool,
     /// What went unchecked, and why.
     pub problems: Vec<String>,
     pub listed: BTreeSet<(String, String)>,
@@ -54,8 +48,9 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(host: &'a dyn Host, settings: &'a Settings, requested_kind: Kind<'a>, replies: &'a Replies) -> Self {
-        let (others, taken, problems, listed, asked, found, absent, gets, bytes) = Default::default();
-        let (shelf, reach) = (Shelf::new(replies), Reach::Near);
+        let (others, taken, wide, needs_everything) = Default::default();
+        let (problems, listed, asked, found, absent, gets, bytes) = Default::default();
+        let shelf = Shelf::new(replies);
         Self {
             host,
             settings,
@@ -63,7 +58,8 @@ impl<'a> Context<'a> {
             shelf,
             others,
             taken,
-            reach,
+            wide,
+            needs_everything,
             problems,
             listed,
             asked,
@@ -83,28 +79,31 @@ impl<'a> Context<'a> {
         self.objects().filter(move |object| object.is(kind))
     }
 
-    /// Brings into view as much of the shelf as `reach` says. If that is too much, the view stays as it is.
-    pub fn take_down(&mut self, change: &Change) -> Result<(), &'static str> {
-        let everything = || (0..self.shelf.cards.len()).collect();
-        let around = || neighbourhood::of(change, &self.shelf, &self.others, &Software::new(&self.settings.catalog()));
-        let wanted = match self.reach {
-            _ if self.shelf.cards.is_empty() => Vec::new(),
-            Reach::Near => around().near,
-            Reach::Wide => around().wide.unwrap_or_else(everything),
-            Reach::Everything => everything(),
-        };
-        if self.others.len() + wanted.len() > MOST_OBJECTS {
-            return Err("the objects around it are too many to judge in time");
+    /// Brings enough of the shelf into view to tell whether the change has any finding.
+    pub fn take_near(&mut self, change: &Change) -> Result<(), &'static str> {
+        if self.needs_everything || self.shelf.cards.is_empty() {
+            return self.take_wide().map(drop);
         }
-        if wanted.iter().any(|&position| self.shelf.object(position).is_none()) {
-            return Err("an object came back malformed");
-        }
-        self.taken = wanted;
-        Ok(())
+        let around = neighbourhood::of(change, &self.shelf, &self.others, &software_of(&self.settings.catalog()));
+        self.wide = around.wide;
+        self.take(around.near)
     }
 
-    pub fn taken(&self) -> usize {
-        self.taken.len()
+    /// Brings enough into view to tell findings exactly. Returns whether that is any more than before.
+    pub fn take_wide(&mut self) -> Result<bool, &'static str> {
+        let (before, wide) = (self.taken.len(), self.wide.take());
+        self.take(wide.unwrap_or_else(|| (0..self.shelf.cards.len()).collect())).map(|()| self.taken.len() > before)
+    }
+
+    fn take(&mut self, positions: Vec<usize>) -> Result<(), &'static str> {
+        if self.others.len() + positions.len() > MOST_OBJECTS {
+            return Err("the objects around it are too many to judge in time");
+        }
+        if positions.iter().any(|&position| self.shelf.object(position).is_none()) {
+            return Err("an object came back malformed");
+        }
+        self.taken = positions;
+        Ok(())
     }
 
     /// Gets an object, and keeps it in view if it is there.
@@ -150,16 +149,15 @@ impl<'a> Context<'a> {
         if self.bytes > MOST_BYTES {
             return Err(TOO_MANY);
         }
-        if Shelf::takes(kind) {
-            return self.shelf.add(query, reply).ok_or(MALFORMED);
+        if let Some(kind) = shelved(kind) {
+            return self.shelf.add(kind, query, reply).ok_or(MALFORMED);
         }
         // Parsed, an object takes many times its text, so they are counted first.
-        let mut items = Vec::new();
-        list_items(&reply, |json| json.spanned(Skimmer::skip).map(|item| items.push(item))).ok_or(MALFORMED)?;
+        let items = waitknot_skim::items_of(&reply).ok_or(MALFORMED)?;
         if self.others.len() + items.len() > MOST_OBJECTS {
             return Err(TOO_MANY);
         }
-        let parse = |item| stored(serde_json::from_slice(item).ok()?, query);
+        let parse = |item| stored(item, query);
         self.others.extend(items.into_iter().map(parse).collect::<Option<Vec<_>>>().ok_or(MALFORMED)?);
         Ok(())
     }
@@ -197,7 +195,7 @@ impl<'a> Context<'a> {
             "name": id.name, "namespace": Some(&id.namespace).filter(|namespace| !namespace.is_empty()), "disable_cache": false,
         });
         let why = match self.call("get_resource", &payload) {
-            Ok(reply) => match serde_json::from_slice(&reply).ok().and_then(|json| stored(json, &query)) {
+            Ok(reply) => match stored(&reply, &query) {
                 Some(object) => return Some(Some(object)),
                 None => MALFORMED,
             },

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use waitknot_skim::Card;
 
-use super::card::Card;
 use super::change::Change;
 use super::context::Context;
 use super::record::{self, Record};

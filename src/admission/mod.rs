@@ -3,12 +3,9 @@
 //! The policy must never be what wedges a cluster. It denies only a request that adds a proven error, and
 //! whatever it cannot read or understand it allows, with a warning.
 
-mod bulk;
-mod card;
 mod change;
 mod context;
 mod gate;
-mod idle;
 mod neighbourhood;
 mod queries;
 mod reading;
@@ -16,8 +13,6 @@ pub(crate) mod record;
 pub(crate) mod reply;
 mod request;
 mod shelf;
-mod sketch;
-mod skim;
 #[cfg(test)]
 mod tests;
 
@@ -33,7 +28,7 @@ use crate::report::{Finding, Report, Subject};
 use crate::waits::ownership::stamped_installer;
 use crate::{Rule, Scenario, Settings, Severity, rules};
 use change::Change;
-use context::{Context, Reach};
+use context::Context;
 use request::{Operation, Request};
 use shelf::Replies;
 
@@ -66,13 +61,13 @@ impl Decision {
 
 /// Judges Kubewarden's `{"request": ..., "settings": ...}`.
 pub fn validate(payload: &[u8], host: &dyn Host) -> Decision {
-    if idle::is_idle(payload) {
+    if waitknot_skim::is_idle(payload) {
         return Decision::allow(Vec::new());
     }
-    validate_from(Reach::Near, payload, host)
+    decide(payload, host, false)
 }
 
-fn validate_from(reach: Reach, payload: &[u8], host: &dyn Host) -> Decision {
+fn decide(payload: &[u8], host: &dyn Host, reads_everything: bool) -> Decision {
     let unchecked = |why: &str| Decision::allow(vec![reply::unchecked(why)]);
     let Ok(mut envelope @ Value::Object(_)) = serde_json::from_slice(payload) else {
         return unchecked("the request cannot be read");
@@ -82,17 +77,22 @@ fn validate_from(reach: Reach, payload: &[u8], host: &dyn Host) -> Decision {
         Err((key, _)) => return unchecked(&format!("the setting {key} is not valid")),
     };
     let decision = Request::new(envelope["request"].take()).and_then(|request| match request {
-        Some(request) => judge(&request, &settings, host, reach),
+        Some(request) => judge(&request, &settings, host, reads_everything),
         None => Ok(Decision::allow(Vec::new())),
     });
     decision.unwrap_or_else(unchecked)
 }
 
 /// An error says why the request went unchecked.
-fn judge(request: &Request, settings: &Settings, host: &dyn Host, reach: Reach) -> Result<Decision, &'static str> {
+fn judge(
+    request: &Request,
+    settings: &Settings,
+    host: &dyn Host,
+    reads_everything: bool,
+) -> Result<Decision, &'static str> {
     let replies = Replies::default();
     let mut context = Context::new(host, settings, request.object.id.kind(), &replies);
-    context.reach = reach;
+    context.needs_everything = reads_everything;
     let is_release = gate::applies(request);
     let change = match is_release {
         true => gate::change(&request.object, &mut context)?,
@@ -100,7 +100,7 @@ fn judge(request: &Request, settings: &Settings, host: &dyn Host, reach: Reach) 
     };
     let Some(mut change) = change else { return Ok(Decision::allow(Vec::new())) };
     reading::read_for(&change.arriving, request.operation, &mut context);
-    context.take_down(&change)?;
+    context.take_near(&change)?;
     if is_release {
         change.meet_stored(&context);
     }
@@ -121,14 +121,12 @@ fn judge(request: &Request, settings: &Settings, host: &dyn Host, reach: Reach) 
 /// The findings to reply with. The request's near neighbours can clear it, but it takes the wider ones to accuse it.
 fn findings(request: &Request, change: &Change, context: &mut Context<'_>) -> Result<Vec<Finding>, &'static str> {
     let near = findings_in_view(request, change, context)?;
-    if near.is_empty() || context.reach != Reach::Near {
+    if near.is_empty() {
         return Ok(near);
     }
-    let taken = context.taken();
-    context.reach = Reach::Wide;
-    match context.take_down(change) {
-        Ok(()) if context.taken() == taken => Ok(near),
-        Ok(()) => findings_in_view(request, change, context),
+    match context.take_wide() {
+        Ok(false) => Ok(near),
+        Ok(true) => findings_in_view(request, change, context),
         Err(why) => {
             context.problems.push(why.to_owned());
             Ok(near)

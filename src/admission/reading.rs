@@ -1,12 +1,12 @@
 //! How little of the cluster a request needs.
 
 use serde_json::Value;
+use waitknot_skim::{Card, Note};
 
-use super::card::{Card, Key, Note};
-use super::context::{Context, Reach};
+use super::context::Context;
 use super::queries::{custom_kinds, query_for_crd};
 use super::request::{Operation, Request};
-use super::shelf::Software;
+use super::shelf::{key_of, shelved, software_of};
 use crate::catalog::Need;
 use crate::object::kinds::{self, Kind};
 use crate::object::pod::Pod;
@@ -75,7 +75,7 @@ pub(super) fn read_for(arriving: &[Object], operation: Operation, context: &mut 
 
 fn read_for_delete(object: &Object, context: &mut Context<'_>) {
     // Anything may depend on what goes.
-    context.reach = Reach::Everything;
+    context.needs_everything = true;
     context.list(&CALLERS);
     let catalog = context.settings.catalog();
     let place = if object.is(kinds::NAMESPACE) { object.name() } else { target_namespace(object).unwrap_or_default() };
@@ -93,7 +93,7 @@ fn read_for_delete(object: &Object, context: &mut Context<'_>) {
         context.list(&SERVERS);
     }
     let is_going = |card: &Card<'_>| {
-        card.key.namespace == place.as_bytes() && (holds_workloads || card.key == Key::of(&object.id))
+        card.key.namespace == place.as_bytes() && (holds_workloads || Some(card.key) == key_of(&object.id))
     };
     let going = context.shelf.objects(is_going);
     let controlled: Vec<Need> = going.flat_map(controls).collect();
@@ -159,8 +159,8 @@ fn read_for_disruptions(pod: Pod<'_>, context: &mut Context<'_>) {
 fn read_for_flux(arriving: &[Object], context: &mut Context<'_>) {
     context.list(&FLUX);
     for source in [kinds::OCI_REPOSITORY, kinds::HELM_CHART] {
-        let is_to_it = |note: &Note<'_>| matches!(note, Note::Source(key) if key.is(source));
-        let refers = |card: &Card<'_>| card.key.is(kinds::HELM_RELEASE) && card.notes.iter().any(is_to_it);
+        let kind = shelved(source);
+        let refers = |card: &Card<'_>| kind.is_some_and(|kind| card.has_source_of(kind));
         if arriving.iter().any(|release| release.at("spec.chartRef.kind") == source.1)
             || context.shelf.cards.iter().any(refers)
         {
@@ -179,9 +179,9 @@ fn read_for_flux(arriving: &[Object], context: &mut Context<'_>) {
 }
 
 fn is_known_software(release: &Object, context: &Context<'_>) -> bool {
-    let software = Software::new(&context.settings.catalog());
-    let json = serde_json::to_vec(release.json()).unwrap_or_default();
-    let card = Card::of(release, &json);
+    let Some(key) = key_of(&release.id) else { return false };
+    let (software, json) = (software_of(&context.settings.catalog()), release.json().to_string());
+    let card = Card::of(key, json.as_bytes());
     let is_known_source = |note: &Note<'_>| match note {
         Note::Source(source) => {
             context.shelf.cards.iter().any(|other| other.key == source.seen_from(card.key) && software.knows(other))
@@ -232,7 +232,7 @@ fn read_for_hosts(pod: Pod<'_>, operation: Operation, context: &mut Context<'_>)
     let has_failed = operation == Operation::Audit && workload.condition("Failed").is_some();
     if workload.is(kinds::JOB) && (has_failed || jobs::expiry_field(workload).is_some()) {
         // What counts here is who waits for it, and that may be any workload.
-        context.reach = Reach::Everything;
+        context.needs_everything = true;
         context.list(&SERVERS);
     }
     if [NEEDS, PROVIDES].iter().any(|key| workload.annotation(key).is_some()) {

@@ -8,8 +8,8 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::read::GzDecoder;
 use serde::Deserialize;
 use serde_json::Value;
+use waitknot_skim::bulk;
 
-use super::bulk;
 use crate::chart::Budget;
 use crate::object::Json;
 use crate::{Chart, Object, read_objects};

@@ -51,7 +51,13 @@ fn line(finding: &Finding, hidden_from: Option<&str>) -> String {
     let more = if finding.chain.len() > MOST_STEPS { "; and so on" } else { "" };
     let _ = write!(text, "{}. {}{more}.", finding.message, reasons.join("; "));
     if let Some(fix) = finding.fixes.first() {
-        let label = if fix.advice { "Advice" } else if fix.verified { "Fix (verified)" } else { "Fix" };
+        let label = if fix.advice {
+            "Advice"
+        } else if fix.verified {
+            "Fix (verified)"
+        } else {
+            "Fix"
+        };
         let _ = write!(text, " {label}: {}.", fix.description);
         if let Some(price) = &fix.price {
             let _ = write!(text, " Price: {price}.");

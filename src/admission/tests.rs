@@ -6,7 +6,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use super::{Host, Reach, validate_from};
+use super::{Host, decide};
 
 const NAMES: [&str; 7] = ["a", "b", "c", "d", "e", "f", "g"];
 const NAMESPACES: [&str; 3] = ["one", "one", "two"];
@@ -127,7 +127,7 @@ fn compare(kinds: &'static [&'static str], with_software: bool) -> usize {
                 json!({"operation": operation, "userInfo": {"username": "u"}, "object": object, "oldObject": old});
             let payload = json!({"request": request}).to_string();
             let replies = |cluster: &Cluster| {
-                [Reach::Near, Reach::Everything].map(|reach| validate_from(reach, payload.as_bytes(), cluster))
+                [false, true].map(|reads_everything| decide(payload.as_bytes(), cluster, reads_everything))
             };
             let [near, whole] = replies(&cluster);
             if near != whole {

@@ -1,30 +1,30 @@
 //! A rough graph of who may wait for whom, drawn from cards. It errs towards more waits than there are.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::mem::replace;
 
-use super::card::{Card, Key, Note};
-use crate::object::kinds;
+use crate::{Card, Hasher, Key, Kind, Note};
 
 /// An object, whether or not it exists.
-pub(super) type Name = usize;
+pub type Name = usize;
 /// One of an object's two milestones.
-pub(super) type Point = usize;
+pub type Point = usize;
 
 /// It exists, and has applied what it holds.
-pub(super) fn applied(name: Name) -> Point {
+pub fn applied(name: Name) -> Point {
     2 * name
 }
 
-pub(super) fn ready(name: Name) -> Point {
+pub fn ready(name: Name) -> Point {
     2 * name + 1
 }
 
-pub(super) fn name_of(point: Point) -> Name {
+pub fn name_of(point: Point) -> Name {
     point / 2
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Direction {
+pub enum Direction {
     /// To what is waited for.
     Upstream,
     /// To what waits.
@@ -34,32 +34,42 @@ pub(super) enum Direction {
 /// One wait, in a list of those that share its waiter and a list of those that share its provider.
 struct Wait {
     ends: [Point; 2],
-    next: [Option<usize>; 2],
+    next: [usize; 2],
 }
 
-#[derive(Default)]
-pub(super) struct Sketch<'t> {
+/// Ends a list of waits.
+const END: usize = usize::MAX;
+
+pub struct Sketch<'t> {
     pub keys: Vec<Key<'t>>,
     /// For each card that was drawn, its object and that object's installer.
     pub drawn: Vec<(Name, Option<Name>)>,
-    names: HashMap<Key<'t>, Name>,
+    names: HashMap<Key<'t>, Name, Hasher>,
     waits: Vec<Wait>,
-    first_waits: Vec<[Option<usize>; 2]>,
+    first_waits: Vec<[usize; 2]>,
 }
 
 impl<'t> Sketch<'t> {
     pub fn of(cards: &[&Card<'t>]) -> Self {
-        let mut sketch = Self { names: HashMap::with_capacity(cards.len()), ..Self::default() };
+        // Memory is slow to grow in a fresh instance.
+        let room = cards.len() + cards.len() / 4;
+        let mut sketch = Self {
+            keys: Vec::with_capacity(room),
+            drawn: Vec::with_capacity(cards.len()),
+            names: HashMap::with_capacity_and_hasher(room, Hasher::default()),
+            waits: Vec::with_capacity(4 * room),
+            first_waits: Vec::with_capacity(2 * room),
+        };
         cards.iter().for_each(|card| sketch.draw(card));
 
-        let mut awaits_members: Vec<bool> = sketch.keys.iter().map(|key| key.is(kinds::HELM_RELEASE)).collect();
+        let mut awaits_members: Vec<bool> = sketch.keys.iter().map(|key| key.kind == Kind::HelmRelease).collect();
         cards.iter().zip(&sketch.drawn).for_each(|(card, &(name, _))| awaits_members[name] |= card.waits);
         for (position, card) in cards.iter().enumerate() {
             if let (member, Some(installer)) = sketch.drawn[position]
                 && awaits_members[installer]
             {
                 // No installer waits for a Service's endpoints.
-                let awaited = if card.key.is(kinds::SERVICE) { applied(member) } else { ready(member) };
+                let awaited = if card.key.kind == Kind::Service { applied(member) } else { ready(member) };
                 sketch.wait(ready(installer), awaited);
             }
         }
@@ -104,7 +114,7 @@ impl<'t> Sketch<'t> {
         let name = *self.names.entry(key).or_insert(self.keys.len());
         if name == self.keys.len() {
             self.keys.push(key);
-            self.first_waits.extend([[None; 2]; 2]);
+            self.first_waits.extend([[END; 2]; 2]);
             self.wait(ready(name), applied(name));
         }
         name
@@ -112,7 +122,7 @@ impl<'t> Sketch<'t> {
 
     fn wait(&mut self, waiter: Point, provider: Point) {
         let id = self.waits.len();
-        let next = [self.first_waits[waiter][0].replace(id), self.first_waits[provider][1].replace(id)];
+        let next = [replace(&mut self.first_waits[waiter][0], id), replace(&mut self.first_waits[provider][1], id)];
         self.waits.push(Wait { ends: [waiter, provider], next });
     }
 
@@ -122,28 +132,55 @@ impl<'t> Sketch<'t> {
 
     pub fn neighbours(&self, point: Point, direction: Direction) -> impl Iterator<Item = Point> {
         let side = direction as usize;
-        std::iter::successors(self.first_waits[point][side], move |&id| self.waits[id].next[side])
-            .map(move |id| self.waits[id].ends[1 - side])
+        std::iter::successors(self.waits.get(self.first_waits[point][side]), move |wait| {
+            self.waits.get(wait.next[side])
+        })
+        .map(move |wait| wait.ends[1 - side])
     }
 
-    /// For each point, whether a walk from `fresh` comes to it. `detours` may add points to go on to.
+    /// The objects of any kind and namespace that have the name of one of these.
+    pub fn namesakes(&self, points: &[Point]) -> Vec<Point> {
+        let names: HashSet<&[u8], Hasher> = points.iter().map(|&point| self.keys[name_of(point)].name).collect();
+        (0..self.keys.len()).filter(|&name| names.contains(self.keys[name].name)).map(ready).collect()
+    }
+
+    /// The Services and workloads of each namespace.
+    pub fn servers_by_namespace(&self) -> HashMap<&'t [u8], Vec<Point>, Hasher> {
+        let mut servers: HashMap<_, Vec<_>, _> = HashMap::default();
+        for (name, key) in self.keys.iter().enumerate() {
+            if key.kind.is_workload() || key.kind == Kind::Service {
+                servers.entry(key.namespace).or_default().push(ready(name));
+            }
+        }
+        servers
+    }
+
+    /// The points that a walk from `fresh` comes to. `detours` may add points to go on to.
     pub fn walk(
         &self,
         mut fresh: Vec<Point>,
         direction: Direction,
         detours: &mut dyn FnMut(Point, &mut Vec<Point>),
-    ) -> Vec<bool> {
-        let mut seen = vec![false; self.first_waits.len()];
+    ) -> Vec<Point> {
+        let (mut is_seen, mut seen) = (vec![false; self.first_waits.len()], Vec::new());
         while let Some(point) = fresh.pop() {
-            if !std::mem::replace(&mut seen[point], true) {
+            if !replace(&mut is_seen[point], true) {
+                seen.push(point);
                 fresh.extend(self.neighbours(point, direction));
                 detours(point, &mut fresh);
             }
         }
         seen
     }
+
+    /// The points that are among both.
+    pub fn common(&self, some: &[Point], others: &[Point]) -> Vec<Point> {
+        let mut is_among = vec![false; self.first_waits.len()];
+        some.iter().for_each(|&point| is_among[point] = true);
+        others.iter().copied().filter(|&point| is_among[point]).collect()
+    }
 }
 
 fn namespace(name: &[u8]) -> Key<'_> {
-    Key { kind: kinds::NAMESPACE.1.as_bytes(), namespace: &[], name }
+    Key { kind: Kind::Namespace, namespace: &[], name }
 }

@@ -2,7 +2,7 @@
 //!
 //! Strings are given as they are written, escapes and all. `None` means that the text is not JSON.
 
-pub(super) struct Skimmer<'t> {
+pub(crate) struct Skimmer<'t> {
     text: &'t [u8],
     at: usize,
 }
@@ -79,6 +79,7 @@ impl<'t> Skimmer<'t> {
     }
 
     /// Whether the next value opens with this bracket and holds something. If not, it is consumed.
+    #[inline(always)]
     fn opens(&mut self, bracket: u8) -> Option<bool> {
         if self.peek()? != bracket {
             return self.skip().map(|()| false);
@@ -89,6 +90,7 @@ impl<'t> Skimmer<'t> {
         Some(!is_empty)
     }
 
+    #[inline(always)]
     fn continues(&mut self) -> Option<bool> {
         match self.take()? {
             b',' => Some(true),
@@ -97,6 +99,7 @@ impl<'t> Skimmer<'t> {
         }
     }
 
+    #[inline(always)]
     fn key(&mut self) -> Option<&'t [u8]> {
         let key = self.string()?;
         (self.take()? == b':').then_some(key)
@@ -108,6 +111,21 @@ impl<'t> Skimmer<'t> {
         self.at = end_of_string(self.text, start)?;
         self.text.get(start..self.at - 1)
     }
+}
+
+/// The text of each item of a Kubernetes list. `None` if it is no list.
+pub fn items_of(list: &[u8]) -> Option<Vec<&[u8]>> {
+    let mut items = Vec::new();
+    visit_items(list, |json| json.spanned(Skimmer::skip).map(|item| items.push(item))).map(|()| items)
+}
+
+pub(crate) fn visit_items<'t>(list: &'t [u8], mut visit: impl FnMut(&mut Skimmer<'t>) -> Option<()>) -> Option<()> {
+    let mut has_items = false;
+    Skimmer::new(list).field(b"items", |json| {
+        has_items = json.peek()? == b'[';
+        json.items(&mut visit)
+    })?;
+    has_items.then_some(())
 }
 
 /// Just past the closing quote. Most of a list's bytes are in strings, so they are read eight at a time.

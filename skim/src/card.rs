@@ -1,40 +1,58 @@
 //! An index card for a stored object: what skimming its JSON shows of who it is and what it may wait for.
 
-use super::skim::Skimmer;
-use crate::object::kinds::{self, Kind};
-use crate::object::{Id, Object};
-use crate::waits::software::annotations::{NEEDS, PROVIDES};
+use crate::declares_waits;
+use crate::json::{Skimmer, visit_items};
 
-/// The kinds that get cards, because a cluster has them by the thousand.
-pub(super) const KINDS: [Kind<'static>; 8] = [
-    kinds::HELM_RELEASE,
-    kinds::KUSTOMIZATION,
-    kinds::OCI_REPOSITORY,
-    kinds::HELM_CHART,
-    kinds::SERVICE,
-    kinds::DEPLOYMENT,
-    kinds::STATEFUL_SET,
-    kinds::DAEMON_SET,
-];
-
-/// An object's name. The group is left out, which can only make more objects seem related.
+/// The kinds that get cards, because a cluster has them by the thousand, and the one that they all wait for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Key<'t> {
-    pub kind: &'t [u8],
+pub enum Kind {
+    HelmRelease,
+    Kustomization,
+    OciRepository,
+    HelmChart,
+    Service,
+    Deployment,
+    StatefulSet,
+    DaemonSet,
+    #[default]
+    Namespace,
+}
+
+impl Kind {
+    /// How many of them get cards.
+    pub const WITH_CARDS: usize = Self::Namespace as usize;
+
+    /// The kind of this name, if it gets cards.
+    pub fn named(name: &[u8]) -> Option<Self> {
+        Some(match name {
+            b"HelmRelease" => Self::HelmRelease,
+            b"Kustomization" => Self::Kustomization,
+            b"OCIRepository" => Self::OciRepository,
+            b"HelmChart" => Self::HelmChart,
+            b"Service" => Self::Service,
+            b"Deployment" => Self::Deployment,
+            b"StatefulSet" => Self::StatefulSet,
+            b"DaemonSet" => Self::DaemonSet,
+            _ => return None,
+        })
+    }
+
+    pub fn is_workload(self) -> bool {
+        matches!(self, Self::Deployment | Self::StatefulSet | Self::DaemonSet)
+    }
+}
+
+/// What tells one object from another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Key<'t> {
+    pub kind: Kind,
     pub namespace: &'t [u8],
     pub name: &'t [u8],
 }
 
-impl<'t> Key<'t> {
-    pub fn of(id: &'t Id) -> Self {
-        Self { kind: id.kind.as_bytes(), namespace: id.namespace.as_bytes(), name: id.name.as_bytes() }
-    }
-
-    pub fn is(&self, kind: Kind<'_>) -> bool {
-        self.kind == kind.1.as_bytes()
-    }
-
+impl Key<'_> {
     /// A reference that names no namespace means that of the object which holds it.
+    #[must_use]
     pub fn seen_from(self, holder: Self) -> Self {
         if self.namespace.is_empty() { Self { namespace: holder.namespace, ..self } } else { self }
     }
@@ -42,7 +60,7 @@ impl<'t> Key<'t> {
 
 /// What a card says of another object, or of software.
 #[derive(Clone, Copy)]
-pub(super) enum Note<'t> {
+pub enum Note<'t> {
     AppliedBy(Key<'t>),
     DependsOn(Key<'t>),
     Source(Key<'t>),
@@ -54,7 +72,7 @@ pub(super) enum Note<'t> {
 }
 
 #[derive(Default)]
-pub(super) struct Card<'t> {
+pub struct Card<'t> {
     pub json: &'t [u8],
     pub key: Key<'t>,
     pub notes: Vec<Note<'t>>,
@@ -67,9 +85,25 @@ pub(super) struct Card<'t> {
 }
 
 impl<'t> Card<'t> {
-    /// `None` unless the next value is an object with a name.
-    pub fn read(kind: &'t str, json: &mut Skimmer<'t>) -> Option<Self> {
-        let mut card = Self { key: Key { kind: kind.as_bytes(), ..Key::default() }, ..Self::default() };
+    /// A card for each item of a list. `None` unless it is a list of objects with names.
+    pub fn of_list(kind: Kind, list: &'t [u8]) -> Option<Vec<Self>> {
+        // Few stored objects are smaller than this.
+        let mut cards = Vec::with_capacity(list.len() / 512);
+        visit_items(list, |json| {
+            let card = Self::read(kind, json).filter(|card| !card.key.name.is_empty())?;
+            cards.push(card);
+            Some(())
+        })?;
+        Some(cards)
+    }
+
+    /// The card of one object, whose JSON may not say yet where it goes.
+    pub fn of(key: Key<'t>, json: &'t [u8]) -> Self {
+        Self { key, ..Self::read(key.kind, &mut Skimmer::new(json)).unwrap_or_default() }
+    }
+
+    fn read(kind: Kind, json: &mut Skimmer<'t>) -> Option<Self> {
+        let mut card = Self { key: Key { kind, ..Key::default() }, ..Self::default() };
         card.json = json.spanned(|json| {
             json.fields(|key, json| match key {
                 b"metadata" => card.read_metadata(json),
@@ -77,12 +111,11 @@ impl<'t> Card<'t> {
                 _ => json.skip(),
             })
         })?;
-        (!card.key.name.is_empty()).then_some(card)
+        Some(card)
     }
 
-    /// The card of an object that is parsed already, from its own JSON.
-    pub fn of(object: &'t Object, json: &'t [u8]) -> Self {
-        Self { key: Key::of(&object.id), ..Self::read(object.kind(), &mut Skimmer::new(json)).unwrap_or_default() }
+    pub fn has_source_of(&self, kind: Kind) -> bool {
+        self.notes.iter().any(|note| matches!(note, Note::Source(source) if source.kind == kind))
     }
 
     pub fn installer(&self) -> Option<Key<'t>> {
@@ -92,17 +125,13 @@ impl<'t> Card<'t> {
         })
     }
 
-    pub fn is_workload(&self) -> bool {
-        [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET].into_iter().any(|kind| self.key.is(kind))
-    }
-
     fn read_metadata(&mut self, json: &mut Skimmer<'t>) -> Option<()> {
         json.fields(|key, json| match key {
             b"name" => json.text(&mut self.key.name),
             b"namespace" => json.text(&mut self.key.namespace),
             b"labels" => self.read_labels(json),
             b"annotations" => json.fields(|key, json| {
-                self.notes.extend([NEEDS, PROVIDES].map(str::as_bytes).contains(&key).then_some(Note::Annotated));
+                self.notes.extend(declares_waits(key).then_some(Note::Annotated));
                 json.skip()
             }),
             _ => json.skip(),
@@ -111,7 +140,7 @@ impl<'t> Card<'t> {
 
     fn read_labels(&mut self, json: &mut Skimmer<'t>) -> Option<()> {
         let [mut release, mut layer] =
-            [kinds::HELM_RELEASE, kinds::KUSTOMIZATION].map(|kind| Key { kind: kind.1.as_bytes(), ..Key::default() });
+            [Kind::HelmRelease, Kind::Kustomization].map(|kind| Key { kind, ..Key::default() });
         json.fields(|key, json| match key {
             b"helm.toolkit.fluxcd.io/name" => json.text(&mut release.name),
             b"helm.toolkit.fluxcd.io/namespace" => json.text(&mut release.namespace),
@@ -163,16 +192,16 @@ impl<'t> Card<'t> {
     }
 
     fn read_reference(&mut self, json: &mut Skimmer<'t>, note: fn(Key<'t>) -> Note<'t>) -> Option<()> {
-        let mut other = Key::default();
+        let (mut kind, mut other) = (&[][..], Key::default());
         json.fields(|key, json| match key {
-            b"kind" => json.text(&mut other.kind),
+            b"kind" => json.text(&mut kind),
             b"namespace" => json.text(&mut other.namespace),
             b"name" => json.text(&mut other.name),
             _ => json.skip(),
         })?;
-        // Repositories of Git and Helm are never read.
-        let is_read = other.kind.is_empty() || KINDS.into_iter().any(|kind| other.is(kind));
-        self.notes.extend(is_read.then(|| note(other)));
+        // A dependency names no kind, because it is of the dependent's own.
+        let kind = if kind.is_empty() { Some(self.key.kind) } else { Kind::named(kind) };
+        self.notes.extend(kind.map(|kind| note(Key { kind, ..other })));
         Some(())
     }
 }

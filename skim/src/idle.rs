@@ -1,10 +1,10 @@
 //! Most requests change no wait. They are told from their text, before anything is parsed.
 
-use super::skim::Skimmer;
-use crate::waits::software::annotations::{NEEDS, PROVIDES};
+use crate::declares_waits;
+use crate::json::Skimmer;
 
 /// Whether it is for a subresource, or an update of only status, finalizers, labels or `spec.suspend`.
-pub(super) fn is_idle(payload: &[u8]) -> bool {
+pub fn is_idle(payload: &[u8]) -> bool {
     let (mut operation, mut subresource) = (&[][..], &[][..]);
     let (mut new, mut old) = (None, None);
     let read = Skimmer::new(payload).field(b"request", |json| {
@@ -32,9 +32,7 @@ fn read_waits<'t>(json: &mut Skimmer<'t>, into: &mut Option<Vec<[&'t [u8]; 2]>>)
     };
     json.fields(|key, json| match key {
         b"spec" => json.fields(|key, json| keep(key != b"suspend", key, json)),
-        b"metadata" => json.field(b"annotations", |json| {
-            json.fields(|key, json| keep([NEEDS, PROVIDES].map(str::as_bytes).contains(&key), key, json))
-        }),
+        b"metadata" => json.field(b"annotations", |json| json.fields(|key, json| keep(declares_waits(key), key, json))),
         _ => keep(key == b"webhooks", key, json),
     })
 }

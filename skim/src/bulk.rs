@@ -14,7 +14,7 @@ const BULK: [(&str, &str); 7] = [
 const READ: [&str; 2] = ["Corefile", "resource.customizations"];
 
 /// The manifest without its bulk, but for that of the kinds that are to be read whole.
-pub(super) fn without(manifest: &str, is_read_whole: &dyn Fn(&str) -> bool) -> String {
+pub fn without(manifest: &str, is_read_whole: &dyn Fn(&str) -> bool) -> String {
     let cut: Vec<_> = BULK.iter().filter(|(kind, _)| !is_read_whole(kind)).collect();
     let mut kept = String::new();
     let mut document: Vec<&str> = Vec::new();
