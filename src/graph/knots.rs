@@ -9,6 +9,10 @@ use super::{Node, Solution, WaitId};
 
 /// Bounds the search for the shortest chain, which is quadratic if every member is tried as its start.
 const CHAIN_SEARCH_BUDGET: usize = 100_000;
+/// Thousands of knots may each hold up the same thousands of milestones. All together may follow this many waits,
+/// and those that come after only a few each.
+pub(super) const FALLOUT_STEPS: usize = 1_000_000;
+const LEAST_FALLOUT_STEPS: usize = 64;
 
 /// A set of milestones that would stay stuck even if all the others were reached.
 #[derive(Debug, PartialEq)]
@@ -102,14 +106,20 @@ impl<W> Solution<'_, W> {
         Some(chain)
     }
 
-    /// The stuck milestones that wait, however indirectly, for any of `roots`.
+    /// The stuck milestones that wait, however indirectly, for any of `roots`; only some of them once very many
+    /// have been counted.
     pub fn fallout(&self, roots: &[Node]) -> BTreeSet<Node> {
+        let mut steps = self.fallout_steps.get() + LEAST_FALLOUT_STEPS;
         let mut seen = BTreeSet::new();
         let mut fresh = roots.to_vec();
         while let Some(node) = fresh.pop() {
-            let waiters = self.graph.met_by[node].iter().filter(|&&id| self.unmet[id]);
-            fresh.extend(waiters.map(|&id| self.graph.wait(id).waiter).filter(|&waiter| seen.insert(waiter)));
+            let waits = &self.graph.met_by[node];
+            let waits = &waits[..waits.len().min(steps)];
+            steps -= waits.len();
+            let waiters = waits.iter().filter(|&&id| self.unmet[id]).map(|&id| self.graph.wait(id).waiter);
+            fresh.extend(waiters.filter(|&waiter| seen.insert(waiter)));
         }
+        self.fallout_steps.update(|left| left.min(steps));
         seen
     }
 }

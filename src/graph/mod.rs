@@ -1,8 +1,12 @@
 //! Milestones, waits and the solver. Nothing here knows any tool.
 
+mod hindrance;
 mod knots;
 #[cfg(test)]
 mod tests;
+
+use std::cell::Cell;
+use std::collections::HashSet;
 
 pub(crate) use knots::Knot;
 
@@ -83,19 +87,16 @@ impl<W> Graph<W> {
                 }
             }
         }
-        Solution { graph: self, reached, unmet }
+        Solution { graph: self, reached, unmet, fallout_steps: Cell::new(knots::FALLOUT_STEPS + self.waits.len()) }
     }
 
-    /// For each milestone, whether `node` waits for it, however indirectly and whichever provider is used.
-    pub fn upstream(&self, node: Node, applies: impl Fn(&W) -> bool) -> Vec<bool> {
-        let mut seen = vec![false; self.waits_of.len()];
+    /// The milestones that `node` waits for, however indirectly and whichever provider is used.
+    pub fn upstream(&self, node: Node, applies: impl Fn(&W) -> bool) -> HashSet<Node> {
+        let mut seen = HashSet::new();
         let mut fresh = vec![node];
         while let Some(node) = fresh.pop() {
-            for &provider in self.waits_of(node).filter(|wait| applies(&wait.why)).flat_map(|wait| &wait.providers) {
-                if !std::mem::replace(&mut seen[provider], true) {
-                    fresh.push(provider);
-                }
-            }
+            let providers = self.waits_of(node).filter(|wait| applies(&wait.why)).flat_map(|wait| &wait.providers);
+            fresh.extend(providers.filter(|&&provider| seen.insert(provider)));
         }
         seen
     }
@@ -106,6 +107,8 @@ pub(crate) struct Solution<'g, W> {
     graph: &'g Graph<W>,
     reached: Vec<bool>,
     unmet: Vec<bool>,
+    /// How many more waits may be followed to count fallout.
+    fallout_steps: Cell<usize>,
 }
 
 impl<W> Solution<'_, W> {

@@ -52,6 +52,16 @@ proptest! {
     }
 
     #[test]
+    fn holding_back_loses_what_solving_again_would(waits in waits(), held in vec(0..NODES, 0..3)) {
+        let graph = graph(NODES, &waits);
+        let solution = graph.solve(|()| true, |_| None);
+        let (lost, _) = solution.lost_without(&held, |()| true);
+        let again = simulate(&waits, |node| held.contains(&node).then_some(false));
+        let expected = (0..NODES).filter(|&node| solution.reached(node) && !again[node]);
+        prop_assert_eq!(lost, expected.collect());
+    }
+
+    #[test]
     fn each_knot_sticks_on_its_own_and_together_they_explain_everything(waits in waits()) {
         let graph = graph(NODES, &waits);
         let solution = graph.solve(|()| true, |_| None);

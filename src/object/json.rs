@@ -1,5 +1,7 @@
 //! Lenient access to JSON: a field that is absent or of the wrong type reads as unset.
 
+use std::borrow::BorrowMut;
+
 use serde_json::Value;
 
 /// Paths are dotted, and name map keys without dots.
@@ -34,7 +36,13 @@ pub(crate) trait Json {
 
 impl Json for Value {
     fn at(&self, path: &str) -> &Value {
-        path.split('.').fold(self, |value, key| &value[key])
+        // Most paths that are asked for end early, and `split` is slow on so short a text.
+        let (mut value, mut rest) = (self, path);
+        while let Value::Object(fields) = value {
+            let Some(dot) = rest.bytes().position(|byte| byte == b'.') else { return &value[rest] };
+            (value, rest) = (fields.get(&rest[..dot]).unwrap_or(&Value::Null), &rest[dot + 1..]);
+        }
+        &Value::Null
     }
 }
 
@@ -62,10 +70,10 @@ pub(crate) fn keys(field: &str) -> Vec<&str> {
 }
 
 /// Sets or removes a field. An index just past the end of a list appends. What does not fit is left as it is.
-pub(crate) fn edit(root: &mut Value, field: &str, new: Option<Value>) -> Option<()> {
+pub(crate) fn edit(root: &mut impl BorrowMut<Value>, field: &str, new: Option<Value>) -> Option<()> {
     let keys = keys(field);
     let (last, parents) = keys.split_last()?;
-    let mut value = root;
+    let mut value: &mut Value = root.borrow_mut();
     for key in parents {
         value = slot(value, key)?;
     }

@@ -1,12 +1,16 @@
 //! Kubernetes objects, the fields of them that the analysis reads, and where they were written.
 
+mod body;
 mod conditions;
+mod document;
 pub(crate) mod json;
 pub(crate) mod kinds;
+mod lines;
 pub(crate) mod pod;
 mod read;
 pub(crate) mod script;
 pub(crate) mod selector;
+mod syntax;
 pub(crate) mod webhook;
 
 use std::fmt;
@@ -18,6 +22,7 @@ pub(crate) use json::Json;
 pub use read::{read_objects, read_values};
 
 use crate::report::Location;
+use body::Body;
 use read::Origin;
 
 /// What tells one object from another. The order of the fields keeps a kind, and a namespace in it, together.
@@ -71,13 +76,17 @@ impl Object {
     /// The object that `json` describes, unless it lacks `apiVersion`, `kind` or a name.
     /// One that carries a status or a `resourceVersion` is taken to exist in a cluster.
     pub fn new(json: Value) -> Option<Self> {
+        Self::of_body(json.into())
+    }
+
+    fn of_body(json: Body) -> Option<Self> {
         let kind = (kinds::group_of(json.text("apiVersion")?), json.text("kind")?);
         let name = json::scalar(json.at("metadata.name")).filter(|name| !name.is_empty());
         let name = name.or_else(|| json.text("metadata.generateName").map(str::to_owned))?;
         let namespace = json::scalar(json.at("metadata.namespace")).unwrap_or_default();
         let id = Arc::new(Id::new(kind, &namespace, &name));
-        let stored = json.text("metadata.resourceVersion").is_some() || says_something(&json["status"]);
-        Some(Self { id, json: Arc::new(json), origin: None, installer: None, stored })
+        let stored = json.text("metadata.resourceVersion").is_some() || says_something(json.at("status"));
+        Some(Self { id, json: Arc::new(json.into_value()), origin: None, installer: None, stored })
     }
 
     /// Stands for a run of Helm that no HelmRelease describes. Its objects say so with [`Object::applied_by`].
@@ -94,6 +103,11 @@ impl Object {
     /// The object as it was read.
     pub fn json(&self) -> &Value {
         &self.json
+    }
+
+    /// The field at a dotted path such as `spec.chart`, or null. It takes less memory than a way through [`Self::json`].
+    pub fn field(&self, path: &str) -> &Value {
+        self.json.at(path)
     }
 
     /// Its API group, which is empty for the core group.
@@ -148,6 +162,11 @@ impl Object {
         self
     }
 
+    /// Its content, to be edited. Its identity stays.
+    pub(crate) fn json_mut(&mut self) -> &mut Value {
+        Arc::make_mut(&mut self.json)
+    }
+
     /// Gives it other content under the same identity.
     pub(crate) fn set_json(&mut self, json: Value) {
         self.json = Arc::new(json);
@@ -173,6 +192,11 @@ impl Object {
     /// Whether Helm leaves it behind when its release is uninstalled, or no longer holds it.
     pub(crate) fn is_kept_by_helm(&self) -> bool {
         self.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+    }
+
+    /// The group and kind that a CRD defines.
+    pub(crate) fn defined_kind(&self) -> Option<kinds::Kind<'_>> {
+        self.is(kinds::CRD).then(|| self.text("spec.group").zip(self.text("spec.names.kind")))?
     }
 
     /// How many pods a workload asks for.
@@ -202,7 +226,7 @@ impl Object {
 
 impl Json for Object {
     fn at(&self, path: &str) -> &Value {
-        self.json.at(path)
+        self.field(path)
     }
 }
 

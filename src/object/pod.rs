@@ -58,6 +58,13 @@ impl<'a> Pod<'a> {
         self.workload.replicas()
     }
 
+    /// What the names of the claims that are made from its templates start with.
+    pub fn claim_prefixes(&self) -> impl Iterator<Item = String> + use<'a> {
+        let workload = self.workload;
+        let templates = workload.items("spec.volumeClaimTemplates").iter();
+        templates.filter_map(move |template| Some(format!("{}-{}-", template.text("metadata.name")?, workload.name())))
+    }
+
     /// Whether it is meant to finish rather than to serve.
     pub fn runs_once(&self) -> bool {
         self.workload.group() == "batch" || matches!(self.spec.text("restartPolicy"), Some("Never" | "OnFailure"))

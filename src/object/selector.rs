@@ -91,7 +91,31 @@ impl Labels {
     }
 }
 
-fn is_added_to_pods(key: &str) -> bool {
+/// A selector's word that a label must have one of some values.
+pub(crate) struct Demand<'a> {
+    pub label: &'a str,
+    pub values: Vec<String>,
+}
+
+/// Those of a map of labels, such as a Service's selector.
+pub(crate) fn demanded_pairs(pairs: &Value) -> impl Iterator<Item = Demand<'_>> {
+    pairs
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(label, value)| Demand { label, values: Vec::from_iter(scalar(value)) })
+}
+
+/// Those of a `LabelSelector`.
+pub(crate) fn demands(selector: &Value) -> impl Iterator<Item = Demand<'_>> {
+    let expressions = selector.items("matchExpressions").iter().filter(|expression| expression["operator"] == "In");
+    demanded_pairs(&selector["matchLabels"]).chain(expressions.filter_map(|expression| {
+        let values = expression.items("values").iter().filter_map(scalar).collect();
+        Some(Demand { label: expression.text("key")?, values })
+    }))
+}
+
+pub(crate) fn is_added_to_pods(key: &str) -> bool {
     let by_controller = ["batch.", "apps.", "statefulset."].iter().find_map(|prefix| key.strip_prefix(prefix));
     ADDED_TO_PODS.iter().any(|added| *added == key || by_controller.is_some_and(|rest| rest.starts_with(added)))
 }

@@ -1,5 +1,7 @@
 //! Whether the API server calls a webhook for a request. `None` means that it cannot be known.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::kinds::ADMISSION_GROUP;
@@ -19,7 +21,7 @@ pub(crate) struct Attributes {
     /// Empty for a cluster-scoped object.
     pub namespace: String,
     pub labels: Labels,
-    pub namespace_labels: Labels,
+    pub namespace_labels: Rc<Labels>,
     /// The object that is written, or the workload whose template it is made from.
     pub object: Option<Object>,
     pub is_from_template: bool,

@@ -1,5 +1,6 @@
 //! The one wait graph of an install, and the means by which each tool adds to it.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::kubernetes::webhooks::{Race, Webhook};
@@ -8,7 +9,8 @@ use super::wait::{Cause, Milestone, Scope, Stage, Step, Wait};
 use crate::catalog::{Catalog, Component, Entry, Need};
 use crate::graph::{Graph, Node, Solution};
 use crate::object::json::is_unresolved;
-use crate::object::kinds;
+use crate::object::pod::Pod;
+use crate::object::{Object, kinds};
 use crate::{Evidence, Settings};
 
 pub(crate) struct Model<'a> {
@@ -33,6 +35,9 @@ pub(crate) struct Model<'a> {
     pub(super) unseen_services: Vec<(Obj, &'a crate::catalog::entry::Service)>,
     /// The releases that take over a chart which was installed beforehand, and so is up already.
     pub(super) adopters: BTreeSet<Obj>,
+    /// Of each cluster, one node for each set of taints that its nodes have.
+    pub(super) taint_samples: BTreeMap<Cluster, Vec<&'a Object>>,
+    known_servers: OnceCell<Vec<Obj>>,
     nodes: HashMap<Milestone, Node>,
     needs: Vec<(Node, Cluster, Need, Wait)>,
     providers: BTreeMap<(Cluster, Need), Vec<(Node, Certainty)>>,
@@ -68,6 +73,8 @@ impl<'a> Model<'a> {
             submitted_at: HashMap::new(),
             unseen_services: Vec::new(),
             adopters: BTreeSet::new(),
+            taint_samples: BTreeMap::new(),
+            known_servers: OnceCell::new(),
             nodes: HashMap::new(),
             needs: Vec::new(),
             providers: BTreeMap::new(),
@@ -107,6 +114,17 @@ impl<'a> Model<'a> {
             Milestone::Of(object, _) => Some(object),
             Milestone::Has(..) => None,
         }
+    }
+
+    /// The Deployments of a cluster that run an image of the catalog's.
+    pub(super) fn known_servers(&self, cluster: Cluster) -> impl Iterator<Item = (Obj, Pod<'a>)> {
+        let view = self.view;
+        let is_known = |pod: Pod<'_>| pod.containers().any(|container| self.catalog.image(container.image()).is_some());
+        let all = self.known_servers.get_or_init(|| {
+            view.of_kind(kinds::DEPLOYMENT).filter(|&server| Pod::of(&view[server]).is_some_and(is_known)).collect()
+        });
+        let here = all.iter().filter(move |&&server| view.cluster(server) == cluster);
+        here.filter_map(move |&server| Some((server, Pod::of(&view[server])?)))
     }
 
     /// Where in its installer's run an object is created.
@@ -177,15 +195,16 @@ impl<'a> Model<'a> {
     }
 
     pub(super) fn providers_of(&self, cluster: Cluster, need: &Need) -> Vec<(Node, Certainty)> {
-        let first = match need {
-            Need::Crd { group, .. } => Need::Crd { group: group.clone(), kind: None },
-            other => other.clone(),
-        };
-        (self.providers.range((cluster, first.clone())..))
-            .take_while(|((found_in, offered), _)| *found_in == cluster && first.covers(offered))
-            .filter(|((_, offered), _)| offered.covers(need))
-            .flat_map(|(_, providers)| providers.iter().copied())
-            .collect()
+        let of = |need: Need| self.providers.get(&(cluster, need)).into_iter().flatten().copied();
+        match need {
+            Need::Crd { group, kind: Some(_) } => {
+                of(Need::Crd { group: group.clone(), kind: None }).chain(of(need.clone())).collect()
+            }
+            _ => (self.providers.range((cluster, need.clone())..))
+                .take_while(|((found_in, offered), _)| *found_in == cluster && need.covers(offered))
+                .flat_map(|(_, providers)| providers.iter().copied())
+                .collect(),
+        }
     }
 
     /// Joins each need to its providers, once all of them are known.

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{argocd, helm, terraform};
 use crate::Installer;
 use crate::install::Facts;
-use crate::object::{Id, Object, kinds};
+use crate::object::{Id, Json, Object, kinds};
 
 /// The installer that an object's labels and annotations name, whether or not it is in view.
 pub(crate) fn stamped_installer(object: &Object) -> Option<Id> {
@@ -54,7 +54,7 @@ pub(super) fn assign(objects: &mut Vec<Object>, facts: &Facts) {
     };
     for object in objects.iter_mut().filter(|object| object.installer.is_none()) {
         // An operator's objects often inherit the labels of their owner, which is what the installer applied.
-        if object.json["metadata"]["ownerReferences"][0].is_null() {
+        if object.at("metadata.ownerReferences")[0].is_null() {
             object.installer = stamped_installer(object).and_then(find);
         }
     }
@@ -77,7 +77,7 @@ fn group_loose_objects(objects: &mut Vec<Object>, facts: &Facts) {
     let loose = || objects.iter().filter(|object| is_loose(object));
     let has_bare_hooks = loose().any(|object| release(object).is_none() && object.annotation(helm::HOOK).is_some());
     let is_for_argo_cd = |object: &Object| {
-        [argocd::HOOK, argocd::WAVE].iter().any(|&key| !object.json["metadata"]["annotations"][key].is_null())
+        [argocd::HOOK, argocd::WAVE].iter().any(|&key| !object.at("metadata.annotations")[key].is_null())
     };
     let everything = match facts.installer {
         Some(Installer::Kubectl) => return,

@@ -1,10 +1,12 @@
 //! An install's objects in a canonical order, each with its namespace, its installer and its cluster.
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
+use super::search::Indexes;
 use super::{argocd, flux, helm, ownership, terraform};
 use crate::catalog::Catalog;
 use crate::install::{Facts, Install};
@@ -18,20 +20,24 @@ pub(crate) type Cluster = usize;
 pub(crate) const LOCAL: Cluster = 0;
 /// Installers nest a few levels deep. This ends the walk when they own each other.
 const MAX_NESTING: usize = 32;
-/// Matching selectors and webhooks against objects grows with the square of a cluster, and a policy has a deadline.
+/// Selectors and webhooks can each match everything, and a policy has a deadline.
 const ADMISSION_COMPARISONS: usize = 1_000_000;
-const COMPARISONS: usize = 100_000_000;
+const COMPARISONS: usize = 50_000_000;
+/// Each request that a webhook is called for becomes a wait, and those take memory.
+const ADMISSION_CALLS: usize = 100_000;
+const CALLS: usize = 2_000_000;
 
 pub(crate) struct View {
     pub objects: Vec<Object>,
     pub facts: Facts,
     /// Some object exists in a cluster now.
     pub is_live: bool,
-    /// The objects that set a workload's replicas.
-    pub scalers: Vec<Obj>,
+    pub(super) indexes: Indexes,
     installers: Vec<Option<Obj>>,
     members: Vec<Vec<Obj>>,
     targets: Vec<Cluster>,
+    /// The objects in order of their cluster.
+    by_cluster: Vec<Obj>,
     /// How many more pairs may be compared. `None` once something was left out for want of them.
     comparisons: Cell<Option<usize>>,
 }
@@ -53,7 +59,6 @@ impl View {
                 members[*installer].push(member);
             }
         }
-        let scalers = (0..objects.len()).filter(|&at| objects[at].at("spec.scaleTargetRef").is_object()).collect();
         let comparisons =
             Cell::new(Some(if install.facts.request.is_some() { ADMISSION_COMPARISONS } else { COMPARISONS }));
         let is_live = install.facts.request.is_some() || objects.iter().any(|object| object.stored);
@@ -61,13 +66,17 @@ impl View {
             objects,
             facts: install.facts.clone(),
             is_live,
-            scalers,
+            indexes: Indexes::default(),
             installers,
             members,
             targets: Vec::new(),
+            by_cluster: Vec::new(),
             comparisons,
         };
         view.targets = view.number_clusters();
+        let mut by_cluster = Vec::from_iter(view.all());
+        by_cluster.sort_by_key(|&object| view.cluster(object));
+        view.by_cluster = by_cluster;
         view
     }
 
@@ -76,7 +85,7 @@ impl View {
     }
 
     pub fn of_kind(&self, kind: Kind<'_>) -> Range<Obj> {
-        self.range(|id| id.kind().cmp(&kind))
+        equal_range(&self.objects, |object| object.id.kind().cmp(&kind))
     }
 
     pub fn in_namespace(
@@ -84,20 +93,18 @@ impl View {
         cluster: Cluster,
         kind: Kind<'_>,
         namespace: &str,
-    ) -> impl Iterator<Item = Obj> + use<'_> {
-        self.range(|id| (id.kind(), id.namespace.as_str()).cmp(&(kind, namespace)))
-            .filter(move |&found| self.cluster(found) == cluster)
+    ) -> impl ExactSizeIterator<Item = Obj> + use<'_> {
+        self.in_cluster(cluster, |id| (id.kind(), id.namespace.as_str()).cmp(&(kind, namespace))).iter().copied()
     }
 
     /// Several installers may apply an object of the same name.
     pub fn named(&self, cluster: Cluster, kind: Kind<'_>, namespace: &str, name: &str) -> Vec<Obj> {
-        let range = self.range(|id| (id.kind(), &*id.namespace, &*id.name).cmp(&(kind, namespace, name)));
-        range.filter(|&found| self.cluster(found) == cluster).collect()
+        self.in_cluster(cluster, |id| (id.kind(), &*id.namespace, &*id.name).cmp(&(kind, namespace, name))).to_vec()
     }
 
-    fn range(&self, compare: impl Fn(&Id) -> std::cmp::Ordering) -> Range<Obj> {
-        let start = self.objects.partition_point(|object| compare(&object.id).is_lt());
-        start..start + self.objects[start..].partition_point(|object| compare(&object.id).is_eq())
+    fn in_cluster(&self, cluster: Cluster, compare: impl Fn(&Id) -> Ordering) -> &[Obj] {
+        let compare = |&object: &Obj| self.cluster(object).cmp(&cluster).then_with(|| compare(&self[object].id));
+        &self.by_cluster[equal_range(&self.by_cluster, compare)]
     }
 
     pub fn installer(&self, object: Obj) -> Option<Obj> {
@@ -139,6 +146,14 @@ impl View {
         self.is_exhaustive()
     }
 
+    /// The same for this many calls of webhooks in all.
+    pub fn affords_calls(&self, calls: usize) -> bool {
+        if calls > if self.facts.request.is_some() { ADMISSION_CALLS } else { CALLS } {
+            self.comparisons.set(None);
+        }
+        self.is_exhaustive()
+    }
+
     pub fn is_exhaustive(&self) -> bool {
         self.comparisons.get().is_some()
     }
@@ -162,6 +177,17 @@ impl Index<Obj> for View {
     fn index(&self, object: Obj) -> &Object {
         &self.objects[object]
     }
+}
+
+fn equal_range<T>(sorted: &[T], compare: impl Fn(&T) -> Ordering) -> Range<usize> {
+    let start = sorted.partition_point(|item| compare(item).is_lt());
+    let rest = &sorted[start..];
+    // Most ranges hold one object or none, so the end is looked for nearby first.
+    let mut reach = 1;
+    while rest.get(reach).is_some_and(|item| compare(item).is_eq()) {
+        reach *= 2;
+    }
+    start..start + rest[..reach.min(rest.len())].partition_point(|item| compare(item).is_eq())
 }
 
 /// What tells the cluster that an installer reaches out to from others.
@@ -190,7 +216,10 @@ pub(crate) fn target_namespace(installer: &Object) -> Option<&str> {
 /// Objects with the same name are ordered by content, so that the order of the input never shows.
 fn sort(objects: &mut [Object]) {
     objects.sort_by(|a, b| {
-        (&a.id, &a.installer).cmp(&(&b.id, &b.installer)).then_with(|| a.json.to_string().cmp(&b.json.to_string()))
+        (&a.id, &a.installer).cmp(&(&b.id, &b.installer)).then_with(|| match a.json == b.json {
+            true => Ordering::Equal,
+            false => a.json.to_string().cmp(&b.json.to_string()),
+        })
     });
 }
 
@@ -204,7 +233,7 @@ fn installer_positions(objects: &[Object]) -> Vec<Option<Obj>> {
 fn place_in_namespaces(objects: &mut [Object], facts: &Facts, catalog: &Catalog<'_>) {
     let cluster_wide: BTreeSet<Kind<'_>> = (objects.iter())
         .filter(|crd| crd.is(kinds::CRD) && crd.at("spec.scope") == "Cluster")
-        .filter_map(|crd| Some((crd.text("spec.group")?, crd.text("spec.names.kind")?)))
+        .filter_map(Object::defined_kind)
         .chain(
             catalog
                 .entries()

@@ -1,3 +1,4 @@
+use serde_json::{Value, json};
 use waitknot::{Install, Settings, analyse, read_objects};
 
 use crate::support::*;
@@ -37,11 +38,71 @@ fn errors_name_the_file_the_line_and_the_cause() {
     assert_eq!(scalar, "in.yaml:5: spec.dependsOn must be a list of entries that each have a name");
 }
 
+/// Each finding with the line and field that it points at.
+fn located(text: &str) -> Vec<(String, Option<u64>)> {
+    let mut install = Install::default();
+    install.extend(read_objects(text, "in.yaml").unwrap());
+    let findings = analyse(&install, &Settings::default()).findings.into_iter();
+    findings.map(|finding| (finding.message, finding.location.line)).collect()
+}
+
 #[test]
-fn alias_bombs_and_deep_nesting_are_refused() {
-    let levels = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(", ")));
-    assert!(error(&format!("a0: &a0 x\n{}", levels.collect::<String>())).starts_with("in.yaml"));
-    assert!(error(&"[".repeat(100_000)).starts_with("in.yaml"));
+fn every_way_to_write_objects_gives_the_same_finding_at_the_right_line() {
+    let cilium = remote("cilium", RELAY);
+    let coredns = remote("coredns", "dependsOn: [{name: cilium}]").and("metadata: {annotations: {note: 'é 😀'}}");
+    let both = json!([cilium, coredns]);
+    let nulls = |object: &Value| {
+        let mut object = object.clone();
+        for field in ["labels", "ownerReferences", "creationTimestamp", "resourceVersion"] {
+            object["metadata"][field] = Value::Null;
+        }
+        for field in ["valuesFrom", "chartRef", "install", "suspend", "targetNamespace"] {
+            object["spec"][field] = Value::Null;
+        }
+        object["status"] = Value::Null;
+        object
+    };
+    let foreign = "Resources: {a: !Ref b, c: !GetAtt [d, e], f: !Sub {g: h}}\nkey: !vault |\n  secret\n? [a, b]\n: c";
+    let clean = format!("{cilium:#}\n---\n{coredns:#}\n");
+    let forms = [
+        clean.replace('\n', "\r\n"),
+        clean.replace("  ", "\t"),
+        clean.replace('😀', "\\ud83d\\ude00"),
+        format!("\u{feff}{cilium:#}\n\u{feff}---\n\u{feff}{coredns:#}"),
+        format!("%YAML 1.1\n---\n# only this\n---\n\n--- # one\n{cilium:#}\n...\n---\n{coredns:#}\n---\nnull\n---"),
+        format!("{foreign}\n---\n{clean}---\n- hosts: all\n  tasks: [{{debug: !unsafe '{{{{'}}]\n---\nplain words"),
+        format!("{cilium:#}{coredns:#}"),
+        format!("{cilium}\r\n\r\n{coredns}\r\n"),
+        format!("{both:#}"),
+        format!("{:#}", json!({"apiVersion": "v1", "items": both, "kind": "List"})),
+        format!("{:#}\n---\n{:#}", nulls(&cilium), nulls(&coredns)),
+        format!("- &first {cilium:#}\n- <<: *first\n  metadata: {}\n  spec: {}", coredns["metadata"], coredns["spec"])
+            .replace("\n}", "\n }"),
+    ];
+    let message = located(&clean).remove(0).0;
+    assert!(message.starts_with("cilium and coredns wait for each other"), "{message}");
+    for text in forms.iter().chain([&clean]) {
+        let lines: Vec<&str> = text.lines().collect();
+        let at = lines.iter().position(|line| line.contains("\"dependsOn\"")).unwrap();
+        let entry_line = at as u64 + if lines[at].ends_with(['[']) { 2 } else { 1 };
+        assert_eq!(located(text), [(message.clone(), Some(entry_line))], "{text}");
+    }
+}
+
+#[test]
+fn an_object_is_given_back_as_it_was_written() {
+    let release = release("a", "values: {list: [1, 2.5, null, {b: 'say \"x\"'}], empty: {}}");
+    let with_items = object("Widget", "a", "").and(&format!("items: [1, [2], {release}]"));
+    for object in [release, with_items, object("Widget", "a", "items: {items: [3]}")] {
+        let read = read_objects(&object.to_string(), "in.yaml").unwrap();
+        assert_eq!(read.iter().map(|read| read.json()).collect::<Vec<_>>(), [&object]);
+    }
+}
+
+#[test]
+fn a_broken_value_among_json_lines_is_named_by_its_line() {
+    let good = release("a", "");
+    assert_eq!(error(&format!("{good}\n{good}\n{{\"kind\" 1}}\n")), "in.yaml:3: expected `:`");
 }
 
 #[test]

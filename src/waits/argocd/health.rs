@@ -14,5 +14,5 @@ pub(in crate::waits) fn is_customised(view: &View, object: &Object) -> bool {
         !config.at("data")[format!("resource.customizations.health.{}", name('_'))].is_null()
             || (in_one_key.contains("health.lua") && in_one_key.lines().any(|line| line.trim_end() == name('/') + ":"))
     };
-    view.objects[view.of_kind(kinds::CONFIG_MAP)].iter().filter(|config| config.name() == "argocd-cm").any(customises)
+    view.namesakes(kinds::CONFIG_MAP, "argocd-cm").map(|config| &view[config]).any(customises)
 }

@@ -3,7 +3,7 @@
 mod charts;
 pub(super) mod health;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::helm::{self, Run};
 use super::kubernetes::readiness::{self, Waiter, Waiting};
@@ -77,9 +77,10 @@ pub(super) fn add(model: &mut Model<'_>, sync: Obj) {
 
     // Before any wave, every kind must be known, unless its CRD is in this sync.
     let mut gate = model.gate(sync, started);
+    let defined: BTreeSet<_> = members.iter().filter_map(|&member| view[member].defined_kind()).collect();
     for &member in members.iter().filter(|_| !has_option(SKIP_DRY_RUN)) {
         let is_skipped = view[member].annotation_list(SYNC_OPTIONS).any(|option| option == SKIP_DRY_RUN);
-        if !is_skipped && !crds(view, sync).any(|crd| defines(&view[crd], &view[member])) {
+        if !is_skipped && !defined.contains(&view[member].id.kind()) {
             submission::needs_kind(model, gate, member);
         }
     }
@@ -100,32 +101,26 @@ pub(super) fn add(model: &mut Model<'_>, sync: Obj) {
     charts::add(model, sync, Run { applied: started, waited: ready }, WAITING);
 }
 
-fn crds(view: &View, sync: Obj) -> impl Iterator<Item = Obj> {
-    let (members, all) = (view.members(sync), view.of_kind(kinds::CRD));
-    members[members.partition_point(|&member| member < all.start)..]
-        .iter()
-        .copied()
-        .take_while(move |member| all.contains(member))
-}
-
-fn defines(crd: &Object, object: &Object) -> bool {
-    crd.at("spec.names.kind") == object.kind() && crd.at("spec.group") == object.group()
-}
-
 /// A Namespace or a CRD is hoisted into the wave of its first user.
 fn waves(view: &View, sync: Obj) -> BTreeMap<(Phase, i64), Vec<Obj>> {
     let members = view.members(sync);
     let own = |object: &Object| (phase(object).unwrap_or(Phase::Sync), wave(object));
+    let (mut first_in, mut first_of) = (BTreeMap::new(), BTreeMap::new());
+    for user in members.iter().map(|&member| &view[member]) {
+        let turn = own(user);
+        for first in [first_in.entry(user.namespace()).or_insert(turn), first_of.entry(user.id.kind()).or_insert(turn)]
+        {
+            *first = turn.min(*first);
+        }
+    }
     let mut waves: BTreeMap<_, Vec<Obj>> = BTreeMap::new();
     for &member in members {
         let object = &view[member];
-        let is_hoisted = object.id.is_any(&[kinds::NAMESPACE, kinds::CRD]);
-        let uses_it = |user: &&Object| match object.is(kinds::NAMESPACE) {
-            true => user.namespace() == object.name(),
-            false => defines(object, user),
+        let first_use = match object.defined_kind() {
+            Some(kind) => first_of.get(&kind),
+            None => first_in.get(object.name()).filter(|_| object.is(kinds::NAMESPACE)),
         };
-        let users = members.iter().take_while(|_| is_hoisted).map(|&user| &view[user]).filter(uses_it);
-        waves.entry(users.map(own).fold(own(object), Ord::min)).or_default().push(member);
+        waves.entry(first_use.copied().into_iter().fold(own(object), Ord::min)).or_default().push(member);
     }
     waves
 }

@@ -1,5 +1,7 @@
 //! A HelmRelease: its prerequisites, then Helm.
 
+use serde_json::Value;
+
 use crate::Evidence;
 use crate::catalog::Need;
 use crate::object::{Json, Object, kinds};
@@ -40,9 +42,12 @@ pub(in crate::waits) fn add(model: &mut Model<'_>, release: Obj) {
     }
 
     let values_from = object.items("spec.valuesFrom");
+    let names = chart_names(view, release);
+    // Reading values unpacks them.
+    let is_known = names.iter().any(|name| model.catalog.chart(name).is_some());
     let chart = Chart {
-        names: chart_names(view, release),
-        values: object.at("spec.values"),
+        names,
+        values: if is_known { object.at("spec.values") } else { &Value::Null },
         values_field: "spec.values",
         has_unseen_values: values_from.iter().any(|source| source.text("targetPath").is_none()),
         overridden: values_from.iter().filter_map(|source| source.text("targetPath")).collect(),

@@ -93,17 +93,17 @@ fn depends_on(model: &mut Model<'_>, started: Node, installer: Obj, dependency: 
 fn may_be_placed_later(view: &View, dependent: Obj, dependency: &Value) -> bool {
     let is_unplaced =
         |object: Obj| view[object].text("metadata.namespace").is_none() && view.installer(object).is_none();
-    let namesakes = || namesakes(view, view[dependent].id.kind(), dependency.text("name").unwrap_or_default());
+    let (kind, name) = (view[dependent].id.kind(), dependency.text("name").unwrap_or_default());
     view.facts.namespace.is_none()
-        && (namesakes().any(is_unplaced)
-            || (is_unplaced(dependent) && dependency["namespace"].is_null() && namesakes().next().is_some()))
+        && (view.named(LOCAL, kind, "default", name).into_iter().any(is_unplaced)
+            || (is_unplaced(dependent)
+                && dependency["namespace"].is_null()
+                && view.namesakes(kind, name).next().is_some()))
 }
 
 /// The objects of a kind and name in any namespace.
 pub(crate) fn namesakes<'v>(view: &'v View, kind: Kind<'_>, name: &'v str) -> impl Iterator<Item = Obj> + use<'v> {
-    /// This is asked once for each missing dependency, and must not grow with the square of a huge input.
-    const SEARCHED: usize = 2_000;
-    view.of_kind(kind).take(SEARCHED).filter(move |&found| view[found].name() == name)
+    view.namesakes(kind, name)
 }
 
 /// The sources in view that the reference in `field` names.

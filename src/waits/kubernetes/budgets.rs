@@ -1,9 +1,9 @@
 //! Disruption budgets that allow no eviction.
 
 use super::readiness::share;
-use super::services;
 use crate::object::pod::Pod;
-use crate::object::{Json, Object, kinds};
+use crate::object::selector::demands;
+use crate::object::{Json, kinds};
 use crate::waits::model::Model;
 use crate::waits::view::{Obj, View};
 use crate::waits::wait::{Cause, Scope, Step, Wait};
@@ -26,10 +26,10 @@ pub(super) fn add(model: &mut Model<'_>, budget: Obj) {
     if !selector.is_object() || !object.items("metadata.ownerReferences").is_empty() {
         return;
     }
-    let selected = services::pods_in(view, view.cluster(budget), object.namespace())
-        .filter(|(_, pod)| pod.labels().selected_by(selector) != Some(false));
-    let selected: Vec<(Obj, Pod<'_>)> =
-        selected.filter(|(_, pod)| !pod.runs_once() && !pod.workload.is(kinds::POD)).collect();
+    let mut selected = view.pods_that_may_meet((view.cluster(budget), object.namespace()), demands(selector));
+    selected.retain(|(_, pod)| {
+        !pod.runs_once() && !pod.workload.is(kinds::POD) && pod.labels().selected_by(selector) != Some(false)
+    });
     let (least, most) = selected
         .iter()
         .map(|&(workload, pod)| replica_range(view, workload, pod))
@@ -57,17 +57,7 @@ pub(super) fn add(model: &mut Model<'_>, budget: Obj) {
 }
 
 fn replica_range(view: &View, workload: Obj, pod: Pod<'_>) -> (i64, i64) {
-    let Some(scaler) = autoscaler(view, workload) else { return (pod.replicas(), pod.replicas()) };
+    let Some(scaler) = view.autoscaler(workload) else { return (pod.replicas(), pod.replicas()) };
     let least = scaler.int("spec.minReplicas").or(scaler.int("spec.minReplicaCount")).unwrap_or(1);
     (least, scaler.int("spec.maxReplicas").or(scaler.int("spec.maxReplicaCount")).unwrap_or(i64::from(i32::MAX)))
-}
-
-/// A HorizontalPodAutoscaler, or a custom resource that sets replicas as one does.
-pub(super) fn autoscaler(view: &View, workload: Obj) -> Option<&Object> {
-    let target = &view[workload];
-    view.scalers.iter().map(|&scaler| &view[scaler]).find(|scaler| {
-        scaler.namespace() == target.namespace()
-            && scaler.at("spec.scaleTargetRef.name") == target.name()
-            && scaler.text("spec.scaleTargetRef.kind").is_none_or(|kind| kind == target.kind())
-    })
 }

@@ -96,7 +96,7 @@ fn add_host(
     let is_headless = services.iter().any(|&service| view[service].at("spec.clusterIP") == "None");
     if matches!(mention.target, Target::Name(_)) && !is_headless {
         model.wait_for(waiter, &services, Step::Exists, wait);
-    } else if !services.iter().any(|&service| services::backends(view, service).contains(&workload)) {
+    } else if !services.iter().any(|&service| services::may_select(&view[service], pod)) {
         // A pod that names its own Service means its peers, or itself, and the first of them waits for nobody.
         services::wait_for_endpoints(model, waiter, &services, wait);
     }

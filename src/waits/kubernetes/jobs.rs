@@ -34,10 +34,9 @@ pub(super) fn add(model: &mut Model<'_>, job: Obj, pod: Pod<'_>) {
     }
     let Some((software, _)) = needy_owner(model.catalog, object) else { return };
     let Some((domain, field)) = awaited_domains(pod).into_iter().next() else { return };
-    let operators: Vec<(Obj, &str)> =
-        (view.of_kind(kinds::DEPLOYMENT).filter(|&operator| view.cluster(operator) == view.cluster(job)))
-            .filter_map(|operator| Some((operator, domain_setting(software, Pod::of(&view[operator])?)?.1)))
-            .collect();
+    let operators: Vec<(Obj, &str)> = (model.known_servers(view.cluster(job)))
+        .filter_map(|(operator, pod)| Some((operator, domain_setting(software, pod)?.1)))
+        .collect();
     if operators.iter().all(|&(_, current)| current != domain) && model.domains.is_foreign(&domain) != Some(false) {
         for (operator, current) in operators {
             let cause = Cause::JobOutdated { domain: domain.clone(), current: current.to_owned() };

@@ -39,27 +39,47 @@ pub(super) fn add(model: &mut Model<'_>, running: Node, workload: Obj, pod: Pod<
     }
     model.need(running, cluster, Need::Nodes, placed("containers"));
 
-    let shuns = |node: &Object, key: &str| blocking_taints(node, pod).any(|taint| taint == key);
-    let first = all(view, cluster).next();
-    let on_first: BTreeSet<&str> = first.into_iter().flat_map(|node| blocking_taints(node, pod)).collect();
-    let on_all: Vec<&str> =
-        on_first.into_iter().filter(|key| all(view, cluster).all(|node| shuns(node, key))).collect();
+    let on_all = taints_on_all(model, cluster, pod);
     for &key in on_all.iter().filter(|&&key| key != NOT_READY) {
         model.need(running, cluster, Need::Taint(key.to_owned()), placed("tolerations"));
     }
-    if !on_all.contains(&UNINITIALIZED) && !pod.tolerates(UNINITIALIZED, Some("true"), "NoSchedule") {
-        let wait = placed("tolerations").during(if first.is_some() { Scope::REBUILD } else { Scope::INSTALL });
+    if !on_all.contains(UNINITIALIZED) && !pod.tolerates(UNINITIALIZED, Some("true"), "NoSchedule") {
+        let wait =
+            placed("tolerations").during(if all(view, cluster).len() > 0 { Scope::REBUILD } else { Scope::INSTALL });
         model.need(running, cluster, Need::Taint(UNINITIALIZED.to_owned()), wait.doubted(Some(IF_NODES_ARE_TAINTED)));
     }
     for (key, field) in required_labels(pod) {
-        let is_there = all(view, cluster).any(|node| node.label(key).is_some());
+        let is_there = view.has_node_with(cluster, key);
         let wait = placed(field).during(if is_there { Scope::REBUILD } else { Scope::INSTALL });
         model.need(running, cluster, Need::NodeLabel(key.to_owned()), wait);
     }
 }
 
-pub(super) fn all(view: &View, cluster: Cluster) -> impl Iterator<Item = &Object> {
+fn all(view: &View, cluster: Cluster) -> impl ExactSizeIterator<Item = &Object> {
     view.in_namespace(cluster, kinds::NODE, "").map(|node| &view[node])
+}
+
+/// The keys of the taints that keep the pod off every node.
+fn taints_on_all<'a>(model: &mut Model<'a>, cluster: Cluster, pod: Pod<'_>) -> BTreeSet<&'a str> {
+    let view = model.view;
+    let samples = model.taint_samples.entry(cluster).or_insert_with(|| {
+        let fields = |taint: &'a Value| ["key", "value", "effect"].map(|field| taint.text(field));
+        let mut seen = BTreeSet::new();
+        all(view, cluster)
+            .filter(|node| seen.insert(Vec::from_iter(node.items("spec.taints").iter().map(fields))))
+            .collect()
+    });
+    let mut on_all: BTreeSet<&str> = samples.first().into_iter().flat_map(|node| blocking_taints(node, pod)).collect();
+    on_all
+        .retain(|key| samples.iter().all(|node| view.affords(1) && blocking_taints(node, pod).any(|own| own == *key)));
+    on_all
+}
+
+/// The nodes that the pod may be placed on. They end early when there are too many to look at.
+pub(super) fn eligible<'v>(view: &'v View, cluster: Cluster, pod: Pod<'v>) -> impl Iterator<Item = &'v Object> {
+    /// Looking at a node counts as this many comparisons.
+    const COST: usize = 2;
+    all(view, cluster).take_while(|_| view.affords(COST)).filter(move |node| is_eligible(node, pod))
 }
 
 /// The keys of the taints that keep the pod off a node.
@@ -90,7 +110,7 @@ fn required_labels<'p>(pod: Pod<'p>) -> impl Iterator<Item = (&'p str, &'static 
 }
 
 /// Whether the scheduler may place the pod on this node, leaving room and other pods aside. Unknown counts as yes.
-pub(super) fn is_eligible(node: &Object, pod: Pod<'_>) -> bool {
+fn is_eligible(node: &Object, pod: Pod<'_>) -> bool {
     let labels = Labels::new(node.at("metadata.labels"), Others::Absent);
     let meets =
         |term: &Value| labels.selected_by(&json!({"matchExpressions": term["matchExpressions"]})) != Some(false);

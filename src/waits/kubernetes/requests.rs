@@ -1,11 +1,17 @@
 //! The writes to the API server that an install and its pods make, as admission sees them.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use serde_json::Value;
+
 use crate::graph::Node;
 use crate::object::pod::Pod;
-use crate::object::selector::{Labels, NAME_LABEL, Others};
+use crate::object::selector::{Demand, Labels, NAME_LABEL, Others, demands};
 use crate::object::webhook::Attributes;
 use crate::object::{Json, kinds};
 use crate::waits::helm;
+use crate::waits::index::{Index, key};
 use crate::waits::model::Model;
 use crate::waits::view::{Cluster, Obj, View, target_namespace};
 use crate::waits::wait::Step;
@@ -31,12 +37,72 @@ pub(crate) enum Write {
     Lease,
 }
 
-pub(super) fn all(model: &Model<'_>) -> Vec<Request> {
+/// What requests are found by.
+#[derive(Hash)]
+enum Mark<'a> {
+    Any,
+    Group(&'a str),
+    Resource(&'a str),
+    Label(&'a str, &'a str),
+    NamespaceLabel(&'a str, &'a str),
+    /// No selector of namespaces turns it away, or it is a Namespace and has the labels itself.
+    NoNamespace,
+}
+
+pub(super) struct Requests {
+    all: Vec<Request>,
+    index: Index,
+}
+
+impl Requests {
+    pub fn of(model: &Model<'_>) -> Self {
+        let all = all(model);
+        let entries = all.iter().enumerate().flat_map(|(position, Request { cluster, attributes, .. })| {
+            let own = attributes.labels.known.iter().map(|(label, value)| Mark::Label(label, value));
+            let around = attributes.namespace_labels.known.iter();
+            [Mark::Any, Mark::Group(&attributes.group), Mark::Resource(&attributes.resource)]
+                .into_iter()
+                .chain(attributes.namespace.is_empty().then_some(Mark::NoNamespace))
+                .chain(own)
+                .chain(around.map(|(label, value)| Mark::NamespaceLabel(label, value)))
+                .map(move |mark| (key((*cluster, mark)), position))
+        });
+        Self { index: entries.collect(), all }
+    }
+
+    /// Among these are all the requests that a webhook is surely called for.
+    pub fn near(&self, cluster: Cluster, webhook: &Value) -> Vec<&Request> {
+        let here = |mark: Mark<'_>| key((cluster, mark));
+        let listed = |field| webhook.items("rules").iter().flat_map(move |rule| rule.strings(field));
+        let groups = listed("apiGroups").map(|group| if group == "*" { Mark::Any } else { Mark::Group(group) });
+        let resources = listed("resources").map(|listed| match listed.split('/').next().unwrap_or_default() {
+            "*" => Mark::Any,
+            resource => Mark::Resource(resource),
+        });
+        let by_labels = demands(&webhook["objectSelector"])
+            .map(|Demand { label, values }| values.iter().map(|value| here(Mark::Label(label, value))).collect());
+        let by_namespace = demands(&webhook["namespaceSelector"]).map(|Demand { label, values }| {
+            values.iter().map(|value| Mark::NamespaceLabel(label, value)).chain([Mark::NoNamespace]).map(here).collect()
+        });
+        let by_rules = [groups.map(here).collect(), resources.map(here).collect()];
+        let found = self.index.narrowest(by_rules.into_iter().chain(by_labels).chain(by_namespace));
+        found.into_iter().map(|position| &self.all[position]).collect()
+    }
+}
+
+fn all(model: &Model<'_>) -> Vec<Request> {
     let view = model.view;
     let mut requests = Vec::new();
+    let mut namespaces = BTreeMap::new();
+    let mut note = |holds, subject, cluster, write, mut attributes: Attributes| {
+        let labels = namespaces.entry((cluster, attributes.namespace.clone()));
+        attributes.namespace_labels =
+            labels.or_insert_with(|| Rc::new(namespace_labels(view, cluster, &attributes.namespace))).clone();
+        requests.push(Request { holds, subject, cluster, write, attributes });
+    };
     for subject in view.all() {
         let (object, cluster) = (&view[subject], view.cluster(subject));
-        let mut note = |holds, write, attributes| requests.push(Request { holds, subject, cluster, write, attributes });
+        let mut note = |holds, write, attributes| note(holds, subject, cluster, write, attributes);
         if let Some(&holds) = model.submitted_at.get(&subject) {
             note(holds, Write::Object, creation(view, subject));
         }
@@ -45,7 +111,7 @@ pub(super) fn all(model: &Model<'_>) -> Vec<Request> {
         else {
             continue;
         };
-        let core = |resource, labels| built_in(view, cluster, resource, object.namespace(), labels);
+        let core = |resource, labels| built_in(resource, object.namespace(), labels);
         if !object.is(kinds::POD) {
             note(
                 created,
@@ -67,14 +133,7 @@ pub(super) fn all(model: &Model<'_>) -> Vec<Request> {
             continue;
         };
         let labels = Labels { known: service.labels.clone(), others: Others::Unknown };
-        let attributes = built_in(view, view.target(release), "services", namespace, labels);
-        requests.push(Request {
-            holds,
-            subject: release,
-            cluster: view.target(release),
-            write: Write::Service,
-            attributes,
-        });
+        note(holds, release, view.target(release), Write::Service, built_in("services", namespace, labels));
     }
     requests
 }
@@ -87,7 +146,7 @@ fn elects_a_leader(pod: Pod<'_>) -> bool {
     pod.containers().any(|container| container.command_line().split(' ').any(is_on))
 }
 
-fn built_in(view: &View, cluster: Cluster, resource: &str, namespace: &str, labels: Labels) -> Attributes {
+fn built_in(resource: &str, namespace: &str, labels: Labels) -> Attributes {
     Attributes {
         operation: "CREATE",
         version: "v1".into(),
@@ -95,12 +154,11 @@ fn built_in(view: &View, cluster: Cluster, resource: &str, namespace: &str, labe
         resource: resource.into(),
         namespace: namespace.into(),
         labels,
-        namespace_labels: namespace_labels(view, cluster, namespace),
         ..Attributes::default()
     }
 }
 
-pub(crate) fn namespace_labels(view: &View, cluster: Cluster, namespace: &str) -> Labels {
+fn namespace_labels(view: &View, cluster: Cluster, namespace: &str) -> Labels {
     let labels = match view.named(cluster, kinds::NAMESPACE, "", namespace)[..] {
         [only] => Labels::new(view[only].at("metadata.labels"), Others::Absent),
         _ => Labels { others: Others::Unknown, ..Labels::default() },
@@ -109,7 +167,7 @@ pub(crate) fn namespace_labels(view: &View, cluster: Cluster, namespace: &str) -
 }
 
 /// The request that creates an object, with the labels that its installer stamps on it.
-pub(super) fn creation(view: &View, position: Obj) -> Attributes {
+fn creation(view: &View, position: Obj) -> Attributes {
     let object = &view[position];
     let mut labels = Labels::new(object.at("metadata.labels"), Others::Absent);
     if object.is(kinds::NAMESPACE) {
@@ -126,9 +184,7 @@ pub(super) fn creation(view: &View, position: Obj) -> Attributes {
     }
 
     let is_built_in = kinds::is_built_in(object.group());
-    let defines_it =
-        |crd: &&crate::Object| crd.at("spec.group") == object.group() && crd.at("spec.names.kind") == object.kind();
-    let crd = view.objects[view.of_kind(kinds::CRD)].iter().filter(|_| !is_built_in).find(defines_it);
+    let crd = (!is_built_in).then(|| view.crds_of(object.id.kind()).next()).flatten().map(|crd| &view[crd]);
     let other_versions = match crd {
         Some(crd) => {
             let served = crd.items("spec.versions").iter().filter(|version| version.flag("served"));
@@ -144,6 +200,6 @@ pub(super) fn creation(view: &View, position: Obj) -> Attributes {
         version: object.text("apiVersion").and_then(|version| version.rsplit('/').next()).unwrap_or_default().into(),
         other_versions,
         object: Some(object.clone()),
-        ..built_in(view, view.cluster(position), &resource, object.namespace(), labels)
+        ..built_in(&resource, object.namespace(), labels)
     }
 }

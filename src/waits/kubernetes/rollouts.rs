@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::budgets::autoscaler;
 use super::readiness::max_unavailable;
 use super::{claims, nodes};
 use crate::catalog::Need;
 use crate::object::pod::Pod;
-use crate::object::{Json, Object, kinds};
+use crate::object::{Json, kinds};
 use crate::waits::model::Model;
 use crate::waits::view::{Obj, View};
 use crate::waits::wait::{Cause, Scope, Step, Wait};
@@ -39,9 +38,9 @@ pub(in crate::waits) fn add(model: &mut Model<'_>) {
         if view.facts.request.is_some() && !view.is_requested(deployment) {
             continue;
         }
-        let Some(holds) = held_volume(model, deployment, pod).or_else(|| held_node(model, deployment, pod)) else {
-            continue;
-        };
+        let holds = held_volume(model, deployment, pod).or_else(|| held_node(model, deployment, pod));
+        // It rests on a count of nodes, which may have been cut short.
+        let Some(holds) = holds.filter(|_| view.is_exhaustive()) else { continue };
         let (replaced, retired) = (model.node(deployment, Step::Replaced), model.node(deployment, Step::Retired));
         model.wait(replaced, vec![retired], holds.during(Scope::RESTART));
         model.wait(
@@ -67,7 +66,7 @@ fn held_volume(model: &Model<'_>, deployment: Obj, pod: Pod<'_>) -> Option<Wait>
             ["ReadWriteOncePod"] => Some(holds(true)),
             // Several replicas that share one already live on one node.
             ["ReadWriteOnce"] if pod.replicas() == 1 && !nodes::is_pinned(pod) => {
-                let eligible = nodes::all(view, cluster).filter(|node| nodes::is_eligible(node, pod)).count();
+                let eligible = nodes::eligible(view, cluster, pod).take(2).count();
                 (eligible != 1 && !is_node_local(view, claim))
                     .then(|| holds(eligible > 1).doubted(Some(DEPENDS_ON_PLACEMENT)))
             }
@@ -97,26 +96,35 @@ fn is_node_local(view: &View, claim: Obj) -> bool {
 fn held_node(model: &Model<'_>, deployment: Obj, pod: Pod<'_>) -> Option<Wait> {
     let view = model.view;
     let cluster = view.cluster(deployment);
-    let eligible = || nodes::all(view, cluster).filter(move |node| nodes::is_eligible(node, pod));
-    let is_full = |places: usize| places > 0 && i64::try_from(places).is_ok_and(|places| places <= pod.replicas());
+    let eligible = || nodes::eligible(view, cluster, pod);
+    let replicas = usize::try_from(pod.replicas()).unwrap_or(usize::MAX);
+    let is_full = |places: usize| (1..=replicas).contains(&places);
     let holds = |what, field: String| Wait::structural(Cause::Holds(what)).at(deployment, field);
 
     let by_port = pod.containers().find_map(|container| {
         let port = |port: &Value| port.int("hostPort").or(port.int("containerPort").filter(|_| pod.host_network()));
         let port = container.json.items("ports").iter().filter_map(port).find(|&port| port > 0)?;
-        is_full(eligible().count()).then(|| holds(Exclusive::HostPort(port), format!("{}.ports", container.field)))
+        is_full(eligible().take(replicas.saturating_add(1)).count())
+            .then(|| holds(Exclusive::HostPort(port), format!("{}.ports", container.field)))
     });
     let by_affinity = || {
         pod.spec.items(ANTI_AFFINITY).iter().filter(|term| repels_itself(term, pod)).find_map(|term| {
             let key = term.text("topologyKey")?;
-            // A node without the label is in no domain, and takes any number of pods.
-            let places = eligible().map(|node: &Object| node.label(key)).collect::<Option<BTreeSet<_>>>()?.len();
+            let mut domains = BTreeSet::new();
+            for node in eligible() {
+                // A node without the label is in no domain, and takes any number of pods.
+                domains.insert(node.label(key)?);
+                if domains.len() > replicas {
+                    return None;
+                }
+            }
+            let places = domains.len();
             is_full(places).then(|| holds(Exclusive::Place(places), pod.field(ANTI_AFFINITY)))
         })
     };
     let grows =
         || model.is_given(cluster, &Need::SpareNodes) || !model.providers_of(cluster, &Need::SpareNodes).is_empty();
-    by_port.or_else(by_affinity).filter(|_| !grows() && autoscaler(view, deployment).is_none())
+    by_port.or_else(by_affinity).filter(|_| !grows() && view.autoscaler(deployment).is_none())
 }
 
 /// `matchLabelKeys` limits a term to one revision's pods.

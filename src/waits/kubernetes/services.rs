@@ -3,10 +3,11 @@
 use crate::catalog::Need;
 use crate::graph::Node;
 use crate::object::pod::Pod;
-use crate::object::{Id, Json, kinds};
+use crate::object::selector::demanded_pairs;
+use crate::object::{Id, Json, Object, kinds};
 use crate::waits::live;
 use crate::waits::model::Model;
-use crate::waits::view::{Cluster, LOCAL, Obj, View};
+use crate::waits::view::{LOCAL, Obj, View};
 use crate::waits::wait::{Cause, Purpose, Scope, Step, Wait};
 
 const MAY_BE_ADOPTED: &str = "a controller may give an Ingress its address without the class";
@@ -92,7 +93,7 @@ fn if_gone(view: &View, services: &[Obj], wait: Wait) -> Option<Wait> {
 pub(in crate::waits) fn wait_for_endpoints(model: &mut Model<'_>, waiter: Node, services: &[Obj], wait: Wait) {
     let view = model.view;
     for &service in services {
-        // Matching pods costs a pass over the namespace, so it is done only for Services that something waits for.
+        // Pods are matched only for the Services that something waits for.
         if model.find(service, Step::Ready).is_none() {
             let ready = model.node(service, Step::Ready);
             let step = if view[service].flag("spec.publishNotReadyAddresses") { Step::Running } else { Step::Ready };
@@ -109,26 +110,14 @@ pub(crate) fn backends(view: &View, service: Obj) -> Vec<Obj> {
     if selector.as_object().is_none_or(serde_json::Map::is_empty) {
         return Vec::new();
     }
-    let selected = |pod: &Pod<'_>| pod.replicas() > 0 && !pod.runs_once() && pod.labels().have(selector) != Some(false);
-    pods_in(view, view.cluster(service), view[service].namespace())
-        .filter(|(_, pod)| selected(pod))
-        .map(|(found, _)| found)
-        .collect()
+    let pods = view.pods_that_may_meet((view.cluster(service), view[service].namespace()), demanded_pairs(selector));
+    pods.into_iter().filter(|&(_, pod)| may_select(&view[service], pod)).map(|(found, _)| found).collect()
 }
 
-/// Every workload of a namespace with its pod, or none if there is no time left to look at them all.
-pub(crate) fn pods_in<'v>(
-    view: &'v View,
-    cluster: Cluster,
-    namespace: &str,
-) -> impl Iterator<Item = (Obj, Pod<'v>)> + use<'v> {
-    let kinds = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET, kinds::JOB, kinds::CRON_JOB, kinds::POD];
-    let workloads =
-        kinds.into_iter().filter(|_| view.is_exhaustive()).flat_map(|kind| view.in_namespace(cluster, kind, namespace));
-    let workloads: Vec<Obj> = workloads.collect();
-    let is_afforded = view.affords(workloads.len());
-    workloads
-        .into_iter()
-        .filter(move |_| is_afforded)
-        .filter_map(|workload| Some((workload, Pod::of(&view[workload])?)))
+pub(super) fn may_select(service: &Object, pod: Pod<'_>) -> bool {
+    service.namespace() == pod.workload.namespace()
+        && service.entries("spec.selector").next().is_some()
+        && pod.replicas() > 0
+        && !pod.runs_once()
+        && pod.labels().have(service.at("spec.selector")) != Some(false)
 }

@@ -1,9 +1,11 @@
 //! Fail-closed webhooks: a wait for what must come after they are registered, a race for what merely can.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 pub(crate) use super::requests::Write;
-use super::requests::{self, Request};
+use super::requests::{Request, Requests};
 use super::services;
 use crate::Evidence;
 use crate::graph::Node;
@@ -14,6 +16,8 @@ use crate::waits::view::{Cluster, Obj};
 use crate::waits::wait::{Cause, Scope, Stage, Step, Wait};
 
 const MAY_SERVE_UNELECTED: &str = "a controller may be ready before it is elected";
+/// A condition in CEL counts as this many comparisons.
+const CONDITION_COST: usize = 20;
 
 pub(crate) struct Webhook<'a> {
     /// Its configuration, or the release that by the catalog holds one.
@@ -73,43 +77,47 @@ pub(in crate::waits) fn add_waits(model: &mut Model<'_>) {
     if model.webhooks.is_empty() {
         return;
     }
-    let requests = requests::all(model);
+    let (view, requests) = (model.view, Requests::of(model));
     let (mut waits, mut races) = (Vec::new(), Vec::new());
     let on_rebuild = |wait: &Wait| wait.scope.covers(Scope::REBUILD);
-    let held_back = |held: &[Node]| model.graph.solve(on_rebuild, |node| held.contains(&node).then_some(false));
-    let unhindered = held_back(&[]);
+    let unhindered = model.graph.solve(on_rebuild, |_| None);
+    let held_back = |held: &[Node]| {
+        let (lost, steps) = unhindered.lost_without(held, on_rebuild);
+        view.affords(steps);
+        lost
+    };
+    // The webhooks of one configuration follow each other, and most often share these.
+    let (mut registration, mut backends) = (None, None);
+    let [mut unregistered, mut before_it, mut unanswered] = std::array::from_fn(|_| HashSet::new());
 
     let is_up_already =
         |hook: &Webhook<'_>| registrar(model, hook).is_some_and(|release| model.adopters.contains(&release));
-    for (index, hook) in model.webhooks.iter().enumerate() {
-        let is_called = |request: &&Request| {
-            request.cluster == hook.cluster && webhook::is_called(hook.spec, &request.attributes) == Some(true)
-        };
-        if !model.view.affords(requests.len()) {
+    for (index, called) in calls(model, &requests) {
+        let hook = &model.webhooks[index];
+        if !view.is_exhaustive() {
             break;
         }
-        let called: Vec<&Request> = requests.iter().filter(is_called).collect();
-        // Three passes over the graph follow, and conditions in CEL are slow.
-        let cost = model.milestones.len() + called.len() * hook.spec.items("matchConditions").len() * 20;
-        if called.is_empty() || !model.view.affords(cost) {
-            continue;
+        if registration.replace(hook.registered) != Some(hook.registered) {
+            (unregistered, before_it) =
+                (held_back(&[hook.registered]), model.graph.upstream(hook.registered, on_rebuild));
+            view.affords(before_it.len());
         }
-        let (unregistered, unanswered) = (held_back(&[hook.registered]), held_back(&hook.backends));
-        let before_it = model.graph.upstream(hook.registered, on_rebuild);
+        if backends.replace(&hook.backends) != Some(&hook.backends) {
+            unanswered = held_back(&hook.backends);
+        }
         let exists = hook.field.is_some() && live::is_done(model.view, hook.object, Step::Exists);
 
         for request in called {
-            let comes_after = unhindered.reached(request.holds)
-                && !unregistered.reached(request.holds)
-                && request.holds != hook.registered;
+            let comes_after = unregistered.contains(&request.holds) && request.holds != hook.registered;
             let is_registered = exists && (model.view[hook.object].stored || model.view[request.subject].stored);
             if let Some(wait) = wait(index, hook, request, comes_after, is_registered) {
                 waits.push((request.holds, hook.answers, wait));
             }
             let can_meet = !is_up_already(hook)
                 && !hook.backends.is_empty()
-                && unanswered.reached(request.holds)
-                && !before_it[request.holds];
+                && unhindered.reached(request.holds)
+                && !unanswered.contains(&request.holds)
+                && !before_it.contains(&request.holds);
             races.extend(race(model, index, request).filter(|_| can_meet));
         }
     }
@@ -117,6 +125,27 @@ pub(in crate::waits) fn add_waits(model: &mut Model<'_>) {
         model.wait(waiter, vec![answers], wait);
     }
     model.races = races;
+}
+
+/// Each webhook that is surely called, with the requests that it is called for.
+fn calls<'r>(model: &Model<'_>, requests: &'r Requests) -> Vec<(usize, Vec<&'r Request>)> {
+    let (mut calls, mut count) = (Vec::new(), 0);
+    for (index, hook) in model.webhooks.iter().enumerate() {
+        let mut called = requests.near(hook.cluster, hook.spec);
+        if !model.view.affords(called.len() * (1 + hook.spec.items("matchConditions").len() * CONDITION_COST)) {
+            break;
+        }
+        called.retain(|request| {
+            request.cluster == hook.cluster && webhook::is_called(hook.spec, &request.attributes) == Some(true)
+        });
+        count += called.len();
+        if !model.view.affords_calls(count) {
+            break;
+        }
+        called.shrink_to_fit();
+        calls.extend((!called.is_empty()).then_some((index, called)));
+    }
+    calls
 }
 
 fn wait(index: usize, hook: &Webhook<'_>, request: &Request, comes_after: bool, is_registered: bool) -> Option<Wait> {

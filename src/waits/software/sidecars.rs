@@ -8,7 +8,7 @@ use crate::catalog::{self, Entry};
 use crate::object::pod::Pod;
 use crate::object::{Json, kinds};
 use crate::waits::model::Model;
-use crate::waits::view::{Obj, View};
+use crate::waits::view::Obj;
 use crate::waits::wait::{Cause, Step, Wait};
 
 const MAY_BE_NATIVE: &str = "a mesh that injects native sidecars, as newer ones do by default, does not hold the Job";
@@ -28,7 +28,7 @@ pub(in crate::waits) fn add(model: &mut Model<'_>, job: Obj, pod: Pod<'_>) {
             pod.containers().any(|container| container.is_main && container.json["name"] == *injector.container);
         let is_native = || {
             pod.containers().any(|container| container.json["name"] == *injector.container)
-                || injects_natively(view, job, entry, injector)
+                || injects_natively(model, job, entry, injector)
         };
         let is_injected =
             || !pod.host_network() && says(&injector.enabled_by) && !says(&injector.disabled_by) && !is_native();
@@ -59,11 +59,11 @@ fn has_any(metadata: &Value, signs: &Values) -> bool {
 }
 
 /// Whether the mesh's control plane is in view and shows that it does.
-fn injects_natively(view: &View, job: Obj, entry: &Entry, injector: &Injector) -> bool {
+fn injects_natively(model: &Model<'_>, job: Obj, entry: &Entry, injector: &Injector) -> bool {
     let is_recent =
         |version: &str| injector.native_since.as_deref().is_some_and(|since| numbers(version) >= numbers(since));
-    let servers = view.of_kind(kinds::DEPLOYMENT).filter(|&server| view.cluster(server) == view.cluster(job));
-    let mut containers = servers.filter_map(|server| Pod::of(&view[server])).flat_map(|pod| pod.containers());
+    let view = model.view;
+    let mut containers = model.known_servers(view.cluster(job)).flat_map(|(_, pod)| pod.containers());
     let by_image = containers.find(|container| entry.components.iter().any(|part| part.runs(container.image()))).map(
         |container| match injector.native_env.as_deref().and_then(|name| container.env(name)) {
             Some((_, setting)) => setting != "false",
@@ -71,11 +71,8 @@ fn injects_natively(view: &View, job: Obj, entry: &Entry, injector: &Injector) -
         },
     );
     by_image.unwrap_or_else(|| {
-        view.objects[view.of_kind(kinds::HELM_RELEASE)].iter().map(|release| release.at("spec.chart.spec")).any(
-            |chart| {
-                entry.charts.iter().any(|name| chart["chart"] == **name) && chart.text("version").is_none_or(is_recent)
-            },
-        )
+        let mut releases = entry.charts.iter().flat_map(|chart| view.releases_of(chart));
+        releases.any(|release| release.text("spec.chart.spec.version").is_none_or(is_recent))
     })
 }
 

@@ -188,5 +188,5 @@ pub(crate) fn comes_after<'m>(model: &'m Model<'_>, later: Node) -> impl Fn(Obj)
         other => *other == Cause::Sequence,
     };
     let upstream = model.graph.upstream(later, is_order);
-    move |earlier| model.find(earlier, Step::Applied).is_some_and(|applied| upstream[applied])
+    move |earlier| model.find(earlier, Step::Applied).is_some_and(|applied| upstream.contains(&applied))
 }
