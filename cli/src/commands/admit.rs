@@ -1,16 +1,19 @@
 //! `waitknot admit`: plays the API server and Kubewarden for a set of files.
 
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use waitknot::{Object, admission};
 use waitknot_host::{Callbacks, Compilation, Grants, MemoryStore, Options, Policy};
 
-use crate::load::files;
+use crate::load::{self, files};
 use crate::options::{Configuration, Presentation};
 use crate::output::decisions::{self, Decision};
 use crate::{Outcome, output};
@@ -35,6 +38,9 @@ pub struct Args {
     /// The namespace of objects that name none
     #[arg(short, long, default_value = "default")]
     namespace: String,
+    /// Write what was stored, removed and asked, in order, so that it can be replayed against a module
+    #[arg(long, value_name = "FILE", hide = true)]
+    transcript: Option<PathBuf>,
     #[command(flatten)]
     configuration: Configuration,
     #[command(flatten)]
@@ -65,11 +71,18 @@ pub fn run(args: &Args) -> Result<Outcome> {
     args.configuration.settings()?;
     let settings = args.configuration.json()?;
     let (context, objects) = (read(&args.context, &args.namespace)?, read(&args.paths, &args.namespace)?);
+    ensure!(!objects.is_empty(), load::nothing_in(&args.paths));
     let policy = args.module.as_deref().map(|module| load_policy(module, &settings)).transpose()?;
 
     let store = Arc::new(MemoryStore::new());
-    for object in &context {
-        store.insert(as_sent(object))?;
+    let mut transcript = args.transcript.as_deref().map(File::create).transpose().context("--transcript")?;
+    let mut record = |step: &str, what: &dyn Display| match &mut transcript {
+        Some(file) => file.write_all(format!("{{\"{step}\":{what}}}\n").as_bytes()).context("--transcript"),
+        None => Ok(()),
+    };
+    for object in context.iter().map(as_sent) {
+        record("store", &object)?;
+        store.insert(object)?;
     }
     let callbacks = Callbacks::new(store.clone(), Grants::Everything);
     let mut decisions = Vec::new();
@@ -78,6 +91,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let old = store.object(object.group(), object.kind(), namespace, object.name());
         let request = request(number, object, old, args.operation);
         let payload = json!({"request": request, "settings": settings}).to_string();
+        record("validate", &payload)?;
         let (allowed, message, warnings) = match &policy {
             Some(policy) => {
                 let response = policy.validate(payload.as_bytes(), &callbacks);
@@ -89,8 +103,14 @@ pub fn run(args: &Args) -> Result<Outcome> {
             }
         };
         match args.operation {
-            Operation::Apply if allowed => drop(store.insert(request["object"].clone())?),
-            Operation::Delete if allowed => drop(store.remove(object.group(), object.kind(), namespace, object.name())),
+            Operation::Apply if allowed => {
+                record("store", &request["object"])?;
+                store.insert(request["object"].clone())?;
+            }
+            Operation::Delete if allowed => {
+                record("remove", &json!([object.group(), object.kind(), namespace, object.name()]))?;
+                store.remove(object.group(), object.kind(), namespace, object.name());
+            }
             _ => {}
         }
         decisions.push(Decision { object, allowed, message, warnings });

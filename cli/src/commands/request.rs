@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
-use walkdir::{DirEntry, WalkDir};
+use walkdir::DirEntry;
 
+use crate::load::walk::{Again, walk};
 use crate::load::{files, terraform};
 use crate::{Outcome, output};
 
@@ -34,10 +35,14 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let mut texts = BTreeMap::new();
     for path in &args.paths {
-        for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_searched) {
+        for entry in walk(path, Again::Enter, is_searched) {
             match entry {
-                Ok(entry) if entry.file_type().is_file() && has_known_extension(entry.path()) => {
-                    texts.insert(terraform::name(entry.path()), files::read_text(entry.path())?);
+                Ok(entry) if !entry.file_type().is_dir() && has_known_extension(entry.path()) => {
+                    match files::read_found_text(entry.path()) {
+                        Ok(text) => drop(texts.insert(terraform::name(entry.path()), text)),
+                        Err(error) if entry.depth() == 0 => return Err(error),
+                        Err(error) => output::complain("skipped", &format!("{error:#}")),
+                    }
                 }
                 Ok(_) => {}
                 Err(error) if error.depth() == 0 => bail!("{error}"),
@@ -65,5 +70,5 @@ fn is_searched(entry: &DirEntry) -> bool {
 }
 
 fn has_known_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known))
+    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }

@@ -1,6 +1,6 @@
 //! Keeps a finding from being surer than what was read of a repository allows.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use waitknot::{Evidence, Finding, Install, Object, Rule, Severity, Subject};
@@ -9,6 +9,9 @@ use super::repository::Part;
 use super::repository::fields::{Fields, INSTALLERS, is_any};
 
 const UNREACHED: &str = "no entry point reaches these files, so what is installed along with them is unknown";
+
+/// Objects by their kind and name.
+type Names<'i> = HashMap<(&'i str, &'i str), Vec<&'i Object>>;
 
 #[derive(Default)]
 pub struct Doubts {
@@ -34,7 +37,16 @@ impl Doubts {
     }
 
     pub fn apply(&self, findings: &mut Vec<Finding>, install: &Install) {
-        findings.retain(|finding| self.is_whole || !self.is_met_elsewhere(finding, install));
+        if findings.is_empty() {
+            return;
+        }
+        let mut names = Names::new();
+        for object in install.objects() {
+            names.entry((object.kind(), object.name())).or_default().push(object);
+        }
+        let behind_unread = self.behind_unread(install);
+        findings
+            .retain(|finding| self.is_whole || self.elsewhere.is_empty() || !self.is_met_elsewhere(finding, &names));
         for finding in findings {
             let is_declared = finding.chain.iter().all(|step| step.evidence == Evidence::Declared);
             if self.is_unreached {
@@ -43,7 +55,7 @@ impl Doubts {
                     finding.severity =
                         if finding.severity == Severity::Error { Severity::Warning } else { Severity::Note };
                 }
-            } else if let Some(unread) = self.possible_provider(finding, install).filter(|_| !is_declared) {
+            } else if let Some(unread) = self.possible_provider(finding, &behind_unread).filter(|_| !is_declared) {
                 finding
                     .notes
                     .push(format!("unproven: {unread} was not read in full, and may bring what is waited for"));
@@ -53,41 +65,47 @@ impl Doubts {
     }
 
     /// A part of a cluster may depend on what another part has.
-    fn is_met_elsewhere(&self, finding: &Finding, install: &Install) -> bool {
+    fn is_met_elsewhere(&self, finding: &Finding, names: &Names<'_>) -> bool {
         let field = finding.location.field.as_deref().filter(|_| finding.rule == Rule::MissingDependency);
         let index =
             field.and_then(|field| field.strip_prefix("spec.dependsOn[")?.strip_suffix(']')?.parse::<usize>().ok());
         let target = |waiter: &Object| Some(waiter.items("spec.dependsOn").get(index?)?.text("name")?.to_owned());
-        let Some(name) = named(install, &finding.subject).find_map(target) else { return false };
+        let Some(name) = named(names, &finding.subject).find_map(target) else { return false };
         let kind = &finding.subject.kind;
-        let is_here = install.objects().iter().any(|object| object.kind() == kind && object.name() == name);
+        let is_here = names.contains_key(&(kind.as_str(), name.as_str()));
         (self.is_unreached || !is_here) && self.elsewhere.contains(&(kind.clone(), name))
     }
 
-    /// An unread installer that is in the knot, comes before it, or says that it brings CRDs.
-    fn possible_provider(&self, finding: &Finding, install: &Install) -> Option<&Object> {
-        if self.unread.is_empty() {
-            return None;
-        }
-        let mut pending: Vec<&Object> = finding.members.iter().flat_map(|member| named(install, member)).collect();
-        let mut before = BTreeSet::new();
-        while let Some(object) = pending.pop() {
-            if before.insert((object.kind(), object.name())) {
-                let is_dependency = |other: &&Object| {
-                    other.kind() == object.kind()
-                        && object.items("spec.dependsOn").iter().any(|entry| entry["name"] == other.name())
-                };
-                pending.extend(install.objects().iter().filter(is_dependency));
+    /// By kind and name, the installers that are unread or come after one that is, with the first of those.
+    fn behind_unread<'i>(&'i self, install: &'i Install) -> HashMap<(&'i str, &'i str), usize> {
+        let mut dependents = Names::new();
+        for object in install.objects() {
+            for name in object.items("spec.dependsOn").iter().filter_map(|entry| entry.text("name")) {
+                dependents.entry((object.kind(), name)).or_default().push(object);
             }
         }
-        let brings_crds = |unread: &Object| finding.rule == Rule::CrdOrder && unread.name().contains("crd");
-        self.unread.iter().find(|unread| before.contains(&(unread.kind(), unread.name())) || brings_crds(unread))
+        let mut behind = HashMap::new();
+        for (index, unread) in self.unread.iter().enumerate() {
+            let mut pending = vec![unread];
+            while let Some(object) = pending.pop() {
+                let name = (object.kind(), object.name());
+                behind.entry(name).or_insert(index);
+                pending.extend(dependents.remove(&name).unwrap_or_default());
+            }
+        }
+        behind
+    }
+
+    /// An unread installer that is in the knot, comes before it, or says that it brings CRDs.
+    fn possible_provider(&self, finding: &Finding, behind_unread: &HashMap<(&str, &str), usize>) -> Option<&Object> {
+        let before = finding.members.iter().filter_map(|member| behind_unread.get(&(&*member.kind, &*member.name)));
+        let mut candidates = self.unread.iter().take_while(|_| finding.rule == Rule::CrdOrder);
+        let brings_crds = candidates.position(|unread| unread.name().contains("crd"));
+        before.copied().chain(brings_crds).min().map(|index| &self.unread[index])
     }
 }
 
-fn named<'i>(install: &'i Install, subject: &'i Subject) -> impl Iterator<Item = &'i Object> {
-    install.objects().iter().filter(|object| {
-        let is_there = object.namespace().is_empty() || object.namespace() == subject.namespace;
-        object.kind() == subject.kind && object.name() == subject.name && is_there
-    })
+fn named<'i>(names: &'i Names<'i>, subject: &'i Subject) -> impl Iterator<Item = &'i Object> {
+    let namesakes = names.get(&(&*subject.kind, &*subject.name)).into_iter().flatten().copied();
+    namesakes.filter(|object| object.namespace().is_empty() || object.namespace() == subject.namespace)
 }

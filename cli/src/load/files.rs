@@ -3,12 +3,19 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use waitknot::Object;
-use walkdir::WalkDir;
 
-const STANDARD_INPUT: &str = "<stdin>";
+use super::encoding::decode;
+use super::walk::{Again, is_visible, walk};
+
+pub const STANDARD_INPUT: &str = "<stdin>";
+const NO_FILE: &str = "it is not a regular file";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+/// Of one file, or of what a program prints.
+pub const MOST_BYTES: u64 = 512 << 20;
+/// So much is enough to tell a text from a device or an archive.
+const SAMPLE_BYTES: u64 = 4 << 10;
 
 #[derive(Default)]
 pub struct Manifests {
@@ -40,13 +47,21 @@ pub fn read(path: &Path) -> Result<Manifests> {
 
 /// The YAML and JSON files below a folder, by name, without hidden ones.
 pub fn manifest_files(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
-    entries.filter_map(move |entry| match entry {
-        Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path())),
-        Err(error) => Some(Err(anyhow!("{error}"))),
-    })
+    walk(folder, Again::Skip, is_visible).filter_map(|entry| manifest_in(entry).transpose())
+}
+
+/// The path of an entry of a folder, if it is a manifest. It is an error if one may have been missed.
+pub fn manifest_in(entry: walkdir::Result<walkdir::DirEntry>) -> Result<Option<PathBuf>> {
+    match entry {
+        Ok(entry) if entry.file_type().is_dir() || !is_manifest(entry.path()) => Ok(None),
+        Ok(entry) if entry.file_type().is_file() => Ok(Some(entry.into_path())),
+        Ok(entry) => bail!("{}: {NO_FILE}", entry.path().display()),
+        Err(error) => match error.path().zip(error.io_error()) {
+            Some((path, _)) if error.depth() > 0 && !path.is_dir() && !is_manifest(path) => Ok(None),
+            Some((path, cause)) => bail!("{}: {cause}", path.display()),
+            None => bail!("{error}"),
+        },
+    }
 }
 
 pub fn is_manifest(path: &Path) -> bool {
@@ -58,35 +73,45 @@ pub fn read_file(path: &Path) -> Result<Vec<Object>> {
     Ok(waitknot::read_objects(&read_text(path)?, &name)?)
 }
 
+/// A path that the user named, which may be a pipe.
 pub fn read_text(path: &Path) -> Result<String> {
-    std::fs::read(path)
-        .map_err(anyhow::Error::from)
-        .and_then(|bytes| decode(&bytes))
-        .with_context(|| path.display().to_string())
+    let read = || {
+        let file = std::fs::File::open(path)?;
+        check_size(file.metadata()?.len())?;
+        read_all(file)
+    };
+    read().with_context(|| path.display().to_string())
+}
+
+/// A path that was found or referred to. Opening a pipe there might never end.
+pub fn read_found_text(path: &Path) -> Result<String> {
+    if path.exists() && !path.is_file() {
+        return Err(anyhow!(NO_FILE).context(path.display().to_string()));
+    }
+    read_text(path)
 }
 
 fn read_standard_input() -> Result<Vec<Object>> {
-    let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes).context(STANDARD_INPUT)?;
+    let text = read_all(std::io::stdin().lock()).context(STANDARD_INPUT)?;
     // Otherwise a failed `helm template` at the head of a pipe would pass the check.
-    if bytes.is_empty() {
+    if text.trim().is_empty() {
         bail!("{STANDARD_INPUT}: it is empty; did the command before the pipe fail?");
     }
-    Ok(waitknot::read_objects(&decode(&bytes).context(STANDARD_INPUT)?, STANDARD_INPUT)?)
+    Ok(waitknot::read_objects(&text, STANDARD_INPUT)?)
 }
 
-/// UTF-8, or the UTF-16 that PowerShell's `>` writes. Stray bytes, as in a Latin-1 comment, are replaced.
-fn decode(bytes: &[u8]) -> Result<String> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks::<2>().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    if text.contains('\0') {
-        bail!("it is not a text file");
+fn read_all(mut source: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    source.by_ref().take(SAMPLE_BYTES).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 == SAMPLE_BYTES {
+        decode(bytes.clone())?;
+        source.take(MOST_BYTES - SAMPLE_BYTES + 1).read_to_end(&mut bytes)?;
+        check_size(bytes.len() as u64)?;
     }
-    Ok(text)
+    decode(bytes)
+}
+
+fn check_size(bytes: u64) -> Result<()> {
+    ensure!(bytes <= MOST_BYTES, "it is larger than {} MiB; split it into several files", MOST_BYTES >> 20);
+    Ok(())
 }

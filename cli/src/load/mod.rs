@@ -2,14 +2,17 @@
 
 pub mod chart;
 mod doubts;
+mod encoding;
 pub mod files;
+mod program;
 mod repository;
 pub mod terraform;
+pub mod walk;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use rayon::prelude::*;
 use waitknot::{Explanation, Finding, Install, Object, Report, Settings};
@@ -18,6 +21,8 @@ use crate::output;
 use doubts::Doubts;
 pub use repository::fields::INSTALLERS;
 use repository::{Contents, Part};
+
+const MOST_OBJECTS: usize = 500_000;
 
 #[derive(Args)]
 pub struct Input {
@@ -89,16 +94,26 @@ impl Input {
         self.namespace.as_deref()
     }
 
-    /// There is always at least one.
+    /// There is always at least one, and some object among them.
     pub fn load(&self) -> Result<Vec<Loaded>> {
+        let loaded = self.load_paths()?;
+        let count = |one: &Loaded| one.install.objects().iter().filter(|object| !is_stand_in(object)).count();
+        let most = loaded.iter().map(count).max().unwrap_or_default();
+        ensure!(most > 0 || self.paths.is_empty(), nothing_in(&self.paths));
+        ensure!(most <= MOST_OBJECTS, "there are more than {MOST_OBJECTS} objects in one install; check it in parts");
+        Ok(loaded)
+    }
+
+    fn load_paths(&self) -> Result<Vec<Loaded>> {
         let is_folder = |path: &Path| path.is_dir() && !chart::is_chart(path);
         let is_repository =
             |path: &Path| is_folder(path) && (!terraform::is_terraform(path) || repository::has_installers(path));
-        let follows_paths = self.repository.is_used() || self.paths.iter().any(|path| is_repository(path));
+        let repositories: BTreeSet<&PathBuf> = self.paths.iter().filter(|path| is_repository(path)).collect();
+        let follows_paths = self.repository.is_used() || !repositories.is_empty();
 
         let (mut common, mut searched) = (self.empty_install(), Vec::new());
         for path in &self.paths {
-            if is_repository(path) {
+            if repositories.contains(path) {
                 searched.push(path.clone());
             } else if chart::is_chart(path) {
                 self.load_chart(path, &mut common)?;
@@ -219,5 +234,23 @@ fn complain_of(faults: &BTreeSet<String>) {
 }
 
 fn holds_nothing(path: &Path) -> String {
-    format!("{} holds no Kubernetes objects", path.display())
+    let shown = if path == Path::new("-") { files::STANDARD_INPUT.into() } else { path.display().to_string() };
+    match () {
+        () if chart::is_chart(path) => format!("{shown} renders no objects with these values"),
+        () if terraform::is_terraform(path) => format!("{shown} holds no Terraform resources"),
+        () => format!("{shown} holds no Kubernetes objects"),
+    }
+}
+
+/// A mistyped path or a failed step before this one must not look like a pass.
+pub fn nothing_in(paths: &[PathBuf]) -> String {
+    match paths {
+        [only] => holds_nothing(only),
+        _ => format!("none of the {} paths holds a Kubernetes object", paths.len()),
+    }
+}
+
+/// What stands for a run of Helm or Terraform is there however little the input holds.
+fn is_stand_in(object: &Object) -> bool {
+    object.group() == "waitknot.dev" || (object.group(), object.kind()) == ("terraform.waitknot.dev", "Plan")
 }

@@ -10,6 +10,7 @@ use waitknot::terraform::{self, Files};
 use walkdir::WalkDir;
 
 use super::files::{self, read_text};
+use super::walk::is_visible;
 
 #[derive(clap::Args)]
 #[group(id = "terraform")]
@@ -34,11 +35,7 @@ impl Files for Disk {
     }
 
     fn read(&self, path: &str) -> Result<String, String> {
-        // Reading a pipe or a device might never end.
-        if Path::new(path).exists() && !Path::new(path).is_file() {
-            return Err("it is not a file".into());
-        }
-        read_text(Path::new(path)).map_err(|error| error.root_cause().to_string())
+        files::read_found_text(Path::new(path)).map_err(|error| error.root_cause().to_string())
     }
 }
 
@@ -77,7 +74,7 @@ pub fn name(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-fn is_module_file(path: &Path) -> bool {
+pub fn is_module_file(path: &Path) -> bool {
     path.file_name().is_some_and(|name| terraform::is_module_file(&name.to_string_lossy()))
 }
 
@@ -97,8 +94,6 @@ fn module_folders(path: &Path) -> Vec<PathBuf> {
     if is_module(path) {
         return vec![path.to_owned()];
     }
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let folders = WalkDir::new(path).into_iter().filter_entry(|entry| entry.file_type().is_dir() && is_visible(entry));
     folders.flatten().map(walkdir::DirEntry::into_path).filter(|folder| is_module(folder)).collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use waitknot::Chart;
 
 use super::package;
+use crate::load::program;
 
 const NO_HELM: &str = "rendering a chart needs the helm program, which is not on PATH
 install it (https://helm.sh/docs/intro/install/), or render elsewhere and pipe the result to `waitknot check -`";
@@ -38,8 +39,12 @@ impl Helm {
     pub fn template(&self, path: &Path, chart: &mut Chart) -> Result<String> {
         let copy = self.scratch.path().join("chart");
         let mut estimates: BTreeMap<String, String> = BTreeMap::new();
+        let mut is_copied = package::has_wide_text(path)?;
+        if is_copied {
+            package::copy(path, &copy)?;
+        }
         loop {
-            let complaint = match self.run(if estimates.is_empty() { path } else { &copy })? {
+            let complaint = match self.run(if is_copied { &copy } else { path })? {
                 Ok(manifest) => return Ok(estimates.into_values().fold(manifest, |all, estimate| all + &estimate)),
                 Err(complaint) => one_line(&complaint),
             };
@@ -48,7 +53,7 @@ impl Helm {
             let Some(estimate) = chart.render_despite_lookups(template).filter(|_| is_new) else {
                 bail!("{}", explain(&complaint, path, chart));
             };
-            if estimates.is_empty() {
+            if !std::mem::replace(&mut is_copied, true) {
                 package::copy(path, &copy)?;
             }
             let file = chart.file_of(template);
@@ -76,8 +81,9 @@ impl Helm {
         // An absolute path cannot be taken for a flag, nor for a chart in a repository.
         command.arg("--").arg(&self.release_name).arg(std::path::absolute(chart)?);
         command.current_dir(self.scratch.path()).env("HELM_NO_PLUGINS", "1").env_remove("HELM_DEBUG");
-        let output = match command.stdin(Stdio::null()).output() {
+        let output = match program::output(&mut command) {
             Err(error) if error.kind() == ErrorKind::NotFound => bail!(NO_HELM),
+            Err(error) if error.kind() == ErrorKind::TimedOut => return Ok(Err(error.to_string())),
             other => other.context("cannot run helm")?,
         };
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();

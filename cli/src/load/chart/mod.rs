@@ -83,7 +83,7 @@ pub fn load(
     };
     let Rendered { objects, chart } = render_opened(chart, &rendering)?;
     if objects.is_empty() {
-        install.add_gap(format!("{} renders no objects with these values", path.display()));
+        install.add_gap(super::holds_nothing(path));
     }
     install.add_chart(&release, chart);
     if by_argo_cd {
@@ -118,7 +118,9 @@ fn render_opened(chart: Chart, rendering: &Rendering) -> Result<Rendered> {
 
 /// A release whose name no earlier chart has taken.
 fn new_release(chart: &Chart, options: &Options, namespace: &str, install: &Install) -> Result<Object> {
-    let is_taken = |release: &Object| install.objects().iter().any(|other| other.to_string() == release.to_string());
+    let is_taken = |release: &Object| {
+        install.objects().iter().any(|other| other.name() == release.name() && other.to_string() == release.to_string())
+    };
     if let Some(name) = &options.release_name {
         let release = Object::helm_release(name, namespace);
         if is_taken(&release) {

@@ -7,7 +7,9 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, bail};
 use flate2::read::GzDecoder;
 use waitknot::Chart;
-use walkdir::WalkDir;
+
+use crate::load::encoding::{decode, is_wide, narrowed};
+use crate::load::walk::{Again, walk};
 
 /// Helm's own limit on an unpacked chart.
 const MOST_BYTES: u64 = 100 << 20;
@@ -23,17 +25,21 @@ pub fn open(path: &Path) -> Result<Chart> {
 
 /// Findings name its files as if it were at `shown`.
 pub fn open_as(path: &Path, shown: &Path) -> Result<Chart> {
-    let texts = read(path, false)?.into_iter().filter_map(|(name, bytes)| Some((name, String::from_utf8(bytes).ok()?)));
+    let texts = read(path, false)?.into_iter().filter_map(|(name, bytes)| Some((name, decode(bytes).ok()?)));
     let shown = shown.strip_prefix(".").unwrap_or(shown).display().to_string();
     Ok(Chart::new(&shown, texts.collect())?)
 }
 
-/// Writes the whole chart into a folder, unpacked.
+pub fn has_wide_text(path: &Path) -> Result<bool> {
+    Ok(read(path, false)?.values().any(|bytes| is_wide(bytes)))
+}
+
+/// Writes the whole chart into a folder, unpacked and in UTF-8.
 pub fn copy(path: &Path, folder: &Path) -> Result<()> {
     for (name, bytes) in read(path, true)? {
         let file = folder.join(name);
         std::fs::create_dir_all(file.parent().unwrap_or(folder))?;
-        std::fs::write(file, bytes)?;
+        std::fs::write(file, narrowed(bytes))?;
     }
     Ok(())
 }
@@ -60,7 +66,7 @@ impl Reader {
             let name = entry.file_name().to_string_lossy();
             entry.depth() != 1 || ANALYSED.contains(&&*name) || (is_whole && name != ".git")
         };
-        for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_wanted) {
+        for entry in walk(folder, Again::Enter, is_wanted) {
             // Helm reports what it cannot read, unless .helmignore excuses it.
             let Ok(entry) = entry else { continue };
             let name = slashed(entry.path().strip_prefix(folder)?).unwrap_or_default();

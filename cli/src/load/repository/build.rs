@@ -1,6 +1,6 @@
 //! What building one installer's source gives.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use waitknot::{Chart, Object};
 
@@ -38,6 +38,13 @@ impl Build {
         self.files.extend(other.files);
         self.gaps.extend(other.gaps);
         self.faults.extend(other.faults);
+    }
+
+    pub fn pass_over_miscased(&mut self, file: &Path, tool: &str, documents: &Documents) {
+        self.faults.push(format!(
+            "{}: {tool} does not apply it, since its extension is not in lower case",
+            documents.name(file)
+        ));
     }
 
     /// Adds the objects of one file.

@@ -9,8 +9,8 @@ use waitknot::{Chart, Object};
 
 use super::build::Build;
 use super::fields::{
-    APPLICATION, APPLICATION_SET, Fields, HELM_RELEASE, INSTALLERS, KUSTOMIZATION, Key, Kind, edited, is, is_any,
-    is_dumped, remove,
+    APPLICATION, APPLICATION_SET, ARTIFACT_GENERATOR, Fields, HELM_RELEASE, INSTALLERS, KUSTOMIZATION, Key, edited, is,
+    is_any, is_dumped, remove,
 };
 use super::flux::source::Artifacts;
 use super::{Repository, argocd, flux};
@@ -33,6 +33,8 @@ pub struct Cluster<'r> {
     pub log: Build,
     /// The installers of which something is missing.
     pub unread: Vec<Object>,
+    /// The ArtifactGenerators in view.
+    pub generators: Vec<Object>,
     in_view: HashMap<Key, Object>,
 }
 
@@ -41,16 +43,19 @@ impl<'r> Cluster<'r> {
     pub fn grow(repository: &'r Repository, own: Option<(Key, PathBuf)>, loose: Vec<Object>) -> Result<Self> {
         let mut cluster = Self::follow(repository, own.clone(), loose)?;
         // An entry point may patch itself, and is then built as patched.
-        let patched: Vec<Object> =
-            cluster.loose.iter().map(|loose| cluster.twin(loose).unwrap_or(loose).clone()).collect();
-        let differs = |(old, new): (&Object, &Object)| Key::of(old) != Key::of(new) || old.at("spec") != new.at("spec");
-        if cluster.loose.iter().zip(&patched).filter(|(old, _)| is_any(old, &INSTALLERS)).any(differs) {
+        let twins = cluster.twins();
+        let differs = |old: &Object, new: &Object| Key::of(old) != Key::of(new) || old.at("spec") != new.at("spec");
+        let pairs = || cluster.loose.iter().zip(&twins);
+        if pairs().any(|(old, new)| is_any(old, &INSTALLERS) && new.is_some_and(|new| differs(old, new))) {
+            let patched = pairs().map(|(old, new)| new.unwrap_or(old).clone()).collect();
             let again = Self::follow(repository, own, patched)?;
             if !again.built.is_empty() {
                 cluster = again;
             }
         }
-        cluster.loose = cluster.loose.iter().filter(|loose| cluster.twin(loose).is_none()).cloned().collect();
+        cluster.loose = (cluster.loose.iter().zip(cluster.twins()))
+            .filter_map(|(loose, twin)| twin.is_none().then(|| loose.clone()))
+            .collect();
         Ok(cluster)
     }
 
@@ -62,30 +67,40 @@ impl<'r> Cluster<'r> {
         self.loose.iter().chain(&self.built)
     }
 
-    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Object> {
-        self.objects().filter(move |object| is(object, kind))
-    }
-
-    /// The object that an installer applies from the same document, or under the same name.
-    fn twin(&self, loose: &Object) -> Option<&Object> {
-        let namesakes = self.built.iter().filter(|built| built.name() == loose.name() && built.kind() == loose.kind());
-        let place = loose.locate("");
-        let is_twin = |built: &&Object| match place.line {
-            Some(_) => built.locate("") == place || (is_any(loose, &INSTALLERS) && Key::of(built) == Key::of(loose)),
-            None => Key::of(built) == Key::of(loose),
+    /// For each loose object, the one that an installer applies from the same document, or under the same name.
+    fn twins(&self) -> Vec<Option<&Object>> {
+        let (mut by_place, mut by_key) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+        for (position, built) in self.built.iter().enumerate() {
+            let place = built.locate("");
+            by_place.entry((built.kind(), built.name(), place.file, place.line)).or_default().push(position);
+            by_key.entry(Key::of(built)).or_insert(position);
+        }
+        let twin = |loose: &Object| {
+            let place = loose.locate("");
+            let named = by_key.get(&Key::of(loose)).filter(|_| place.line.is_none() || is_any(loose, &INSTALLERS));
+            let placed = place.line.and_then(|_| by_place.get(&(loose.kind(), loose.name(), place.file, place.line)));
+            let found = placed.into_iter().flatten().chain(named).copied();
+            found.min_by_key(|&position| (self.built[position].namespace() != loose.namespace(), position))
         };
-        namesakes.filter(is_twin).min_by_key(|built| built.namespace() != loose.namespace())
+        self.loose.iter().map(|loose| Some(&self.built[twin(loose)?])).collect()
     }
 
     fn follow(repository: &'r Repository, own: Option<(Key, PathBuf)>, loose: Vec<Object>) -> Result<Self> {
         let (own_source, root) = own.unzip();
         let (artifacts, built, charts, log, unread) = Default::default();
         let in_view = loose.iter().map(|object| (Key::of(object), object.clone())).collect();
-        let mut cluster = Self { repository, own_source, root, artifacts, loose, built, charts, log, unread, in_view };
+        let generators = loose.iter().filter(|object| is(object, ARTIFACT_GENERATOR)).cloned().collect();
+        let mut cluster =
+            Self { repository, own_source, root, artifacts, loose, built, charts, log, unread, generators, in_view };
 
         let mut followed = HashSet::new();
         let mut is_new = |object: &Object| is_any(object, &INSTALLERS) && followed.insert(Key::of(object));
-        let is_open = |object: &&Object| !is_dumped(object) && !cluster.has_labelled_members(object);
+        // The objects of these were rendered beforehand, and given along with them.
+        let labelled: HashSet<(&str, &str)> =
+            (cluster.loose.iter().flat_map(|object| object.entries("metadata.labels")))
+                .filter_map(|(label, value)| label.strip_suffix("/name").zip(value.as_str()))
+                .collect();
+        let is_open = |object: &&Object| !is_dumped(object) && !labelled.contains(&(object.group(), object.name()));
         let installers = cluster.loose.iter().filter(|object| is_any(object, &INSTALLERS));
         let mut pending: Vec<(Object, usize)> =
             installers.filter(is_open).filter(|object| is_new(object)).map(|object| (object.clone(), 0)).collect();
@@ -104,12 +119,6 @@ impl<'r> Cluster<'r> {
             }
         }
         Ok(cluster)
-    }
-
-    /// Its objects were rendered beforehand and given along with it.
-    fn has_labelled_members(&self, installer: &Object) -> bool {
-        let label = format!("{}/name", installer.group());
-        self.loose.iter().any(|object| object.at("metadata.labels")[&label] == installer.name())
     }
 
     fn unseen_inputs(&self, installer: &Object) -> usize {
@@ -146,6 +155,7 @@ impl<'r> Cluster<'r> {
         };
         let objects: Vec<Object> = build.objects.drain(..).map(own).collect();
         self.in_view.extend(objects.iter().map(|object| (Key::of(object), object.clone())));
+        self.generators.extend(objects.iter().filter(|object| is(object, ARTIFACT_GENERATOR)).cloned());
         self.built.extend(objects.iter().cloned());
         self.log.absorb(build);
         objects

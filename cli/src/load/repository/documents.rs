@@ -48,7 +48,7 @@ impl Documents {
     }
 
     pub fn text(&self, real: &Path) -> Result<String, String> {
-        files::read_text(real).map_err(|error| format!("{}: {}", self.name(real), error.root_cause()))
+        files::read_found_text(real).map_err(|error| format!("{}: {}", self.name(real), error.root_cause()))
     }
 
     fn parse<T>(&self, real: &Path, read: fn(&str, &str) -> Result<T, waitknot::Error>) -> Result<T, String> {

@@ -56,7 +56,7 @@ impl Fields for Value {
 
 impl Fields for Object {
     fn at(&self, path: &str) -> &Value {
-        self.json().at(path)
+        self.field(path)
     }
 }
 

@@ -4,7 +4,6 @@
 //! counts only with evidence: an entry point syncs from it, Git has it as a remote, or its paths are here.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -13,6 +12,7 @@ use waitknot::Object;
 use super::fields::{APPLICATION, APPLICATION_SET, Fields, GIT_REPOSITORY, HELM_RELEASE, KUSTOMIZATION, is, is_any};
 use super::flux::BOOTSTRAP_NAME;
 use super::tree::{Tree, is_top};
+use crate::load::files::read_found_text;
 
 /// Revisions that a working tree is taken to be headed for.
 const MAIN_LINES: [&str; 4] = ["", "HEAD", "main", "master"];
@@ -177,7 +177,7 @@ impl Home {
 impl Git {
     fn around(folder: &Path) -> Option<Self> {
         let top = folder.ancestors().find(|parent| parent.join(".git").exists())?;
-        let read = |path: PathBuf| fs::read_to_string(path).unwrap_or_default();
+        let read = |path: PathBuf| read_found_text(&path).unwrap_or_default();
         // In a worktree or a submodule, `.git` is a file that says where the rest is.
         let own = top.join(read(top.join(".git")).strip_prefix("gitdir:").map_or(".git", str::trim));
         let config = read(own.join(read(own.join("commondir")).trim()).join("config"));

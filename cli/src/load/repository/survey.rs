@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use waitknot::Object;
-use walkdir::WalkDir;
 
 use super::documents::{Documents, file_name};
 use super::fields::Fields;
 use super::kustomize;
 use super::tree::Tree;
-use crate::load::{chart, files};
+use crate::load::walk::{Again, is_visible, walk};
+use crate::load::{chart, files, terraform};
 
 #[derive(Default)]
 pub struct Survey {
@@ -22,7 +22,7 @@ pub struct Survey {
     pub charts: Vec<PathBuf>,
     /// The folders given that have Terraform files somewhere below.
     pub modules: Vec<PathBuf>,
-    /// Folders that could not be listed.
+    /// Folders that could not be listed, and manifests that are no files.
     pub faults: Vec<String>,
 }
 
@@ -49,34 +49,32 @@ impl Survey {
     }
 
     fn add_folder(&mut self, folder: &Path) {
-        let mut entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-        while let Some(entry) = entries.next() {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    let matters = error.path().is_some_and(|path| path.is_dir() || files::is_manifest(path));
-                    self.faults.extend((matters && error.loop_ancestor().is_none()).then(|| error.to_string()));
-                    continue;
-                }
-            };
-            let name = file_name(entry.path());
-            let is_foreign = entry.depth() > 0 && (name.starts_with('.') || name == "node_modules");
-            let Ok(path) = entry.path().canonicalize() else { continue };
-            if entry.file_type().is_dir() {
-                let is_overlay = !is_foreign && kustomize::file_in(&path).is_some();
-                let is_chart = !is_foreign && !is_overlay && chart::is_chart(&path);
-                self.overlays.extend(is_overlay.then(|| path.clone()));
-                self.charts.extend(is_chart.then_some(path));
-                if is_foreign || is_chart {
-                    entries.skip_current_dir();
-                }
-            } else if is_foreign || !entry.file_type().is_file() || kustomize::is_file_name(name) {
-                continue;
-            } else if files::is_manifest(entry.path()) {
-                self.manifests.push(path);
-            } else if name.ends_with(".tf") && !self.modules.iter().any(|known| known == folder) {
-                self.modules.push(folder.to_owned());
+        let is_searched = |entry: &walkdir::DirEntry| {
+            if !is_visible(entry) || (entry.depth() > 0 && entry.file_name() == "node_modules") {
+                return false;
             }
+            let Some(path) = entry.file_type().is_dir().then(|| entry.path().canonicalize().ok()).flatten() else {
+                return true;
+            };
+            let is_overlay = kustomize::file_in(&path).is_some();
+            let is_chart = !is_overlay && chart::is_chart(&path);
+            self.overlays.extend(is_overlay.then(|| path.clone()));
+            self.charts.extend(is_chart.then_some(path));
+            !is_chart
+        };
+        let mut has_modules = false;
+        for entry in walk(folder, Again::Skip, is_searched) {
+            has_modules |= entry.as_ref().is_ok_and(|entry| terraform::is_module_file(entry.path()));
+            match files::manifest_in(entry) {
+                Ok(Some(file)) if !kustomize::is_file_name(file_name(&file)) => {
+                    self.manifests.extend(file.canonicalize());
+                }
+                Ok(_) => {}
+                Err(fault) => self.faults.push(fault.to_string()),
+            }
+        }
+        if has_modules && !self.modules.iter().any(|known| known == folder) {
+            self.modules.push(folder.to_owned());
         }
     }
 

@@ -68,6 +68,12 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|known| found == *known))
 }
 
+/// Flux and Argo CD pass over `app.YML`, which whoever wrote it is unlikely to know.
+pub fn is_miscased(path: &Path, extensions: &[&str]) -> bool {
+    let found = path.extension().unwrap_or_default();
+    extensions.iter().any(|known| found != *known && found.eq_ignore_ascii_case(known))
+}
+
 /// A pattern in which `*` stops at a slash.
 pub fn glob(pattern: &str) -> Option<GlobMatcher> {
     Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())

@@ -3,6 +3,7 @@
 pub mod application_set;
 mod helm;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -14,9 +15,10 @@ use super::Repository;
 use super::build::Build;
 use super::fields::{APPLICATION_SET, Fields, is, is_unresolved, merge};
 use super::kustomize;
-use super::tree::{Tree, has_extension, walk};
+use super::tree::{Tree, has_extension, is_miscased, walk};
 use crate::load::chart;
 
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const OVERRIDES_FILE: &str = ".argocd-source.yaml";
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 
@@ -70,9 +72,8 @@ pub fn build(repository: &Repository, application: &Object) -> Result<Build> {
     for source in sources(application.at("spec")) {
         let mut part = build_source(repository, application, source)?;
         // Of two sources with the same object, the later one wins.
-        let is_same =
-            |a: &Object, b: &Object| (a.kind(), a.namespace(), a.name()) == (b.kind(), b.namespace(), b.name());
-        build.objects.retain(|old| !part.objects.iter().any(|new| is_same(old, new)));
+        let later: HashSet<_> = part.objects.iter().map(|new| (new.kind(), new.namespace(), new.name())).collect();
+        build.objects.retain(|old| !later.contains(&(old.kind(), old.namespace(), old.name())));
         if let Some(namespace) = application.text("spec.destination.namespace") {
             part.objects = part.objects.into_iter().map(|object| object.defaulted_to(namespace)).collect();
         }
@@ -153,7 +154,9 @@ fn read_directory(repository: &Repository, tree: &Tree, folder: &Path, options: 
         let Some(file) = tree.resolve(folder, name).filter(|file| is_chosen && file.is_file()) else { continue };
         if has_extension(name, &["jsonnet"]) {
             build.gaps.push(format!("{} is Jsonnet, which is not evaluated", documents.name(&file)));
-        } else if has_extension(name, &["yaml", "yml", "json"]) {
+        } else if is_miscased(name, &EXTENSIONS) {
+            build.pass_over_miscased(&file, "Argo CD", documents);
+        } else if has_extension(name, &EXTENSIONS) {
             match documents.text(&file).is_ok_and(|text| text.contains(SKIP_MARK)) {
                 true => build.files.push(file),
                 false => build.read(file, documents),

@@ -9,7 +9,8 @@ use super::BOOTSTRAP_NAME;
 use crate::load::repository::Repository;
 use crate::load::repository::documents::{file_name, relative};
 use crate::load::repository::fields::{
-    EXTERNAL_ARTIFACT, FLUX_INSTANCE, Fields, GIT_REPOSITORY, HELM_RELEASE, KUSTOMIZATION, Key, is, is_dumped,
+    EXTERNAL_ARTIFACT, FLUX_INSTANCE, Fields, GIT_REPOSITORY, HELM_RELEASE, KUSTOMIZATION, Key, SOURCE_GROUP, is,
+    is_dumped,
 };
 use crate::load::repository::home::Home;
 use crate::load::repository::tree::{Tree, is_top};
@@ -33,8 +34,9 @@ type Written = [(PathBuf, Object)];
 pub fn discover(objects: &Written, manifests: &[PathBuf], repository: &Repository) -> Vec<Entry> {
     let Repository { home, documents, .. } = repository;
     let written = || objects.iter().filter(|(_, object)| !is_dumped(object));
+    let sources: Vec<_> = objects.iter().filter(|(_, object)| object.group() == SOURCE_GROUP).cloned().collect();
     let mut own: Vec<Entry> =
-        written().filter_map(|(file, object)| self_applied(file, object, objects, home)).collect();
+        written().filter_map(|(file, object)| self_applied(file, object, &sources, home)).collect();
     own.sort_by_key(|entry| entry.folder.components().count());
     let (mut entries, renamed): (Vec<_>, Vec<_>) =
         own.into_iter().partition(|entry| entry.kustomization.name() == BOOTSTRAP_NAME);
@@ -128,7 +130,7 @@ fn bases_above<'p>(path: &'p Path, home: &'p Home) -> Vec<&'p Path> {
 }
 
 /// A Kustomization whose path holds its own file was first applied by hand.
-fn self_applied(file: &Path, kustomization: &Object, objects: &Written, home: &Home) -> Option<Entry> {
+fn self_applied(file: &Path, kustomization: &Object, sources: &Written, home: &Home) -> Option<Entry> {
     let source = kustomization.at("spec.sourceRef");
     if !is(kustomization, KUSTOMIZATION) || source.text("name").is_none() || source["kind"] == EXTERNAL_ARTIFACT {
         return None;
@@ -144,7 +146,7 @@ fn self_applied(file: &Path, kustomization: &Object, objects: &Written, home: &H
         false => bases_above(file, home).into_iter().find_map(holding)?,
     };
     let is_its_source = |object: &Object| source["kind"] == object.kind() && source["name"] == object.name();
-    let nearby = objects.iter().filter(|(other, object)| other.starts_with(&folder) && is_its_source(object));
+    let nearby = sources.iter().filter(|(other, object)| is_its_source(object) && other.starts_with(&folder));
     let source = nearby.min_by_key(|(other, _)| other != file).map(|(_, source)| source.clone());
     // An application's Kustomization may lie in its own folder too, but the source of the repository does not.
     (is_bootstrap || source.is_some()).then(|| Entry {

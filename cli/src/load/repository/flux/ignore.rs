@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobMatcher;
 
+use crate::load::files::read_found_text;
 use crate::load::repository::tree::{Tree, glob};
 
 const FILE_NAME: &str = ".sourceignore";
@@ -28,7 +29,7 @@ impl Ignored {
         let mut ignored = Self::default();
         for folder in folders.into_iter().filter(|folder| folder.starts_with(&tree.root)) {
             let file = tree.resolve(folder, FILE_NAME);
-            ignored.add(folder, &file.and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default());
+            ignored.add(folder, &file.and_then(|file| read_found_text(&file).ok()).unwrap_or_default());
         }
         ignored.add(&tree.root, &tree.ignore);
         ignored

@@ -18,12 +18,14 @@ use super::cluster::Cluster;
 use super::documents::relative;
 use super::fields::{Fields, Key, NAMESPACE, edited, is, is_unresolved, merge, remove, slot};
 use super::kustomize;
-use super::tree::{Tree, has_extension, walk};
+use super::tree::{Tree, has_extension, is_miscased, walk};
 use ignore::Ignored;
 use substitute::Variables;
 
 /// What Flux's installers call the namespace, the source and the first Kustomization.
 pub const BOOTSTRAP_NAME: &str = "flux-system";
+
+const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
 
 /// The fields of a Kustomization that go into the kustomization file under the same name.
 const PASSED_ON: [&str; 5] = ["patches", "images", "components", "namePrefix", "nameSuffix"];
@@ -47,6 +49,11 @@ pub fn build(cluster: &Cluster<'_>, kustomization: &Object) -> Result<Build> {
         return Ok(if is_unresolved(path) { Build::gap(cause) } else { Build::fault(cause) });
     };
     let mut build = build_folder(cluster, kustomization, &tree, &folder)?;
+    if kustomize::file_in(&folder).is_none() {
+        for file in scan_for(&tree, &folder, is_miscased).iter().filter(|path| path.is_file()) {
+            build.pass_over_miscased(tree.original(file), "Flux", &cluster.repository.documents);
+        }
+    }
 
     if let Some(common) = Some(kustomization.at("spec.commonMetadata")).filter(|common| common.is_object()) {
         for object in &mut build.objects {
@@ -103,11 +110,15 @@ fn edits(spec: &Value) -> Map<String, Value> {
 
 /// What the kustomization file that Flux generates would list: YAML files, and folders that have their own.
 pub fn scan(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
+    scan_for(tree, folder, has_extension)
+}
+
+fn scan_for(tree: &Tree, folder: &Path, is_wanted: fn(&Path, &[&str]) -> bool) -> Vec<PathBuf> {
     let is_reached =
         |path: &Path| path.parent().is_none_or(|parent| parent == folder || kustomize::file_in(parent).is_none());
     let is_resource = |path: &PathBuf| match path.is_dir() {
         true => kustomize::file_in(path).is_some(),
-        false => has_extension(path, &["yaml", "yml"]),
+        false => is_wanted(path, &EXTENSIONS),
     };
     let mut resources: Vec<PathBuf> =
         walk(folder, |entry| is_reached(entry.path())).map(walkdir::DirEntry::into_path).filter(is_resource).collect();
@@ -123,7 +134,7 @@ fn read_plain(cluster: &Cluster<'_>, tree: &Tree, files: &[PathBuf], namespace: 
     for file in files {
         match tree.resolve(&tree.root, file) {
             Some(file) => build.read(tree.original(&file).to_owned(), documents),
-            None => build.faults.push(format!("{} leads out of the repository", documents.name(file))),
+            None => build.faults.push(format!("{}: it is no regular file within the repository", documents.name(file))),
         }
     }
     build.objects.retain(|object| object.at("metadata.annotations")["config.kubernetes.io/local-config"] != "true");

@@ -87,8 +87,8 @@ fn is_same(own: &Object, other: &Object) -> bool {
 
 /// The ArtifactGenerator that makes a source, and its entry for it.
 fn generator<'s>(cluster: &'s Cluster<'_>, source: &Key) -> Option<(&'s Object, &'s Value)> {
-    let nearby = cluster.of_kind(ARTIFACT_GENERATOR).filter(|generator| generator.namespace() == source.namespace);
-    nearby.filter(|_| source.kind == EXTERNAL_ARTIFACT).find_map(|generator| {
+    let all = cluster.generators.iter().take_while(|_| source.kind == EXTERNAL_ARTIFACT);
+    all.filter(|generator| generator.namespace() == source.namespace).find_map(|generator| {
         Some((generator, generator.items("spec.artifacts").iter().find(|made| made["name"] == *source.name)?))
     })
 }

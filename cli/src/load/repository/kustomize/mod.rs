@@ -11,7 +11,7 @@ mod stage;
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
@@ -98,10 +98,11 @@ fn run(folder: &Path, shown: &str) -> Result<Result<String, String>> {
     const LONGEST_CAUSE: usize = 400;
     let program = std::env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "kustomize".into());
     let mut command = Command::new(&program);
-    command.args(["build", "--load-restrictor", "LoadRestrictionsNone"]).arg(folder).stdin(Stdio::null());
+    command.args(["build", "--load-restrictor", "LoadRestrictionsNone"]).arg(folder);
     // A build is short, and a quarter of its time would go to collecting garbage.
     command.env("GOGC", "400");
-    let output = match command.output() {
+    let output = match crate::load::program::output(&mut command) {
+        Err(error) if error.kind() == ErrorKind::TimedOut => return Ok(Err(error.to_string())),
         Err(error) if error.kind() == ErrorKind::NotFound => bail!(
             "{shown} needs the kustomize program, which was not found. Install it \
              (https://kubectl.docs.kubernetes.io/installation/kustomize/), and put it on PATH or in {PROGRAM_VARIABLE}"

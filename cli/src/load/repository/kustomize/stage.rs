@@ -11,6 +11,7 @@ use super::origin::Origins;
 use super::reference::{Place, is_inline, is_remote, without_login};
 use super::schema::{self, Schema};
 use super::{FILE_NAMES, apply_edits, file_in};
+use crate::load::encoding::narrowed;
 use crate::load::repository::build::Build;
 use crate::load::repository::documents::{Documents, file_name};
 use crate::load::repository::fields::{Fields, remove};
@@ -104,7 +105,7 @@ impl<'a> Stage<'a> {
             match content {
                 Content::Fields(fields) => fs::write(target, fields.to_string())?,
                 Content::Text(text) => fs::write(target, text)?,
-                Content::CopyOf(source) => drop(fs::copy(source, target)?),
+                Content::CopyOf(source) => fs::write(target, narrowed(fs::read(source)?))?,
             }
         }
         place(folder)
