@@ -1,5 +1,7 @@
 //! Acceptance cases: folders with a `case.yaml` that lists runs of `waitknot` and what each must report.
 
+mod replay;
+
 use std::fs;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
@@ -7,7 +9,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use replay::replay;
 
 use crate::{built, wait_until};
 
@@ -98,27 +102,24 @@ impl Run {
     }
 
     fn check(&self, folder: &Path) -> Result<()> {
-        let native = self.execute(folder, None)?;
+        let is_admission = self.args.first().is_some_and(|command| command == "admit");
+        let transcript = is_admission.then(tempfile::NamedTempFile::new).transpose()?;
+        let native = self.execute(folder, transcript.as_ref().map(|file| file.path()))?;
         self.judge(&native)?;
-        if self.args.first().is_some_and(|command| command == "admit") {
-            let module = self.execute(folder, Some(&built("waitknot-admission.wasm")?)).context("with --module")?;
-            ensure!(
-                module.verdict == native.verdict,
-                "{:?} natively, {:?} with --module",
-                native.verdict,
-                module.verdict
-            );
-            let (native, module) = (Value::from(native.entries), Value::from(module.entries));
-            ensure!(native == module, "the decisions differ\n  natively: {native}\n  with --module: {module}");
+        if let Some(transcript) = transcript.filter(|_| native.verdict != Verdict::Refused) {
+            let decision = |entry: &Value| json!([entry["allowed"], entry["message"], entry["warnings"]]);
+            let native: Value = native.entries.iter().map(decision).collect();
+            let module = replay(transcript.path()).context("in the module")?;
+            ensure!(native == module, "the decisions differ\n  natively: {native}\n  in the module: {module}");
         }
         Ok(())
     }
 
-    fn execute(&self, folder: &Path, module: Option<&Path>) -> Result<Outcome> {
+    fn execute(&self, folder: &Path, transcript: Option<&Path>) -> Result<Outcome> {
         let mut command = Command::new(built("waitknot")?);
         command.current_dir(folder).args(&self.args).args(["--format", "json"]);
-        if let Some(module) = module {
-            command.arg("--module").arg(module);
+        if let Some(transcript) = transcript {
+            command.arg("--transcript").arg(transcript);
         }
         let (status, stdout, stderr) = finish(&mut command)?;
         if status == Some(2) {
