@@ -68,9 +68,11 @@ impl<'a> Planner<'a> {
             resolution: None,
         };
         let jobs = work.iter().enumerate().flat_map(|(at, (_, findings))| findings.iter().map(move |one| job(at, one)));
+        let jobs: Vec<Job> = jobs.collect();
         let objects: usize = installs.iter().map(|install| install.objects.len()).sum();
-        let (files, tries_left) = (Files::new(sources, &installs), (BUDGET / objects.max(1)).max(FEWEST_TRIES));
-        Self { settings, files, installs, findings: HashMap::new(), jobs: jobs.collect(), tries_left }
+        let (files, tries_left) =
+            (Files::new(sources, &installs), (BUDGET / trial::cost(objects, jobs.len())).max(FEWEST_TRIES));
+        Self { settings, files, installs, findings: HashMap::new(), jobs, tries_left }
     }
 
     pub fn run(mut self) -> Plan {

@@ -9,11 +9,16 @@ use super::verdict::Verdict;
 use super::wording::{list_of, short};
 use crate::graph::Node;
 use crate::object::annotation_field;
+use crate::object::kinds::{self, Kind};
 use crate::waits::helm::{self, DELETE_POLICY};
 use crate::waits::{Cause, Milestone, Obj, Phase, Stage, Step, argocd};
 
 pub(super) const HOOKS_ARE_UNMANAGED: &str =
     "a hook is not part of the release: it is applied only at its events, and an uninstall leaves it behind";
+
+/// Making a hook of one of these costs more than a change of order.
+const HOLD_DATA: [Kind<'static>; 4] = [kinds::CLAIM, kinds::VOLUME, kinds::NAMESPACE, kinds::CRD];
+const KEEP_RUNNING: [Kind<'static>; 3] = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET];
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     if !knot.is_loop() {
@@ -107,19 +112,25 @@ fn move_to(knot: &Knot<'_>, objects: &[Obj], stage: Stage) -> Option<Remedy> {
         }
         Stage::Crds | Stage::AllOrNothing => return None,
     };
+    let is_hook_stage =
+        matches!(stage, Stage::Hook { .. } | Stage::Wave { phase: Phase::PreSync | Phase::PostSync, .. });
+    // Only a hook's place in an install is at fault.
+    let other_events =
+        |object: Obj| view[object].annotation_list(helm::HOOK).filter(|event| !event.ends_with("-install"));
     let names = list_of(knot.model, objects);
     let settings: Vec<String> =
         annotations.iter().filter_map(|(key, value)| Some(format!("{key}: \"{}\"", value.as_ref()?))).collect();
     let description = match stage {
         Stage::Main => format!("remove {} from {names}", helm::HOOK),
+        Stage::Hook { .. } if objects.iter().any(|&object| other_events(object).next().is_some()) => {
+            format!("annotate {names} with {}, keeping the events that are not an install's", settings.join(" and "))
+        }
         _ => format!("annotate {names} with {}", settings.join(" and ")),
     };
     let edits = objects.iter().flat_map(|&object| {
         annotations.iter().map(move |(key, value)| match value {
             Some(event) if *key == helm::HOOK => {
-                // Only its place in an install is at fault.
-                let others =
-                    view[object].annotation_list(key).filter(|other| !other.ends_with("-install") && other != event);
+                let others = other_events(object).filter(|other| other != event);
                 let events: Vec<&str> = [event.as_str()].into_iter().chain(others).collect();
                 Change::set(object, annotation_field(key), events.join(",").into())
             }
@@ -127,12 +138,19 @@ fn move_to(knot: &Knot<'_>, objects: &[Obj], stage: Stage) -> Option<Remedy> {
             None => Change::remove(object, annotation_field(key)),
         })
     });
+    let remedy = Remedy::new(description, edits);
+    let new_hooks: Vec<Obj> = objects.iter().copied().filter(|object| is_hook_stage && !is_hook(object)).collect();
+    let is_any = |kinds: &[Kind<'_>]| new_hooks.iter().any(|&object| view[object].id.is_any(kinds));
     let price = match stage {
-        Stage::Hook { .. } if !objects.iter().all(is_hook) => HOOKS_ARE_UNMANAGED.to_owned(),
-        Stage::Wave { phase: Phase::PreSync | Phase::PostSync, .. } if !objects.iter().all(is_hook) => {
-            "Argo CD deletes and recreates a hook at every sync, and does not report its drift".to_owned()
+        _ if new_hooks.is_empty() => {
+            format!("{names} will be created {stage}, and whatever relied on the old order has to cope")
         }
-        _ => format!("{names} will be created {stage}, and whatever relied on the old order has to cope"),
+        Stage::Hook { .. } => HOOKS_ARE_UNMANAGED.to_owned(),
+        _ => "Argo CD deletes and recreates a hook at every sync, and does not report its drift".to_owned(),
     };
-    (!objects.is_empty()).then(|| Remedy::new(description, edits).costs(Harm::Reorders, price))
+    (!objects.is_empty()).then(|| match (is_any(&HOLD_DATA), is_any(&KEEP_RUNNING)) {
+        (true, _) => remedy.costs(Harm::Hazards, "a hook is deleted before it is made again, with all that it holds"),
+        (_, true) => remedy.costs(Harm::Alters, price),
+        _ => remedy.costs(Harm::Reorders, price),
+    })
 }

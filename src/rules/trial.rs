@@ -54,3 +54,8 @@ pub(crate) fn objection(finding: Option<&Finding>, left: &Finding) -> String {
         false => format!("it leaves {}[{}]: {}", left.severity, left.rule, left.message),
     }
 }
+
+/// The work of one analysis, in objects. Explaining a finding takes as long as several of them.
+pub(crate) fn cost(objects: usize, findings: usize) -> usize {
+    1 + objects + 5 * findings
+}

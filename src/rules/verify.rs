@@ -11,10 +11,10 @@ use crate::waits::{self, Obj, View};
 use crate::{Install, Object, Rule, Settings, Severity};
 
 const MOST_FIXES: usize = 3;
-/// Each try analyses every object again. This is how many objects all the tries together may look at.
+/// Each try analyses everything again. Tries stop once together they have looked at this many objects.
 const BUDGET: usize = 100_000;
-/// However large the input, its worst finding gets a try.
-const FEWEST_TRIES: usize = 1;
+/// A denser graph counts as more objects.
+const WAITS_PER_OBJECT: usize = 10;
 /// How many remedies one fix may join.
 const MOST_JOINED: usize = 6;
 const TOO_LARGE: &str = "the input is too large to try every fix";
@@ -38,15 +38,16 @@ struct Verifier<'a> {
     view: &'a View,
     settings: &'a Settings,
     before: Allowance,
-    tries_left: usize,
+    budget: usize,
+    tries: usize,
 }
 
 /// Gives each finding its fixes. Returns a gap if the budget ran out before each had one that works.
 pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) -> Option<String> {
     let before = Allowance::of(drafts.iter().map(|draft| &draft.finding));
     // What is not compared counts as met, so a partial analysis would pass any change.
-    let tries = if view.is_exhaustive() { (BUDGET / view.objects.len().max(1)).max(FEWEST_TRIES) } else { 0 };
-    let mut verifier = Verifier { view, settings, before, tries_left: tries };
+    let budget = if view.is_exhaustive() { BUDGET } else { 0 };
+    let mut verifier = Verifier { view, settings, before, budget, tries: 0 };
     let untried = |remedy| Candidate { remedy, outcome: Outcome::Untried };
     let mut all: Vec<Vec<Candidate>> =
         drafts.iter_mut().map(|draft| draft.remedies.drain(..).map(untried).collect()).collect();
@@ -59,7 +60,7 @@ pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) -> 
             }
         }
     }
-    let mut left_out = 0;
+    let (tries, mut left_out) = (verifier.tries, 0);
     for (draft, candidates) in drafts.iter_mut().zip(all) {
         let is_note = draft.finding.severity == Severity::Note;
         draft.finding.fixes = offered(candidates, view, (!is_note).then_some(TOO_LARGE));
@@ -67,7 +68,7 @@ pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) -> 
             usize::from(!is_note && draft.finding.fixes.first().is_some_and(|fix| !fix.verified && !fix.advice));
     }
     (left_out > 0)
-        .then(|| format!("fixes were no longer tried after {tries} tries, with {left_out} of the findings to go"))
+        .then(|| format!("verification stopped at try {tries}, with the fixes for {left_out} of the findings untried"))
 }
 
 impl Verifier<'_> {
@@ -76,7 +77,7 @@ impl Verifier<'_> {
         let mut at = 0;
         loop {
             let working = candidates.iter().filter(|one| matches!(one.outcome, Outcome::Works)).count();
-            if working >= wanted || self.tries_left == 0 {
+            if working >= wanted || self.budget == 0 {
                 return;
             }
             // Several mild cuts are better than a drastic one, but not than one mild one.
@@ -112,12 +113,18 @@ impl Verifier<'_> {
     }
 
     fn attempt(&mut self, finding: &Finding, remedy: &Remedy) -> Outcome {
-        let Some(tries_left) = self.tries_left.checked_sub(1) else { return Outcome::Untried };
-        self.tries_left = tries_left;
+        if self.budget == 0 {
+            return Outcome::Untried;
+        }
         let changed = Install { objects: remedy.applied(self.view), facts: self.view.facts.clone() };
         let catalog = self.settings.catalog();
         let view = View::new(&changed, &catalog);
-        let after = super::judge_counting(&waits::build(&view, self.settings, &catalog), 0);
+        let model = waits::build(&view, self.settings, &catalog);
+        let after = super::judge_counting(&model, 0);
+        let waits: usize = (0..model.milestones.len()).map(|node| model.graph.wait_ids(node).count()).sum();
+        self.budget =
+            self.budget.saturating_sub(trial::cost(view.objects.len().max(waits / WAITS_PER_OBJECT), after.len()));
+        self.tries += 1;
         if !view.is_exhaustive() {
             return Outcome::Untried;
         }

@@ -195,3 +195,16 @@ fn a_command_keeps_names_as_text_and_guards_its_index() {
     assert_eq!(commands("a\u{1b}[2J"), QUIET);
     assert_eq!(mend::commands(&first(&[after("a", &["a"])]).fixes[0], &[]), QUIET);
 }
+
+#[test]
+fn a_hook_is_not_made_of_a_claim_while_its_user_can_move() {
+    let job = workload(
+        "Job",
+        "seed",
+        "volumes: [{name: d, persistentVolumeClaim: {claimName: data}}], containers: [{volumeMounts: [{name: d}]}]",
+    );
+    let finding =
+        first(&[job.annotated("argocd.argoproj.io/hook: PreSync"), object("PersistentVolumeClaim", "data", "")]);
+    assert_eq!(edits(&finding)[0]["object"]["name"], "seed");
+    assert!(finding.fixes[1].price.as_ref().is_some_and(|price| price.contains("all that it holds")), "{finding:#?}");
+}

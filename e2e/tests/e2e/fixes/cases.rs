@@ -52,11 +52,11 @@ fn patched(case: &Path, arguments: &[&str]) -> Result<Vec<String>> {
         Ok((scratch, folder))
     };
     let with = |flag| [arguments, &[flag, "--fail-on=warning"]].concat();
-    let (by_patch, folder) = copy("-patch")?;
-    let diff = run_in(&folder, &with("--diff"), Stdio::null())?;
-    if diff.stdout.is_empty() {
+    if run_in(case, &with("--diff"), Stdio::null())?.stdout.is_empty() {
         return Ok(Vec::new());
     }
+    let (by_patch, folder) = copy("-patch")?;
+    let diff = run_in(&folder, &with("--diff"), Stdio::null())?;
     let before = rules(&folder, arguments)?;
     apply(GIT_APPLY, &diff.stdout, if diff.stderr.contains("apply the patch in") { by_patch.path() } else { &folder })?;
     let after = rules(&folder, arguments)?;
@@ -80,8 +80,8 @@ fn every_patch_ends_its_findings_and_brings_no_new_one() -> Result<()> {
         None => skip("the corpus-* cases only: ../shared and $WAITKNOT_SHARED are absent"),
     }
     let (mut ended, mut patches) = (BTreeSet::new(), 0);
-    for case in &cases {
-        for one in case.runs.iter().filter(|one| one.args[0] == "check" && !one.rules().is_empty()) {
+    for case in cases.iter().filter(|case| case.runs.iter().any(|one| !one.rules().is_empty())) {
+        for one in case.runs.iter().filter(|one| one.args[0] == "check") {
             let arguments: Vec<&str> = one.args.iter().map(String::as_str).collect();
             let rules = patched(&case.folder, &arguments)
                 .with_context(|| format!("{}: {arguments:?}", case.folder.display()))?;
