@@ -203,7 +203,7 @@ impl<'a> Planner<'a> {
         for ((_, field, action), places) in batch.iter().flat_map(|patch| patch.edits.iter().zip(&patch.places)) {
             for (install, at) in places {
                 if let Some(install) = changed.get_mut(install) {
-                    action.apply(Arc::make_mut(&mut install.objects[*at].json), field);
+                    action.apply(install.objects[*at].json_mut(), field);
                 }
             }
         }

@@ -116,7 +116,7 @@ impl Remedy {
                     objects[at].installer = Some(sibling.id.clone());
                     objects.push(sibling);
                 }
-                _ => action.apply(Arc::make_mut(&mut objects[at].json), field),
+                _ => action.apply(objects[at].json_mut(), field),
             }
         }
         objects.into_iter().enumerate().filter(|(at, _)| !deleted.contains(at)).map(|(_, object)| object).collect()
