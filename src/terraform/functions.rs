@@ -7,9 +7,9 @@ use hcl_edit::expr::FuncCall;
 use serde_json::{Map, Value};
 
 use super::expression::equal;
-use super::paths;
 use super::scope::{Context, Evaluator};
 use super::value::{self, as_bool, as_index, as_number, holds_unknown, is_closed, is_unknown, known_text, label_of};
+use super::{chains, paths};
 use crate::object::json::scalar;
 use crate::object::selector;
 use crate::read_values;
@@ -84,6 +84,7 @@ impl Evaluator<'_> {
         // The parser needs stack of its own, and templates can include each other.
         const DEEPEST_START: usize = 60;
         let text = self.file(path).filter(|text| self.depth < DEEPEST_START && self.spend(text.len()))?;
+        let text = Some(text).filter(|text| chains::too_deep_in_template(text).is_none())?;
         let template = hcl_edit::parser::parse_template(&text).ok()?;
         let names = names.iter().map(|(name, value)| (name.clone(), Rc::new(value.clone()))).collect();
         self.render(&template, &mut Context { scope: outer.scope.clone(), names })

@@ -4,6 +4,7 @@
 //! resource creates in a cluster joins it as a manifest.
 
 mod block;
+mod chains;
 mod configuration;
 mod expression;
 mod functions;

@@ -8,6 +8,7 @@ use hcl_edit::structure::{Block, Body, Structure};
 use hcl_edit::{Decorate, Span};
 
 use super::Files;
+use super::chains::{self, MAX_NESTED_CHAINS};
 use super::paths::{self, join};
 use crate::Error;
 use crate::object::Json;
@@ -87,6 +88,10 @@ pub(super) struct Module {
 
 /// Also returns the text that the spans point into, whose lines are those of the file.
 pub(super) fn parse(text: &str, name: &str) -> Result<(Body, String), Error> {
+    if let Some(at) = chains::too_deep_in_body(text) {
+        let cause = format!("chains of operators are nested more than {MAX_NESTED_CHAINS} deep");
+        return Err(Error::new(name, Some(text[..at].split('\n').count() as u64), cause));
+    }
     let (mut text, mut repeats) = (text.to_owned(), 0);
     loop {
         let error = match hcl_edit::parser::parse_body(&text) {

@@ -152,3 +152,27 @@ fn instances_cannot_multiply_the_size_of_a_block_or_a_module() {
         assert!(!gaps_of_module(&small).contains("count or for_each"));
     }
 }
+
+#[test]
+fn a_syntax_error_within_chains_of_operators_is_not_retried_without_end() {
+    let refusal = |expression: String| {
+        let main = format!("# (\"\nlocals {{\n a = {expression}\n}}");
+        let outcome = terraform::add_modules(&Main(&main), &[String::new()], &[], &mut Install::default());
+        outcome.err().map(|error| error.to_string()).unwrap_or_default()
+    };
+    let levels = [
+        ("0%else%{a=", "}"),
+        ("1e5-1e5-(", ")"),
+        ("a && b /* ) */ || f(\"\\\")$${\", ", ")"),
+        ("1 + 1 + \"${", "}\""),
+        ("1 + 1 + <<A\n%{ if a }\nA\n)%{ endif }${", "}\nA\n"),
+    ];
+    for (open, close) in levels {
+        assert!(refusal(open.repeat(50) + "1 &").contains("chains of operators are nested more than 8 deep"), "{open}");
+        assert_eq!(refusal(open.repeat(8) + "1" + &close.repeat(8)), "", "{open}");
+    }
+    assert!(refusal("1 + 1 + (".repeat(9) + "1").starts_with("main.tf:3: chains"));
+    // Neither a single operator, nor chains side by side or in text, count.
+    assert_eq!(refusal(format!("{}1{}", "a-b-c == (".repeat(30), ")".repeat(30))), "");
+    assert_eq!(refusal(format!("[{}]", "1 + 1 + (1), \"1 + 1 + (\", <<A\n1 + 1 + (\nA\n,".repeat(30))), "");
+}
