@@ -2,6 +2,8 @@
 
 use std::num::NonZero;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::IgnoredAny;
@@ -27,8 +29,16 @@ pub struct Judge {
     settings: String,
     callbacks: Callbacks,
     instances: Arc<Semaphore>,
+    pace: Pace,
     metrics: Arc<Metrics>,
 }
+
+/// How long the slower of the recent runs took, in microseconds.
+///
+/// In a queue that is longer than the deadline, the review at the head is always about to run out of time. If each were
+/// started all the same, none would finish.
+#[derive(Default)]
+struct Pace(AtomicU64);
 
 /// Why the module gave no verdict.
 #[derive(Clone, Copy)]
@@ -43,7 +53,7 @@ impl Judge {
     pub fn new(policy: Policy, settings: String, callbacks: Callbacks, metrics: Arc<Metrics>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let instances = Arc::new(Semaphore::new(cores.clamp(2, MOST_INSTANCES)));
-        Self { policy, settings, callbacks, instances, metrics }
+        Self { policy, settings, callbacks, instances, pace: Pace::default(), metrics }
     }
 
     /// Answers by the deadline, time in the queue included.
@@ -75,22 +85,37 @@ impl Judge {
     async fn run(self: &Arc<Self>, review: &str, deadline: Instant) -> Result<Response, Lapse> {
         // One JSON value, and so it cannot close the envelope and bring settings of its own.
         serde_json::from_str::<IgnoredAny>(review).map_err(|_| Lapse::Unreadable)?;
-        let instance = self.instances.clone().acquire_owned().await.map_err(|_| Lapse::Late)?;
-        if Instant::now() >= deadline {
-            return Err(Lapse::Late);
-        }
+        let queued =
+            timeout_at(self.pace.latest_start(Instant::now(), deadline), self.instances.clone().acquire_owned());
+        let instance =
+            queued.await.ok().and_then(Result::ok).filter(|_| Instant::now() < deadline).ok_or(Lapse::Late)?;
         let payload = format!(r#"{{"settings":{},"request":{review}}}"#, self.settings);
         let judge = self.clone();
         let answer = tokio::task::spawn_blocking(move || {
             // Held until the module really ends, which may be after the caller has stopped waiting.
-            let _instance = instance;
-            judge.policy.try_validate(payload.as_bytes(), &judge.callbacks)
+            let (_instance, started) = (instance, Instant::now());
+            let response = judge.policy.try_validate(payload.as_bytes(), &judge.callbacks);
+            judge.pace.note(started.elapsed());
+            response
         });
         match answer.await {
             Ok(Ok(response)) => Ok(response),
             Ok(Err(Error::Deadline)) => Err(Lapse::Late),
             _ => Err(Lapse::Trapped),
         }
+    }
+}
+
+impl Pace {
+    fn note(&self, run: Duration) {
+        let earlier = self.0.load(Ordering::Relaxed);
+        self.0.store(u64::try_from(run.as_micros()).unwrap_or(u64::MAX).max(earlier - earlier / 16), Ordering::Relaxed);
+    }
+
+    /// Leaves time for two slow runs, but one very slow run must not shut the queue.
+    fn latest_start(&self, now: Instant, deadline: Instant) -> Instant {
+        let needed = Duration::from_micros(self.0.load(Ordering::Relaxed)) * 2;
+        deadline - needed.min(deadline.saturating_duration_since(now) / 2)
     }
 }
 
@@ -102,5 +127,23 @@ impl Lapse {
             Self::Late => ("timeout", "the policy ran out of time"),
             Self::Trapped => ("trap", "the policy failed or ran out of memory"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_review_leaves_the_queue_while_a_run_could_still_finish() {
+        let (pace, now) = (Pace::default(), Instant::now());
+        let longest_wait = || (pace.latest_start(now, now + Duration::from_secs(2)) - now).as_millis();
+        assert_eq!(longest_wait(), 2_000);
+        pace.note(Duration::from_millis(100));
+        assert_eq!(longest_wait(), 1_800);
+        pace.note(Duration::from_secs(30));
+        assert_eq!(longest_wait(), 1_000);
+        (0..200).for_each(|_| pace.note(Duration::from_millis(10)));
+        assert_eq!(longest_wait(), 1_980);
     }
 }

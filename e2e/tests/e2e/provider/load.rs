@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use waitknot_e2e::releases::{GROUP, release};
 use waitknot_e2e::{Cluster, has_programs, isolated, wait_until};
 
-use super::fixture::{Chart, Provider, creation, is_clean, is_denied, request, start_cluster};
+use super::fixture::{Chart, Provider, creation, is_allowed_with, is_clean, is_denied, request, start_cluster};
 
 const CLIENTS: usize = 32;
 /// How many of the releases that come and go there are at a time.
@@ -40,12 +40,12 @@ fn a_minute_of_load_gives_no_wrong_verdict_no_error_and_flat_memory() -> Result<
         ensure!(kib.len() >= 4, "memory is read from /proc, which this system lacks");
         let quarters: Vec<u64> =
             kib.chunks_exact(kib.len() / 4).map(|quarter| percentile(&mut quarter.to_vec(), 50)).collect();
-        let [median, slow, slowest] = [50, 99, 100].map(|percent| percentile(&mut times, percent));
+        let [median, slow, slowest] = [50, 99, 100].map(|percent| percentile(&mut times, percent).as_millis());
         // The test runner shows a direct write.
         writeln!(
             std::io::stderr(),
             "{} reviews during {changes} changes, of which {flips} turned a verdict\n\
-             reply: median {median:.0?}, 99th percentile {slow:.0?}, slowest {slowest:.0?}\n\
+             reply: median {median} ms, 99th percentile {slow} ms, slowest {slowest} ms\n\
              resident KiB: median of each quarter {quarters:?}, most {}",
             times.len(),
             kib.iter().max().unwrap_or(&0),
@@ -53,8 +53,32 @@ fn a_minute_of_load_gives_no_wrong_verdict_no_error_and_flat_memory() -> Result<
         // The first quarter fills pools and caches.
         ensure!(quarters[3] < quarters[1] + quarters[1] / 20, "memory grows: {quarters:?} KiB");
         ensure!(!provider.log().contains("warning"), "{}", provider.log());
-        Ok(())
+
+        drop(provider);
+        overload(&cluster, Duration::from_millis(u64::try_from(median.div_ceil(2))?))
     })
+}
+
+/// With a queue that is longer than the deadline, some reviews go unchecked. The others must still be judged.
+fn overload(cluster: &Cluster, deadline: Duration) -> Result<()> {
+    let flag = format!("--deadline-ms={}", deadline.as_millis());
+    let provider = Provider::start(cluster.folder(), &cluster.kubeconfig("admin"), &[&flag])?;
+    let (load, end) = (Load::new(cluster, &provider)?, Instant::now() + Duration::from_secs(10));
+    let closing = release("asked-0", &["held-0"]);
+    let client = |position: u32| -> Result<Vec<Value>> {
+        // Clients in step would all give up together, and so empty the queue.
+        thread::sleep(deadline * position / CLIENTS as u32);
+        std::iter::from_fn(|| (Instant::now() < end).then(|| load.judge(&closing))).collect()
+    };
+    let verdicts = thread::scope(|scope| {
+        let clients: Vec<_> = (0..CLIENTS as u32).map(|position| scope.spawn(move || client(position))).collect();
+        clients.into_iter().map(|client| client.join().unwrap()).collect::<Result<Vec<_>>>()
+    })?;
+    let (denied, others): (Vec<Value>, _) = verdicts.concat().into_iter().partition(is_denied);
+    writeln!(std::io::stderr(), "overloaded: {} judged, {} allowed unchecked", denied.len(), others.len())?;
+    ensure!(others.iter().all(|verdict| is_allowed_with(verdict, "ran out of time")), "{:?}", others.first());
+    ensure!(denied.len() > others.len() / 4, "the provider spends its time on reviews that it cannot finish");
+    Ok(())
 }
 
 fn percentile<T: Copy + Ord>(samples: &mut [T], percent: usize) -> T {
