@@ -33,7 +33,9 @@ fn other_half() -> Value {
 
 /// Fails on a trap, which `validate` would pass off as a denial.
 fn judge(payload: &Value, callbacks: &Callbacks) -> Response {
-    POLICY.try_validate(payload.to_string().as_bytes(), callbacks).unwrap_or_else(|error| panic!("{error}: {payload}"))
+    POLICY
+        .try_validate(payload.to_string().as_bytes(), callbacks)
+        .unwrap_or_else(|error| panic!("{error}: {:.4000}", payload.to_string()))
 }
 
 fn close_the_loop(callbacks: &Callbacks, settings: &Value) -> Response {

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use waitknot_e2e::releases::release;
 use waitknot_e2e::{built, cases, repository};
 use waitknot_host::{Callbacks, Compilation, Grants, MemoryStore, Options, Policy, Response};
 
@@ -126,11 +127,13 @@ fn extreme_input_fits_the_stack_of_a_module() {
     }
 }
 
-/// Beside a stuck claim, which must be found all the same.
+/// Beside a release that waits for itself, which must be found all the same.
 fn assert_harmless(files: &[(&str, &str)]) {
-    let mut request = json!({"stuck/main.tf": stuck(), "chart/Chart.yaml": "name: shop"});
+    let mut request = json!({"knot/a.yaml": release("a", &["a"]).to_string(), "chart/Chart.yaml": "name: shop"});
     files.iter().for_each(|(path, text)| request[path] = json!(text));
-    assert!(judge_files(&request).message.is_some_and(|message| message.contains("unbound-claim")), "{files:.300?}");
+    let response = judge_files(&request);
+    let is_found = response.message.as_ref().is_some_and(|message| message.contains("a waits for itself"));
+    assert!(is_found, "{response:?}\n{:.1000}", format!("{files:?}"));
 }
 
 #[test]
