@@ -9,26 +9,39 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 NATIVE := --locked --release --workspace
 # The wasm toolchain may be another version of Rust, so it builds in a folder of its own.
 WASM := --locked --profile wasm --target wasm32-unknown-unknown --target-dir $(TARGET)/modules
+WASM_OUT := $(TARGET)/modules/wasm32-unknown-unknown/wasm
+BINDGEN := --locked --manifest-path web/bindgen/Cargo.toml --target-dir $(TARGET)/bindgen
+# The playground's module is built with the preflight one: they share the compiled library, and link side by side.
+BESIDE_preflight := --package waitknot-web
+NPM := $(WITH) node npm --prefix web
+PORT := 8080
 
-.PHONY: build test lint demo bench fuzz generate dist push native
+.PHONY: build test lint demo web bench fuzz generate dist dist/web push native
 .NOTPARALLEL:
 
 build: dist/waitknot $(MODULES)
 
-test: lint build
-	$(WITH) rust,cluster,registry cargo test $(NATIVE) --no-fail-fast
+test: lint build dist/web
+	$(WITH) rust,cluster,registry,node,chromium cargo test $(NATIVE) --no-fail-fast
 
-lint:
+lint: web/node_modules
 	$(WITH) rust cargo fmt --all --check
+	$(WITH) rust cargo fmt --manifest-path fuzz/Cargo.toml --check
+	$(WITH) rust cargo fmt --manifest-path web/bindgen/Cargo.toml --check
+	$(NPM) run lint
 	$(WITH) lint shellcheck $(SCRIPTS)
 	$(WITH) lint actionlint $(wildcard .github/workflows/*.yml)
 	$(WITH) rust cargo clippy $(NATIVE) --all-targets -- -D warnings
 	$(WITH) rust cargo check $(NATIVE)
-	$(WITH) wasm cargo check $(WASM) $(POLICIES:%=--package waitknot-%)
+	$(WITH) rust cargo clippy $(BINDGEN) -- -D warnings
+	$(WITH) wasm cargo check $(WASM) $(POLICIES:%=--package waitknot-%) --package waitknot-web
 
 demo: dist/waitknot dist/waitknot-admission.wasm
 	dist/waitknot admit examples/relay/broken --module dist/waitknot-admission.wasm; test $$? -eq 1
 	dist/waitknot admit examples/relay/fixed --module dist/waitknot-admission.wasm
+
+web: dist/web
+	$(NPM) run serve -- --port $(PORT)
 
 bench: build
 	$(WITH) rust,cluster cargo bench --locked --profile release --workspace --bench '*'
@@ -57,6 +70,16 @@ dist/waitknot: native
 
 # One cargo call to a module: in a joint one, each module would get the library's features that any of them asks for.
 dist/waitknot-%.wasm: policies/%/metadata.yml native
-	$(WITH) wasm cargo build $(WASM) --package waitknot-$*
+	$(WITH) wasm cargo build $(WASM) --package waitknot-$* $(BESIDE_$*)
 	mkdir -p $(@D)
-	$(TARGET)/release/annotate $(TARGET)/modules/wasm32-unknown-unknown/wasm/waitknot_$*.wasm $< $@
+	$(TARGET)/release/annotate $(WASM_OUT)/waitknot_$*.wasm $< $@
+
+dist/web: web/node_modules
+	$(WITH) wasm cargo build $(WASM) --package waitknot-preflight $(BESIDE_preflight)
+	rm -rf $@
+	$(WITH) rust cargo run $(BINDGEN) -- $(WASM_OUT)/waitknot_web.wasm $@
+	$(NPM) run build
+
+web/node_modules: web/package-lock.json
+	$(NPM) ci --ignore-scripts --no-audit --no-fund
+	touch $@

@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
 use rayon::prelude::*;
 use waitknot::picture::{Options, Picture};
-use waitknot::{Finding, Object, Settings, Severity};
+use waitknot::{Object, Report, Settings, Severity};
 
 use super::why::Target;
 use crate::load::{self, Loaded};
@@ -100,14 +100,14 @@ pub fn run(args: &Args) -> Result<Outcome> {
 fn draw<'l>(args: &Args, settings: &Settings, clusters: &[&'l Loaded]) -> Result<(&'l Loaded, Picture)> {
     let is_named = |one: &Loaded| args.cluster.as_ref().is_none_or(|name| Path::new(&one.name).ends_with(name));
     let named = clusters.par_iter().filter(|one| is_named(one));
-    let mut judged: Vec<(&Loaded, Vec<Finding>)> = named.map(|&one| (one, one.analyse(settings).findings)).collect();
-    judged.sort_by_key(|(one, findings)| {
-        let worst = findings.iter().map(|finding| finding.severity).max().unwrap_or(Severity::Note);
+    let mut judged: Vec<(&Loaded, Report)> = named.map(|&one| (one, one.analyse(settings))).collect();
+    judged.sort_by_key(|(one, report)| {
+        let worst = report.findings.iter().map(|finding| finding.severity).max().unwrap_or(Severity::Note);
         Reverse((worst, one.install.objects().len()))
     });
 
     let mut missing = None;
-    for (one, findings) in judged {
+    for (one, report) in judged {
         let found = vec![Cell::new(false); args.focus.len()];
         let is_focus = |object: &Object| {
             let matching = args.focus.iter().zip(&found).filter(|(target, _)| target.matches(object, None));
@@ -116,10 +116,15 @@ fn draw<'l>(args: &Args, settings: &Settings, clusters: &[&'l Loaded]) -> Result
         let mut options = Options::default();
         options.focus = if args.focus.is_empty() { None } else { Some(&is_focus) };
         (options.depth, options.everything, options.most_boxes) = (args.depth, args.all, args.max_boxes);
-        let picture = Picture::new(&one.install, settings, &findings, &options);
+        let picture = Picture::new(&one.install, settings, &report.findings, &options);
         match args.focus.iter().zip(&found).find(|(_, found)| !found.get()) {
             Some((target, _)) => missing = missing.or(Some(target)),
-            None => return Ok((one, picture)),
+            None => {
+                if report.is_partial() {
+                    output::complain("note", "the input is too large to judge in full, so waits may be missing");
+                }
+                return Ok((one, picture));
+            }
         }
     }
     match missing {

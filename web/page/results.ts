@@ -1,0 +1,121 @@
+import { button, count, element, part } from "./dom.js";
+import type { Analysis, Finding, Fix, Location, Patch, Picture } from "./waitknot.js";
+
+/** Past this many, a list says how many more there are. */
+const MOST_LISTED = 50;
+/** A picture is shrunk to fit down to this scale, and scrolls from there. */
+const LEAST_SCALE = 0.45;
+
+export type Reveal = (path: string, line: number) => void;
+
+let blobs: string[] = [];
+
+export function showAnalysis(analysis: Analysis, reveal: Reveal): void {
+  const { objects, unread, findings, gaps } = analysis;
+  const tally = (["error", "warning", "note"] as const).flatMap((severity) => {
+    const found = findings.filter((finding) => finding.severity === severity).length;
+    return found > 0 ? count(found, severity) : [];
+  });
+  const problems = [...unread];
+  if (analysis.isPartial) problems.push("the input is too large to judge in full");
+  const cards = firstFew(problems, (problem) => card("warning", "not read", problem));
+  if (objects === 0 && problems.length === 0) {
+    const hint = "Give it manifests (.yaml, .yml, .json), a chart's folder or Terraform (.tf), or pick an example.";
+    cards.push(card("note", "no objects", hint));
+  } else if (problems.length === 0 && findings.every((finding) => finding.severity === "note")) {
+    cards.push(card("good", "no knot", "Nothing in these files waits forever, as far as they show."));
+  }
+  const summary = objects === 0 ? "not checked" : `${tally.join(", ") || "no findings"} in ${count(objects, "object")}`;
+  show(summary, [...cards, ...firstFew(findings, (finding) => findingCard(finding, reveal))]);
+  showPatch(analysis.patch);
+  if (objects > 0) showPicture(analysis.picture);
+  if (gaps.length > 0) {
+    const title = element("summary", "", `${count(gaps.length, "gap")}: what could not be seen, and may hide a finding`);
+    const list = firstFew(gaps, (gap) => element("p", "", gap.message));
+    part("gaps", HTMLDivElement).append(element("details", "quiet", title, ...list));
+  }
+}
+
+export function showError(message: string): void {
+  show("not checked", [card("error", "error", message)]);
+}
+
+function show(summary: string, cards: HTMLElement[]): void {
+  part("results", HTMLElement).ariaBusy = "false";
+  part("summary", HTMLParagraphElement).textContent = summary;
+  part("findings", HTMLDivElement).replaceChildren(...cards);
+  part("gaps", HTMLDivElement).replaceChildren();
+  part("patch", HTMLElement).hidden = part("picture", HTMLElement).hidden = true;
+}
+
+function firstFew<T>(items: T[], render: (item: T) => HTMLElement): HTMLElement[] {
+  const more = items.length > MOST_LISTED ? [element("p", "quiet", `and ${items.length - MOST_LISTED} more`)] : [];
+  return [...items.slice(0, MOST_LISTED).map(render), ...more];
+}
+
+function card(tone: string, badge: string, message: string, ...body: HTMLElement[]): HTMLElement {
+  return element("article", tone, element("h3", "", element("span", "badge", badge), " ", message), ...body);
+}
+
+function findingCard(finding: Finding, reveal: Reveal): HTMLElement {
+  const steps = firstFew(finding.chain, (step) => element("li", "", step.reason, ...place(step, reveal)));
+  return card(
+    finding.severity,
+    `${finding.severity}[${finding.rule}]`,
+    finding.message,
+    element("ol", "", ...steps),
+    element("ul", "", ...firstFew(finding.fixes, fixItem)),
+    ...finding.notes.map((note) => element("p", "quiet", `Note: ${note}`)),
+  );
+}
+
+function place({ file, line, field }: Location, reveal: Reveal): HTMLElement[] {
+  if (file === undefined) return [];
+  const label = `${file}${line === undefined ? "" : `:${line}`} ${field ?? ""}`;
+  return [button("place", reveal.bind(null, file, line ?? 1), label)];
+}
+
+function fixItem(fix: Fix): HTMLElement {
+  const badge = fix.verified ? "verified fix" : fix.advice ? "advice" : "untried fix";
+  const item = element("li", fix.verified ? "good" : "advice", element("span", "badge", badge), " ", fix.description);
+  if (fix.price) item.append(element("p", "quiet", `Price: ${fix.price}`));
+  if (fix.unverified) item.append(element("p", "quiet", `Not verified: ${fix.unverified}`));
+  return item;
+}
+
+function showPatch({ rewrites, refusals }: Patch): void {
+  const line = (text: string): HTMLElement =>
+    element(text.startsWith("+") ? "ins" : text.startsWith("-") ? "del" : "span", "", text);
+  const diffs = firstFew(rewrites, ({ file, diff }) =>
+    element("pre", "diff", element("b", "", file), ...diff.trimEnd().split(/\r?\n/).map(line)),
+  );
+  const reasons = firstFew([...new Set(refusals)], (why) => element("p", "quiet", `Not patched: ${why}`));
+  part("diffs", HTMLDivElement).replaceChildren(...diffs, ...reasons);
+  part("apply", HTMLButtonElement).hidden = rewrites.length === 0;
+  part("patch", HTMLElement).hidden = diffs.length + reasons.length === 0;
+}
+
+function showPicture({ svg, dot, mermaid }: Picture): void {
+  for (const url of blobs) URL.revokeObjectURL(url);
+  blobs = [];
+  const download = (label: string, ending: string, text: string, type = "text/plain"): HTMLAnchorElement => {
+    const href = URL.createObjectURL(new Blob([text], { type }));
+    blobs.push(href);
+    return Object.assign(element("a", "", label), { href, download: `waitknot.${ending}`, title: `Save as ${label}` });
+  };
+  const links = [download("DOT", "dot", dot), download("Mermaid", "mmd", mermaid)];
+  let drawing: HTMLElement = element("p", "quiet", "The graph is too tangled to lay out here.");
+  if (svg !== null) {
+    const link = download("SVG", "svg", svg, "image/svg+xml");
+    links.unshift(link);
+    // As an image, nothing in an SVG can run.
+    const image = Object.assign(element("img", ""), { src: link.href, alt: "Who waits for what, as in the findings" });
+    image.addEventListener("load", () => {
+      image.style.width = `clamp(${image.naturalWidth * LEAST_SCALE}px, 100%, ${image.naturalWidth}px)`;
+    });
+    drawing = image;
+  }
+  part("downloads", HTMLSpanElement).replaceChildren(...links);
+  part("drawing", HTMLDivElement).replaceChildren(drawing);
+  part("picture", HTMLElement).hidden = false;
+}
