@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use crate::admission::Decision;
+use crate::admission::reply::best_fix;
 use crate::object::kinds;
 use crate::terraform::{self, Files, paths};
 use crate::{Finding, Install, Object, Settings, Severity, analyse, chart, read_objects};
@@ -189,24 +190,13 @@ fn line(finding: &Finding) -> String {
         (None, _) => String::new(),
     };
     let reasons: Vec<&str> = finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
-    let fix = finding.fixes.first().map(|fix| {
-        let label = if fix.verified {
-            "Fix (verified)"
-        } else if fix.advice {
-            "Advice"
-        } else {
-            "Fix"
-        };
-        let price = fix.price.as_ref().map(|price| format!(" Price: {price}.")).unwrap_or_default();
-        format!(" {label}: {}.{price}", fix.description)
-    });
     plain(&format!(
         "{}[{}]: {}{place}. {}.{}",
         finding.severity,
         finding.rule,
         finding.message,
         reasons.join("; "),
-        fix.unwrap_or_default()
+        best_fix(finding)
     ))
 }
 

@@ -50,20 +50,19 @@ fn line(finding: &Finding, hidden_from: Option<&str>) -> String {
     let reasons: Vec<&str> = finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
     let more = if finding.chain.len() > MOST_STEPS { "; and so on" } else { "" };
     let _ = write!(text, "{}. {}{more}.", finding.message, reasons.join("; "));
-    if let Some(fix) = finding.fixes.first() {
-        let label = if fix.advice {
-            "Advice"
-        } else if fix.verified {
-            "Fix (verified)"
-        } else {
-            "Fix"
-        };
-        let _ = write!(text, " {label}: {}.", fix.description);
-        if let Some(price) = &fix.price {
-            let _ = write!(text, " Price: {price}.");
-        }
-    }
-    one_line(&text)
+    one_line(&(text + &best_fix(finding)))
+}
+
+/// The sentences that end a reply: the first fix, and its price.
+pub(crate) fn best_fix(finding: &Finding) -> String {
+    let Some(fix) = finding.fixes.first() else { return String::new() };
+    let label = match (fix.advice, fix.verified) {
+        (true, _) => "Advice",
+        (false, true) => "Fix (verified)",
+        (false, false) => "Fix",
+    };
+    let price = fix.price.as_ref().map(|price| format!(" Price: {price}.")).unwrap_or_default();
+    format!(" {label}: {}.{price}", fix.description)
 }
 
 /// A warning travels in an HTTP header, and ends up on terminals.
