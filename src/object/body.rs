@@ -1,56 +1,59 @@
-//! An object's content, with the part that is large and seldom read kept as text.
-//!
-//! A HelmRelease's values are most of it, and as a tree of small maps they take twenty times the room of their text.
-//! Only those of the few charts that the catalog knows, or that get rendered, are ever read.
+//! An object's content, as a value or packed.
 
-use std::borrow::{Borrow, BorrowMut};
+use std::borrow::{Borrow, BorrowMut, Cow};
 use std::ops::{Deref, DerefMut};
-use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::{Json, kinds};
+use super::Json;
+use super::packed::Packed;
 
-const VALUES: &str = "spec.values";
+/// A module reads few objects from text, and must stay small.
+const PACKS: bool = cfg!(not(target_arch = "wasm32"));
 
-/// It reads and edits as the whole `Value`. [`Json::at`] unpacks only when the path needs it.
+/// It reads and edits as the whole `Value`, which unpacks it. [`Json::at`] unpacks only what it gives.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Body {
+    /// Null while it is packed.
     open: Value,
     packed: Option<Box<Packed>>,
 }
 
-#[derive(Clone, Debug)]
-struct Packed {
-    values: Box<str>,
-    whole: OnceLock<Value>,
-}
-
 impl Body {
-    pub fn packed(mut json: Value) -> Self {
-        let is_release =
-            json.text("apiVersion").map(kinds::group_of).zip(json.text("kind")) == Some(kinds::HELM_RELEASE);
-        let values = (is_release && json.at(VALUES).is_object()).then(|| json["spec"]["values"].take().to_string());
-        Self {
-            open: json,
-            packed: values.map(|values| Box::new(Packed { values: values.into(), whole: OnceLock::new() })),
+    /// Packed, if it may be a Kubernetes object.
+    pub fn packed(json: Value) -> Self {
+        let mut body = Self::from(json);
+        body.shrink();
+        body
+    }
+
+    /// Takes as little room as it can, until it is read again.
+    pub fn shrink(&mut self) {
+        if let Some(packed) = &mut self.packed {
+            packed.forget();
+        } else if let Some(packed) =
+            (PACKS && self.open["metadata"].is_object()).then(|| Packed::new(&self.open)).flatten()
+        {
+            *self = Self { open: Value::Null, packed: Some(Box::new(packed)) };
         }
     }
 
     pub fn into_value(mut self) -> Value {
         self.take()
     }
-}
 
-impl Packed {
-    fn is_needed_for(&self, path: &str) -> bool {
-        let within = path.strip_prefix(VALUES).and_then(|rest| rest.strip_prefix('.'));
-        let may_hold = |keys: &str| keys.split('.').all(|key| self.values.contains(key) || key.contains(['"', '\\']));
-        path == "spec" || path == VALUES || within.is_some_and(may_hold)
+    /// A label or an annotation, whose key may hold dots.
+    pub fn in_metadata(&self, map: &str, key: &str) -> &Value {
+        self.as_packed().map_or_else(|| &self.open["metadata"][map][key], |packed| packed.get(&["metadata", map, key]))
     }
 
-    fn put_into(&self, json: &mut Value) {
-        json["spec"]["values"] = serde_json::from_str(&self.values).unwrap_or_default();
+    /// As compact JSON, with its keys in order.
+    pub fn to_text(&self) -> Cow<'_, str> {
+        self.as_packed().map_or_else(|| self.open.to_string().into(), |packed| packed.text().into())
+    }
+
+    fn as_packed(&self) -> Option<&Packed> {
+        self.packed.as_deref().filter(|_| PACKS)
     }
 }
 
@@ -62,10 +65,7 @@ impl From<Value> for Body {
 
 impl Json for Body {
     fn at(&self, path: &str) -> &Value {
-        match &self.packed {
-            Some(packed) if packed.is_needed_for(path) => Value::at(self, path),
-            _ => self.open.at(path),
-        }
+        self.as_packed().map_or_else(|| self.open.at(path), |packed| packed.at(path))
     }
 }
 
@@ -73,19 +73,14 @@ impl Deref for Body {
     type Target = Value;
 
     fn deref(&self) -> &Value {
-        let Some(packed) = &self.packed else { return &self.open };
-        packed.whole.get_or_init(|| {
-            let mut whole = self.open.clone();
-            packed.put_into(&mut whole);
-            whole
-        })
+        self.as_packed().map_or(&self.open, Packed::whole)
     }
 }
 
 impl DerefMut for Body {
     fn deref_mut(&mut self) -> &mut Value {
-        if let Some(packed) = self.packed.take() {
-            packed.put_into(&mut self.open);
+        if let Some(packed) = self.as_packed() {
+            *self = packed.to_value().into();
         }
         &mut self.open
     }
@@ -105,9 +100,9 @@ impl BorrowMut<Value> for Body {
 
 impl PartialEq for Body {
     fn eq(&self, other: &Self) -> bool {
-        match (&self.packed, &other.packed) {
-            (Some(own), Some(others)) => own.values == others.values && self.open == other.open,
-            _ => **self == **other,
+        match (self.as_packed(), other.as_packed()) {
+            (None, None) => self.open == other.open,
+            _ => self.to_text() == other.to_text(),
         }
     }
 }
@@ -119,15 +114,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn packed_values_read_and_edit_like_any_others() {
-        let spec = json!({"suspend": true, "values": {"relay": {"enabled": true}}});
-        let release = json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "spec": spec});
-        let mut body = Body::packed(release.clone());
-        assert!(body.flag("spec.suspend") && body.at("spec.values.other").is_null());
-        assert!(body.packed.as_ref().is_some_and(|packed| packed.whole.get().is_none()));
-        assert!(body.flag("spec.values.relay.enabled"));
-        assert_eq!((body.at("spec"), &body), (&spec, &Body::from(release)));
-        body["spec"]["suspend"] = false.into();
-        assert_eq!(body.into_value()["spec"], json!({"suspend": false, "values": spec["values"]}));
+    fn a_packed_object_reads_and_edits_like_any_other() {
+        let spec = json!({"list": [{"a": 1}], "empty": {}, "a.b": 1, "a": {"b": {"c": {"d": 0.1}}, "say \"é\"": null}});
+        let json = json!({"metadata": {"labels": {"x.org/name": "a"}}, "spec": spec});
+        let mut body = Body::packed(json.clone());
+        assert!(body.packed.is_some());
+        let paths =
+            ["", "spec", "spec.list", "spec.list.a", "spec.empty", "spec.a.b", "spec.a.b.c.d", "spec.a.x.c", "a"];
+        for path in paths {
+            assert_eq!(body.at(path), json.at(path), "{path}");
+        }
+        assert_eq!(body.in_metadata("labels", "x.org/name"), "a");
+        assert_eq!((&*body, &body), (&json, &Body::from(json.clone())));
+        body["spec"]["empty"] = 2.into();
+        assert_eq!((body.int("spec.empty"), body.at("spec.a")), (Some(2), &spec["a"]));
     }
 }

@@ -69,6 +69,17 @@ pub(crate) fn keys(field: &str) -> Vec<&str> {
         .collect()
 }
 
+/// Stands for the keys of a field where there is no room to keep them.
+pub(super) fn path_hash(keys: &[&str]) -> u64 {
+    keys.iter().rev().fold(0, |rest, key| hash_below(key, rest))
+}
+
+/// FNV-1a, started from the rest of the path, because a document is read from its leaves up.
+pub(super) fn hash_below(key: &str, rest: u64) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    step(key.bytes().fold(rest.rotate_left(32) ^ 0xcbf2_9ce4_8422_2325, step), 0xff)
+}
+
 /// Sets or removes a field. An index just past the end of a list appends. What does not fit is left as it is.
 pub(crate) fn edit(root: &mut impl BorrowMut<Value>, field: &str, new: Option<Value>) -> Option<()> {
     let keys = keys(field);

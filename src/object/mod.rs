@@ -6,6 +6,7 @@ mod document;
 pub(crate) mod json;
 pub(crate) mod kinds;
 mod lines;
+mod packed;
 pub(crate) mod pod;
 mod read;
 pub(crate) mod script;
@@ -64,7 +65,7 @@ impl fmt::Display for Id {
 #[derive(Clone, Debug)]
 pub struct Object {
     pub(crate) id: Arc<Id>,
-    pub(crate) json: Arc<Value>,
+    pub(crate) json: Arc<Body>,
     origin: Option<Arc<Origin>>,
     /// The installer that applies it, when more is known than its labels say.
     pub(crate) installer: Option<Arc<Id>>,
@@ -86,7 +87,7 @@ impl Object {
         let namespace = json::scalar(json.at("metadata.namespace")).unwrap_or_default();
         let id = Arc::new(Id::new(kind, &namespace, &name));
         let stored = json.text("metadata.resourceVersion").is_some() || says_something(json.at("status"));
-        Some(Self { id, json: Arc::new(json.into_value()), origin: None, installer: None, stored })
+        Some(Self { id, json: Arc::new(json), origin: None, installer: None, stored })
     }
 
     /// Stands for a run of Helm that no HelmRelease describes. Its objects say so with [`Object::applied_by`].
@@ -96,7 +97,7 @@ impl Object {
 
     /// An installer that is no Kubernetes object, such as a run of `helm install`.
     pub(crate) fn stand_in(id: Id, spec: Value) -> Self {
-        let json = Arc::new(serde_json::json!({ "spec": spec }));
+        let json = Arc::new(serde_json::json!({ "spec": spec }).into());
         Self { id: Arc::new(id), json, origin: None, installer: None, stored: false }
     }
 
@@ -105,7 +106,7 @@ impl Object {
         &self.json
     }
 
-    /// The field at a dotted path such as `spec.chart`, or null. It takes less memory than a way through [`Self::json`].
+    /// The field at a dotted path such as `spec.chart`, or null. Unlike [`Self::json`], it unpacks nothing else.
     pub fn field(&self, path: &str) -> &Value {
         self.json.at(path)
     }
@@ -162,14 +163,19 @@ impl Object {
         self
     }
 
+    /// Frees what was read to tell which object it is.
+    fn shrink(&mut self) {
+        Arc::<Body>::make_mut(&mut self.json).shrink();
+    }
+
     /// Its content, to be edited. Its identity stays.
     pub(crate) fn json_mut(&mut self) -> &mut Value {
-        Arc::make_mut(&mut self.json)
+        Arc::<Body>::make_mut(&mut self.json)
     }
 
     /// Gives it other content under the same identity.
     pub(crate) fn set_json(&mut self, json: Value) {
-        self.json = Arc::new(json);
+        self.json = Arc::new(json.into());
     }
 
     pub(crate) fn is(&self, kind: kinds::Kind<'_>) -> bool {
@@ -177,11 +183,11 @@ impl Object {
     }
 
     pub(crate) fn label(&self, key: &str) -> Option<&str> {
-        self.at("metadata.labels")[key].as_str()
+        self.json.in_metadata("labels", key).as_str()
     }
 
     pub(crate) fn annotation(&self, key: &str) -> Option<&str> {
-        self.at("metadata.annotations")[key].as_str()
+        self.json.in_metadata("annotations", key).as_str()
     }
 
     /// The words of a comma-separated annotation.

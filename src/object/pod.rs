@@ -35,15 +35,19 @@ pub(crate) struct Reference<'a> {
 
 impl<'a> Pod<'a> {
     pub fn of(workload: &'a Object) -> Option<Self> {
-        let (template, prefix) = match workload.id.kind() {
-            kinds::POD => (workload.json(), ""),
-            kinds::CRON_JOB => (workload.at("spec.jobTemplate.spec.template"), "spec.jobTemplate.spec.template."),
+        let (metadata, spec, prefix) = match workload.id.kind() {
+            kinds::POD => ("metadata", "spec", ""),
+            kinds::CRON_JOB => (
+                "spec.jobTemplate.spec.template.metadata",
+                "spec.jobTemplate.spec.template.spec",
+                "spec.jobTemplate.spec.template.",
+            ),
             kinds::DEPLOYMENT | kinds::STATEFUL_SET | kinds::DAEMON_SET | kinds::JOB => {
-                (workload.at("spec.template"), "spec.template.")
+                ("spec.template.metadata", "spec.template.spec", "spec.template.")
             }
             _ => return None,
         };
-        Some(Self { workload, metadata: &template["metadata"], spec: &template["spec"], prefix })
+        Some(Self { workload, metadata: workload.at(metadata), spec: workload.at(spec), prefix })
     }
 
     pub fn field(&self, in_spec: &str) -> String {

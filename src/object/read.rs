@@ -50,6 +50,7 @@ pub fn read_objects(text: &str, file: &str) -> Result<Vec<Object>, Error> {
             let above = templates.partition_point(|(line, _)| *line <= lines.own);
             let template = templates[..above].last().map(|(_, template)| template.clone());
             object.origin = Some(Arc::new(Origin { file: shared_file.clone(), lines, template }));
+            object.shrink();
             objects.push(object);
         }
     }
@@ -80,8 +81,7 @@ fn fault(value: &Body) -> Option<(&'static str, String)> {
     };
     let is_flux = api_version.contains(".toolkit.fluxcd.io/");
     let is_workload = api_version.starts_with("apps/") || api_version.starts_with("batch/");
-    let metadata = value.at("metadata");
-    if (is_flux || is_workload) && metadata["name"].is_null() && metadata["generateName"].is_null() {
+    if (is_flux || is_workload) && value.at("metadata.name").is_null() && value.at("metadata.generateName").is_null() {
         return Some(("metadata", format!("this {kind} has no metadata.name")));
     }
     let depends_on = value.at("spec.dependsOn");

@@ -38,8 +38,10 @@ pub(crate) struct Model<'a> {
     /// Of each cluster, one node for each set of taints that its nodes have.
     pub(super) taint_samples: BTreeMap<Cluster, Vec<&'a Object>>,
     known_servers: OnceCell<Vec<Obj>>,
-    nodes: HashMap<Milestone, Node>,
-    needs: Vec<(Node, Cluster, Need, Wait)>,
+    nodes: HashMap<(Obj, Step), Node>,
+    /// Each waiter, with the number of what it needs.
+    needs: Vec<(Node, usize, Wait)>,
+    needed: HashMap<(Cluster, Need), usize>,
     providers: BTreeMap<(Cluster, Need), Vec<(Node, Certainty)>>,
     /// What is there before anything is installed.
     given: BTreeSet<(Cluster, Need)>,
@@ -77,14 +79,20 @@ impl<'a> Model<'a> {
             known_servers: OnceCell::new(),
             nodes: HashMap::new(),
             needs: Vec::new(),
+            needed: HashMap::new(),
             providers: BTreeMap::new(),
             given: preinstalled.flat_map(all_of).map(|need| (LOCAL, need)).collect(),
         }
     }
 
     pub(super) fn node(&mut self, object: Obj, step: Step) -> Node {
-        let (node, is_new) = self.intern(Milestone::Of(object, step));
-        if is_new && step != Step::Exists {
+        let next = self.milestones.len();
+        let node = *self.nodes.entry((object, step)).or_insert(next);
+        if node != next {
+            return node;
+        }
+        self.add_milestone(Milestone::Of(object, step));
+        if step != Step::Exists {
             let exists = self.node(object, Step::Exists);
             self.wait(node, vec![exists], Wait::structural(Cause::Sequence).during(Scope::ALWAYS));
         }
@@ -95,18 +103,13 @@ impl<'a> Model<'a> {
         objects.iter().map(|&object| self.node(object, step)).collect()
     }
 
-    fn intern(&mut self, milestone: Milestone) -> (Node, bool) {
-        if let Some(&node) = self.nodes.get(&milestone) {
-            return (node, false);
-        }
-        let node = self.graph.add_node();
-        self.milestones.push(milestone.clone());
-        self.nodes.insert(milestone, node);
-        (node, true)
+    fn add_milestone(&mut self, milestone: Milestone) -> Node {
+        self.milestones.push(milestone);
+        self.graph.add_node()
     }
 
     pub fn find(&self, object: Obj, step: Step) -> Option<Node> {
-        self.nodes.get(&Milestone::Of(object, step)).copied()
+        self.nodes.get(&(object, step)).copied()
     }
 
     pub fn object_of(&self, node: Node) -> Option<Obj> {
@@ -161,7 +164,8 @@ impl<'a> Model<'a> {
 
     /// `waiter` waits for whatever turns out to provide `need`.
     pub(super) fn need(&mut self, waiter: Node, cluster: Cluster, need: Need, wait: Wait) {
-        self.needs.push((waiter, cluster, need, wait));
+        let next = self.needed.len();
+        self.needs.push((waiter, *self.needed.entry((cluster, need)).or_insert(next), wait));
     }
 
     pub(super) fn provide(&mut self, provider: Node, cluster: Cluster, need: Need, certainty: Certainty) {
@@ -209,10 +213,11 @@ impl<'a> Model<'a> {
 
     /// Joins each need to its providers, once all of them are known.
     pub(super) fn resolve_needs(&mut self) {
-        let mut resolved: HashMap<(Cluster, Need), Option<Node>> = HashMap::new();
-        for (waiter, cluster, need, wait) in std::mem::take(&mut self.needs) {
-            let shared = resolved.entry((cluster, need)).or_insert_with_key(|(_, need)| self.shared(cluster, need));
-            if let Some(shared) = *shared {
+        let mut needed = vec![(LOCAL, Need::Cni); self.needed.len()];
+        self.needed.drain().for_each(|(need, number)| needed[number] = need);
+        let shared: Vec<Option<Node>> = needed.iter().map(|(cluster, need)| self.shared(*cluster, need)).collect();
+        for (waiter, number, wait) in std::mem::take(&mut self.needs) {
+            if let Some(shared) = shared[number] {
                 self.wait(waiter, vec![shared], wait);
             }
         }
@@ -232,7 +237,7 @@ impl<'a> Model<'a> {
             }
         };
         let scope = if need.is_stored() { Scope::INSTALL } else { Scope::ALWAYS };
-        let (shared, _) = self.intern(Milestone::Has(cluster, need.clone()));
+        let shared = self.add_milestone(Milestone::Has(cluster, need.clone()));
         let providers: BTreeSet<Node> = providers.into_iter().map(|(provider, _)| provider).collect();
         self.wait(shared, providers.into_iter().collect(), wait.during(scope));
         Some(shared)

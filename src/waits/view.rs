@@ -216,10 +216,7 @@ pub(crate) fn target_namespace(installer: &Object) -> Option<&str> {
 /// Objects with the same name are ordered by content, so that the order of the input never shows.
 fn sort(objects: &mut [Object]) {
     objects.sort_by(|a, b| {
-        (&a.id, &a.installer).cmp(&(&b.id, &b.installer)).then_with(|| match a.json == b.json {
-            true => Ordering::Equal,
-            false => a.json.to_string().cmp(&b.json.to_string()),
-        })
+        (&a.id, &a.installer).cmp(&(&b.id, &b.installer)).then_with(|| a.json.to_text().cmp(&b.json.to_text()))
     });
 }
 

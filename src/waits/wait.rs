@@ -164,14 +164,14 @@ pub(crate) enum Cause {
     Webhook(usize, &'static str),
 
     // Nothing can meet those that follow.
-    MissingDependency(Id),
+    MissingDependency(Box<Id>),
     /// It needs a hook that Helm deletes when the hooks of that event are done.
     HookDeleted,
     /// The Service that the API server calls for it does not exist, or if it is involved, selects no workload.
-    BackendGone(Id),
+    BackendGone(Box<Id>),
     /// A Service's host name under a domain that is not the cluster's.
     ForeignHost {
-        service: Id,
+        service: Box<Id>,
         domain: String,
         loops: bool,
     },

@@ -35,6 +35,11 @@ fn check_nesting() {
     for text in [flow(120), block(120)] {
         assert_eq!(read_values(&text, "in.yaml").unwrap().len(), 1);
     }
+    // Whatever depth is let through must come back whole.
+    let nested = |depth: usize| format!("{{apiVersion: v1, kind: A, metadata: {{name: a}}, b: {}}}", flow(depth));
+    for object in (120..130).filter_map(|depth| read_objects(&nested(depth), "in.yaml").ok()).flatten() {
+        assert!(object.json()["b"].is_array() && object.field("b").is_array());
+    }
     for text in [flow(129), block(129), flow(100_000), "[".repeat(100_000), "- ".repeat(100_000)] {
         assert!(error(&text).ends_with(": it nests more than 128 levels deep"), "{}", error(&text));
     }

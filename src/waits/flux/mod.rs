@@ -77,7 +77,7 @@ fn depends_on(model: &mut Model<'_>, started: Node, installer: Obj, dependency: 
             return;
         }
         let doubt = (!view.facts.whole || view.cluster(installer) != LOCAL).then_some(NOT_WHOLE);
-        let wait = Wait { cause: Cause::MissingDependency(id), ..wait };
+        let wait = Wait { cause: Cause::MissingDependency(id.into()), ..wait };
         model.wait(started, Vec::new(), wait.doubted(doubt));
     } else if let Some(expression) = dependency.text("readyExpr") {
         if expression.contains("Ready") {

@@ -76,7 +76,7 @@ fn add_host(
 
     if let (Some(domain), false) = (parsed.domain, services.is_empty()) {
         if is_foreign == Some(true) {
-            let service = Id::new(kinds::SERVICE, parsed.namespace, parsed.service);
+            let service = Id::new(kinds::SERVICE, parsed.namespace, parsed.service).into();
             let cause = Cause::ForeignHost { service, domain: domain.to_owned(), loops: mention.blocking };
             let evidence = if mention.blocking { Evidence::Structural } else { Evidence::Inferred };
             let wait = Wait::new(cause, evidence).at(workload, &mention.field).doubted(model.domains.doubt);

@@ -59,7 +59,8 @@ pub(super) fn is_served_by(
     );
 
     if view.cluster(client) == LOCAL && live::is_done(view, client, Step::Exists) {
-        let gone = Wait::structural(Cause::BackendGone(Id::new(kinds::SERVICE, namespace, name))).at(client, field);
+        let gone =
+            Wait::structural(Cause::BackendGone(Id::new(kinds::SERVICE, namespace, name).into())).at(client, field);
         if let Some(gone) = if_gone(view, &services, gone) {
             model.wait(waiter, Vec::new(), gone.during(Scope::LIVE));
         }

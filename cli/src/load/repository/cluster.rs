@@ -54,7 +54,8 @@ impl<'r> Cluster<'r> {
             }
         }
         cluster.loose = (cluster.loose.iter().zip(cluster.twins()))
-            .filter_map(|(loose, twin)| twin.is_none().then(|| loose.clone()))
+            .filter(|(_, twin)| twin.is_none())
+            .map(|(loose, _)| loose.clone())
             .collect();
         Ok(cluster)
     }
