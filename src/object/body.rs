@@ -38,6 +38,10 @@ impl Body {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.open.is_null()
+    }
+
     pub fn into_value(mut self) -> Value {
         self.take()
     }

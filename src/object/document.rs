@@ -1,15 +1,15 @@
-//! One YAML or JSON document with its lines, as serde builds it.
+//! One YAML or JSON document with its lines.
+//!
+//! It is built from the parser's events. Going through serde would make a policy module a fifth larger.
 
-use std::fmt;
-
-use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
-use serde_saphyr::Spanned;
 
 use super::body::Body;
-use super::json;
 use super::lines::Lines;
+use super::scalar;
+use super::tokens::{Fault, Form, Token, Tokens};
 
+const MOST_DOCUMENTS: usize = 1_000_000;
 /// The API server takes no object over 3 MiB, and the largest CRDs have some 50,000.
 const MOST_FIELDS: usize = 1_000_000;
 
@@ -43,111 +43,128 @@ impl Document {
         self.items.iter_mut().for_each(|item| item.move_down(lines));
     }
 
+    /// Takes the elements out of a sequence, however it was read.
+    fn take_items(&mut self) -> Vec<Self> {
+        let values = self.body.as_array_mut().map(std::mem::take).unwrap_or_default();
+        values.into_iter().map(Self::of).chain(std::mem::take(&mut self.items)).collect()
+    }
+
     fn of(value: impl Into<Value>) -> Self {
         Self { body: value.into().into(), ..Self::default() }
     }
 }
 
-/// A document that may be an object or a list of them if `IS_OUTER`, and otherwise a plain value.
-pub(super) struct Located<const IS_OUTER: bool>(pub Document);
-
-impl<'de, const IS_OUTER: bool> Deserialize<'de> for Located<IS_OUTER> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Spanned { value: Bare::<IS_OUTER>(mut document), referenced, .. } = Spanned::deserialize(deserializer)?;
-        document.lines.own = referenced.line();
-        Ok(Self(document))
-    }
-}
-
-struct Bare<const IS_OUTER: bool>(Document);
-
-impl<'de, const IS_OUTER: bool> Deserialize<'de> for Bare<IS_OUTER> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Reader { is_outer: IS_OUTER }.deserialize(deserializer).map(Self)
-    }
-}
-
-struct Reader {
-    is_outer: bool,
-}
-
-impl<'de> DeserializeSeed<'de> for Reader {
-    type Value = Document;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Document, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-macro_rules! visit_scalars {
-    ($($method:ident: $type:ty),*) => {$(
-        fn $method<E>(self, value: $type) -> Result<Document, E> {
-            Ok(Document::of(value))
+/// The documents that are not empty. Each may be an object or a list of them if `is_outer`, and else is a plain value.
+pub(super) fn read_all(text: &str, is_outer: bool) -> Result<Vec<Document>, Fault> {
+    let (mut reader, mut documents) = (Reader { tokens: Tokens::new(text) }, Vec::new());
+    while let Some(document) = reader.node(is_outer)? {
+        documents.extend((!document.body.is_empty()).then_some(document));
+        if documents.len() > MOST_DOCUMENTS {
+            return Err(reader.tokens.fault(format!("it has more than {MOST_DOCUMENTS} documents")));
         }
-    )*};
+    }
+    Ok(documents)
 }
 
-impl<'de> Visitor<'de> for Reader {
-    type Value = Document;
+struct Reader<'t> {
+    tokens: Tokens<'t>,
+}
 
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a YAML value")
+impl<'t> Reader<'t> {
+    /// `None` at the end of what holds it.
+    fn node(&mut self, is_outer: bool) -> Result<Option<Document>, Fault> {
+        let token = self.tokens.next()?;
+        self.node_from(token, is_outer)
     }
 
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
-
-    fn visit_unit<E>(self) -> Result<Document, E> {
-        Ok(Document::default())
+    fn node_from(&mut self, token: Token<'t>, is_outer: bool) -> Result<Option<Document>, Fault> {
+        let line = self.tokens.line;
+        let document = match token {
+            Token::End => None,
+            Token::Scalar(text, form) => Some(Document::of(scalar::value(text.into_owned(), form))),
+            Token::List => Some(self.list(is_outer)?),
+            Token::Map => Some(self.map(is_outer)?),
+        };
+        Ok(document.map(|mut document| {
+            document.lines.own = line;
+            document
+        }))
     }
 
-    fn visit_none<E: de::Error>(self) -> Result<Document, E> {
-        self.visit_unit()
-    }
-
-    fn visit_bytes<E: de::Error>(self, _: &[u8]) -> Result<Document, E> {
-        self.visit_unit()
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Document, A::Error> {
+    fn list(&mut self, is_outer: bool) -> Result<Document, Fault> {
         let (mut values, mut lines, mut items) = (Vec::new(), Lines::default(), Vec::new());
-        if self.is_outer {
-            while let Some(Located::<true>(item)) = access.next_element()? {
-                items.push(item);
-                at_most(items.len(), "items in one list")?;
-            }
-        } else {
-            while let Some(Located::<false>(element)) = access.next_element()? {
+        while let Some(element) = self.node(is_outer)? {
+            if is_outer {
+                items.push(element);
+                self.at_most(items.len(), "items in one list")?;
+            } else {
                 lines.add(&values.len().to_string(), element.lines);
                 values.push(element.body.into_value());
-                at_most(lines.count(), "fields in one document")?;
+                self.at_most(lines.count(), "fields in one document")?;
             }
-            values.shrink_to_fit();
         }
+        values.shrink_to_fit();
         Ok(Document { lines, items, ..Document::of(values) })
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Document, A::Error> {
+    fn map(&mut self, is_outer: bool) -> Result<Document, Fault> {
         let (mut map, mut lines, mut items) = (Map::new(), Lines::default(), Vec::new());
-        while let Some(Located::<false>(key)) = access.next_key()? {
-            let name = match key.body.into_value() {
-                Value::String(name) => name,
-                other => json::scalar(&other).unwrap_or_default(),
-            };
-            let is_outer = self.is_outer && name == "items";
-            let mut field = access.next_value_seed(Reader { is_outer })?;
-            field.lines.own = key.lines.own;
-            lines.add(&name, std::mem::take(&mut field.lines));
-            if is_outer {
-                items = if field.body.is_array() { std::mem::take(&mut field.items) } else { Vec::new() };
+        let mut add = |name: String, mut field: Document, line, is_merged: bool| {
+            // Charts often render a key twice, and Kubernetes takes the last. A merge only fills in.
+            if !(is_merged && map.contains_key(&name)) {
+                field.lines.own = line;
+                lines.add(&name, std::mem::take(&mut field.lines));
+                if is_outer && name == "items" {
+                    items = if field.body.is_array() { field.take_items() } else { Vec::new() };
+                }
+                map.insert(name, field.into_body().into_value());
             }
-            map.insert(name, field.into_body().into_value());
-            at_most(lines.count(), "fields in one document")?;
+            lines.count()
+        };
+        loop {
+            let token = self.tokens.next()?;
+            let line = self.tokens.line;
+            let name = match token {
+                Token::Scalar(text, Form::Plain) if text == "<<" => {
+                    for (name, value) in self.merged()? {
+                        self.at_most(add(name, Document::of(value), line, true), "fields in one document")?;
+                    }
+                    continue;
+                }
+                Token::Scalar(text, _) => text.into_owned(),
+                Token::End => break,
+                // No manifest has a list or a map for a key.
+                other => self.node_from(other, false).map(|_| String::new())?,
+            };
+            let field = self.node(is_outer && name == "items")?.unwrap_or_default();
+            self.at_most(add(name, field, line, false), "fields in one document")?;
         }
-        let body = if self.is_outer { Body::packed(map.into()) } else { Value::from(map).into() };
-        Ok(Document { body, lines: if self.is_outer { lines.sorted() } else { lines }, items })
+        let body = if is_outer { Body::packed(map.into()) } else { Value::from(map).into() };
+        Ok(Document { body, lines: if is_outer { lines.sorted() } else { lines }, items })
     }
-}
 
-fn at_most<E: de::Error>(count: usize, what: &str) -> Result<(), E> {
-    if count > MOST_FIELDS { Err(E::custom(format_args!("there are more than {MOST_FIELDS} {what}"))) } else { Ok(()) }
+    /// The fields that the value of a merge key brings, those that win first.
+    fn merged(&mut self) -> Result<Vec<(String, Value)>, Fault> {
+        let sources = match self.node(false)?.unwrap_or_default().body.into_value() {
+            Value::Array(sources) => sources,
+            source => vec![source],
+        };
+        let mut fields = Vec::new();
+        for source in sources {
+            match source {
+                Value::Object(more) => fields.extend(more),
+                Value::Null => {}
+                _ => return Err(self.tokens.fault("a merge key takes a map, or a list of maps")),
+            }
+        }
+        Ok(fields)
+    }
+
+    fn at_most(&self, count: usize, what: &str) -> Result<(), Fault> {
+        if count > MOST_FIELDS {
+            Err(self.tokens.fault(format!("there are more than {MOST_FIELDS} {what}")))
+        } else {
+            Ok(())
+        }
+    }
 }

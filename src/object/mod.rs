@@ -9,9 +9,11 @@ mod lines;
 mod packed;
 pub(crate) mod pod;
 mod read;
+mod scalar;
 pub(crate) mod script;
 pub(crate) mod selector;
 mod syntax;
+mod tokens;
 pub(crate) mod webhook;
 
 use std::fmt;

@@ -29,7 +29,7 @@ pub fn read_objects(text: &str, file: &str) -> Result<Vec<Object>, Error> {
     let shared_file: Arc<str> = file.into();
 
     let mut objects = Vec::new();
-    let mut pending = documents::<true>(text, file)?;
+    let mut pending = documents(text, file, true)?;
     pending.reverse();
     while let Some(mut document) = pending.pop() {
         let list_kind = document.body.text("kind").and_then(|kind| kind.strip_suffix("List"));
@@ -59,7 +59,7 @@ pub fn read_objects(text: &str, file: &str) -> Result<Vec<Object>, Error> {
 
 /// Reads a stream of YAML documents or JSON values as Kubernetes' own tools would. Empty documents are left out.
 pub fn read_values(text: &str, file: &str) -> Result<Vec<Value>, Error> {
-    let values = documents::<false>(text, file)?.into_iter().map(|document| document.body.into_value());
+    let values = documents(text, file, false)?.into_iter().map(|document| document.body.into_value());
     Ok(values.filter(|value| !value.is_null()).collect())
 }
 

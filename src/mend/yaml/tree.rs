@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_saphyr::granit_parser::{self, Event, Parser, ScalarStyle, StructureStyle};
+use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 
 use crate::mend::text::{Span, next_token};
 
