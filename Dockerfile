@@ -1,6 +1,6 @@
 # The image of Gatekeeper's provider: `waitknot`, and the module that `waitknot serve` runs.
 FROM docker.io/library/rust:1.96-bookworm AS build
-RUN rustup target add wasm32-unknown-unknown
+RUN rustup target add wasm32-unknown-unknown && apt-get update && apt-get install --yes --no-install-recommends binaryen
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \

@@ -10,13 +10,17 @@ NATIVE := --locked --release --workspace
 # The wasm toolchain may be another version of Rust, so it builds in a folder of its own.
 WASM := --locked --profile wasm --target wasm32-unknown-unknown --target-dir $(TARGET)/modules
 WASM_OUT := $(TARGET)/modules/wasm32-unknown-unknown/wasm
+# What Rust's wasm target uses by default. Stripping removes the module's own list.
+SHRINK := -Oz --enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext
+BASELINES := accept decode replay
 BINDGEN := --locked --manifest-path web/bindgen/Cargo.toml --target-dir $(TARGET)/bindgen
 # The playground's module is built with the preflight one: they share the compiled library, and link side by side.
 BESIDE_preflight := --package waitknot-web
 NPM := $(WITH) node npm --prefix web
 PORT := 8080
 
-.PHONY: build test lint demo web bench fuzz generate dist dist/web push native
+.PHONY: build test lint demo web bench fuzz generate dist dist/baselines dist/web push native always
+.PRECIOUS: $(WASM_OUT)/waitknot_%.wasm $(WASM_OUT)/small_%.wasm
 .NOTPARALLEL:
 
 build: dist/waitknot $(MODULES)
@@ -43,7 +47,7 @@ demo: dist/waitknot dist/waitknot-admission.wasm
 web: dist/web
 	$(NPM) run serve -- --port $(PORT)
 
-bench: build
+bench: build dist/baselines
 	$(WITH) rust,cluster cargo bench --locked --profile release --workspace --bench '*'
 
 fuzz:
@@ -69,13 +73,22 @@ dist/waitknot: native
 	ln -sf waitknot $(@D)/kubectl-waitknot
 
 # One cargo call to a module: in a joint one, each module would get the library's features that any of them asks for.
-dist/waitknot-%.wasm: policies/%/metadata.yml native
+$(WASM_OUT)/waitknot_%.wasm: always
 	$(WITH) wasm cargo build $(WASM) --package waitknot-$* $(BESIDE_$*)
-	mkdir -p $(@D)
-	$(TARGET)/release/annotate $(WASM_OUT)/waitknot_$*.wasm $< $@
 
-dist/web: web/node_modules
-	$(WITH) wasm cargo build $(WASM) --package waitknot-preflight $(BESIDE_preflight)
+$(WASM_OUT)/small_%.wasm: $(WASM_OUT)/waitknot_%.wasm
+	$(WITH) binaryen wasm-opt $(SHRINK) $< --output $@
+
+dist/waitknot-%.wasm: $(WASM_OUT)/small_%.wasm policies/%/metadata.yml native
+	mkdir -p $(@D)
+	$(TARGET)/release/annotate $< policies/$*/metadata.yml $@
+
+dist/baselines:
+	$(WITH) wasm cargo build $(WASM) --package waitknot-admission --examples
+	mkdir -p $@
+	cp $(BASELINES:%=$(WASM_OUT)/examples/%.wasm) $@
+
+dist/web: $(WASM_OUT)/waitknot_preflight.wasm web/node_modules
 	rm -rf $@
 	$(WITH) rust cargo run $(BINDGEN) -- $(WASM_OUT)/waitknot_web.wasm $@
 	$(NPM) run build

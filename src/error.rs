@@ -22,3 +22,9 @@ impl fmt::Display for Error {
         }
     }
 }
+
+/// A parser's message without the place, which [`Error`] gives.
+pub(crate) fn without_place(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+}

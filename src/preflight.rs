@@ -11,7 +11,7 @@ use crate::admission::Decision;
 use crate::admission::reply::best_fix;
 use crate::object::kinds;
 use crate::terraform::{self, Files, paths};
-use crate::{Finding, Install, Object, Settings, Severity, analyse, chart, read_objects};
+use crate::{Finding, Gap, Install, Object, Settings, Severity, analyse, chart, read_objects};
 
 const MOST_FINDINGS: usize = 100;
 const MOST_STEPS: usize = 24;
@@ -41,11 +41,15 @@ pub fn validate(payload: &[u8]) -> Decision {
         report.findings.iter().filter(move |finding| finding.severity == severity).take(MOST_FINDINGS).map(line)
     };
     let denials: Vec<String> = lines(Severity::Error).collect();
-    // Other gaps are ordinary, but this one hides a whole module and is easy to close.
-    let missing = report.gaps.iter().map(|gap| &gap.message).filter(|gap| terraform::is_missing_module(gap));
-    let problems = unread.iter().chain(missing).take(MOST_FINDINGS).map(|why| self::unchecked(why));
+    let gaps = report.gaps.iter().filter(|gap| is_worth_a_warning(gap)).map(|gap| &gap.message);
+    let problems = unread.iter().chain(gaps).take(MOST_FINDINGS).map(|why| self::unchecked(why));
     let warnings = denials.iter().cloned().chain(lines(Severity::Warning)).chain(problems).collect();
     Decision { allowed: denials.is_empty(), message: (!denials.is_empty()).then(|| denials.join(" ")), warnings }
+}
+
+/// Most gaps are ordinary. These leave whole files or modules unjudged.
+fn is_worth_a_warning(gap: &Gap) -> bool {
+    gap.is_past_a_limit() || terraform::is_missing_module(&gap.message) || chart::is_skipped_file(&gap.message)
 }
 
 /// The install that these files make, by path and text, and what could not be read among them. It runs no program.

@@ -31,6 +31,20 @@ pub struct Gap {
     pub message: String,
 }
 
+#[cfg(feature = "terraform")]
+impl Gap {
+    pub(crate) fn is_past_a_limit(&self) -> bool {
+        self.message.ends_with(PAST_A_LIMIT)
+    }
+}
+
+const PAST_A_LIMIT: &str = " (a limit of waitknot)";
+
+/// The message of a gap that waitknot itself causes, and not the input.
+pub(crate) fn past_a_limit(what: impl fmt::Display) -> String {
+    format!("{what}{PAST_A_LIMIT}")
+}
+
 /// One reason why something will not finish.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::catalog::{Catalog, Entry, Need};
+use crate::catalog::{self, Catalog, Entry, Need};
 use crate::{Error, Rule, Severity, read_values};
 
 const KEYS: &str =
@@ -106,7 +106,7 @@ impl Settings {
                     self.rules.insert(name.parse()?, level(&value).map_err(|cause| format!("{name}: {cause}"))?);
                 }
             }
-            "catalog" => self.catalog = checked_entries(parse(value)?)?,
+            "catalog" => self.catalog = checked_entries(catalog::entries(value)?)?,
             "context" => self.context = parse(value)?,
             "serviceAccount" => self.service_account = service_account(&parse::<String>(value)?)?,
             "auditLevel" if value.is_null() => {}

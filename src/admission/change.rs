@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::context::Context;
 use super::request::{Operation, Request};
 use crate::catalog::Need;
-use crate::chart::Budget;
 use crate::object::{Id, Object, json, kinds};
 use crate::{Chart, Install};
 
@@ -21,8 +20,6 @@ pub(super) struct Change {
     pub is_upgrade: bool,
     pub provided: Vec<Need>,
     pub charts: Vec<(Arc<Id>, Arc<Chart>)>,
-    /// What is left for the templates of those.
-    pub steps: Option<Budget>,
 }
 
 impl Change {

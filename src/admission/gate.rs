@@ -46,7 +46,7 @@ pub(super) fn change(secret: &Object, context: &mut Context<'_>) -> Result<Optio
     };
     json::edit(Arc::make_mut(&mut installer.json), "spec.isUpgrade", Some(is_upgrade.into()));
 
-    let mut change = Change { is_upgrade, steps: Some(record.steps), ..Change::default() };
+    let mut change = Change { is_upgrade, ..Change::default() };
     for mut object in members(record.objects, &installer, &record.namespace) {
         // An earlier release may have left it behind.
         object.stored = object.is_kept_by_helm();

@@ -112,8 +112,8 @@ fn judge(
             || (!change.is_upgrade && may_deny(finding, request, &context) && is_new(finding, &before))
     });
     let mut problems = context.problems.clone();
-    if change.steps.as_ref().is_some_and(|steps| steps.left() == 0) {
-        problems.push("the chart's templates take too many steps for all lookups to be checked".to_owned());
+    if change.charts.iter().any(|(_, chart)| chart.has_met_a_limit()) {
+        problems.push("the chart's templates are too large or intricate for all lookups to be checked".to_owned());
     }
     Ok(reply::decide(request, settings, &denied, &warned, &problems))
 }

@@ -33,8 +33,6 @@ pub(crate) struct Record {
     pub objects: Vec<Object>,
     pub chart: Option<Chart>,
     pub chart_name: String,
-    /// What is left for the chart's templates.
-    pub steps: Budget,
     /// The chart's values under those that the user gave.
     pub values: Value,
 }
@@ -92,15 +90,14 @@ pub(crate) fn read(secret: &Object) -> Result<Record, &'static str> {
     let may_be_looked_up = |kind: &str| looking_up.iter().any(|text| text.contains(&format!("\"{kind}\"")));
     let objects = objects(release.manifest.unwrap_or_default(), &release.hooks.unwrap_or_default(), &may_be_looked_up)?;
 
-    let steps = Budget::of(TEMPLATE_STEPS);
     let chart = templates.map(|templates| {
-        Chart::of(&chart_name, templates, metadata).within(steps.clone()).released_as(
+        Chart::of(&chart_name, templates, metadata).within(Budget::of(TEMPLATE_STEPS)).released_as(
             &release.name,
             &namespace,
             values.clone(),
         )
     });
-    Ok(Record { name: release.name, namespace, status: release.info.status, objects, chart, chart_name, steps, values })
+    Ok(Record { name: release.name, namespace, status: release.info.status, objects, chart, chart_name, values })
 }
 
 /// Kubernetes encodes the Secret's data, and Helm has encoded it once before.

@@ -11,6 +11,7 @@ use serde_json::Value;
 pub(crate) use entry::{Component, Entry};
 pub(crate) use need::Need;
 
+use crate::error::without_place;
 use crate::object::json::{is_unresolved, scalar};
 use crate::object::{kinds, selector};
 
@@ -19,6 +20,12 @@ static BUILT_IN: LazyLock<Vec<Entry>> = LazyLock::new(|| built_in().unwrap_or_de
 
 fn built_in() -> serde_json::Result<Vec<Entry>> {
     serde_json::from_slice(include_bytes!(concat!(env!("OUT_DIR"), "/catalog.json")))
+}
+
+/// A user's entries. They go by way of text, like the built-in ones, so that a module holds one reader and not two.
+pub(crate) fn entries(value: &Value) -> Result<Vec<Entry>, String> {
+    let text = if value.is_null() { "[]".to_owned() } else { value.to_string() };
+    serde_json::from_slice(text.as_bytes()).map_err(|error| without_place(&error))
 }
 
 /// The user's entries, then the built-in ones that they do not replace by name.

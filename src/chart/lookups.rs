@@ -10,6 +10,7 @@ use super::effects::{self, Filling, Key, Use};
 use super::template::{LIVE, MARKS, Run, Templates, UNKNOWN, looks_up};
 pub(crate) use super::template::{Query, Site};
 use crate::object::{Json, Object, kinds};
+use crate::report::past_a_limit;
 
 /// Each takes a render or two.
 const MOST_QUERIES: usize = 24;
@@ -108,12 +109,17 @@ impl Chart {
         self.survey().gaps.iter().cloned().chain(estimated.map(hangs)).chain(spent)
     }
 
+    /// Whether an analysis so far has had to leave lookups unchecked.
+    pub(crate) fn has_met_a_limit(&self) -> bool {
+        self.is_spent() || self.survey.get().is_some_and(|survey| !survey.gaps.is_empty())
+    }
+
     fn is_spent(&self) -> bool {
         self.budget.as_ref().is_some_and(|budget| budget.left() == 0)
     }
 
     fn too_many_steps(&self) -> String {
-        format!("the templates of {} take too many steps for all lookups to be checked", self.name())
+        past_a_limit(format!("the templates of {} take too many steps for all lookups to be checked", self.name()))
     }
 
     pub(crate) fn troubles(&self, release: &Release<'_>) -> Vec<Trouble> {
@@ -143,7 +149,8 @@ impl Chart {
             let unreadable = templates.library.files.iter().filter(|file| file.is_unreadable());
             let mut gaps: Vec<String> = unreadable
                 .map(|file| {
-                    format!("{} could not be parsed, so its lookups were not checked", self.file_of(&file.name))
+                    let file = self.file_of(&file.name);
+                    past_a_limit(format!("{file} could not be parsed, so its lookups were not checked"))
                 })
                 .collect();
             let queries: std::collections::BTreeSet<_> = run.lookups.iter().map(|(query, _)| query).collect();

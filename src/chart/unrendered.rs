@@ -7,6 +7,7 @@ use serde_json::json;
 use super::template::Templates;
 use super::{Budget, Chart, estimate, tree, values};
 use crate::object::Json;
+use crate::report::past_a_limit;
 use crate::{Install, Installer, Object};
 
 const MOST_CHARTS: usize = 16;
@@ -33,12 +34,19 @@ pub(crate) fn add_unrendered(files: &BTreeMap<String, String>, install: &mut Ins
         consumed.extend(own.keys().map(|path| format!("{folder}{path}")));
         count += 1;
         match Chart::new(folder, own) {
-            _ if count > MOST_CHARTS => install.add_gap(format!("only the first {MOST_CHARTS} charts were read")),
+            _ if count > MOST_CHARTS => {
+                install.add_gap(past_a_limit(format!("only the first {MOST_CHARTS} charts were read")))
+            }
             Ok(chart) => add(chart.within(budget.clone()), install),
             Err(error) => install.add_gap(format!("skipped {error}")),
         }
     }
     consumed
+}
+
+/// Whether a gap is of a chart's file that could not be read at all.
+pub(crate) fn is_skipped_file(gap: &str) -> bool {
+    gap.starts_with("skipped ")
 }
 
 /// A chart at the root may have Terraform or manifests beside it.
@@ -76,10 +84,13 @@ fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String
     let templates = Templates::new(chart);
     let run = templates.run(&templates.library.rendered(), &|_| json!({}));
     if run.is_cut_short {
-        install.add_gap(format!("the templates of {} take too many steps to render here", chart.name()));
+        install.add_gap(past_a_limit(format!("the templates of {} take too many steps to render here", chart.name())));
         return Default::default();
     }
     templates.budget.spend(run.size());
+    for file in templates.library.files.iter().filter(|file| file.is_unreadable()) {
+        install.add_gap(format!("skipped {}, which could not be parsed", chart.file_of(&file.name)));
+    }
     let (manifest, incomplete) = estimate::manifest(&run);
     for template in incomplete.iter().chain(run.failures.iter().map(|site| &site.rendering)).collect::<BTreeSet<_>>() {
         install.add_gap(format!("not all of {} could be rendered without Helm", chart.file_of(template)));

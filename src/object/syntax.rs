@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 use super::document::{Document, read_all};
 use super::tokens::Fault;
 use crate::Error;
+use crate::error::without_place;
 
 /// The documents that are not empty.
 pub(super) fn documents(text: &str, file: &str, is_outer: bool) -> Result<Vec<Document>, Error> {
@@ -20,7 +21,9 @@ pub(super) fn documents(text: &str, file: &str, is_outer: bool) -> Result<Vec<Do
     let (mut documents, mut start, mut above) = (Vec::new(), 0, 0);
     while text[start..].trim_start().starts_with(['{', '[']) {
         match stream.next() {
-            Some(Err(error)) if start > 0 => return Err(Error::new(file, Some(error.line() as u64), bare(&error))),
+            Some(Err(error)) if start > 0 => {
+                return Err(Error::new(file, Some(error.line() as u64), without_place(&error)));
+            }
             Some(Ok(_)) => {}
             _ => break,
         }
@@ -44,10 +47,4 @@ fn without_marks(text: &str) -> Cow<'_, str> {
 /// `above` is the number of lines before the text that was parsed.
 fn explained(fault: &Fault, file: &str, above: u64) -> Error {
     Error::new(file, Some(fault.line + above), &fault.cause)
-}
-
-/// A parser's message without the place, which [`Error`] gives.
-fn bare(message: &dyn std::fmt::Display) -> String {
-    let message = message.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
 }

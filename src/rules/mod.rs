@@ -38,7 +38,7 @@ pub(crate) use remedies::Harm;
 pub use why::{Explanation, why};
 
 use crate::graph::{self, Node, WaitId};
-use crate::report::{Finding, Gap, Report};
+use crate::report::{Finding, Gap, Report, past_a_limit};
 use crate::waits::{self, Model, Scope, View};
 use crate::{Install, Settings};
 use knot::Knot;
@@ -82,7 +82,7 @@ pub fn analyse(install: &Install, settings: &Settings) -> Report {
     gaps.extend(self_lookup::gaps(&view));
     let is_partial = !view.is_exhaustive();
     gaps.extend(
-        is_partial.then(|| "there are too many selectors, webhooks and objects to compare every pair".to_owned()),
+        is_partial.then(|| past_a_limit("there are too many selectors, webhooks and objects to compare every pair")),
     );
     gaps.extend(verify::verify(&mut drafts, &view, settings));
     let findings = drafts.into_iter().map(|draft| draft.finding).collect();

@@ -12,10 +12,13 @@ use super::wording::listed;
 use crate::object::Json;
 use crate::object::json::is_unresolved;
 use crate::waits::terraform::juju::{self, Application};
-use crate::waits::terraform::{JUJU_STATUS, Reason, comes_after, parent};
+use crate::waits::terraform::{IS_READ, JUJU_STATUS, Reason, comes_after, parent};
 use crate::waits::{Cause, Obj, Step, View};
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
+    if !IS_READ {
+        return None;
+    }
     let (model, view) = (knot.model, knot.model.view);
     let link = knot.link(|cause| matches!(cause, Cause::Terraform(Reason::LacksWorker | Reason::Unrelated(_))))?;
     let applications = juju::applications(model);

@@ -14,6 +14,9 @@ use crate::waits::{Cause, Model, Obj, Purpose, Stage, Step};
 
 /// For any link that starts at, ends at or was written in one of Terraform's blocks.
 pub(super) fn cut(model: &Model<'_>, link: &Link<'_>) -> Option<Remedy> {
+    if !terraform::IS_READ {
+        return None;
+    }
     let view = model.view;
     let waiter = model.object_of(link.waiter)?;
     let (block, field) = link.wait.origin.clone()?;

@@ -9,6 +9,7 @@ use super::order::{Order, Symbol};
 use super::{manifest, release, value};
 use crate::Install;
 use crate::object::{Id, Object};
+use crate::report::past_a_limit;
 use crate::waits::terraform::{DATA, HELM_RELEASE, MODULE, PLAN, RESOURCE};
 
 #[derive(Clone)]
@@ -126,7 +127,7 @@ impl Apply<'_> {
         }
         install.extend([plan]);
         if self.order.is_exhausted() {
-            install.add_gap(format!("{} has too many references to follow them all", self.name));
+            install.add_gap(past_a_limit(format!("{} has too many references to follow them all", self.name)));
         }
     }
 

@@ -29,6 +29,7 @@ pub(crate) use redact::redact;
 pub(crate) use source::is_missing_module;
 
 use crate::object::{Id, Json, Object};
+use crate::report::past_a_limit;
 use crate::waits::terraform::JUJU_STATUS;
 use crate::{Error, Install};
 use block::Apply;
@@ -71,8 +72,8 @@ pub fn add_modules(
         let mut evaluator = Evaluator::new(files, folder, variables::given(files, &root, var_files)?);
         let (blocks, order) = configuration::read(&mut evaluator, root);
         Apply { name, is_apart: roots.len() > 1, is_planned: false, blocks, order }.add_to(install);
-        if evaluator.is_exhausted() || evaluator.is_crowded() {
-            install.add_gap(format!("{name} is too large to evaluate in full"));
+        if evaluator.is_exhausted() || evaluator.is_crowded() || evaluator.has_left_out_instances {
+            install.add_gap(past_a_limit(format!("{name} is too large to evaluate in full")));
         }
         loader.gaps.extend(evaluator.gaps);
         Ok(())

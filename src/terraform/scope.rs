@@ -79,6 +79,7 @@ pub(super) struct Evaluator<'f> {
     pub root: String,
     pub gaps: BTreeSet<String>,
     pub depth: usize,
+    pub has_left_out_instances: bool,
     given: BTreeMap<String, Value>,
     values: HashMap<String, Rc<Value>>,
     expansions: HashMap<String, Vec<Rc<Instance>>>,
@@ -96,6 +97,7 @@ impl<'f> Evaluator<'f> {
             root: root.to_owned(),
             gaps: BTreeSet::new(),
             depth: 0,
+            has_left_out_instances: false,
             given,
             values: HashMap::new(),
             expansions: HashMap::new(),
@@ -298,16 +300,21 @@ impl<'f> Evaluator<'f> {
         let bytes = 1 + declaration.bytes + scope.module.children.get(block).map_or(0, |called| called.source.bytes);
         let room = (MAX_INSTANCES.saturating_sub(self.instances.len()))
             .min(MAX_EXPANDED_BYTES.saturating_sub(self.expanded_bytes) / bytes);
+        let mut wanted = 0;
+        let mut fits = |count: usize| {
+            wanted = count;
+            count <= room
+        };
         let mut evaluate = |expression| self.evaluate(expression, &mut Context::of(scope));
         let instances: Option<Vec<_>> = match (declaration.get("count"), declaration.get("for_each")) {
             (Some(count), _) => {
-                evaluate(count).as_ref().and_then(value::as_index).filter(|&count| count <= room).map(|count| {
+                evaluate(count).as_ref().and_then(value::as_index).filter(|&count| fits(count)).map(|count| {
                     let nth =
                         |index| instance(&format!("[{index}]"), None, Some(("count", json!({"index": index}))), false);
                     (0..count).map(nth).collect()
                 })
             }
-            (_, Some(each)) => evaluate(each).and_then(keyed).filter(|keyed| keyed.len() <= room).map(|keyed| {
+            (_, Some(each)) => evaluate(each).and_then(keyed).filter(|keyed| fits(keyed.len())).map(|keyed| {
                 let one = |(key, value): (String, Value)| {
                     let each = json!({"key": key, "value": value});
                     instance(&format!("[{key:?}]"), Some(key), Some(("each", each)), false)
@@ -316,6 +323,7 @@ impl<'f> Evaluator<'f> {
             }),
             _ => Some(vec![instance("", None, None, false)]),
         };
+        self.has_left_out_instances |= wanted > room;
         let instances = instances.unwrap_or(uncertain);
         self.expanded_bytes = self.expanded_bytes.saturating_add(instances.len() * bytes);
         self.instances.extend(instances.iter().map(|instance| (value::label(&instance.address), instance.clone())));

@@ -68,11 +68,15 @@ fn after(name: &str, others: &[&str]) -> Value {
 }
 
 fn record(status: &str, manifest: &[Value], hooks: &[Value]) -> Value {
+    record_of(&json!({"metadata": {"name": "app"}}), status, manifest, hooks)
+}
+
+fn record_of(chart: &Value, status: &str, manifest: &[Value], hooks: &[Value]) -> Value {
     let manifest: Vec<String> = manifest.iter().map(Value::to_string).collect();
     let hooks: Vec<Value> =
         hooks.iter().map(|hook| json!({"manifest": hook.to_string(), "path": "app/templates/hook.yaml"})).collect();
     let release = json!({
-        "name": "app", "namespace": "apps", "info": {"status": status}, "chart": {"metadata": {"name": "app"}},
+        "name": "app", "namespace": "apps", "info": {"status": status}, "chart": chart,
         "manifest": manifest.join("\n---\n"), "hooks": hooks,
     });
     let mut zipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
@@ -232,12 +236,31 @@ fn a_cluster_too_large_to_judge_in_time_is_allowed_with_a_warning() {
         workload("Deployment", name, &format!("initContainers: [{{args: ['until curl http://{host}; do :; done']}}]"))
     };
     let with = |bystanders: usize| {
-        let other = blocked("other", "a");
-        let others = (0..bystanders).map(|n| other.clone().and(&format!("metadata: {{name: other-{n}}}")));
+        // Each waits for a Service of its own, and each of those selects them all.
+        let others = (0..bystanders).flat_map(|n| {
+            let name = format!("other-{n}");
+            let in_the_crowd = blocked(&name, &name).and("spec: {template: {metadata: {labels: {app: crowd}}}}");
+            [in_the_crowd, service(&name).and("spec: {selector: {app: crowd}}")]
+        });
         let stored: Vec<Value> = others.chain([service("a"), service("b"), blocked("b", "a")]).collect();
         Cluster::of(&stored).send("CREATE", "someone", &blocked("a", "b"))
     };
     assert!(!with(10).allowed);
     let crowded = with(1_100);
     assert!(crowded.allowed && crowded.warnings[0].contains("too large"), "{crowded:?}");
+}
+
+#[test]
+fn templates_past_a_limit_are_allowed_with_a_warning() {
+    let with = |text: &str| {
+        let data = BASE64_STANDARD.encode(format!(r#"{{{{ lookup "v1" "Secret" "a" "b" }}}}{text}"#));
+        let chart = json!({"metadata": {"name": "app"}, "templates": [{"name": "templates/a.yaml", "data": data}]});
+        Cluster::default().verdict("CREATE", &record_of(&chart, "pending-install", &[service("a")], &[]))
+    };
+    assert_eq!(with("{{ range 10 }}{{ end }}"), "clean");
+    let endless = "{{ range 9000 }}{{ range 9000 }}{{ end }}{{ end }}";
+    let recursive = r#"{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}"#;
+    for text in [endless, recursive, &" ".repeat(3 << 20)] {
+        assert_eq!(with(text), "warned", "{text:.80}");
+    }
 }

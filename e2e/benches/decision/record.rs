@@ -44,7 +44,7 @@ pub fn secret() -> Result<Value> {
             }));
         }
         let number = documents.len();
-        documents.push(if number % 3 == 0 { dashboard(number, &mut prose) } else { crd(number, &mut prose) });
+        documents.push(if number.is_multiple_of(3) { dashboard(number, &mut prose) } else { crd(number, &mut prose) });
     }
 }
 

@@ -5,11 +5,12 @@ mod properties;
 
 use std::fs;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use waitknot::Settings;
 use waitknot_e2e::built;
-use waitknot_e2e::releases::{GROUP, payload, release};
+use waitknot_e2e::releases::{GROUP, fleet_reference, fleet_release, payload, release};
 use waitknot_host::metadata::Metadata;
 use waitknot_host::{Callbacks, Error, Fault, Grants, MemoryStore, Options, Policy, Response};
 
@@ -195,4 +196,28 @@ fn warnings_stay_whole_in_the_api_servers_headers() {
     // Beyond this total, the API server cuts each warning to 256 characters.
     assert!(response.warnings.concat().chars().count() <= 4096);
     assert!(!response.warnings.concat().contains(char::is_control));
+}
+
+#[test]
+fn the_module_is_under_one_and_a_half_megabytes() {
+    assert!(WASM.len() < 1_500_000, "{} bytes", WASM.len());
+}
+
+#[test]
+fn ten_thousand_releases_are_judged_within_128_mib() {
+    let store = Arc::new(MemoryStore::new());
+    (0..10_000).for_each(|index| drop(store.insert(fleet_release(index)).unwrap()));
+    let mut database = release("database", &["web"]);
+    database["spec"]["dependsOn"].as_array_mut().unwrap().push(fleet_reference(9_999));
+    store.insert(database).unwrap();
+    // All the others wait for the first.
+    let (first, mut knotted) = (fleet_release(0), fleet_release(0));
+    knotted["spec"]["dependsOn"] = json!([fleet_reference(9_999)]);
+
+    let options = Options { max_memory_bytes: 128 << 20, deadline: Duration::from_secs(600), ..Options::default() };
+    let (policy, callbacks) = (Policy::new(&WASM, options).unwrap(), Callbacks::new(store, Grants::Everything));
+    let judge = |new, old| policy.try_validate(payload(new, old, &json!({})).to_string().as_bytes(), &callbacks);
+    assert_denied(&judge(&other_half(), None).unwrap());
+    let widest = judge(&knotted, Some(&first)).unwrap();
+    assert!(widest.warnings[0].starts_with("warning[wait-cycle]"), "{widest:?}");
 }

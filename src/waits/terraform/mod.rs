@@ -18,6 +18,9 @@ use crate::graph::Node;
 use crate::object::kinds::Kind;
 use crate::object::{Json, Object};
 
+/// Only the reader makes blocks. Where it is left out, asking this first leaves their waits and rules out too.
+pub(crate) const IS_READ: bool = cfg!(feature = "terraform");
+
 /// The API group of the objects that stand for Terraform's blocks.
 pub(crate) const GROUP: &str = "terraform.waitknot.dev";
 pub(crate) const RESOURCE: Kind = (GROUP, "Resource");
@@ -100,7 +103,7 @@ fn switch(value: &Value, default: bool) -> Option<bool> {
 pub(super) fn add(model: &mut Model<'_>) {
     let view = model.view;
     let blocks: Vec<Obj> = [DATA, MODULE, RESOURCE].into_iter().flat_map(|kind| view.of_kind(kind)).collect();
-    if blocks.is_empty() {
+    if !IS_READ || blocks.is_empty() {
         return;
     }
     for &block in &blocks {

@@ -121,6 +121,22 @@ fn what_cannot_be_read_is_allowed_with_a_warning_and_hides_nothing_else() {
 }
 
 #[test]
+fn input_past_a_limit_is_allowed_with_a_warning() {
+    let chart = |template: &str| json!({"Chart.yaml": "name: shop", "templates/a.yaml": template});
+    let module = |count: usize| json!({"main.tf": format!("resource \"terraform_data\" \"a\" {{ count = {count} }}")});
+    for files in [chart("{{ range 10 }}{{ end }}"), module(10)] {
+        let response = judge_files(&files);
+        assert!(response.accepted && response.warnings.is_empty(), "{response:?}");
+    }
+    let endless = "{{ range 9000 }}{{ range 9000 }}{{ end }}{{ end }}";
+    let recursive = r#"{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}"#;
+    for files in [chart(endless), chart(recursive), chart(&" ".repeat(3 << 20)), module(1_000_000)] {
+        let response = judge_files(&files);
+        assert!(response.accepted && response.warnings.concat().contains("without a full check"), "{response:?}");
+    }
+}
+
+#[test]
 fn extreme_input_fits_the_stack_of_a_module() {
     for main in super::language::extremes() {
         assert!(!judge_files(&json!({"main.tf": main})).accepted);
