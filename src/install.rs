@@ -1,6 +1,6 @@
 //! The input of an analysis.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use crate::Chart;
@@ -49,7 +49,7 @@ pub(crate) struct Facts {
     /// The admission request deletes its object.
     pub is_delete: bool,
     /// The objects of the admission request, if this is one. Only knots through them matter.
-    pub request: Option<BTreeSet<Id>>,
+    pub request: Option<HashSet<Id>>,
 }
 
 impl Facts {

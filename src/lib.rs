@@ -32,6 +32,7 @@ pub mod preflight;
 mod report;
 mod rules;
 mod settings;
+mod sort;
 #[cfg(feature = "terraform")]
 pub mod terraform;
 mod waits;

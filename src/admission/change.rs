@@ -1,6 +1,6 @@
 //! The cluster before and after a request.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::context::Context;
@@ -54,7 +54,7 @@ impl Change {
     }
 
     fn with(&self, objects: &[Object], context: &Context<'_>) -> Install {
-        let ids: BTreeSet<Id> = self.arriving.iter().map(|object| (*object.id).clone()).collect();
+        let ids: HashSet<Id> = self.arriving.iter().map(|object| (*object.id).clone()).collect();
         let mut install = Install::default();
         install.extend(context.objects().filter(|object| !ids.contains(&object.id)).chain(objects).cloned());
         install.facts.request = Some(ids);

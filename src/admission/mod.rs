@@ -17,7 +17,7 @@ mod shelf;
 mod tests;
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use serde_json::Value;
 
@@ -201,7 +201,7 @@ fn is_held_by_a_stored_webhook(finding: &Finding, context: &Context<'_>) -> bool
 fn is_new(finding: &Finding, before: &[Finding]) -> bool {
     !before.iter().filter(|earlier| earlier.rule == finding.rule && earlier.severity == Severity::Error).any(
         |earlier| {
-            let known: BTreeSet<&Subject> = earlier.members.iter().collect();
+            let known: HashSet<&Subject> = earlier.members.iter().collect();
             finding.members.iter().all(|member| known.contains(member))
         },
     )
@@ -210,7 +210,7 @@ fn is_new(finding: &Finding, before: &[Finding]) -> bool {
 /// One installer updates its objects one by one, so the other half of its change may be about to arrive.
 fn runs_through_a_sibling(finding: &Finding, object: &Object, context: &Context<'_>) -> bool {
     let Some(installer) = stamped_installer(object) else { return false };
-    let members: BTreeSet<&Subject> = finding.members.iter().collect();
+    let members: HashSet<&Subject> = finding.members.iter().collect();
     (context.objects().filter(|other| other.id != object.id && members.contains(&Subject::from(&*other.id))))
         .any(|other| stamped_installer(other).as_ref() == Some(&installer))
 }

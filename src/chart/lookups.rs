@@ -1,6 +1,6 @@
 //! The lookups that come up empty when a chart is first rendered, and what harm that does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 
@@ -153,7 +153,7 @@ impl Chart {
                     past_a_limit(format!("{file} could not be parsed, so its lookups were not checked"))
                 })
                 .collect();
-            let queries: std::collections::BTreeSet<_> = run.lookups.iter().map(|(query, _)| query).collect();
+            let queries: HashSet<_> = run.lookups.iter().map(|(query, _)| query).collect();
             if run.is_cut_short || queries.len() > MOST_QUERIES {
                 gaps.push(self.too_many_steps());
             }

@@ -39,6 +39,7 @@ pub use why::{Explanation, why};
 
 use crate::graph::{self, Node, WaitId};
 use crate::report::{Finding, Gap, Report, past_a_limit};
+use crate::sort::sort_by_key;
 use crate::waits::{self, Model, Scope, View};
 use crate::{Install, Settings};
 use knot::Knot;
@@ -115,7 +116,7 @@ fn judge_counting(model: &Model<'_>, countable: usize) -> Vec<Draft> {
     let order = |finding: &Finding| {
         (std::cmp::Reverse(finding.severity), finding.rule, finding.subject.clone(), finding.message.clone())
     };
-    drafts.sort_by_cached_key(|draft| order(&draft.finding));
+    sort_by_key(&mut drafts, |draft| order(&draft.finding));
     // Objects of one name in two clusters are two findings.
     let cluster = |draft: &Draft| draft.members.iter().map(|&member| model.view.cluster(member)).max();
     drafts.dedup_by(|a, b| {

@@ -9,6 +9,7 @@ use crate::catalog::Need;
 use crate::graph::Node;
 use crate::object::Object;
 use crate::report::{Finding, Step, Subject};
+use crate::sort::sort_by_key;
 use crate::waits::{LOCAL, Milestone, Model, Obj, Scope};
 use crate::{Scenario, Severity};
 
@@ -99,7 +100,7 @@ impl Draft {
         let view = model.view;
         let subject = verdict.subject.or(members.first().copied()).unwrap_or_default();
         let located = chain.iter().map(|step| &step.location).find(|location| location.file.is_some());
-        verdict.remedies.sort_by_key(|remedy| remedy.harm);
+        sort_by_key(&mut verdict.remedies, |remedy| remedy.harm);
         let mut seen = BTreeSet::new();
         verdict.remedies.retain(|remedy| seen.insert(remedy.description.clone()));
         verdict.remedies.truncate(MOST_REMEDIES);

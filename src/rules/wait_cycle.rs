@@ -4,6 +4,7 @@ use super::knot::Knot;
 use super::verdict::Verdict;
 use super::{Rule, wording};
 use crate::object::kinds;
+use crate::sort::sort_by_key;
 use crate::waits::{Cause, Obj};
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
@@ -22,7 +23,7 @@ fn headline(knot: &Knot<'_>) -> String {
     let installers: Vec<Obj> =
         objects.iter().copied().filter(|&object| kinds::is_installer(view[object].id.kind())).collect();
     let mut named = if installers.len() > 1 { installers } else { objects };
-    named.sort_by_key(|&object| view[object].name());
+    sort_by_key(&mut named, |&object| view[object].name());
 
     let is_ambiguous = named.windows(2).any(|pair| view[pair[0]].name() == view[pair[1]].name());
     let name = |&object: &Obj| if is_ambiguous { view[object].to_string() } else { view[object].name().to_owned() };

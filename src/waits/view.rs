@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use crate::catalog::Catalog;
 use crate::install::{Facts, Install};
 use crate::object::kinds::{self, Kind};
 use crate::object::{Id, Json, Object};
+use crate::sort::sort_by_key;
 
 /// An object's position in the view.
 pub(crate) type Obj = usize;
@@ -75,7 +76,7 @@ impl View {
         };
         view.targets = view.number_clusters();
         let mut by_cluster = Vec::from_iter(view.all());
-        by_cluster.sort_by_key(|&object| view.cluster(object));
+        sort_by_key(&mut by_cluster, |&object| view.cluster(object));
         view.by_cluster = by_cluster;
         view
     }
@@ -221,14 +222,14 @@ fn sort(objects: &mut [Object]) {
 }
 
 fn installer_positions(objects: &[Object]) -> Vec<Option<Obj>> {
-    let wanted: BTreeSet<&Id> = objects.iter().filter_map(|object| object.installer.as_deref()).collect();
+    let wanted: HashSet<&Id> = objects.iter().filter_map(|object| object.installer.as_deref()).collect();
     let candidates = objects.iter().enumerate().rev().filter(|(_, object)| wanted.contains(&*object.id));
     let positions: HashMap<&Id, Obj> = candidates.map(|(position, object)| (&*object.id, position)).collect();
     objects.iter().map(|object| positions.get(object.installer.as_deref()?).copied()).collect()
 }
 
 fn place_in_namespaces(objects: &mut [Object], facts: &Facts, catalog: &Catalog<'_>) {
-    let cluster_wide: BTreeSet<Kind<'_>> = (objects.iter())
+    let cluster_wide: HashSet<Kind<'_>> = (objects.iter())
         .filter(|crd| crd.is(kinds::CRD) && crd.at("spec.scope") == "Cluster")
         .filter_map(Object::defined_kind)
         .chain(

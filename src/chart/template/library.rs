@@ -1,9 +1,11 @@
 //! A chart's templates by name, each parsed only when it is first run.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gotmpl::parse::{ListNode, Parser, SmolStr};
+
+use crate::sort::sort_by_key;
 
 /// The parser recurses, unchecked, once for each `else if` of a chain.
 const MOST_ELSE_BRANCHES: usize = 300;
@@ -11,7 +13,7 @@ const LARGEST_TEMPLATE: usize = 2 << 20;
 
 pub(super) struct Parsed {
     pub body: ListNode,
-    defines: BTreeMap<SmolStr, ListNode>,
+    defines: HashMap<SmolStr, ListNode>,
 }
 
 pub(in crate::chart) struct File<'c> {
@@ -51,7 +53,7 @@ pub(in crate::chart) struct Library<'c> {
 impl<'c> Library<'c> {
     pub fn new(mut files: Vec<File<'c>>) -> Self {
         // Subcharts go first, so that a parent's definition of a name replaces theirs.
-        files.sort_by_cached_key(|file| std::cmp::Reverse((file.name.matches('/').count(), file.name.clone())));
+        sort_by_key(&mut files, |file| std::cmp::Reverse((file.name.matches('/').count(), file.name.clone())));
         let mut homes = BTreeMap::new();
         for (position, file) in files.iter().enumerate() {
             let defined = actions(file.text).filter_map(defined_name);

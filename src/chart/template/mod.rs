@@ -29,7 +29,7 @@ const DEEPEST_NESTING: usize = 120;
 const MOST_EVENTS: usize = 512;
 
 /// The arguments of a lookup. They may hold marks.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Query {
     pub group: String,
     pub kind: String,

@@ -3,7 +3,7 @@
 mod charts;
 pub(super) mod health;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::helm::{self, Run};
 use super::kubernetes::readiness::{self, Waiter, Waiting};
@@ -77,7 +77,7 @@ pub(super) fn add(model: &mut Model<'_>, sync: Obj) {
 
     // Before any wave, every kind must be known, unless its CRD is in this sync.
     let mut gate = model.gate(sync, started);
-    let defined: BTreeSet<_> = members.iter().filter_map(|&member| view[member].defined_kind()).collect();
+    let defined: HashSet<_> = members.iter().filter_map(|&member| view[member].defined_kind()).collect();
     for &member in members.iter().filter(|_| !has_option(SKIP_DRY_RUN)) {
         let is_skipped = view[member].annotation_list(SYNC_OPTIONS).any(|option| option == SKIP_DRY_RUN);
         if !is_skipped && !defined.contains(&view[member].id.kind()) {

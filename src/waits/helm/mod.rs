@@ -13,6 +13,7 @@ use crate::catalog::Need;
 use crate::graph::Node;
 use crate::object::json::scalar;
 use crate::object::{Json, Object, annotation_field, kinds};
+use crate::sort::sort_by_key;
 
 pub(crate) const HOOK: &str = "helm.sh/hook";
 pub(crate) const HOOK_WEIGHT: &str = "helm.sh/hook-weight";
@@ -128,7 +129,9 @@ fn add_hooks(model: &mut Model<'_>, release: Obj, event: &'static str, mut gate:
     let is_awaited = |hook: Obj| view[hook].id.is_any(&[kinds::JOB, kinds::POD]);
     // Hooks of one weight and name keep Helm's order of kinds: built-in ones, then what runs, then custom ones.
     let is_custom = |hook: Obj| !kinds::is_built_in(view[hook].group());
-    hooks.sort_by_key(|&hook| (weight(&view[hook]).unwrap_or(0), view[hook].name(), is_custom(hook), is_awaited(hook)));
+    sort_by_key(&mut hooks, |&hook| {
+        (weight(&view[hook]).unwrap_or(0), view[hook].name(), is_custom(hook), is_awaited(hook))
+    });
 
     for hook in hooks {
         let stage = Stage::Hook { event, weight: weight(&view[hook]).unwrap_or(0) };
