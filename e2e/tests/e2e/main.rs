@@ -10,6 +10,7 @@ mod harness;
 mod helm_gate;
 mod input;
 mod kubewarden;
+mod limits;
 mod module;
 mod packaging;
 mod pages;

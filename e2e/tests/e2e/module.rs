@@ -216,7 +216,9 @@ fn ten_thousand_releases_are_judged_within_128_mib() {
 
     let options = Options { max_memory_bytes: 128 << 20, deadline: Duration::from_secs(600), ..Options::default() };
     let (policy, callbacks) = (Policy::new(&WASM, options).unwrap(), Callbacks::new(store, Grants::Everything));
-    let judge = |new, old| policy.try_validate(payload(new, old, &json!({})).to_string().as_bytes(), &callbacks);
+    let judge = |new: &Value, old: Option<&Value>| {
+        policy.try_validate(payload(new, old, &json!({})).to_string().as_bytes(), &callbacks)
+    };
     assert_denied(&judge(&other_half(), None).unwrap());
     let widest = judge(&knotted, Some(&first)).unwrap();
     assert!(widest.warnings[0].starts_with("warning[wait-cycle]"), "{widest:?}");

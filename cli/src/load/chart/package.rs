@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Component, Path};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use flate2::read::GzDecoder;
 use waitknot::Chart;
 
@@ -79,9 +79,16 @@ impl Reader {
     }
 
     fn unpack(&mut self, packed: &mut dyn Read, into: &str, depth: usize) -> Result<()> {
+        let mut inflated = GzDecoder::new(packed).take(self.room);
+        let outcome = self.add_archive(&mut inflated, into, depth);
+        // An archive that is cut off at the limit would pass for a corrupt one.
+        ensure!(inflated.limit() > 0, too_large());
+        outcome
+    }
+
+    fn add_archive(&mut self, archive: &mut dyn Read, into: &str, depth: usize) -> Result<()> {
         const NO_CHART: &str = "it is not a packaged chart";
-        let mut archive = tar::Archive::new(GzDecoder::new(packed).take(self.room));
-        for entry in archive.entries().context(NO_CHART)? {
+        for entry in tar::Archive::new(archive).entries().context(NO_CHART)? {
             let mut entry = entry.context(NO_CHART)?;
             let Some(path) = slashed(&entry.path()?) else { bail!("it holds a path that leaves the chart") };
             // Everything lies in one folder, named after the chart.
@@ -100,12 +107,14 @@ impl Reader {
         let mut bytes = Vec::new();
         let size = content.take(self.room).read_to_end(&mut bytes).with_context(|| name.clone())?;
         self.room -= size as u64;
-        if self.room == 0 {
-            bail!("it unpacks to more than {} MiB", MOST_BYTES >> 20);
-        }
+        ensure!(self.room > 0, too_large());
         self.files.insert(name, bytes);
         Ok(())
     }
+}
+
+fn too_large() -> String {
+    format!("it unpacks to more than {} MiB", MOST_BYTES >> 20)
 }
 
 /// A relative path that stays inside its root, with forward slashes.
