@@ -39,7 +39,7 @@ impl Body {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.open.is_null()
+        self.packed.is_none() && self.open.is_null()
     }
 
     pub fn into_value(mut self) -> Value {

@@ -236,11 +236,11 @@ fn a_cluster_too_large_to_judge_in_time_is_allowed_with_a_warning() {
         workload("Deployment", name, &format!("initContainers: [{{args: ['until curl http://{host}; do :; done']}}]"))
     };
     let with = |bystanders: usize| {
-        // Each waits for a Service of its own, and each of those selects them all.
+        // Each waits for a Service of its own, and each of those selects a whole crowd.
         let others = (0..bystanders).flat_map(|n| {
             let name = format!("other-{n}");
-            let in_the_crowd = blocked(&name, &name).and("spec: {template: {metadata: {labels: {app: crowd}}}}");
-            [in_the_crowd, service(&name).and("spec: {selector: {app: crowd}}")]
+            let in_the_crowd = workload("Deployment", "crowd", "").and(&format!("metadata: {{name: crowd-{n}}}"));
+            [in_the_crowd, blocked(&name, &name), service(&name).and("spec: {selector: {app: crowd}}")]
         });
         let stored: Vec<Value> = others.chain([service("a"), service("b"), blocked("b", "a")]).collect();
         Cluster::of(&stored).send("CREATE", "someone", &blocked("a", "b"))
