@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
-/// Deep enough for a CRD's schema, shallow enough for a module's stack.
-const MAX_DEPTH: usize = 128;
+/// Deep enough for a CRD's schema. A module's stack holds it, and serde_json, which unpacks objects, reads no more.
+const MAX_DEPTH: usize = 127;
 /// What aliases may add, beyond what the length of the text accounts for.
 const ALIASED_NODES: usize = 250_000;
 /// Templates read thousands of short texts, so those get less.

@@ -41,7 +41,7 @@ fn check_nesting() {
         assert!(object.json()["b"].is_array() && object.field("b").is_array());
     }
     for text in [flow(129), block(129), flow(100_000), "[".repeat(100_000), "- ".repeat(100_000)] {
-        assert!(error(&text).ends_with(": it nests more than 128 levels deep"), "{}", error(&text));
+        assert!(error(&text).ends_with(": it nests more than 127 levels deep"), "{}", error(&text));
     }
 }
 

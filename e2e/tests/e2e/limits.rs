@@ -50,8 +50,8 @@ fn tar_header() -> Result<Vec<u8>> {
 fn the_command_line_refuses_and_says_which_limit() -> Result<()> {
     let inputs: [(&str, Vec<u8>, &str); 7] = [
         ("aliases.yaml", alias_bomb().into(), "its aliases expand to far more than its own size"),
-        ("nested.yaml", "{a: ".repeat(5 << 20).into(), "it nests more than 128 levels deep"),
-        ("nested.json", "[".repeat(20 << 20).into(), "it nests more than 128 levels deep"),
+        ("nested.yaml", "{a: ".repeat(5 << 20).into(), "it nests more than 127 levels deep"),
+        ("nested.json", "[".repeat(20 << 20).into(), "it nests more than 127 levels deep"),
         ("wide.yaml", format!("a: [{}]", "1,".repeat(2_000_000)).into(), "more than 1000000 fields"),
         ("shop.tgz", gzip_bomb(&tar_header()?)?, "it unpacks to more than 100 MiB"),
         ("main.tf", format!("locals {{\n a = {}", "[".repeat(1 << 20)).into(), "at most 64 nested levels"),
