@@ -134,7 +134,7 @@ fn too_deep() -> String {
 
 /// The parser looks ahead, and so may meet its own limit on nesting before ours is reached.
 fn cause(error: &ScanError) -> String {
-    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded { .. }) { too_deep() } else { error.info() }
+    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) { too_deep() } else { error.info() }
 }
 
 /// Other programs' tags, such as CloudFormation's, are passed over.

@@ -150,7 +150,8 @@ impl Load {
 
     /// Every other request closes a loop. A denial must name this client's releases, and not another's.
     fn ask(&self, client: usize, round: usize) -> Result<Duration> {
-        let (asked, held, closes) = (format!("asked-{client}"), format!("held-{client}"), (client + round) % 2 == 0);
+        let (asked, held) = (format!("asked-{client}"), format!("held-{client}"));
+        let closes = (client + round).is_multiple_of(2);
         let started = Instant::now();
         let verdict = self.judge(&release(&asked, &[if closes { &held } else { "free" }]))?;
         let names = |name: &str| verdict["message"].to_string().contains(&format!("{name} "));
@@ -170,7 +171,7 @@ impl Load {
 
     /// Makes or repairs half of a loop. The verdict on the other half must follow, and then stay.
     fn flip(&self, round: usize) -> Result<()> {
-        let closes = round % 2 == 0;
+        let closes = round.is_multiple_of(2);
         self.apply(&release("flipping", if closes { &["flipped"] } else { &[] }))?;
         let is_expected = if closes { is_denied } else { is_clean };
         let follows = || Ok(is_expected(&self.judge(&release("flipped", &["flipping"]))?));
