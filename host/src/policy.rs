@@ -118,6 +118,8 @@ fn compile(wasm: &[u8], compilation: Compilation) -> wasmtime::Result<InstancePr
     config.epoch_interruption(true);
     if compilation == Compilation::Quick {
         config.cranelift_opt_level(OptLevel::None).cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
+        // Its frames are several times larger than Kubewarden's, which get 512 KiB. A thread has 2 MiB.
+        config.max_wasm_stack(1536 << 10);
     }
     let engine = Engine::new(&config)?;
     let module = wapc::link(&engine, &Module::from_binary(&engine, wasm)?)?;

@@ -12,10 +12,13 @@ use waitknot::Settings;
 use waitknot_e2e::built;
 use waitknot_e2e::releases::{GROUP, fleet_reference, fleet_release, payload, release};
 use waitknot_host::metadata::Metadata;
-use waitknot_host::{Callbacks, Error, Fault, Grants, MemoryStore, Options, Policy, Response};
+use waitknot_host::{Callbacks, Compilation, Error, Fault, Grants, MemoryStore, Options, Policy, Response};
 
 static WASM: LazyLock<Vec<u8>> = LazyLock::new(|| fs::read(built("waitknot-admission.wasm").unwrap()).unwrap());
-static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy::new(&WASM, Options::default()).unwrap());
+/// Compiled as Kubewarden does, so that it has the same stack.
+static POLICY: LazyLock<Policy> = LazyLock::new(|| {
+    Policy::new(&WASM, Options { compilation: Compilation::Optimized, ..Options::default() }).unwrap()
+});
 
 fn metadata() -> Metadata {
     Metadata::from_module(&WASM).unwrap().expect("the module is annotated")

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use waitknot_e2e::releases::release;
+use waitknot_e2e::releases::{payload, release};
 use waitknot_e2e::repository;
-use waitknot_host::{Callbacks, Grants, MemoryStore, Response};
+use waitknot_host::{Callbacks, Grants, MemoryStore, Options, Policy, Response};
 
 use super::damage::{Dice, deep_templates, seed, templates};
-use super::judge;
+use super::{WASM, judge};
 
 const NAMES: [&str; 4] = ["cilium", "coredns", "web", "database"];
 
@@ -26,18 +26,17 @@ fn send(object: &Value, stored: &[Value]) -> Response {
     judge(&json!({"request": request, "settings": {}}), &Callbacks::new(store, Grants::Everything))
 }
 
-/// A first install, with this template, of a chart whose hook needs what comes after it.
-fn install(template: &str, values: &str) -> Response {
+/// The first install, with this template, of a chart whose hook needs what comes after it.
+fn release_secret(template: &str, values: &str) -> Value {
     let mut record: Value = serde_json::from_str(&seed("record-json")).unwrap();
     let template = format!(r#"{{{{ lookup "v1" "ServiceAccount" "apps" "a" }}}}{template}"#);
     record["chart"]["templates"][0]["data"] = BASE64_STANDARD.encode(template).into();
     record["chart"]["values"] = serde_saphyr::from_str(values).unwrap();
-    let secret = json!({
+    json!({
         "apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1",
         "metadata": {"name": "sh.helm.release.v1.shop.v1", "namespace": "apps"},
         "data": {"release": BASE64_STANDARD.encode(BASE64_STANDARD.encode(record.to_string()))},
-    });
-    send(&secret, &[])
+    })
 }
 
 #[test]
@@ -66,7 +65,18 @@ fn no_template_in_a_record_traps_or_hides_the_knot() {
     let ((examples, values), mut dice) = (templates(), Dice::default());
     let damaged: Vec<String> = examples.iter().cycle().take(100).map(|example| dice.damage(example)).collect();
     for template in deep_templates().iter().chain(&damaged) {
-        let response = install(template, &values);
+        let response = send(&release_secret(template, &values), &[]);
+        assert!(response.message.is_some_and(|message| message.contains("hook-order")), "{template:.300}");
+    }
+}
+
+#[test]
+fn a_module_that_is_compiled_quickly_has_stack_enough_too() {
+    let policy = Policy::new(&WASM, Options::default()).unwrap();
+    let callbacks = Callbacks::new(Arc::new(MemoryStore::new()), Grants::Everything);
+    for template in deep_templates() {
+        let request = payload(&release_secret(&template, "{}"), None, &json!({})).to_string();
+        let response = policy.try_validate(request.as_bytes(), &callbacks).unwrap();
         assert!(response.message.is_some_and(|message| message.contains("hook-order")), "{template:.300}");
     }
 }
