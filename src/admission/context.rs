@@ -81,7 +81,10 @@ impl<'a> Context<'a> {
 
     /// Brings enough of the shelf into view to tell whether the change has any finding.
     pub fn take_near(&mut self, change: &Change) -> Result<(), &'static str> {
-        if self.needs_everything || self.shelf.cards.is_empty() {
+        // Cards hold names as JSON writes them. No API server takes a name that needs escapes, but a file may have one.
+        let needs_escapes = |name: &str| name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
+        let is_oddly_named = |object: &Object| needs_escapes(object.name()) || needs_escapes(object.namespace());
+        if self.needs_everything || self.shelf.cards.is_empty() || change.arriving.iter().any(is_oddly_named) {
             return self.take_wide().map(drop);
         }
         let around = neighbourhood::of(change, &self.shelf, &self.others, &software_of(&self.settings.catalog()));
