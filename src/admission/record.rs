@@ -144,7 +144,9 @@ fn objects(
 fn decoded(templates: Vec<Template>) -> BTreeMap<String, String> {
     let decode = |template: Template| {
         let bytes = STANDARD.decode(template.data?).ok()?;
-        Some((template.name, String::from_utf8_lossy(&bytes).into_owned()))
+        // The lossy conversion is much slower, and rarely needed.
+        let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        Some((template.name, text))
     };
     templates.into_iter().filter_map(decode).collect()
 }
