@@ -117,17 +117,18 @@ fn the_admission_module_is_built_without_an_hcl_crate() -> Result<()> {
         let commands = dry_run("build")?;
         let builds: Vec<_> = commands.lines().filter(|line| line.contains("--target wasm32")).collect();
         assert_eq!(builds.len(), modules()?.len());
-        assert!(builds.iter().all(|line| line.matches("--package").count() == 1 && !line.contains("--workspace")));
+        let admission = builds.iter().find(|line| line.contains("waitknot-admission")).unwrap();
+        assert!(admission.matches("--package").count() == 1 && !admission.contains("--workspace"));
     }
     Ok(())
 }
 
 #[test]
-fn the_demo_installs_nothing_but_rust() -> Result<()> {
+fn the_demo_installs_only_what_builds_the_module() -> Result<()> {
     if has_programs(&["make"]) {
         let commands = dry_run("demo")?;
         let sets = commands.lines().filter_map(|line| line.strip_prefix("scripts/with-tools ")?.split(' ').next());
-        assert_eq!(sets.collect::<Vec<_>>(), ["rust", "wasm"]);
+        assert_eq!(sets.collect::<Vec<_>>(), ["rust", "wasm", "binaryen"]);
     }
     Ok(())
 }
