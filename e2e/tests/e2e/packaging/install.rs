@@ -117,8 +117,9 @@ fn the_admission_module_is_built_without_an_hcl_crate() -> Result<()> {
         let commands = dry_run("build")?;
         let builds: Vec<_> = commands.lines().filter(|line| line.contains("--target wasm32")).collect();
         assert_eq!(builds.len(), modules()?.len());
-        let admission = builds.iter().find(|line| line.contains("waitknot-admission")).unwrap();
-        assert!(admission.matches("--package").count() == 1 && !admission.contains("--workspace"));
+        // Only the playground may share a build, and only with the preflight module.
+        let mut builds = builds.iter().map(|line| line.replace("preflight --package waitknot-web", "preflight"));
+        assert!(builds.all(|line| line.matches("--package").count() == 1 && !line.contains("--workspace")));
     }
     Ok(())
 }
