@@ -6,7 +6,8 @@ SCRIPTS := .ci/run $(wildcard scripts/* e2e/benches/*.sh)
 WITH := scripts/with-tools
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 # One profile and one set of packages for every native command, so that wasmtime is compiled once.
-NATIVE := --locked --release --workspace
+PROFILE := quick
+NATIVE := --locked --profile $(PROFILE) --workspace
 # The wasm toolchain may be another version of Rust, so it builds in a folder of its own.
 WASM := --locked --profile wasm --target wasm32-unknown-unknown --target-dir $(TARGET)/modules
 WASM_OUT := $(TARGET)/modules/wasm32-unknown-unknown/wasm
@@ -69,7 +70,7 @@ native:
 
 dist/waitknot: native
 	mkdir -p $(@D)
-	install $(TARGET)/release/waitknot $@
+	install $(TARGET)/$(PROFILE)/waitknot $@
 	ln -sf waitknot $(@D)/kubectl-waitknot
 
 # One cargo call to a module: in a joint one, each module would get the library's features that any of them asks for.
@@ -81,7 +82,7 @@ $(WASM_OUT)/small_%.wasm: $(WASM_OUT)/waitknot_%.wasm
 
 dist/waitknot-%.wasm: $(WASM_OUT)/small_%.wasm policies/%/metadata.yml native
 	mkdir -p $(@D)
-	$(TARGET)/release/annotate $< policies/$*/metadata.yml $@
+	$(TARGET)/$(PROFILE)/annotate $< policies/$*/metadata.yml $@
 
 dist/baselines:
 	$(WITH) wasm cargo build $(WASM) --package waitknot-admission --examples

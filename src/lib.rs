@@ -21,9 +21,9 @@ pub mod admission;
 mod catalog;
 mod chart;
 mod error;
+pub mod fix;
 mod graph;
 mod install;
-pub mod mend;
 mod object;
 #[cfg(feature = "pictures")]
 pub mod picture;
@@ -35,6 +35,7 @@ mod settings;
 mod sort;
 #[cfg(feature = "terraform")]
 pub mod terraform;
+pub mod text;
 mod waits;
 
 pub use chart::Chart;

@@ -1,11 +1,8 @@
 //! The `waitknot` command: loads input, calls the library, and renders what it finds.
 
-mod cluster;
 mod commands;
-mod load;
 mod options;
 mod output;
-mod provider;
 
 use std::process::ExitCode;
 

@@ -8,7 +8,7 @@ use clap::{Args, Command, ValueEnum};
 use serde_json::{Value, json};
 use waitknot::{Settings, Severity};
 
-use crate::load::files;
+use waitknot_load::files;
 
 #[derive(Args)]
 pub struct Configuration {

@@ -1,7 +1,7 @@
 //! Which fixes are offered, in which order, and which are verified.
 
 use serde_json::{Value, json};
-use waitknot::mend::{self, Plan, Resolution};
+use waitknot::fix::{self, Plan, Resolution};
 use waitknot::{Finding, Install, Settings, analyse, read_objects};
 
 use crate::support::*;
@@ -37,7 +37,7 @@ fn read(text: &str) -> Install {
 fn mended(objects: &[Value]) -> (Plan, Vec<String>) {
     let text: String = objects.iter().map(|object| format!("---\n{object:#}\n")).collect();
     let (install, settings) = (read(&text), Settings::default());
-    let plan = mend::plan(&[(&install, analyse(&install, &settings).findings)], &settings, &|_: &str| Ok(text.clone()));
+    let plan = fix::plan(&[(&install, analyse(&install, &settings).findings)], &settings, &|_: &str| Ok(text.clone()));
     let left = verdicts(&read(plan.rewrites.first().map_or(&text, |rewrite| &rewrite.new)), &settings);
     (plan, left)
 }
@@ -175,7 +175,7 @@ fn verification_stops_says_so_and_leaves_the_rest_to_one_joint_try() {
 
     let text: String = objects.iter().map(|object| format!("---\n{object}\n")).collect();
     let (install, settings) = (read(&text), Settings::default());
-    let plan = mend::plan(&[(&install, analyse(&install, &settings).findings)], &settings, &|_: &str| Ok(text.clone()));
+    let plan = fix::plan(&[(&install, analyse(&install, &settings).findings)], &settings, &|_: &str| Ok(text.clone()));
     assert!(!plan.rewrites[0].new.contains("dependsOn"));
 }
 
@@ -184,7 +184,7 @@ fn a_command_keeps_names_as_text_and_guards_its_index() {
     let commands = |name: &str| {
         let mut looped = release("x", "").and("metadata: {resourceVersion: '1'}");
         (looped["metadata"]["name"], looped["spec"]["dependsOn"]) = (json!(name), json!([{"name": name}]));
-        mend::commands(&first(&[looped]).fixes[0], &["--context=a b".to_owned()])
+        fix::commands(&first(&[looped]).fixes[0], &["--context=a b".to_owned()])
     };
     let expected = concat!(
         r"kubectl '--context=a b' patch 'HelmRelease.v2.helm.toolkit.fluxcd.io/it'\''s $(x)' --namespace=apps --type=json ",
@@ -193,7 +193,7 @@ fn a_command_keeps_names_as_text_and_guards_its_index() {
     );
     assert_eq!(commands("it's $(x)"), [expected]);
     assert_eq!(commands("a\u{1b}[2J"), QUIET);
-    assert_eq!(mend::commands(&first(&[after("a", &["a"])]).fixes[0], &[]), QUIET);
+    assert_eq!(fix::commands(&first(&[after("a", &["a"])]).fixes[0], &[]), QUIET);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use similar::TextDiff;
-use waitknot::mend::{self, Resolution};
+use waitknot::fix::{self, Resolution};
 use waitknot::picture::{Options, Picture};
 use waitknot::{Finding, Install, Settings, Severity, preflight};
 
@@ -42,7 +42,7 @@ pub fn analyse(files: &Files, draws_everything: bool) -> Result<Value, waitknot:
 fn patch(files: &Files, install: &Install, settings: &Settings, findings: &[Finding]) -> Value {
     let loud = findings.iter().filter(|finding| finding.severity > Severity::Note).cloned().collect();
     let read = |path: &str| files.get(path).cloned().ok_or_else(|| "it is not among the files".to_owned());
-    let mut plan = mend::plan(&[(install, loud)], settings, &read);
+    let mut plan = fix::plan(&[(install, loud)], settings, &read);
 
     let mut mended = files.clone();
     mended.extend(plan.rewrites.iter().map(|rewrite| (rewrite.file.clone(), rewrite.new.clone())));

@@ -13,10 +13,10 @@ use serde_json::{Value, json};
 use waitknot::{Object, admission};
 use waitknot_host::{Callbacks, Compilation, Grants, MemoryStore, Options, Policy};
 
-use crate::load::{self, files};
 use crate::options::{Configuration, Presentation};
 use crate::output::decisions::{self, Decision};
 use crate::{Outcome, output};
+use waitknot_load::{self as load, files};
 
 /// The `timeoutEvalSeconds` of the shipped policies.
 const DEADLINE: Duration = Duration::from_secs(10);

@@ -13,9 +13,9 @@ use waitknot::picture::{Options, Picture};
 use waitknot::{Object, Report, Settings, Severity};
 
 use super::why::Target;
-use crate::load::{self, Loaded};
 use crate::options::Configuration;
 use crate::{Outcome, output};
+use waitknot_load::{self as load, Loaded};
 
 const MOST_CLUSTERS_NAMED: usize = 8;
 

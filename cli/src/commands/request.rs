@@ -7,9 +7,9 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
 use walkdir::DirEntry;
 
-use crate::load::walk::{Again, walk};
-use crate::load::{files, terraform};
 use crate::{Outcome, output};
+use waitknot_load::walk::{Again, walk};
+use waitknot_load::{files, terraform};
 
 /// Of the files that the policy could ask for. State files are not among them.
 const EXTENSIONS: [&str; 11] = ["tf", "tofu", "tfvars", "json", "yaml", "yml", "tpl", "tftpl", "tmpl", "sh", "txt"];

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Write};
 
 use anyhow::{Result, ensure};
+use waitknot::text::plain;
 use waitknot::{Finding, Install, Object, Report, Scenario, Settings, Severity};
 
 use super::check::{baseline, outcome};
 use crate::Outcome;
-use crate::cluster::{self, Connection};
 use crate::options::{Configuration, FailOn, Format, Presentation};
 use crate::output::finding::write_finding;
 use crate::output::report::{Coverage, print_against, write_ending};
-use crate::output::{self, BOLD, DIM, count, plain};
+use crate::output::{self, BOLD, DIM, count};
+use waitknot_cluster::{self as cluster, Connection};
 
 /// The kinds through which a namespace can be held up by a knot elsewhere.
 const WAITERS: [&str; 7] =
@@ -72,7 +73,7 @@ fn add_commands(report: &mut Report, connection: &Connection) {
     let flags: Vec<String> =
         kubeconfig.chain(connection.context.iter().map(|name| format!("--context={name}"))).collect();
     for fix in report.findings.iter_mut().flat_map(|finding| &mut finding.fixes) {
-        fix.commands = waitknot::mend::commands(fix, &flags);
+        fix.commands = waitknot::fix::commands(fix, &flags);
     }
 }
 

@@ -10,9 +10,9 @@ use clap::value_parser;
 use waitknot_host::{Callbacks, Compilation, Grants, Options, Policy};
 
 use crate::Outcome;
-use crate::cluster::Connection;
 use crate::options::Configuration;
-use crate::provider::{self, Cache, Judge, Listeners, Metrics, Tls, TlsFiles};
+use waitknot_cluster::Connection;
+use waitknot_provider::{self as provider, Cache, Judge, Listeners, Metrics, Tls, TlsFiles};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,12 +4,15 @@ use std::fmt::{self, Write};
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use waitknot::text::plain;
 use waitknot::{Explanation, Object, Scenario, Severity};
 
+use crate::Outcome;
 use crate::options::{Configuration, Format, Presentation};
 use crate::output::finding::{write_finding, write_steps};
-use crate::output::{self, BOLD, plain};
-use crate::{Outcome, cluster, load};
+use crate::output::{self, BOLD};
+use waitknot_cluster as cluster;
+use waitknot_load as load;
 
 /// The short names that kubectl takes, for the kinds that wait.
 const SHORT_NAMES: [(&str, &str); 14] = [

@@ -5,8 +5,9 @@ use std::fmt::Write;
 use anyhow::Result;
 use serde_json::json;
 use waitknot::Object;
+use waitknot::text::plain;
 
-use super::{GREEN, RED, YELLOW, count, plain};
+use super::{GREEN, RED, YELLOW, count};
 use crate::options::{Format, Presentation};
 
 pub struct Decision<'a> {

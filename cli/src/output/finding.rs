@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Write};
 
+use waitknot::text::plain;
 use waitknot::{Finding, Fix, Location, Severity, Step};
 
-use super::{BOLD, DIM, GREEN, RED, YELLOW, count, plain};
+use super::{BOLD, DIM, GREEN, RED, YELLOW, count};
 
 /// A longer chain is cut short, unless the output is verbose.
 const MOST_STEPS: usize = 24;

@@ -3,9 +3,9 @@
 use std::fmt::{self, Write};
 
 use waitknot::Severity;
+use waitknot::text::plain;
 
 use super::place::Checkout;
-use super::plain;
 use super::report::Judged;
 
 pub(super) fn write(text: &mut String, findings: &[Judged<'_>], verbose: bool) -> fmt::Result {

@@ -12,6 +12,7 @@ use std::io::{ErrorKind, Write};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use serde::Serialize;
+use waitknot::text::plain;
 
 /// Of the JSON format. Keys may be added without changing it.
 pub const FORMAT_VERSION: u32 = 1;
@@ -45,16 +46,6 @@ pub fn complain(label: &str, message: &str) {
     let lines: Vec<String> = message.lines().map(plain).collect();
     // With nowhere to report to, the exit status is all that is left.
     let _ = writeln!(anstream::stderr(), "{BOLD}{label}:{BOLD:#} {}", lines.join("\n  "));
-}
-
-/// Users' text must not move the cursor, recolour the terminal, reorder the line or give a CI runner a command.
-pub fn plain(text: &str) -> String {
-    let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let inert: String =
-        text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect();
-    // GitHub's runner obeys `::` at the start of a line, and `##[` anywhere in one.
-    let escape = if inert.trim_start().starts_with("::") { "\\" } else { "" };
-    format!("{escape}{}", inert.replace("##[", "##\\["))
 }
 
 /// `1 error`, `2 errors`.

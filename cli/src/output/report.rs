@@ -5,12 +5,13 @@ use std::fmt::{self, Write};
 
 use anyhow::Result;
 use serde::Serialize;
+use waitknot::text::plain;
 use waitknot::{Finding, Gap, Object, Report, Severity};
 
 use super::finding::write_finding;
-use super::{DIM, count, github, plain, sarif};
-use crate::load::INSTALLERS;
+use super::{DIM, count, github, sarif};
 use crate::options::{Format, Presentation};
+use waitknot_load::INSTALLERS;
 
 /// What was read.
 #[derive(Serialize)]

@@ -6,10 +6,10 @@ use anyhow::Result;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
+use waitknot::text::plain;
 use waitknot::{Finding, Gap, Rule, Severity, Step, Subject};
 
 use super::place::{Checkout, Place};
-use super::plain;
 use super::report::Judged;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

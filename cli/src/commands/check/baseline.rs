@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use waitknot::{Finding, Severity};
 
-use crate::load::files;
 use crate::output::FORMAT_VERSION;
+use waitknot_load::files;
 
 #[derive(clap::Args)]
 #[group(id = "earlier")]

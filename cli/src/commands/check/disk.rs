@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
-use waitknot::mend::{Rewrite, Sources};
+use waitknot::fix::{Rewrite, Sources};
 
 /// A byte that is not UTF-8, as in a Latin-1 comment, travels as this private character plus its value.
 const STRAY_BYTES: u32 = 0x10_fe00;

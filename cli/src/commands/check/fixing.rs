@@ -4,12 +4,13 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use waitknot::mend::{self, Plan, Resolution};
+use waitknot::fix::{self, Plan, Resolution};
+use waitknot::text::plain;
 use waitknot::{Finding, Settings, Severity};
 
 use super::disk::{self, Disk, Replacement};
 use super::{Checked, patch};
-use crate::output::{BOLD, DIM, GREEN, YELLOW, count, plain};
+use crate::output::{BOLD, DIM, GREEN, YELLOW, count};
 
 const UNPROVEN: &str = "it is unproven; with --fail-on warning it is fixed too";
 
@@ -51,7 +52,7 @@ impl Fixing {
             }
         }
         let disk = Disk::new(options.diff);
-        let plan = mend::plan(&work, settings, &disk);
+        let plan = fix::plan(&work, settings, &disk);
         let replacements = plan.rewrites.iter().map(|rewrite| disk.replacement(rewrite)).collect::<Result<_>>()?;
         Ok(Self { plan, replacements, passed_over })
     }

@@ -12,12 +12,12 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use waitknot::{Report, Settings};
 
-use crate::load::{self, Loaded};
 use crate::options::{Configuration, FailOn, Format, Presentation};
 use crate::output::report::Coverage;
 use crate::{Outcome, output};
 use baseline::Baseline;
 use fixing::Fixing;
+use waitknot_load::{self as load, Loaded};
 
 #[derive(clap::Args)]
 pub struct Args {

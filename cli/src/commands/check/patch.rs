@@ -7,9 +7,10 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
+use waitknot::text::plain;
 
 use super::disk::Replacement;
-use crate::output::{self, BOLD, DIM, GREEN, plain};
+use crate::output::{self, BOLD, DIM, GREEN};
 
 const CONTEXT_LINES: usize = 3;
 

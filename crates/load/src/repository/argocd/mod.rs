@@ -1,0 +1,167 @@
+//! Builds an Application's sources as Argo CD's repository server would.
+
+pub mod application_set;
+mod helm;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use globset::Glob;
+use serde_json::{Map, Value, json};
+use waitknot::Object;
+
+use super::Repository;
+use super::build::Build;
+use super::fields::{APPLICATION_SET, Fields, is, is_unresolved, merge};
+use super::kustomize;
+use super::tree::{Tree, has_extension, is_miscased, walk};
+use crate::chart;
+
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const OVERRIDES_FILE: &str = ".argocd-source.yaml";
+const SKIP_MARK: &str = "+argocd:skip-file-rendering";
+
+/// `sources` wins over `source`.
+pub fn sources(spec: &Value) -> &[Value] {
+    match spec.items("sources") {
+        [] if spec["source"].is_object() => std::slice::from_ref(&spec["source"]),
+        several => several,
+    }
+}
+
+/// Of a source, or of a Git generator.
+pub fn revision(source: &Value) -> &str {
+    source.text("targetRevision").or(source.text("revision")).unwrap_or_default().trim_start_matches("refs/heads/")
+}
+
+/// Each place where an Application or an ApplicationSet names a Git repository, with a path that it wants from it.
+pub fn git_uses(object: &Object) -> Vec<(&Value, Option<&str>)> {
+    let spec = object.at(if is(object, APPLICATION_SET) { "spec.template.spec" } else { "spec" });
+    let mut uses = Vec::new();
+    for source in sources(spec).iter().filter(|source| source["chart"].is_null()) {
+        uses.push((source, source.text("path")));
+        // A source that only lends files is known by their folders.
+        let lent = sources(spec)
+            .iter()
+            .flat_map(|other| other.strings("helm.valueFiles"))
+            .filter_map(|file| Some(file.strip_prefix('$')?.strip_prefix(source.text("ref")?)?.rsplit_once('/')?.0));
+        uses.extend(lent.map(|folder| (source, Some(folder))));
+    }
+    uses.extend(application_set::git_uses(object));
+    uses
+}
+
+/// The files at a source's URL, if they are here.
+pub fn tree(repository: &Repository, user: &Object, source: &Value) -> Option<Tree> {
+    let url = source.text("repoURL")?;
+    let root = repository.home.root_of(url, revision(source)).or_else(|| folder_beside(user, url));
+    root.map(|root| Tree::checkout(&root))
+}
+
+/// Local installers give a scheme of their own to a folder beside the Application's file.
+fn folder_beside(user: &Object, url: &str) -> Option<PathBuf> {
+    let is_remote = |scheme: &str| ["http", "git", "ssh", "oci", "file"].iter().any(|known| scheme.starts_with(known));
+    let (_, path) = url.split_once("://").filter(|(scheme, _)| !is_remote(scheme))?;
+    let file = Path::new(&user.locate("").file?).canonicalize().ok()?;
+    Tree::checkout(file.parent()?).folder(path)
+}
+
+pub fn build(repository: &Repository, application: &Object) -> Result<Build> {
+    let mut build = Build::default();
+    for source in sources(application.at("spec")) {
+        let mut part = build_source(repository, application, source)?;
+        // Of two sources with the same object, the later one wins.
+        let later: HashSet<_> = part.objects.iter().map(|new| (new.kind(), new.namespace(), new.name())).collect();
+        build.objects.retain(|old| !later.contains(&(old.kind(), old.namespace(), old.name())));
+        if let Some(namespace) = application.text("spec.destination.namespace") {
+            part.objects = part.objects.into_iter().map(|object| object.defaulted_to(namespace)).collect();
+        }
+        build.absorb(part);
+    }
+    Ok(build)
+}
+
+fn build_source(repository: &Repository, application: &Object, source: &Value) -> Result<Build> {
+    let unbuilt = |cause: &str| format!("{application} was not built: {cause}");
+    if source.text("chart").is_some() {
+        return Ok(helm::build_remote(repository, application, source));
+    }
+    if source.text("ref").is_some() && source.text("path").is_none() {
+        return Ok(Build::default());
+    }
+    let path = source.text("path").unwrap_or(".");
+    let Some(tree) = tree(repository, application, source) else {
+        return Ok(Build::gap(unbuilt("its source is not this checkout")));
+    };
+    let Some(folder) = tree.folder(path) else {
+        let cause = unbuilt(&format!("there is no folder {path}"));
+        return Ok(if is_unresolved(path) { Build::gap(cause) } else { Build::fault(cause) });
+    };
+    let mut source = source.clone();
+    for name in [OVERRIDES_FILE.to_owned(), format!(".argocd-source-{}.yaml", application.name())] {
+        let overrides = tree.resolve(&folder, name).and_then(|file| repository.documents.values(&file).ok());
+        overrides.iter().flatten().filter(|fields| fields.is_object()).for_each(|fields| merge(&mut source, fields));
+    }
+
+    let is_set = |tool: &str| source[tool].is_object();
+    let may_guess = !["helm", "kustomize", "directory"].into_iter().any(is_set);
+    if is_set("plugin") {
+        Ok(Build::gap(unbuilt("a plugin builds it")))
+    } else if chart::is_chart(&folder) && (is_set("helm") || may_guess) {
+        Ok(helm::build_local(repository, application, &source, &tree, &folder))
+    } else if kustomize::file_in(&folder).is_some() {
+        repository.kustomize.build(&tree, &folder, &edits(&source["kustomize"]), &repository.documents)
+    } else {
+        Ok(read_directory(repository, &tree, &folder, &source["directory"]))
+    }
+}
+
+/// What the options of a kustomize source add to the kustomization file.
+fn edits(options: &Value) -> Value {
+    let passed_on = ["namePrefix", "nameSuffix", "namespace", "commonAnnotations", "patches", "components"];
+    let mut edits: Map<String, Value> = passed_on
+        .into_iter()
+        .filter(|field| !options[field].is_null())
+        .map(|field| (field.into(), options[field].clone()))
+        .collect();
+    if options["commonLabels"].is_object() {
+        let in_selectors = options["labelWithoutSelector"] != true;
+        edits.insert("labels".into(), json!([{"pairs": options["commonLabels"], "includeSelectors": in_selectors}]));
+    }
+    let count = |replicas: &Value| replicas["count"].as_u64().or_else(|| replicas.text("count")?.parse().ok());
+    let replicas =
+        options.items("replicas").iter().filter_map(|one| Some(json!({"name": one["name"], "count": count(one)?})));
+    edits.insert("replicas".into(), replicas.collect());
+    // Only an image's name says what software it is, so tags are left as they are.
+    let renamed = options.strings("images").filter_map(|image| image.split_once('=')).map(|(old, new)| {
+        let new = new.split('@').next().unwrap_or(new);
+        json!({"name": old, "newName": new.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(new, |(name, _)| name)})
+    });
+    edits.insert("images".into(), renamed.collect());
+    edits.into()
+}
+
+fn read_directory(repository: &Repository, tree: &Tree, folder: &Path, options: &Value) -> Build {
+    let documents = &repository.documents;
+    let pattern = |field| Some(Glob::new(options.text(field)?).ok()?.compile_matcher());
+    let (include, exclude) = (pattern("include"), pattern("exclude"));
+    let mut build = Build::default();
+    for entry in walk(folder, |entry| entry.depth() == 1 || options["recurse"] == true) {
+        let name = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+        let is_chosen = include.as_ref().is_none_or(|pattern| pattern.is_match(name))
+            && !exclude.as_ref().is_some_and(|pattern| pattern.is_match(name));
+        let Some(file) = tree.resolve(folder, name).filter(|file| is_chosen && file.is_file()) else { continue };
+        if has_extension(name, &["jsonnet"]) {
+            build.gaps.push(format!("{} is Jsonnet, which is not evaluated", documents.name(&file)));
+        } else if is_miscased(name, &EXTENSIONS) {
+            build.pass_over_miscased(&file, "Argo CD", documents);
+        } else if has_extension(name, &EXTENSIONS) {
+            match documents.text(&file).is_ok_and(|text| text.contains(SKIP_MARK)) {
+                true => build.files.push(file),
+                false => build.read(file, documents),
+            }
+        }
+    }
+    build
+}

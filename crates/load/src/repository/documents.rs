@@ -1,0 +1,69 @@
+//! Files, each parsed once however many builds use it.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde_json::Value;
+use waitknot::Object;
+
+use crate::files;
+
+/// The objects of a file, or the file, line and cause of its fault.
+pub type Parsed = Result<Arc<[Object]>, String>;
+
+pub struct Documents {
+    /// The paths on the command line: where each really is, and as it was typed.
+    spellings: Vec<(PathBuf, PathBuf)>,
+    working_folder: PathBuf,
+    parsed: Mutex<HashMap<PathBuf, Arc<OnceLock<Parsed>>>>,
+}
+
+impl Documents {
+    pub fn new(spellings: Vec<(PathBuf, PathBuf)>) -> Self {
+        let working_folder = Path::new(".").canonicalize().unwrap_or_default();
+        Self { spellings, working_folder, parsed: Mutex::default() }
+    }
+
+    /// How findings name a file: from the path that was typed, or else from the working folder.
+    pub fn name(&self, real: &Path) -> String {
+        let as_typed = self.spellings.iter().find_map(|(root, typed)| Some((typed, real.strip_prefix(root).ok()?)));
+        let path = match as_typed {
+            Some((typed, rest)) => typed.components().chain(rest.components()).collect(),
+            None if self.spellings.iter().all(|(_, typed)| typed.is_absolute()) => real.to_owned(),
+            None => relative(real, &self.working_folder),
+        };
+        let short = path.strip_prefix(".").ok().filter(|short| !short.as_os_str().is_empty());
+        short.unwrap_or(&path).display().to_string()
+    }
+
+    pub fn objects(&self, real: &Path) -> Parsed {
+        let cell =
+            self.parsed.lock().unwrap_or_else(PoisonError::into_inner).entry(real.to_owned()).or_default().clone();
+        cell.get_or_init(|| self.parse(real, waitknot::read_objects).map(Arc::from)).clone()
+    }
+
+    pub fn values(&self, real: &Path) -> Result<Vec<Value>, String> {
+        self.parse(real, waitknot::read_values)
+    }
+
+    pub fn text(&self, real: &Path) -> Result<String, String> {
+        files::read_found_text(real).map_err(|error| format!("{}: {}", self.name(real), error.root_cause()))
+    }
+
+    fn parse<T>(&self, real: &Path, read: fn(&str, &str) -> Result<T, waitknot::Error>) -> Result<T, String> {
+        read(&self.text(real)?, &self.name(real)).map_err(|error| error.to_string())
+    }
+}
+
+/// The way from `folder` to `path`. Both are absolute.
+pub fn relative(path: &Path, folder: &Path) -> PathBuf {
+    let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let way: PathBuf = up.chain(path.components().skip(shared)).collect();
+    if way.as_os_str().is_empty() { PathBuf::from(".") } else { way }
+}
+
+pub fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}

@@ -1,0 +1,92 @@
+//! From a Flux source to its files, when they are in this repository.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde_json::{Value, json};
+use waitknot::Object;
+
+use super::{BOOTSTRAP_NAME, artifact};
+use crate::repository::cluster::Cluster;
+use crate::repository::fields::{ARTIFACT_GENERATOR, EXTERNAL_ARTIFACT, Fields, GIT_REPOSITORY, Key, SOURCE_GROUP, is};
+use crate::repository::home::{address, revision};
+use crate::repository::tree::Tree;
+
+/// Artifacts may be made from artifacts. This ends the search when they are made from each other.
+const MAX_NESTING: usize = 4;
+
+/// The artifacts made so far for one cluster.
+#[derive(Default)]
+pub struct Artifacts(Mutex<HashMap<Key, Arc<Tree>>>);
+
+/// The tree of a source, or why there is none. `path` is what its user wants from it.
+pub fn tree(cluster: &Cluster<'_>, source: &Key, path: &str) -> Result<Arc<Tree>, String> {
+    nested_tree(cluster, source, path, 0)
+}
+
+/// The sources that an ArtifactGenerator makes, so that they are waited for like any other.
+pub fn made_by(generator: &Object) -> impl Iterator<Item = Object> {
+    let artifacts = generator.items("spec.artifacts").iter().filter(|_| is(generator, ARTIFACT_GENERATOR));
+    artifacts.filter_map(|artifact| {
+        let metadata = json!({"name": artifact["name"], "namespace": generator.namespace()});
+        let json = json!({"apiVersion": format!("{SOURCE_GROUP}/v1"), "kind": EXTERNAL_ARTIFACT, "metadata": metadata});
+        Some(Object::new(json)?.written_as(generator))
+    })
+}
+
+/// Whether the source has come into view, or needs no object.
+pub fn is_known(cluster: &Cluster<'_>, source: &Key) -> bool {
+    cluster.find(source).is_some()
+        || cluster.own_source.as_ref() == Some(source)
+        || generator(cluster, source).is_some()
+}
+
+fn nested_tree(cluster: &Cluster<'_>, source: &Key, path: &str, nesting: usize) -> Result<Arc<Tree>, String> {
+    let named = format!("{} {}", source.kind, source.name);
+    if let Some((generator, made)) = generator(cluster, source).filter(|_| nesting < MAX_NESTING) {
+        let artifacts = || cluster.artifacts.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(tree) = artifacts().get(source) {
+            return Ok(tree.clone());
+        }
+        let behind = |alias: &str| {
+            let reference = generator.items("spec.sources").iter().find(|reference| reference["alias"] == alias);
+            let reference = reference.ok_or_else(|| format!("{generator} has no source called {alias}"))?;
+            nested_tree(cluster, &Key::of_source(reference, generator), "", nesting + 1)
+        };
+        let tree = Arc::new(artifact::make(made, behind)?);
+        return Ok(artifacts().entry(source.clone()).or_insert(tree).clone());
+    }
+
+    let home = &cluster.repository.home;
+    let object = cluster.find(source);
+    let own = cluster.own_source.as_ref().and_then(|own| cluster.find(own));
+    let root = match object {
+        _ if cluster.own_source.as_ref() == Some(source) => cluster.root.clone(),
+        Some(object) if own.is_some_and(|own| is_same(own, object)) => cluster.root.clone(),
+        Some(object) if is(object, GIT_REPOSITORY) => {
+            home.root_of(object.text("spec.url").unwrap_or_default(), revision(object.at("spec.ref")))
+        }
+        Some(_) => None,
+        None if source.name == BOOTSTRAP_NAME && cluster.root.is_some() => cluster.root.clone(),
+        None => {
+            let root = home.root_of_source(&source.name, path).filter(|_| source.kind == GIT_REPOSITORY.1);
+            Some(root.ok_or_else(|| format!("its source, {named}, is not known to be this checkout"))?)
+        }
+    };
+    let mut tree = Tree::checkout(&root.ok_or_else(|| format!("its source, {named}, is not this checkout"))?);
+    tree.ignore = object.and_then(|object| object.text("spec.ignore")).unwrap_or_default().to_owned();
+    Ok(Arc::new(tree))
+}
+
+fn is_same(own: &Object, other: &Object) -> bool {
+    let place = |source: &Object| Some((address(source.text("spec.url")?), revision(source.at("spec.ref")).to_owned()));
+    place(own).is_some() && place(own) == place(other)
+}
+
+/// The ArtifactGenerator that makes a source, and its entry for it.
+fn generator<'s>(cluster: &'s Cluster<'_>, source: &Key) -> Option<(&'s Object, &'s Value)> {
+    let all = cluster.generators.iter().take_while(|_| source.kind == EXTERNAL_ARTIFACT);
+    all.filter(|generator| generator.namespace() == source.namespace).find_map(|generator| {
+        Some((generator, generator.items("spec.artifacts").iter().find(|made| made["name"] == *source.name)?))
+    })
+}

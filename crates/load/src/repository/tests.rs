@@ -1,0 +1,34 @@
+use std::io::Write;
+use std::path::Path;
+use std::process::Command;
+
+use super::fields::{Fields, HELM_RELEASE, is};
+use super::{Options, load};
+
+/// No report shows these fields, so this looks at what was built.
+#[test]
+fn every_release_of_home_ops_gets_its_namespace_and_its_patched_in_retries() {
+    let shared = std::env::var_os("WAITKNOT_SHARED").unwrap_or_else(|| "../shared".into());
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(shared).join("corpus/gitops/home-ops");
+    if !corpus.is_dir() || Command::new("kustomize").arg("version").output().is_err() {
+        // The test runner hides `eprintln!` when a test passes, but not a direct write.
+        std::io::stderr()
+            .write_all(b"SKIPPED home-ops: it needs kustomize, and ../shared or $WAITKNOT_SHARED\n")
+            .unwrap();
+        return;
+    }
+    let contents = load(&[corpus], &Options { entry: Vec::new(), fetch_charts: false }).unwrap();
+    let [cluster] = &contents.parts[..] else { panic!("{} parts", contents.parts.len()) };
+    let releases: Vec<_> = cluster.objects.iter().filter(|object| is(object, HELM_RELEASE)).collect();
+    assert_eq!(releases.len(), 79);
+    for release in releases {
+        let file = release.locate("").file.unwrap();
+        let is_in_its_namespace = file.contains(&format!("/apps/{}/", release.namespace()));
+        assert!(
+            is_in_its_namespace || (release.namespace(), release.name()) == ("dev", "forgejo-anubis"),
+            "{release} in {file}"
+        );
+        assert_eq!(release.at("spec.install.strategy.name"), "RetryOnFailure", "{release}");
+        assert_eq!(release.at("spec.upgrade.remediation.retries"), 2, "{release}");
+    }
+}

@@ -1,0 +1,23 @@
+//! Makes users' text safe to show.
+
+/// Users' text must not move the cursor, recolour the terminal, reorder the line or give a CI runner a command.
+pub fn plain(text: &str) -> String {
+    let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let inert: String =
+        text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect();
+    // GitHub's runner obeys `::` at the start of a line, and `##[` anywhere in one.
+    let escape = if inert.trim_start().starts_with("::") { "\\" } else { "" };
+    format!("{escape}{}", inert.replace("##[", "##\\["))
+}
+
+/// The text without the user name and password of any URL in it.
+pub fn without_logins(text: &str) -> String {
+    let mut parts = text.split("://");
+    let mut clean = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let end = part.find(|c: char| c == '/' || c.is_whitespace()).unwrap_or(part.len());
+        clean.push_str("://");
+        clean.push_str(&part[part[..end].rfind('@').map_or(0, |at| at + 1)..]);
+    }
+    clean
+}
