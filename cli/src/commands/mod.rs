@@ -2,6 +2,7 @@
 
 pub mod admit;
 pub mod check;
+mod cluster;
 pub mod completions;
 pub mod explain;
 pub mod graph;

@@ -8,12 +8,12 @@ use waitknot::text::plain;
 use waitknot::{Finding, Install, Object, Report, Scenario, Settings, Severity};
 
 use super::check::{baseline, outcome};
+use super::cluster::{self, Connection};
 use crate::Outcome;
 use crate::options::{Configuration, FailOn, Format, Presentation};
 use crate::output::finding::write_finding;
 use crate::output::report::{Coverage, print_against, write_ending};
 use crate::output::{self, BOLD, DIM, count};
-use waitknot_cluster::{self as cluster, Connection};
 
 /// The kinds through which a namespace can be held up by a knot elsewhere.
 const WAITERS: [&str; 7] =

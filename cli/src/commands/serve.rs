@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 use clap::value_parser;
 use waitknot_host::{Callbacks, Compilation, Grants, Options, Policy};
 
+use super::cluster::Connection;
 use crate::Outcome;
 use crate::options::Configuration;
-use waitknot_cluster::Connection;
 use waitknot_provider::{self as provider, Cache, Judge, Listeners, Metrics, Tls, TlsFiles};
 
 #[derive(clap::Args)]
@@ -24,8 +24,15 @@ pub struct Args {
     /// Where Gatekeeper connects, over TLS 1.3
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8443")]
     listen: SocketAddr,
-    #[command(flatten)]
-    tls: TlsFiles,
+    /// The server's certificate chain, as PEM; it is reloaded when it changes
+    #[arg(long, value_name = "FILE")]
+    tls_cert: PathBuf,
+    /// Its private key, as PEM
+    #[arg(long, value_name = "FILE")]
+    tls_key: PathBuf,
+    /// Accept only clients with a certificate from one of these authorities, such as Gatekeeper's
+    #[arg(long, value_name = "FILE")]
+    client_ca: Option<PathBuf>,
     /// Where /healthz, /readyz and /metrics are served, over plain HTTP
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     health_listen: SocketAddr,
@@ -50,14 +57,18 @@ pub fn run(args: &Args) -> Result<Outcome> {
 async fn serve(args: &Args) -> Result<()> {
     let queries = waitknot::admission::queries(&args.configuration.settings()?);
     let settings = args.configuration.json()?.to_string();
-    let tls = Tls::load(args.tls.clone())?;
-    let config = args.connection.config().await?;
+    let tls = Tls::load(TlsFiles {
+        certificate: args.tls_cert.clone(),
+        key: args.tls_key.clone(),
+        client_ca: args.client_ca.clone(),
+    })?;
+    let cluster = args.connection.find()?;
     let deadline = Duration::from_millis(args.deadline_ms);
     let policy = load_policy(args, &settings, deadline).with_context(|| args.module.display().to_string())?;
     let listeners = Listeners::bind(args.listen, args.health_listen).await?;
 
-    let metrics = Arc::new(Metrics::new());
-    let cache = Arc::new(Cache::start(config, queries, &metrics)?);
+    let metrics = Arc::new(Metrics::default());
+    let cache = Arc::new(Cache::start(cluster.client_without_retries()?, queries, &metrics));
     // The cache answers these queries and no others, which is narrower than any grant.
     let judge = Judge::new(policy, settings, Callbacks::new(cache.clone(), Grants::Everything), metrics.clone());
     provider::serve(listeners, tls, judge, cache, metrics, deadline).await

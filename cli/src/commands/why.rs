@@ -7,11 +7,11 @@ use serde_json::json;
 use waitknot::text::plain;
 use waitknot::{Explanation, Object, Scenario, Severity};
 
+use super::cluster;
 use crate::Outcome;
 use crate::options::{Configuration, Format, Presentation};
 use crate::output::finding::{write_finding, write_steps};
 use crate::output::{self, BOLD};
-use waitknot_cluster as cluster;
 use waitknot_load as load;
 
 /// The short names that kubectl takes, for the kinds that wait.

@@ -18,8 +18,11 @@ const COPIES: [&str; 2] = ["kubectl.kubernetes.io/last-applied-configuration", "
 /// Why a request brought nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
+    /// RBAC does not allow it.
     Forbidden,
+    /// There is no such object, kind or group.
     NotFound,
+    /// The server did not answer in time.
     TimedOut,
     /// The server would not give this one thing.
     Refused(String),
@@ -30,14 +33,18 @@ pub enum Failure {
 /// A kind, as the cluster serves it.
 #[derive(Clone)]
 pub struct Resource {
+    /// Its group, version, kind and plural.
     pub names: ApiResource,
+    /// Whether its objects are in namespaces.
     pub is_namespaced: bool,
 }
 
 /// How much of an object the server sends.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
+    /// All of it.
     Whole,
+    /// Only `metadata`.
     Metadata,
 }
 
@@ -72,6 +79,7 @@ pub fn split(api_version: &str) -> (&str, &str) {
 }
 
 impl Resource {
+    /// How many objects to ask for at a time.
     pub fn page_size(&self) -> u32 {
         // One CRD's schema can take a megabyte.
         if self.names.group == "apiextensions.k8s.io" { 20 } else { 250 }
@@ -102,6 +110,7 @@ impl Resource {
         }
     }
 
+    /// One object, by its name.
     pub async fn get(
         &self,
         client: &Client,
@@ -139,6 +148,7 @@ pub fn drop_bookkeeping(object: &mut Value) {
     COPIES.iter().for_each(|key| remove(object, "/metadata/annotations", key));
 }
 
+/// Removes a key from the map at the JSON pointer `parent`, if it is there.
 pub fn remove(object: &mut Value, parent: &str, key: &str) {
     if let Some(Value::Object(fields)) = object.pointer_mut(parent) {
         fields.remove(key);

@@ -1,54 +1,84 @@
 //! From a kubeconfig to a client.
 
-use std::env;
 use std::net::IpAddr;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Duration;
+use std::{env, fmt};
 
 use anyhow::{Result, anyhow};
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::config::{Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
+use waitknot::text::plain;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-#[derive(clap::Args)]
-#[group(id = "connection")]
-pub struct Connection {
-    /// The kubeconfig to use [default: $KUBECONFIG, ~/.kube/config, or the pod's service account]
-    #[arg(long, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
-    /// The kubeconfig's context to use [default: its current one]
-    #[arg(long, value_name = "NAME")]
-    pub context: Option<String>,
+/// A cluster, and the way to reach it.
+pub struct Cluster {
+    name: ClusterName,
+    config: Config,
 }
 
-impl Connection {
-    /// Contacts nothing yet.
-    pub async fn config(&self) -> Result<Config> {
-        let mut config = match self.load_kubeconfig().await {
-            Ok(config) => config,
-            Err(error) if self.kubeconfig.is_some() || self.context.is_some() => return Err(no_cluster(error)),
-            Err(error) => Config::incluster().map_err(|_| no_cluster(error))?,
+/// Says which cluster is meant. It holds no login.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClusterName {
+    /// The kubeconfig's context, or none where the pod's service account is used.
+    pub context: Option<String>,
+    /// The API server's URL.
+    pub server: String,
+}
+
+impl Cluster {
+    /// The cluster that kubectl would use with this `--kubeconfig` and `--context`. Contacts nothing yet.
+    pub fn find(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Self> {
+        let load = || {
+            let mut file = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from)?;
+            file.current_context = context.map(str::to_owned).or(file.current_context);
+            Ok((file.current_context.clone(), Config::try_from(file)?))
+        };
+        let (context, mut config) = match load() {
+            Ok(found) => found,
+            Err(error) if kubeconfig.is_some() || context.is_some() => return Err(no_cluster(error)),
+            Err(error) => (None, Config::incluster().map_err(|_| no_cluster(error))?),
         };
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         if bypasses_proxy(&config) {
             config.proxy_url = None;
         }
-        Ok(config)
+        let url = &config.cluster_url;
+        let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default();
+        let server = format!("{}://{host}{}", url.scheme_str().unwrap_or("http"), url.path().trim_end_matches('/'));
+        Ok(Self { name: ClusterName { context, server }, config })
     }
 
-    async fn load_kubeconfig(&self) -> Result<Config, KubeconfigError> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        match &self.kubeconfig {
-            Some(path) => Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await,
-            None => Config::from_kubeconfig(&options).await,
-        }
+    /// Its context and its server.
+    pub fn name(&self) -> &ClusterName {
+        &self.name
+    }
+
+    pub(crate) fn client(&self) -> Result<Client> {
+        self.connect(self.config.clone())
+    }
+
+    /// A client that reports each failure at once. Call it inside a Tokio runtime.
+    pub fn client_without_retries(&self) -> Result<Client> {
+        let mut config = self.config.clone();
+        config.default_retry = false;
+        config.read_timeout = Some(Duration::from_secs(60));
+        self.connect(config)
+    }
+
+    fn connect(&self, config: Config) -> Result<Client> {
+        Client::try_from(config).map_err(|error| anyhow!("cannot connect to {}: {error}", self.name))
     }
 }
 
-pub fn client(config: Config) -> Result<Client> {
-    let url = config.cluster_url.clone();
-    Client::try_from(config).map_err(|error| anyhow!("cannot connect to the cluster at {url}: {error}"))
+impl fmt::Display for ClusterName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.context {
+            Some(context) => write!(f, "context {} at {}", plain(context), self.server),
+            None => write!(f, "this pod's cluster at {}", self.server),
+        }
+    }
 }
 
 fn no_cluster(error: KubeconfigError) -> anyhow::Error {

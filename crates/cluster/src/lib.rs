@@ -9,24 +9,20 @@ mod reader;
 use anyhow::{Context, Result, anyhow};
 use waitknot::{Install, Settings};
 
-pub use connection::{Connection, client};
+pub use connection::{Cluster, ClusterName};
 
-/// What the analysis uses of a cluster. A kind that is absent or forbidden is a gap.
-///
-/// Waits cross namespaces, so every namespace is read where RBAC allows it. Where it does not, `namespace` is read
-/// instead, or else the namespace of the kubeconfig's context.
-pub fn read(
-    connection: &Connection,
-    namespace: Option<&str>,
-    helm_releases: bool,
-    settings: &Settings,
-) -> Result<Install> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
-    runtime.block_on(async {
-        let config = connection.config().await?;
-        let url = config.cluster_url.to_string();
-        let namespace = namespace.unwrap_or(&config.default_namespace).to_owned();
-        let install = reader::read(&client(config)?, &namespace, helm_releases, settings).await;
-        install.map_err(|failure| anyhow!("cannot read the cluster at {}: {failure}", url.trim_end_matches('/')))
-    })
+impl Cluster {
+    /// What the analysis uses of the cluster. A kind that is absent or forbidden is a gap.
+    ///
+    /// Waits cross namespaces, so every namespace is read where RBAC allows it. Where it does not,
+    /// `namespace` is read instead, or else the namespace of the kubeconfig's context.
+    pub fn read(&self, namespace: Option<&str>, helm_releases: bool, settings: &Settings) -> Result<Install> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
+        runtime.block_on(async {
+            let client = self.client()?;
+            let namespace = namespace.unwrap_or(client.default_namespace());
+            let install = reader::read(&client, namespace, helm_releases, settings).await;
+            install.map_err(|failure| anyhow!("cannot read the cluster at {}: {failure}", self.name().server))
+        })
+    }
 }

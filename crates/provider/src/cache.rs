@@ -5,18 +5,19 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
-use kube::{Client, Config};
+use kube::Client;
 use tokio::runtime::Handle;
 use waitknot::admission::Query;
 use waitknot_host::{Access, FieldMask, GetQuery, ListQuery, Store, StoreError};
 
 use super::Metrics;
-use super::watch::{self, WATCH_SECONDS, Watch};
+use super::watch::{self, Watch};
 use waitknot_cluster::api::{Detail, Failure, Resource};
 
 /// The module's deadline cannot interrupt a host call.
 const GET_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// Answers the module's host calls.
 pub struct Cache {
     client: Client,
     runtime: Handle,
@@ -27,12 +28,7 @@ pub struct Cache {
 
 impl Cache {
     /// Starts a watch for each list among the queries.
-    pub fn start(mut config: Config, queries: Vec<Query>, metrics: &Arc<Metrics>) -> Result<Self> {
-        // While the client retried or waited, the cache would pass for current.
-        config.default_retry = false;
-        config.read_timeout = Some(Duration::from_secs(WATCH_SECONDS.into()) * 2);
-        let client = waitknot_cluster::client(config)?;
-
+    pub fn start(client: Client, queries: Vec<Query>, metrics: &Arc<Metrics>) -> Self {
         let (lists, gets): (Vec<_>, Vec<_>) = queries.into_iter().partition(|query| query.verb == "list");
         let watches: Vec<_> = lists.into_iter().map(|query| Arc::new(Watch::new(query))).collect();
         for watch in &watches {
@@ -40,10 +36,10 @@ impl Cache {
             tokio::spawn(async move { watch.run(&client, &metrics).await });
         }
         let gets = gets.into_iter().map(|query| (query, OnceLock::new())).collect();
-        Ok(Self { client, runtime: Handle::current(), watches, gets })
+        Self { client, runtime: Handle::current(), watches, gets }
     }
 
-    pub fn has_settled(&self) -> bool {
+    pub(crate) fn has_settled(&self) -> bool {
         self.watches.iter().all(|watch| watch.has_settled())
     }
 

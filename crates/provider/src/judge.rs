@@ -24,6 +24,7 @@ pub struct Verdict {
     warnings: Vec<String>,
 }
 
+/// The module, with its settings and a queue of reviews.
 pub struct Judge {
     policy: Policy,
     settings: String,
@@ -57,7 +58,7 @@ impl Judge {
     }
 
     /// Answers by the deadline, time in the queue included.
-    pub async fn judge(self: &Arc<Self>, review: &str, deadline: Instant) -> Verdict {
+    pub(crate) async fn judge(self: &Arc<Self>, review: &str, deadline: Instant) -> Verdict {
         let started = Instant::now();
         let answer = timeout_at(deadline, self.run(review, deadline)).await.unwrap_or(Err(Lapse::Late));
         let (outcome, verdict) = match answer {

@@ -11,6 +11,7 @@ use prometheus_client::registry::Registry;
 
 type Label = [(&'static str, String); 1];
 
+/// Counts of reviews and refusals, and the state of the cache.
 pub struct Metrics {
     registry: Registry,
     reviews: Family<Label, Counter>,
@@ -20,8 +21,8 @@ pub struct Metrics {
     cache_objects: Family<Label, Gauge>,
 }
 
-impl Metrics {
-    pub fn new() -> Self {
+impl Default for Metrics {
+    fn default() -> Self {
         let (reviews, refusals) = (Family::default(), Family::default());
         let (cache_synced, cache_objects) = (Family::default(), Family::default());
         let review_seconds = Histogram::new(exponential_buckets(0.001, 2.0, 13));
@@ -33,25 +34,27 @@ impl Metrics {
         registry.register("cache_objects", "Objects in the cache", cache_objects.clone());
         Self { registry, reviews, review_seconds, refusals, cache_synced, cache_objects }
     }
+}
 
-    pub fn count_review(&self, outcome: &str, duration: Duration) {
+impl Metrics {
+    pub(crate) fn count_review(&self, outcome: &str, duration: Duration) {
         self.reviews.get_or_create(&[("outcome", outcome.into())]).inc();
         self.review_seconds.observe(duration.as_secs_f64());
     }
 
     /// Returns how many there have been for this reason.
-    pub fn count_refusal(&self, reason: &str) -> u64 {
+    pub(crate) fn count_refusal(&self, reason: &str) -> u64 {
         self.refusals.get_or_create(&[("reason", reason.into())]).inc() + 1
     }
 
-    pub fn set_cache(&self, kind: &str, is_synced: bool, objects: usize) {
+    pub(crate) fn set_cache(&self, kind: &str, is_synced: bool, objects: usize) {
         let label = [("kind", kind.into())];
         self.cache_objects.get_or_create(&label).set(objects.try_into().unwrap_or(i64::MAX));
         self.cache_synced.get_or_create(&label).set(is_synced.into());
     }
 
     /// In the OpenMetrics text format.
-    pub fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         let mut text = String::new();
         // Writing to a string cannot fail.
         let _ = encode(&mut text, &self.registry);

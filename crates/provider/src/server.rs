@@ -29,6 +29,7 @@ const CONNECTION_SLACK: Duration = Duration::from_secs(5);
 const LINGER: Duration = Duration::from_secs(2);
 const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
 
+/// The provider's socket, and the one for health and metrics.
 pub struct Listeners {
     provider: TcpListener,
     health: TcpListener,
@@ -44,6 +45,7 @@ struct Server {
 }
 
 impl Listeners {
+    /// Listens on both addresses.
     pub async fn bind(provider: SocketAddr, health: SocketAddr) -> Result<Self> {
         let bind =
             async |address| TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"));

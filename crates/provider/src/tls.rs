@@ -17,17 +17,14 @@ use super::log;
 /// Contents are compared, since the kubelet updates a mounted Secret by swapping a link above the files.
 const RELOAD_INTERVAL: Duration = Duration::from_secs(2);
 
-#[derive(Clone, clap::Args)]
+/// The PEM files that TLS is set up from.
 pub struct TlsFiles {
-    /// The server's certificate chain, as PEM; it is reloaded when it changes
-    #[arg(long, value_name = "FILE")]
-    tls_cert: PathBuf,
-    /// Its private key, as PEM
-    #[arg(long, value_name = "FILE")]
-    tls_key: PathBuf,
-    /// Accept only clients with a certificate from one of these authorities, such as Gatekeeper's
-    #[arg(long, value_name = "FILE")]
-    client_ca: Option<PathBuf>,
+    /// The server's certificate chain.
+    pub certificate: PathBuf,
+    /// Its private key.
+    pub key: PathBuf,
+    /// The authorities of the only clients that are answered. Without it, any client is.
+    pub client_ca: Option<PathBuf>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -37,24 +34,26 @@ struct Contents {
     client_authorities: Vec<CertificateDer<'static>>,
 }
 
+/// The server's side of TLS, as the files last gave it.
 pub struct Tls {
     files: TlsFiles,
     current: RwLock<(Contents, Arc<ServerConfig>)>,
 }
 
 impl Tls {
+    /// Reads the files. An error names the one at fault.
     pub fn load(files: TlsFiles) -> Result<Self> {
         let contents = files.read()?;
         let config = files.configure(&contents)?;
         Ok(Self { files, current: RwLock::new((contents, config)) })
     }
 
-    pub fn acceptor(&self) -> TlsAcceptor {
+    pub(crate) fn acceptor(&self) -> TlsAcceptor {
         self.current.read().unwrap_or_else(PoisonError::into_inner).1.clone().into()
     }
 
     /// Runs for ever. Files that are broken or half replaced leave the last good ones in use.
-    pub async fn keep_current(&self) {
+    pub(crate) async fn keep_current(&self) {
         let mut last_problem = None;
         loop {
             tokio::time::sleep(RELOAD_INTERVAL).await;
@@ -80,10 +79,10 @@ impl Tls {
 
 impl TlsFiles {
     fn read(&self) -> Result<Contents> {
-        let chain = certificates(&self.tls_cert)?;
+        let chain = certificates(&self.certificate)?;
         // The parser's errors quote lines of the file.
-        let key = PrivateKeyDer::from_pem_slice(&read(&self.tls_key)?)
-            .map_err(|_| anyhow!("{}: it holds no PEM private key", self.tls_key.display()))?;
+        let key = PrivateKeyDer::from_pem_slice(&read(&self.key)?)
+            .map_err(|_| anyhow!("{}: it holds no PEM private key", self.key.display()))?;
         let client_authorities = self.client_ca.as_deref().map(certificates).transpose()?.unwrap_or_default();
         Ok(Contents { chain, key, client_authorities })
     }
@@ -105,7 +104,7 @@ impl TlsFiles {
             .with_protocol_versions(&[&rustls::version::TLS13])?
             .with_client_cert_verifier(clients)
             .with_single_cert(contents.chain.clone(), contents.key.clone_key())
-            .with_context(|| format!("{} and {} are no pair", self.tls_cert.display(), self.tls_key.display()))?;
+            .with_context(|| format!("{} and {} are no pair", self.certificate.display(), self.key.display()))?;
         Ok(Arc::new(config))
     }
 }

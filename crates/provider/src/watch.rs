@@ -198,7 +198,7 @@ mod tests {
         assert!(watch.list().is_err() && !watch.has_settled());
         *watch.state() = State::Synced(Items::new());
         assert!(watch.list().is_ok());
-        watch.fail(StoreError::Forbidden, &Metrics::new());
+        watch.fail(StoreError::Forbidden, &Metrics::default());
         assert_eq!(watch.list(), Err(StoreError::Forbidden));
     }
 }
