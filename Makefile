@@ -54,9 +54,9 @@ bench: build dist/baselines
 fuzz:
 	scripts/fuzz
 
-# Rewrites the files that are derived from others. `make test` fails while one is out of date.
+# Rewrites the files that are derived from others, and the snapshots. `make test` fails while one is out of date.
 generate: dist/waitknot
-	WAITKNOT_GENERATE=1 $(WITH) rust,helm cargo test $(NATIVE) --test e2e ::generated::
+	WAITKNOT_GENERATE=1 INSTA_UPDATE=always $(WITH) rust,cluster cargo test $(NATIVE) --test e2e -- ::generated:: snapshots::
 
 dist: build
 	scripts/archive dist

@@ -1,19 +1,17 @@
 //! Acceptance cases: folders with a `case.yaml` that lists runs of `waitknot` and what each must report.
 
+mod output;
 mod replay;
 
 use std::fs;
-use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+pub use output::Output;
 use replay::replay;
-
-use crate::{built, wait_until};
 
 /// One situation, with its broken, fixed and nearly broken inputs.
 #[derive(Deserialize)]
@@ -101,34 +99,40 @@ impl Run {
         self.rule.as_ref().map_or(&[], AnyOf::choices)
     }
 
+    /// What it prints as text.
+    pub fn text(&self, folder: &Path) -> Result<Output> {
+        output::text(folder, &self.args)
+    }
+
+    /// What it prints with `--format json`. It is run once, however many tests ask.
+    pub fn json(&self, folder: &Path) -> Result<Output> {
+        output::json(folder, &self.args)
+    }
+
     fn check(&self, folder: &Path) -> Result<()> {
-        let is_admission = self.args.first().is_some_and(|command| command == "admit");
-        let transcript = is_admission.then(tempfile::NamedTempFile::new).transpose()?;
-        let native = self.execute(folder, transcript.as_ref().map(|file| file.path()))?;
+        let output = self.json(folder)?;
+        let native = self.outcome(&output)?;
         self.judge(&native)?;
-        if let Some(transcript) = transcript.filter(|_| native.verdict != Verdict::Refused) {
+        if let Some(transcript) = &output.transcript
+            && native.verdict != Verdict::Refused
+        {
             let decision = |entry: &Value| json!([entry["allowed"], entry["message"], entry["warnings"]]);
             let native: Value = native.entries.iter().map(decision).collect();
-            let module = replay(transcript.path()).context("in the module")?;
+            let module = replay(transcript).context("in the module")?;
             ensure!(native == module, "the decisions differ\n  natively: {native}\n  in the module: {module}");
         }
         Ok(())
     }
 
-    fn execute(&self, folder: &Path, transcript: Option<&Path>) -> Result<Outcome> {
-        let mut command = Command::new(built("waitknot")?);
-        command.current_dir(folder).args(&self.args).args(["--format", "json"]);
-        if let Some(transcript) = transcript {
-            command.arg("--transcript").arg(transcript);
-        }
-        let (status, stdout, stderr) = finish(&mut command)?;
+    fn outcome(&self, output: &Output) -> Result<Outcome> {
+        let (status, stderr) = (output.status, output.stderr.trim());
         if status == Some(2) {
-            ensure!(!stderr.trim().is_empty(), "refused without a message");
-            ensure!(self.expect.choices().contains(&Verdict::Refused), "refused: {}", stderr.trim());
+            ensure!(!stderr.is_empty(), "refused without a message");
+            ensure!(self.expect.choices().contains(&Verdict::Refused), "refused: {stderr}");
             return Ok(Outcome { verdict: Verdict::Refused, entries: Vec::new() });
         }
-        ensure!(matches!(status, Some(0 | 1)), "exit status {status:?}: {}", stderr.trim());
-        let outcome = Outcome::read(&serde_json::from_str(&stdout).context("the output is not JSON")?)?;
+        ensure!(matches!(status, Some(0 | 1)), "exit status {status:?}: {stderr}");
+        let outcome = Outcome::read(&serde_json::from_str(&output.stdout).context("the output is not JSON")?)?;
         let fails = matches!(outcome.verdict, Verdict::Error | Verdict::Denied);
         ensure!(status == Some(fails.into()), "{:?} with exit status {status:?}", outcome.verdict);
         Ok(outcome)
@@ -182,24 +186,4 @@ impl Outcome {
         let worst = worst_first.into_iter().find(|&verdict| entries.iter().any(|entry| Verdict::of(entry) == verdict));
         Ok(Self { verdict: worst.unwrap_or(Verdict::Clean), entries: entries.clone() })
     }
-}
-
-/// A command's exit status, standard output and standard error. One that hangs is killed.
-fn finish(command: &mut Command) -> Result<(Option<i32>, String, String)> {
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    let mut child = command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-    let ended = wait_until("it answers", || Ok(child.try_wait()?.is_some()));
-    if ended.is_err() {
-        child.kill()?;
-    }
-    let status = child.wait()?;
-    ended?;
-    Ok((status.code(), contents(stdout)?, contents(stderr)?))
-}
-
-fn contents(mut file: fs::File) -> Result<String> {
-    let mut text = String::new();
-    file.rewind()?;
-    file.read_to_string(&mut text)?;
-    Ok(text)
 }

@@ -1,7 +1,6 @@
 //! Sends the requests of a native `waitknot admit` to the admission module, which is compiled once for all cases.
 
 use std::fs;
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow};
@@ -24,12 +23,12 @@ enum Step {
 }
 
 /// Each decision as `[allowed, message, warnings]`.
-pub(super) fn replay(transcript: &Path) -> Result<Value> {
+pub(super) fn replay(transcript: &str) -> Result<Value> {
     let policy = POLICY.as_ref().map_err(|error| anyhow!("{error:#}"))?;
     let store = Arc::new(MemoryStore::new());
     let callbacks = Callbacks::new(store.clone(), Grants::Everything);
     let mut decisions = Vec::new();
-    for line in fs::read_to_string(transcript)?.lines() {
+    for line in transcript.lines() {
         match serde_json::from_str(line)? {
             Step::Store(object) => drop(store.insert(object)?),
             Step::Remove(group, kind, namespace, name) => {
