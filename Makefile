@@ -26,8 +26,9 @@ PORT := 8080
 
 build: dist/waitknot $(MODULES)
 
+# With WAITKNOT_NO_SKIPS=1, a test that would be skipped fails.
 test: lint build dist/web
-	$(WITH) rust,cluster,registry,node,chromium cargo test $(NATIVE) --no-fail-fast
+	$(WITH) rust,cluster,registry,node,chromium scripts/count-tests cargo test $(NATIVE) --no-fail-fast
 
 lint: web/node_modules
 	$(WITH) rust cargo fmt --all --check

@@ -10,6 +10,7 @@ mod process;
 mod programs;
 mod registry;
 pub mod releases;
+mod skips;
 mod webhook;
 
 pub use built::{built, modules, repository, shared};
@@ -17,6 +18,7 @@ pub use certificate::Certificate;
 pub use cluster::{Cluster, ClusterOptions};
 pub use network::{free_port, isolated};
 pub use process::{Server, run, run_with_input, wait_until};
-pub use programs::{find_program, has_programs, program, skip};
+pub use programs::{find_program, has_programs, program};
 pub use registry::Registry;
+pub use skips::skip;
 pub use webhook::Webhook;

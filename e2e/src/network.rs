@@ -6,6 +6,8 @@ use std::{env, thread};
 
 use anyhow::{Result, ensure};
 
+use crate::skips::record;
+
 const ISOLATED: &str = "WAITKNOT_ISOLATED";
 
 /// Runs a test's body in a network namespace that has only loopback, or in place where the system allows none.
@@ -15,13 +17,19 @@ const ISOLATED: &str = "WAITKNOT_ISOLATED";
 pub fn isolated(body: impl FnOnce() -> Result<()>) -> Result<()> {
     let thread = thread::current();
     let test = match thread.name() {
-        Some(test) if test != "main" && env::var_os(ISOLATED).is_none() && can_isolate() => test,
+        Some(test) if test != "main" && env::var_os(ISOLATED).is_none() => test,
         _ => return body(),
     };
+    if !can_isolate() {
+        // All of the test still runs, so it is no skip.
+        record("UNISOLATED", "the system allows no network namespace");
+        return body();
+    }
     let mut again = in_namespace();
     again.arg(env::current_exe()?).args([test, "--exact", "--include-ignored"]).env(ISOLATED, "1");
     let output = again.stderr(Stdio::inherit()).output()?;
-    let report = String::from_utf8_lossy(&output.stdout);
+    // Quoted, so that its totals are not counted as those of this run.
+    let report = format!("| {}", String::from_utf8_lossy(&output.stdout).replace('\n', "\n| "));
     ensure!(output.status.success() && report.contains(" 1 passed"), "in its network namespace:\n{report}");
     Ok(())
 }

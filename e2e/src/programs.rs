@@ -1,11 +1,12 @@
 //! Finds other projects' programs, and says so when a test cannot run without one.
 
-use std::io::{self, Write};
+use std::env;
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, thread};
 
 use anyhow::{Context, Result};
+
+use crate::skip;
 
 /// Finds a program by its variable (`WAITKNOT_KUBE_APISERVER` for `kube-apiserver`), or else on `PATH`.
 pub fn find_program(name: &str) -> Option<PathBuf> {
@@ -21,17 +22,10 @@ pub fn program(name: &str) -> Result<Command> {
     Ok(command)
 }
 
-/// Whether all of these programs are there. If not, announces that the test is skipped.
+/// Whether all of these programs are there. If not, the test counts as skipped.
 pub fn has_programs(names: &[&str]) -> bool {
     let missing = names.iter().find(|name| find_program(name).is_none());
     missing.inspect(|name| skip(&how_to_provide(name))).is_none()
-}
-
-/// Announces that the current test is skipped.
-pub fn skip(reason: &str) {
-    // The test runner hides `eprintln!` when a test passes, but not a direct write.
-    let line = format!("SKIPPED {}: {reason}\n", thread::current().name().unwrap_or("a test"));
-    let _ = io::stderr().write_all(line.as_bytes());
 }
 
 fn variable(name: &str) -> String {

@@ -20,6 +20,7 @@ mod pages;
 mod provider;
 mod repositories;
 mod scan;
+mod skips;
 mod snapshots;
 mod terraform;
 mod unread;

@@ -1,9 +1,12 @@
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
 use super::fields::{Fields, HELM_RELEASE, is};
 use super::{Options, load};
+
+// As a dependency, the end-to-end crate would bring wasmtime into this test program.
+#[path = "../../../../e2e/src/skips.rs"]
+mod skips;
 
 /// No report shows these fields, so this looks at what was built.
 #[test]
@@ -11,11 +14,7 @@ fn every_release_of_home_ops_gets_its_namespace_and_its_patched_in_retries() {
     let shared = std::env::var_os("WAITKNOT_SHARED").unwrap_or_else(|| "../shared".into());
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(shared).join("corpus/gitops/home-ops");
     if !corpus.is_dir() || Command::new("kustomize").arg("version").output().is_err() {
-        // The test runner hides `eprintln!` when a test passes, but not a direct write.
-        std::io::stderr()
-            .write_all(b"SKIPPED home-ops: it needs kustomize, and ../shared or $WAITKNOT_SHARED\n")
-            .unwrap();
-        return;
+        return skips::skip("it needs kustomize, and ../shared or $WAITKNOT_SHARED");
     }
     let contents = load(&[corpus], &Options { entry: Vec::new(), fetch_charts: false }).unwrap();
     let [cluster] = &contents.parts[..] else { panic!("{} parts", contents.parts.len()) };
