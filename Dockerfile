@@ -5,7 +5,7 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
-    make dist/waitknot dist/waitknot-admission.wasm
+    make PROFILE=release dist/waitknot dist/waitknot-admission.wasm
 
 FROM gcr.io/distroless/cc-debian12:nonroot
 LABEL org.opencontainers.image.title="waitknot" \

@@ -7,6 +7,8 @@ WITH := scripts/with-tools
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 # One profile and one set of packages for every native command, so that wasmtime is compiled once.
 PROFILE := quick
+# The profile of what ships, and of the benchmarks.
+SHIPPED := release
 NATIVE := --locked --profile $(PROFILE) --workspace
 # The wasm toolchain may be another version of Rust, so it builds in a folder of its own.
 WASM := --locked --profile wasm --target wasm32-unknown-unknown --target-dir $(TARGET)/modules
@@ -20,11 +22,15 @@ BESIDE_preflight := --package waitknot-web
 NPM := $(WITH) node npm --prefix web
 PORT := 8080
 
-.PHONY: build test lint demo web bench fuzz generate dist dist/baselines dist/web push native always
+.PHONY: build shipped test lint demo web bench fuzz generate dist dist/baselines dist/web push native always
 .PRECIOUS: $(WASM_OUT)/waitknot_%.wasm $(WASM_OUT)/small_%.wasm
 .NOTPARALLEL:
 
 build: dist/waitknot $(MODULES)
+
+# A make of its own, so that `make test dist` does not ship the program that it built for the tests.
+shipped:
+	$(MAKE) --no-print-directory build PROFILE=$(SHIPPED)
 
 # With WAITKNOT_NO_SKIPS=1, a test that would be skipped fails.
 test: lint build dist/web
@@ -37,6 +43,7 @@ lint: web/node_modules
 	$(NPM) run lint
 	$(WITH) lint shellcheck $(SCRIPTS)
 	$(WITH) lint actionlint $(wildcard .github/workflows/*.yml)
+	$(WITH) rust,deny cargo deny --locked --workspace check --hide-inclusion-graph licenses bans sources
 	$(WITH) rust cargo clippy $(NATIVE) --all-targets -- -D warnings
 	$(WITH) rust cargo check $(NATIVE)
 	$(WITH) rust cargo clippy $(BINDGEN) -- -D warnings
@@ -49,8 +56,8 @@ demo: dist/waitknot dist/waitknot-admission.wasm
 web: dist/web
 	$(NPM) run serve -- --port $(PORT)
 
-bench: build dist/baselines
-	$(WITH) rust,cluster cargo bench --locked --profile release --workspace --bench '*'
+bench: shipped dist/baselines
+	$(WITH) rust,cluster cargo bench --locked --profile $(SHIPPED) --workspace --bench '*'
 
 fuzz:
 	scripts/fuzz
@@ -59,12 +66,12 @@ fuzz:
 generate: dist/waitknot
 	WAITKNOT_GENERATE=1 INSTA_UPDATE=always $(WITH) rust,cluster cargo test $(NATIVE) --test e2e -- ::generated:: snapshots::
 
-dist: build
+dist: shipped
 	scripts/archive dist
 
 # make push REGISTRY=host/path [PLAIN_HTTP=1]
-push: build
-	$(WITH) helm,oras scripts/push "$$REGISTRY"
+push: shipped
+	ANNOTATE=$(TARGET)/$(SHIPPED)/annotate $(WITH) helm,oras scripts/push "$$REGISTRY"
 
 native:
 	$(WITH) rust cargo build $(NATIVE) --bins

@@ -17,7 +17,8 @@ jobs:
     needs: test
     # The oldest glibc on offer, so that the program runs on the most systems.
     runs-on: ubuntu-22.04
-    timeout-minutes: 90
+    # The release profile is built twice, here and in the image.
+    timeout-minutes: 120
     permissions:
       contents: write
       packages: write

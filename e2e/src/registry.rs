@@ -61,7 +61,9 @@ impl Registry {
     /// Runs `make push` on what is built already, and returns what it prints.
     pub fn make_push(&self) -> Result<String> {
         let mut make = self.client("make")?;
-        make.current_dir(repository()).args(["--silent", "--no-print-directory", "--assume-old=build", "push"]);
+        make.current_dir(repository()).args(["--silent", "--no-print-directory", "--assume-old=shipped", "push"]);
+        // The release profile would compile wasmtime a second time.
+        make.arg("SHIPPED=quick");
         run(make.args([&format!("REGISTRY={}", self.host), "PLAIN_HTTP=1"]))
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use wasm_encoder::{CustomSection, Module, RawSection};
+use wasmparser::{Parser, Payload};
 
 use crate::{Error, Grants, Options, Policy};
 
 const SECTION_NAME: &str = "io.kubewarden.metadata";
-const WASM_HEADER: &[u8] = b"\0asm\x01\0\0\0";
-const CUSTOM_SECTION_ID: u8 = 0;
 
 /// A policy's `metadata.yml`, with the fields, order and defaults that kwctl gives it.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -111,17 +111,14 @@ impl Metadata {
     /// The module with this metadata in place of any that it had. The module must load and name its protocol.
     pub fn embed(mut self, wasm: &[u8]) -> Result<Vec<u8>, Error> {
         self.protocol_version = Some(Policy::new(wasm, Options::default())?.protocol_version()?);
-        let mut body = Vec::new();
-        push_sized(&mut body, SECTION_NAME.as_bytes());
-        serde_json::to_writer(&mut body, &self).map_err(|error| Error::Metadata(error.to_string()))?;
+        let json = serde_json::to_vec(&self).map_err(|error| Error::Metadata(error.to_string()))?;
 
-        let mut annotated = WASM_HEADER.to_vec();
+        let mut annotated = Module::new();
         for section in sections(wasm)?.iter().filter(|section| section.metadata.is_none()) {
-            annotated.extend(section.bytes);
+            annotated.section(&section.raw);
         }
-        annotated.push(CUSTOM_SECTION_ID);
-        push_sized(&mut annotated, &body);
-        Ok(annotated)
+        annotated.section(&CustomSection { name: SECTION_NAME.into(), data: json.into() });
+        Ok(annotated.finish())
     }
 }
 
@@ -145,38 +142,27 @@ impl Rule {
 }
 
 pub(crate) struct Section<'a> {
-    bytes: &'a [u8],
+    raw: RawSection<'a>,
     /// Its content, if it is the metadata section.
     metadata: Option<&'a [u8]>,
 }
 
 /// Splits a module into its sections.
 pub(crate) fn sections(wasm: &[u8]) -> Result<Vec<Section<'_>>, Error> {
-    let mut rest = wasm.strip_prefix(WASM_HEADER).ok_or_else(|| Error::Module("it is not WebAssembly".to_owned()))?;
+    if !Parser::is_core_wasm(wasm) {
+        return Err(Error::Module("it is not WebAssembly".to_owned()));
+    }
     let mut sections = Vec::new();
-    while let Some((&id, after_id)) = rest.split_first() {
-        let (body, next) = split_sized(after_id).ok_or_else(|| Error::Module("it is cut short".to_owned()))?;
-        let metadata =
-            split_sized(body).filter(|(name, _)| id == CUSTOM_SECTION_ID && *name == SECTION_NAME.as_bytes());
-        sections.push(Section { bytes: &rest[..rest.len() - next.len()], metadata: metadata.map(|(_, json)| json) });
-        rest = next;
+    for payload in Parser::new(0).parse_all(wasm) {
+        let payload = payload.map_err(|error| Error::Module(format!("it is cut short or damaged: {error}")))?;
+        let Some((id, range)) = payload.as_section() else { continue };
+        // The parser announces the code section before it has seen the end of it.
+        let data = wasm.get(range).ok_or_else(|| Error::Module("it is cut short".to_owned()))?;
+        let metadata = match payload {
+            Payload::CustomSection(section) if section.name() == SECTION_NAME => Some(section.data()),
+            _ => None,
+        };
+        sections.push(Section { raw: RawSection { id, data }, metadata });
     }
     Ok(sections)
-}
-
-/// Splits off a run of bytes that starts with its length, in LEB128.
-fn split_sized(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    let last = bytes.iter().take(5).position(|byte| byte & 0x80 == 0)?;
-    let length = bytes[..=last].iter().rev().fold(0, |length: u64, byte| length << 7 | u64::from(byte & 0x7f));
-    bytes[last + 1..].split_at_checked(usize::try_from(length).ok()?)
-}
-
-fn push_sized(output: &mut Vec<u8>, bytes: &[u8]) {
-    let mut length = bytes.len();
-    while length >= 0x80 {
-        output.push(length as u8 | 0x80);
-        length >>= 7;
-    }
-    output.push(length as u8);
-    output.extend(bytes);
 }

@@ -17,6 +17,7 @@ mod limits;
 mod module;
 mod packaging;
 mod pages;
+mod profiles;
 mod provider;
 mod repositories;
 mod scan;

@@ -66,6 +66,16 @@ fn memory_is_capped() {
 }
 
 #[test]
+fn a_module_that_is_cut_at_any_byte_has_no_metadata() {
+    let metadata = Metadata::from_yaml("{rules: [], mutating: false}").unwrap();
+    let whole = metadata.embed(&module("", r#""v1""#)).unwrap();
+    assert!(Metadata::from_module(&whole).unwrap().is_some());
+    for length in 0..whole.len() {
+        assert!(!matches!(Metadata::from_module(&whole[..length]), Ok(Some(_))), "{length}");
+    }
+}
+
+#[test]
 fn what_is_not_a_policy_is_refused() {
     let whole = module("", "");
     let empty = wat::parse_str("(module)").unwrap();
