@@ -19,9 +19,9 @@ fn validate(payload: &[u8]) -> CallResult {
     let decision = crate::decide(payload);
     Ok(serde_json::to_vec(&ValidationResponse {
         accepted: decision.allowed,
+        code: decision.code(),
         message: decision.message,
         warnings: Some(decision.warnings).filter(|warnings| !warnings.is_empty()),
-        code: None,
         mutated_object: None,
         audit_annotations: None,
     })?)

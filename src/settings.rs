@@ -34,6 +34,8 @@ pub struct Settings {
 pub(crate) struct ContextKind {
     pub api_version: String,
     pub kind: String,
+    /// The plural name that RBAC uses. Without it, the usual plural of the kind.
+    pub resource: Option<String>,
 }
 
 impl Default for Settings {
@@ -107,7 +109,7 @@ impl Settings {
                 }
             }
             "catalog" => self.catalog = checked_entries(catalog::entries(value)?)?,
-            "context" => self.context = parse(value)?,
+            "context" => self.context = checked_kinds(parse(value)?)?,
             "serviceAccount" => self.service_account = service_account(&parse::<String>(value)?)?,
             "auditLevel" if value.is_null() => {}
             "auditLevel" => self.audit_level = level(value)?,
@@ -148,6 +150,15 @@ fn service_account(given: &str) -> Result<Option<(String, String)>, String> {
         }
         _ if given.is_empty() => Ok(None),
         _ => Err(format!("`{given}` is not <namespace>/<name>")),
+    }
+}
+
+fn checked_kinds(kinds: Option<Vec<ContextKind>>) -> Result<Option<Vec<ContextKind>>, String> {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    let mut resources = kinds.iter().flatten().filter_map(|kind| kind.resource.as_ref());
+    match resources.find(|resource| resource.is_empty() || !resource.chars().all(is_allowed)) {
+        Some(resource) => Err(format!("`{resource}` is not a resource's plural name, such as `widgets`")),
+        None => Ok(kinds),
     }
 }
 

@@ -10,6 +10,7 @@ mod neighbourhood;
 mod queries;
 mod reading;
 pub(crate) mod record;
+mod redaction;
 pub(crate) mod reply;
 mod request;
 mod shelf;
@@ -29,6 +30,7 @@ use crate::waits::ownership::stamped_installer;
 use crate::{Rule, Scenario, Settings, Severity, rules};
 use change::Change;
 use context::Context;
+use redaction::Redaction;
 use request::{Operation, Request};
 use shelf::Replies;
 
@@ -47,13 +49,19 @@ pub trait Host {
 pub struct Decision {
     /// Whether the request goes through.
     pub allowed: bool,
-    /// Why it does not.
+    /// Why it does not. For an audit, also what could not be checked.
     pub message: Option<String>,
     /// One line each. A denial is repeated here, because monitor mode drops the message.
     pub warnings: Vec<String>,
 }
 
 impl Decision {
+    /// The status code for the host: 500 for an audit that found nothing but could not check everything.
+    /// Kubewarden's reports show that as an error, and any other allowed request as a pass.
+    pub fn code(&self) -> Option<u16> {
+        (self.allowed && self.message.is_some()).then_some(500)
+    }
+
     fn allow(warnings: Vec<String>) -> Self {
         Self { allowed: true, message: None, warnings }
     }
@@ -68,19 +76,22 @@ pub fn validate(payload: &[u8], host: &dyn Host) -> Decision {
 }
 
 fn decide(payload: &[u8], host: &dyn Host, reads_everything: bool) -> Decision {
-    let unchecked = |why: &str| Decision::allow(vec![reply::unchecked(why)]);
     let Ok(mut envelope @ Value::Object(_)) = serde_json::from_slice(payload) else {
-        return unchecked("the request cannot be read");
+        return reply::unchecked("the request cannot be read", false);
     };
+    let is_audit = Operation::of(&envelope["request"]) == Some(Operation::Audit);
     let settings = match Settings::from_value(&envelope["settings"]) {
         Ok(settings) => settings,
-        Err((key, _)) => return unchecked(&format!("the setting {key} is not valid")),
+        Err((key, _)) => return reply::unchecked(&format!("the setting {key} is not valid"), is_audit),
     };
+    if is_audit && settings.audit_level.is_none() {
+        return Decision::allow(Vec::new());
+    }
     let decision = Request::new(envelope["request"].take()).and_then(|request| match request {
         Some(request) => judge(&request, &settings, host, reads_everything),
         None => Ok(Decision::allow(Vec::new())),
     });
-    decision.unwrap_or_else(unchecked)
+    decision.unwrap_or_else(|why| reply::unchecked(why, is_audit))
 }
 
 /// An error says why the request went unchecked.
@@ -115,7 +126,10 @@ fn judge(
     if change.charts.iter().any(|(_, chart)| chart.has_met_a_limit()) {
         problems.push("the chart's templates are too large or intricate for all lookups to be checked".to_owned());
     }
-    Ok(reply::decide(request, settings, &denied, &warned, &problems))
+    let has_findings = !denied.is_empty() || !warned.is_empty();
+    let redaction = (settings.redact_other_namespaces && has_findings)
+        .then(|| Redaction::new(request, change.after(&context), settings));
+    Ok(reply::decide(&denied, &warned, &problems, request.operation == Operation::Audit, redaction.as_ref()))
 }
 
 /// The findings to reply with. The request's near neighbours can clear it, but it takes the wider ones to accuse it.

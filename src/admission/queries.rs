@@ -113,14 +113,16 @@ pub(super) fn query(kind: Kind<'_>, settings: &Settings) -> Option<Query> {
     let got = || GETS.iter().find(|get| get.0 == kind).map(|&(_, mask)| ("get", "v1", mask.to_owned()));
     let custom = || custom_kinds(settings).any(|custom| custom == kind).then(|| ("list", "", NAME_ONLY.to_owned()));
     let (verb, version, masks) = listed.or_else(got).or_else(custom)?;
-    let api_version = match &settings.context {
+    let (api_version, resource) = match &settings.context {
         Some(granted) => {
             let is_it = |granted: &&ContextKind| (kinds::group_of(&granted.api_version), &*granted.kind) == kind;
-            granted.iter().find(is_it)?.api_version.clone()
+            let granted = granted.iter().find(is_it)?;
+            (granted.api_version.clone(), granted.resource.clone())
         }
-        None if kind.0.is_empty() => version.to_owned(),
-        None => format!("{}/{version}", kind.0),
+        None if kind.0.is_empty() => (version.to_owned(), None),
+        None => (format!("{}/{version}", kind.0), None),
     };
+    let resource = resource.unwrap_or_else(|| kinds::plural(kind.1));
 
     let mut field_masks: Vec<String> = masks.split(' ').map(str::to_owned).collect();
     if kind == kinds::HELM_RELEASE {
@@ -137,5 +139,5 @@ pub(super) fn query(kind: Kind<'_>, settings: &Settings) -> Option<Query> {
             .chain(["containers", "initContainers"].into_iter().flat_map(of_containers));
         field_masks.extend(fields.map(|field| format!("spec.template.spec.{field}")));
     }
-    Some(Query { api_version, kind: kind.1.to_owned(), resource: kinds::plural(kind.1), verb, field_masks })
+    Some(Query { api_version, kind: kind.1.to_owned(), resource, verb, field_masks })
 }

@@ -3,8 +3,7 @@
 use std::fmt::Write;
 
 use super::Decision;
-use super::request::Request;
-use crate::Settings;
+use super::redaction::Redaction;
 use crate::report::Finding;
 
 /// The API server cuts every warning short once together they pass 4,096 characters.
@@ -12,41 +11,62 @@ const MOST_CHARACTERS: usize = 4_000;
 const LONGEST_LINE: usize = 1_800;
 const MOST_STEPS: usize = 10;
 
-pub(super) fn unchecked(why: &str) -> String {
+/// Allows a request that could not be judged at all.
+pub(super) fn unchecked(why: &str, is_audit: bool) -> Decision {
+    let message = is_audit.then(|| audit_error(why));
+    Decision { allowed: true, message, warnings: vec![unchecked_warning(why)] }
+}
+
+fn unchecked_warning(why: &str) -> String {
     one_line(&format!("waitknot: allowed without a full check, because {why}"))
 }
 
+/// Audit reports drop warnings, so there the reason has to be in the message.
+fn audit_error(why: &str) -> String {
+    one_line(&format!("waitknot: this object was not fully checked, because {why}."))
+}
+
 pub(super) fn decide(
-    request: &Request,
-    settings: &Settings,
     denied: &[Finding],
     warned: &[Finding],
     problems: &[String],
+    is_audit: bool,
+    redaction: Option<&Redaction>,
 ) -> Decision {
-    let hidden_from = settings.redact_other_namespaces.then_some(request.object.namespace());
-    let lines = |findings: &[Finding]| findings.iter().map(|finding| line(finding, hidden_from)).collect::<Vec<_>>();
-    let denials = lines(denied);
-    let problems = (!problems.is_empty()).then(|| unchecked(&problems.join(", and ")));
-    let warnings = fit(problems.into_iter().chain(denials.clone()).chain(lines(warned)).collect());
-    Decision { allowed: denials.is_empty(), message: (!denials.is_empty()).then(|| fit(denials).join(" ")), warnings }
+    let line = |finding: &Finding| match redaction {
+        Some(redaction) => redacted_line(finding, redaction),
+        None => line(finding),
+    };
+    let denials: Vec<String> = denied.iter().map(line).collect();
+    let why = (!problems.is_empty()).then(|| problems.join(", and "));
+    let warnings = why.iter().map(|why| unchecked_warning(why)).chain(denials.clone()).chain(warned.iter().map(line));
+    let warnings = fit(warnings.collect());
+
+    let allowed = denials.is_empty();
+    let mut message = fit(denials);
+    if is_audit {
+        message.extend(why.as_deref().map(audit_error));
+    }
+    Decision { allowed, message: (!message.is_empty()).then(|| message.join(" ")), warnings }
 }
 
-fn line(finding: &Finding, hidden_from: Option<&str>) -> String {
-    let mut text = format!("{}[{}]: ", finding.severity, finding.rule);
-    let is_shown = |namespace: &str| hidden_from.is_none_or(|own| namespace == own);
-    let (shown, hidden): (Vec<_>, Vec<_>) = finding.members.iter().partition(|member| is_shown(&member.namespace));
-    if !hidden.is_empty() {
-        let names: Vec<_> =
-            shown.iter().take(MOST_STEPS).map(|member| format!("{} {}", member.kind, member.name)).collect();
-        let _ = write!(
-            text,
-            "{}. It involves {}, and {} more outside this namespace.",
-            finding.rule.summary(),
-            names.join(", "),
-            hidden.len()
-        );
-        return one_line(&text);
+fn redacted_line(finding: &Finding, redaction: &Redaction) -> String {
+    if let Some(reworded) = redaction.reworded(finding) {
+        return line(&reworded);
     }
+    let (shown, hidden): (Vec<_>, Vec<_>) = finding.members.iter().partition(|member| redaction.may_name(member));
+    let names: Vec<_> =
+        shown.iter().take(MOST_STEPS).map(|member| format!("{} {}", member.kind, member.name)).collect();
+    let involved = match (names.join(", "), hidden.len()) {
+        (names, _) if names.is_empty() => "only objects outside this namespace".to_owned(),
+        (names, 0) => format!("{names}, and depends on objects outside this namespace"),
+        (names, count) => format!("{names}, and {count} more outside this namespace"),
+    };
+    one_line(&format!("{}[{}]: {}. It involves {involved}.", finding.severity, finding.rule, finding.rule.summary()))
+}
+
+fn line(finding: &Finding) -> String {
+    let mut text = format!("{}[{}]: ", finding.severity, finding.rule);
     let reasons: Vec<&str> = finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
     let more = if finding.chain.len() > MOST_STEPS { "; and so on" } else { "" };
     let _ = write!(text, "{}. {}{more}.", finding.message, reasons.join("; "));

@@ -13,6 +13,20 @@ pub(super) enum Operation {
     Audit,
 }
 
+impl Operation {
+    /// `None` for one that is never judged, such as CONNECT, and for what is no request.
+    pub fn of(request: &Value) -> Option<Self> {
+        match (request.text("operation"), request.text("userInfo.username")) {
+            _ if !request.is_object() => None,
+            (Some("UPDATE"), _) => Some(Self::Update),
+            (Some("DELETE"), _) => Some(Self::Delete),
+            (Some("CREATE"), Some(_)) => Some(Self::Create),
+            (Some("CREATE") | None, _) => Some(Self::Audit),
+            _ => None,
+        }
+    }
+}
+
 pub(super) struct Request {
     pub operation: Operation,
     /// For a delete, the object that goes.
@@ -27,13 +41,7 @@ impl Request {
         if !request.is_object() {
             return Err(UNREADABLE);
         }
-        let operation = match (request.text("operation"), request.text("userInfo.username")) {
-            (Some("UPDATE"), _) => Operation::Update,
-            (Some("DELETE"), _) => Operation::Delete,
-            (Some("CREATE"), Some(_)) => Operation::Create,
-            (Some("CREATE") | None, _) => Operation::Audit,
-            _ => return Ok(None),
-        };
+        let Some(operation) = Operation::of(&request) else { return Ok(None) };
         let (mut new, old) = (request["object"].take(), request["oldObject"].take());
         // The API server keeps the stored status through an update, and drops the one sent with a create.
         if let Some(fields) = new.as_object_mut() {

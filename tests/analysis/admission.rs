@@ -12,6 +12,8 @@ use crate::support::*;
 struct Cluster {
     objects: Vec<Value>,
     settings: Value,
+    /// The resources that RBAC lets the policy list, when it asks.
+    listable: Vec<&'static str>,
     asked: RefCell<Vec<String>>,
 }
 
@@ -26,7 +28,10 @@ impl Host for Cluster {
                 .find(|object| object["metadata"]["name"] == query["name"])
                 .ok_or("Cannot find it named 'so'")?
                 .clone(),
-            _ => json!({"allowed": false}),
+            _ => {
+                let resource = &query["subject_access_review"]["resource_attributes"]["resource"];
+                json!({"allowed": self.listable.iter().any(|listable| resource == listable)})
+            }
         };
         Ok(reply.to_string().into_bytes())
     }
@@ -139,6 +144,107 @@ fn other_namespaces_can_be_hidden() {
         redacted.contains("error[wait-cycle]") && !redacted.contains("hidden") && !redacted.contains("private"),
         "{redacted}"
     );
+}
+
+/// The reply to `request` with `redactOtherNamespaces`. Without that setting, it must name something `private`.
+fn redacted_reply(stored: &[Value], operation: &str, user: &str, request: &Value) -> String {
+    let reply = |settings| format!("{:?}", Cluster::of(stored).with(settings).send(operation, user, request));
+    let (open, redacted) = (reply(""), reply("redactOtherNamespaces: true"));
+    assert!(open.contains("private"), "{open}");
+    assert!(!redacted.contains("private"), "{redacted}");
+    assert_eq!(open.contains("allowed: true"), redacted.contains("allowed: true"));
+    redacted
+}
+
+#[test]
+fn a_fix_names_nothing_in_another_namespace() {
+    let layer = object("Kustomization", "private/db", "");
+    let stamp = "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: private-layer, \
+                 kustomize.toolkit.fluxcd.io/namespace: private}}";
+    for user in ["someone", ""] {
+        let reply = redacted_reply(&[release("private/db", "")], "CREATE", user, &after("a", &["db"]));
+        assert!(reply.contains("a depends on HelmRelease apps/db") && reply.contains("Fix: remove db"), "{reply}");
+
+        let stored = [release("private/db", "").and(stamp), layer.clone().and("metadata: {name: private-layer}")];
+        let request = object("Kustomization", "a", "spec: {dependsOn: [{name: db}]}");
+        assert!(redacted_reply(&stored, "CREATE", user, &request).contains("[missing-dependency]"));
+    }
+}
+
+#[test]
+fn the_warning_for_a_delete_names_nothing_in_another_namespace() {
+    let controller = workload("Deployment", "flux/controller", "containers: [{image: fluxcd/helm-controller}]");
+    let guarded = release("private/private-app", "").and("metadata: {finalizers: [finalizers.fluxcd.io]}");
+    let namespace = object("Namespace", "/flux", "");
+    let stored = [controller.clone(), guarded, namespace.clone()];
+    for going in [controller, namespace] {
+        assert!(redacted_reply(&stored, "DELETE", "someone", &going).contains("[orphaned-dependent]"));
+    }
+}
+
+#[test]
+fn the_gate_does_not_name_an_owner_in_another_namespace() {
+    let late = record(
+        "pending-install",
+        &[workload("Deployment", "web", NEEDS_LOGIN)],
+        &[object("Secret", "login", "").annotated("helm.sh/hook: post-install")],
+    );
+    let owner = release("private/private-owner", "releaseName: app, storageNamespace: apps");
+    assert!(redacted_reply(&[owner], "CREATE", "someone", &late).contains("error[hook-order]"));
+}
+
+#[test]
+fn a_knot_within_the_namespace_is_told_in_full_whatever_is_hidden() {
+    let stored = [after("b", &["a"]), release("private/b", "")];
+    let reply = |settings| Cluster::of(&stored).with(settings).send("CREATE", "someone", &after("a", &["b"]));
+    assert!(!reply("").allowed);
+    assert_eq!(reply("redactOtherNamespaces: true"), reply(""));
+}
+
+#[test]
+fn an_audit_that_could_not_check_is_an_error_and_no_pass() {
+    const FORBIDDEN: &str = "serviceAccount: kubewarden/waitknot";
+    let stored = [after("a", &["b"]), after("b", &[])];
+    let send = |settings, user, object| Cluster::of(&stored).with(settings).send("CREATE", user, object);
+    for (settings, object, why) in [
+        (FORBIDDEN, &stored[0], "helmreleases may not be listed"),
+        ("auditLevel: fatal", &stored[0], "the setting auditLevel is not valid"),
+        ("", &Value::Null, "the request holds no object"),
+    ] {
+        let audit = send(settings, "", object);
+        assert_eq!((audit.allowed, audit.code()), (true, Some(500)));
+        assert!(audit.message.unwrap().contains(why));
+        let request = send(settings, "someone", object);
+        assert_eq!((request.allowed, request.code(), request.message), (true, None, None));
+    }
+    assert_eq!(send("", "", &stored[0]).code(), None);
+    assert_eq!(send("{serviceAccount: kubewarden/waitknot, auditLevel: 'off'}", "", &stored[0]).code(), None);
+}
+
+#[test]
+fn an_audit_that_fails_also_says_what_it_could_not_check() {
+    let stored = [after("a", &["b"]), after("b", &["a"])];
+    let cluster = Cluster { listable: vec!["helmreleases"], ..Cluster::of(&stored).with("serviceAccount: a/b") };
+    let audit = cluster.send("CREATE", "", &stored[0]);
+    assert_eq!((audit.allowed, audit.code()), (false, None));
+    let message = audit.message.unwrap();
+    assert!(message.contains("[wait-cycle]") && message.contains("kustomizations may not be listed"), "{message}");
+}
+
+#[test]
+fn access_to_a_custom_resource_is_asked_for_under_its_real_plural() {
+    let operator = workload("Deployment", "operator", "").annotated("waitknot.dev/provides: 'controller:example.org'");
+    let stored = [operator.clone(), object("Widget", "one", "metadata: {finalizers: [example.org/clean-up]}")];
+    let warnings = |resource: &str| {
+        let context = format!(
+            "[{{apiVersion: apps/v1, kind: Deployment}}, {{apiVersion: example.org/v1, kind: Widget, {resource}}}]"
+        );
+        let cluster = Cluster::of(&stored).with(&format!("{{serviceAccount: a/b, context: {context}}}"));
+        let cluster = Cluster { listable: vec!["deployments", "widgetry"], ..cluster };
+        cluster.send("DELETE", "someone", &operator).warnings.join("\n")
+    };
+    assert!(warnings("resource: widgetry").starts_with("warning[orphaned-dependent]"));
+    assert!(warnings("").contains("widgets may not be listed"));
 }
 
 #[test]
