@@ -21,6 +21,15 @@ pub fn namespace(engine: &str) -> &'static str {
     if engine == "gatekeeper" { "gatekeeper-system" } else { "kubewarden" }
 }
 
+/// The user that the chart grants its RBAC to by default.
+pub fn account(engine: &str) -> &'static str {
+    if engine == "gatekeeper" {
+        "system:serviceaccount:gatekeeper-system:waitknot"
+    } else {
+        "system:serviceaccount:kubewarden:waitknot"
+    }
+}
+
 /// Adds to a helm command, such as `helm install`, the release, the chart, what it requires, and each of `values`.
 pub fn select<'a>(helm: &'a mut Command, engine: &str, values: &[&str]) -> &'a mut Command {
     helm.arg("waitknot").arg(folder()).args(["--namespace", namespace(engine)]);

@@ -73,8 +73,9 @@ annotations:
   # A local placeholder. The release workflow puts its registry here.
   io.kubewarden.policy.ociUrl: localhost:5000/waitknot-admission
   io.kubewarden.policy.usage: |
-    Install it with the Helm chart, which also grants the policy server the RBAC that it needs.
+    Install it with the Helm chart, which gives it a PolicyServer of its own and the RBAC that it needs.
 
-    A policy written by hand should have `failurePolicy: Ignore`, `timeoutEvalSeconds: 10` and the setting
-    `serviceAccount: <namespace>/<name>`, which names the policy server's account. Without that setting, a list that
-    RBAC forbids hangs the policy server. Start with `mode: monitor`.
+    A policy written by hand should have `failurePolicy: Ignore`, no `timeoutEvalSeconds`, and a PolicyServer of its own
+    whose `KUBEWARDEN_POLICY_TIMEOUT` is well above the policy's `timeoutSeconds`. Set
+    `serviceAccount: <namespace>/<name>` to that server's account. Without that setting, a list that RBAC forbids hangs
+    the server. Start with `mode: monitor`.

@@ -40,14 +40,45 @@ settings: {}
 kubewarden:
   # The module's URI. The default is registry://<registry>/waitknot-admission:v<version>.
   module: ""
-  # Where Kubewarden runs, the PolicyServer that evaluates the policies, and the account that it runs as.
+  # Where Kubewarden runs.
   namespace: kubewarden
-  policyServer: default
-  serviceAccount: policy-server
+  # An existing PolicyServer to use in place of waitknot's own. A server exits if it cannot pull one module, so a wrong
+  # registry then stops every other policy on it.
+  policyServer: ""
+  # An existing ServiceAccount that the server runs as. Empty makes one, or with policyServer means policy-server.
+  serviceAccount: ""
   # The audit scanner's account. Empty switches the policies' background audit off.
   auditServiceAccount: audit-scanner
-  # For the webhook and the evaluation alike. Kubewarden's own two seconds are too few for the first list of a kind.
+  # After this long the API server allows the request. waitknot's own server evaluates for ten seconds more.
   timeoutSeconds: 10
+  # waitknot's own PolicyServer. But for accountPullSecrets, these are the fields of its spec.
+  server:
+    # It should match Kubewarden's controller. The default is the image of the PolicyServer `default`, or where Helm
+    # cannot look that up, ghcr.io/kubewarden/policy-server:v1.35.0.
+    image: ""
+    # For pulling that image, as [{name: ...}]. They are set on the ServiceAccount.
+    accountPullSecrets: []
+    # For pulling the module: a kubernetes.io/dockerconfigjson Secret in Kubewarden's namespace.
+    imagePullSecret: ""
+    # Registries without TLS, or whose certificate is not checked, as host[:port].
+    insecureSources: []
+    # The authorities of a registry's certificate, as {"host[:port]": [PEM, ...]}.
+    sourceAuthorities: {}
+    # The ConfigMaps that say which signatures the module must have, and which Sigstore to trust.
+    verificationConfig: ""
+    sigstoreTrustConfig: ""
+    replicas: 1
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {}
+    env: []
+    annotations: {}
+    securityContexts: {}
+    priorityClassName: ""
+    affinity: {}
+    tolerations: []
+    # Where Kubewarden runs on the host's network, these must differ from every other server's. Zero is the default.
+    webhookPort: 0
+    readinessProbePort: 0
 
 gatekeeper:
   # The provider's image. The default is <registry>/waitknot:v<version>.
@@ -56,14 +87,15 @@ gatekeeper:
   # Where Gatekeeper runs.
   namespace: gatekeeper-system
   # The Secret, in the release's namespace, whose ca.crt signs Gatekeeper's certificate. The provider answers no other
-  # client. Empty lets any pod ask it, and so learn the names of objects.
+  # client. Empty lets any pod ask it; replies then name no object outside the request's namespace.
   clientCaSecret: gatekeeper-webhook-server-cert
   # The provider's own certificate, for <name>.<namespace>.svc. By default the chart makes one and keeps it.
   tls:
     existingSecret: ""
     # The authority of existingSecret, as base64 of PEM.
     caBundle: ""
-  # Must stay below the timeout of Gatekeeper's webhook, which is 3 by default.
+  # Must stay below the timeout of Gatekeeper's webhook, which is 3 by default. The provider allows a review that it
+  # has not judged 200 ms before then.
   timeoutSeconds: 2
   # Set it where Gatekeeper runs with enableDeleteOperations, to judge deletes of Services and Namespaces as well.
   deletes: false

@@ -42,29 +42,29 @@ metadata:
 data:
   waitknot.yaml: |
     context:
-      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
-      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
-      - {apiVersion: apps/v1, kind: Deployment}
-      - {apiVersion: apps/v1, kind: StatefulSet}
-      - {apiVersion: apps/v1, kind: DaemonSet}
-      - {apiVersion: batch/v1, kind: Job}
-      - {apiVersion: policy/v1, kind: PodDisruptionBudget}
-      - {apiVersion: v1, kind: Service}
-      - {apiVersion: v1, kind: Namespace}
-      - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
-      - {apiVersion: v1, kind: PersistentVolumeClaim}
-      - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
-      - {apiVersion: v1, kind: Node}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-      - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-      - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
-      - {apiVersion: v1, kind: ConfigMap}
-      - {apiVersion: v1, kind: ServiceAccount}
-      - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
-      - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
+      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: apps/v1, kind: "Deployment"}
+      - {apiVersion: apps/v1, kind: "StatefulSet"}
+      - {apiVersion: apps/v1, kind: "DaemonSet"}
+      - {apiVersion: batch/v1, kind: "Job"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
+      - {apiVersion: v1, kind: "PersistentVolumeClaim"}
+      - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: v1, kind: "Node"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
+      - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
+      - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "ConfigMap"}
+      - {apiVersion: v1, kind: "ServiceAccount"}
+      - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
+      - {apiVersion: node.k8s.io/v1, kind: "RuntimeClass"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -76,49 +76,49 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: [services, namespaces, persistentvolumeclaims, nodes]
+    resources: ["services", "namespaces", "persistentvolumeclaims", "nodes"]
     verbs: [list, watch]
   - apiGroups: ["admissionregistration.k8s.io"]
-    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resources: ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
     verbs: [list, watch]
   - apiGroups: ["apiextensions.k8s.io"]
-    resources: [customresourcedefinitions]
+    resources: ["customresourcedefinitions"]
     verbs: [list, watch]
   - apiGroups: ["apiregistration.k8s.io"]
-    resources: [apiservices]
+    resources: ["apiservices"]
     verbs: [list, watch]
   - apiGroups: ["apps"]
-    resources: [deployments, statefulsets, daemonsets]
+    resources: ["deployments", "statefulsets", "daemonsets"]
     verbs: [list, watch]
   - apiGroups: ["autoscaling"]
-    resources: [horizontalpodautoscalers]
+    resources: ["horizontalpodautoscalers"]
     verbs: [list, watch]
   - apiGroups: ["batch"]
-    resources: [jobs]
+    resources: ["jobs"]
     verbs: [list, watch]
   - apiGroups: ["helm.toolkit.fluxcd.io"]
-    resources: [helmreleases]
+    resources: ["helmreleases"]
     verbs: [list, watch]
   - apiGroups: ["kustomize.toolkit.fluxcd.io"]
-    resources: [kustomizations]
+    resources: ["kustomizations"]
     verbs: [list, watch]
   - apiGroups: ["policy"]
-    resources: [poddisruptionbudgets]
+    resources: ["poddisruptionbudgets"]
     verbs: [list, watch]
   - apiGroups: ["source.toolkit.fluxcd.io"]
-    resources: [ocirepositories, helmcharts]
+    resources: ["ocirepositories", "helmcharts"]
     verbs: [list, watch]
   - apiGroups: ["storage.k8s.io"]
-    resources: [storageclasses]
+    resources: ["storageclasses"]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [configmaps, serviceaccounts]
+    resources: ["configmaps", "serviceaccounts"]
     verbs: [get]
   - apiGroups: ["node.k8s.io"]
-    resources: [runtimeclasses]
+    resources: ["runtimeclasses"]
     verbs: [get]
   - apiGroups: ["scheduling.k8s.io"]
-    resources: [priorityclasses]
+    resources: ["priorityclasses"]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -175,7 +175,7 @@ spec:
         app.kubernetes.io/version: "0.1.0"
       annotations:
         # The provider reads its settings once.
-        checksum/settings: "e65880bdf729deb0b60fc864f601950603e48d98d642f386d5cb04f2038f0ddf"
+        checksum/settings: "239b0b9a4561be2dc84900861290333a5986142654bd945a82c08386bafc66cb"
     spec:
       serviceAccountName: waitknot
       securityContext:
@@ -198,8 +198,11 @@ spec:
             - serve
             - --module=/usr/share/waitknot/waitknot-admission.wasm
             - --config=/etc/waitknot/settings/waitknot.yaml
-            - --listen=0.0.0.0:8443
-            - --health-listen=0.0.0.0:8080
+            # Both IPv4 and IPv6, or the one that the pod has.
+            - --listen=[::]:8443
+            - --health-listen=[::]:8080
+            # The reply that allows a slow review has to reach Gatekeeper before the Provider's timeout.
+            - --deadline-ms=1800
             - --tls-cert=/etc/waitknot/tls/tls.crt
             - --tls-key=/etc/waitknot/tls/tls.key
             - --client-ca=/etc/waitknot/client/ca.crt

@@ -1,6 +1,16 @@
 # Rendered from policies/chart by `make generate`.
 # Put your registry in place of localhost:5000.
 ---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: waitknot
+  namespace: "kubewarden"
+  labels:
+    app.kubernetes.io/name: waitknot
+    app.kubernetes.io/instance: "waitknot"
+    app.kubernetes.io/version: "0.1.0"
+---
 # The audit scanner comes with the `view` role, which leaves out webhook configurations and most custom resources.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -12,28 +22,28 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: ["admissionregistration.k8s.io"]
-    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resources: ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
     verbs: [list]
   - apiGroups: ["apiextensions.k8s.io"]
-    resources: [customresourcedefinitions]
+    resources: ["customresourcedefinitions"]
     verbs: [list]
   - apiGroups: ["apiregistration.k8s.io"]
-    resources: [apiservices]
+    resources: ["apiservices"]
     verbs: [list]
   - apiGroups: ["apps"]
-    resources: [deployments, statefulsets, daemonsets]
+    resources: ["deployments", "statefulsets", "daemonsets"]
     verbs: [list]
   - apiGroups: ["batch"]
-    resources: [jobs, cronjobs]
+    resources: ["jobs", "cronjobs"]
     verbs: [list]
   - apiGroups: ["helm.toolkit.fluxcd.io"]
-    resources: [helmreleases]
+    resources: ["helmreleases"]
     verbs: [list]
   - apiGroups: ["kustomize.toolkit.fluxcd.io"]
-    resources: [kustomizations]
+    resources: ["kustomizations"]
     verbs: [list]
   - apiGroups: ["policy"]
-    resources: [poddisruptionbudgets]
+    resources: ["poddisruptionbudgets"]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -46,49 +56,49 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: [services, namespaces, persistentvolumeclaims, nodes]
+    resources: ["services", "namespaces", "persistentvolumeclaims", "nodes"]
     verbs: [list, watch]
   - apiGroups: ["admissionregistration.k8s.io"]
-    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resources: ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
     verbs: [list, watch]
   - apiGroups: ["apiextensions.k8s.io"]
-    resources: [customresourcedefinitions]
+    resources: ["customresourcedefinitions"]
     verbs: [list, watch]
   - apiGroups: ["apiregistration.k8s.io"]
-    resources: [apiservices]
+    resources: ["apiservices"]
     verbs: [list, watch]
   - apiGroups: ["apps"]
-    resources: [deployments, statefulsets, daemonsets]
+    resources: ["deployments", "statefulsets", "daemonsets"]
     verbs: [list, watch]
   - apiGroups: ["autoscaling"]
-    resources: [horizontalpodautoscalers]
+    resources: ["horizontalpodautoscalers"]
     verbs: [list, watch]
   - apiGroups: ["batch"]
-    resources: [jobs]
+    resources: ["jobs"]
     verbs: [list, watch]
   - apiGroups: ["helm.toolkit.fluxcd.io"]
-    resources: [helmreleases]
+    resources: ["helmreleases"]
     verbs: [list, watch]
   - apiGroups: ["kustomize.toolkit.fluxcd.io"]
-    resources: [kustomizations]
+    resources: ["kustomizations"]
     verbs: [list, watch]
   - apiGroups: ["policy"]
-    resources: [poddisruptionbudgets]
+    resources: ["poddisruptionbudgets"]
     verbs: [list, watch]
   - apiGroups: ["source.toolkit.fluxcd.io"]
-    resources: [ocirepositories, helmcharts]
+    resources: ["ocirepositories", "helmcharts"]
     verbs: [list, watch]
   - apiGroups: ["storage.k8s.io"]
-    resources: [storageclasses]
+    resources: ["storageclasses"]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [configmaps, serviceaccounts]
+    resources: ["configmaps", "serviceaccounts"]
     verbs: [get]
   - apiGroups: ["node.k8s.io"]
-    resources: [runtimeclasses]
+    resources: ["runtimeclasses"]
     verbs: [get]
   - apiGroups: ["scheduling.k8s.io"]
-    resources: [priorityclasses]
+    resources: ["priorityclasses"]
     verbs: [get]
   # Kubewarden hangs on a list that is forbidden, so the module asks first.
   - apiGroups: [authorization.k8s.io]
@@ -120,7 +130,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: waitknot}
 subjects:
   - kind: ServiceAccount
-    name: "policy-server"
+    name: "waitknot"
     namespace: "kubewarden"
 ---
 apiVersion: policies.kubewarden.io/v1
@@ -137,12 +147,11 @@ metadata:
     io.kubewarden.policy.severity: high
 spec:
   module: "registry://localhost:5000/waitknot-admission:v0.1.0"
-  policyServer: "default"
+  policyServer: "waitknot"
   mode: monitor
   mutating: false
   failurePolicy: Ignore
   timeoutSeconds: 10
-  timeoutEvalSeconds: 10
   backgroundAudit: true
   rules:
     - apiGroups: ["helm.toolkit.fluxcd.io"]
@@ -154,55 +163,55 @@ spec:
       resources: [kustomizations]
       operations: [CREATE, UPDATE]
   contextAwareResources:
-    - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
-    - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
-    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
-    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
-    - {apiVersion: apps/v1, kind: Deployment}
-    - {apiVersion: apps/v1, kind: StatefulSet}
-    - {apiVersion: apps/v1, kind: DaemonSet}
-    - {apiVersion: batch/v1, kind: Job}
-    - {apiVersion: policy/v1, kind: PodDisruptionBudget}
-    - {apiVersion: v1, kind: Service}
-    - {apiVersion: v1, kind: Namespace}
-    - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
-    - {apiVersion: v1, kind: PersistentVolumeClaim}
-    - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
-    - {apiVersion: v1, kind: Node}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-    - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-    - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
-    - {apiVersion: v1, kind: ConfigMap}
-    - {apiVersion: v1, kind: ServiceAccount}
-    - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
-    - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+    - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
+    - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
+    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
+    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+    - {apiVersion: apps/v1, kind: "Deployment"}
+    - {apiVersion: apps/v1, kind: "StatefulSet"}
+    - {apiVersion: apps/v1, kind: "DaemonSet"}
+    - {apiVersion: batch/v1, kind: "Job"}
+    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+    - {apiVersion: v1, kind: "Service"}
+    - {apiVersion: v1, kind: "Namespace"}
+    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
+    - {apiVersion: v1, kind: "PersistentVolumeClaim"}
+    - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+    - {apiVersion: v1, kind: "Node"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
+    - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
+    - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+    - {apiVersion: v1, kind: "ConfigMap"}
+    - {apiVersion: v1, kind: "ServiceAccount"}
+    - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
+    - {apiVersion: node.k8s.io/v1, kind: "RuntimeClass"}
   settings:
-    serviceAccount: "kubewarden/policy-server"
+    serviceAccount: "kubewarden/waitknot"
     context:
-      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
-      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
-      - {apiVersion: apps/v1, kind: Deployment}
-      - {apiVersion: apps/v1, kind: StatefulSet}
-      - {apiVersion: apps/v1, kind: DaemonSet}
-      - {apiVersion: batch/v1, kind: Job}
-      - {apiVersion: policy/v1, kind: PodDisruptionBudget}
-      - {apiVersion: v1, kind: Service}
-      - {apiVersion: v1, kind: Namespace}
-      - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
-      - {apiVersion: v1, kind: PersistentVolumeClaim}
-      - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
-      - {apiVersion: v1, kind: Node}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-      - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-      - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
-      - {apiVersion: v1, kind: ConfigMap}
-      - {apiVersion: v1, kind: ServiceAccount}
-      - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
-      - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
+      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: apps/v1, kind: "Deployment"}
+      - {apiVersion: apps/v1, kind: "StatefulSet"}
+      - {apiVersion: apps/v1, kind: "DaemonSet"}
+      - {apiVersion: batch/v1, kind: "Job"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
+      - {apiVersion: v1, kind: "PersistentVolumeClaim"}
+      - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: v1, kind: "Node"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
+      - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
+      - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "ConfigMap"}
+      - {apiVersion: v1, kind: "ServiceAccount"}
+      - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
+      - {apiVersion: node.k8s.io/v1, kind: "RuntimeClass"}
 ---
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
@@ -218,12 +227,11 @@ metadata:
     io.kubewarden.policy.severity: high
 spec:
   module: "registry://localhost:5000/waitknot-admission:v0.1.0"
-  policyServer: "default"
+  policyServer: "waitknot"
   mode: monitor
   mutating: false
   failurePolicy: Ignore
   timeoutSeconds: 10
-  timeoutEvalSeconds: 10
   backgroundAudit: false
   rules:
     - apiGroups: [""]
@@ -233,55 +241,55 @@ spec:
   objectSelector:
     matchLabels: {owner: helm}
   contextAwareResources:
-    - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
-    - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
-    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
-    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
-    - {apiVersion: apps/v1, kind: Deployment}
-    - {apiVersion: apps/v1, kind: StatefulSet}
-    - {apiVersion: apps/v1, kind: DaemonSet}
-    - {apiVersion: batch/v1, kind: Job}
-    - {apiVersion: policy/v1, kind: PodDisruptionBudget}
-    - {apiVersion: v1, kind: Service}
-    - {apiVersion: v1, kind: Namespace}
-    - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
-    - {apiVersion: v1, kind: PersistentVolumeClaim}
-    - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
-    - {apiVersion: v1, kind: Node}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-    - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-    - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
-    - {apiVersion: v1, kind: ConfigMap}
-    - {apiVersion: v1, kind: ServiceAccount}
-    - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
-    - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+    - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
+    - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
+    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
+    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+    - {apiVersion: apps/v1, kind: "Deployment"}
+    - {apiVersion: apps/v1, kind: "StatefulSet"}
+    - {apiVersion: apps/v1, kind: "DaemonSet"}
+    - {apiVersion: batch/v1, kind: "Job"}
+    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+    - {apiVersion: v1, kind: "Service"}
+    - {apiVersion: v1, kind: "Namespace"}
+    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
+    - {apiVersion: v1, kind: "PersistentVolumeClaim"}
+    - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+    - {apiVersion: v1, kind: "Node"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
+    - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
+    - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+    - {apiVersion: v1, kind: "ConfigMap"}
+    - {apiVersion: v1, kind: "ServiceAccount"}
+    - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
+    - {apiVersion: node.k8s.io/v1, kind: "RuntimeClass"}
   settings:
-    serviceAccount: "kubewarden/policy-server"
+    serviceAccount: "kubewarden/waitknot"
     context:
-      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
-      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
-      - {apiVersion: apps/v1, kind: Deployment}
-      - {apiVersion: apps/v1, kind: StatefulSet}
-      - {apiVersion: apps/v1, kind: DaemonSet}
-      - {apiVersion: batch/v1, kind: Job}
-      - {apiVersion: policy/v1, kind: PodDisruptionBudget}
-      - {apiVersion: v1, kind: Service}
-      - {apiVersion: v1, kind: Namespace}
-      - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
-      - {apiVersion: v1, kind: PersistentVolumeClaim}
-      - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
-      - {apiVersion: v1, kind: Node}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-      - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-      - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
-      - {apiVersion: v1, kind: ConfigMap}
-      - {apiVersion: v1, kind: ServiceAccount}
-      - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
-      - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
+      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: apps/v1, kind: "Deployment"}
+      - {apiVersion: apps/v1, kind: "StatefulSet"}
+      - {apiVersion: apps/v1, kind: "DaemonSet"}
+      - {apiVersion: batch/v1, kind: "Job"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
+      - {apiVersion: v1, kind: "PersistentVolumeClaim"}
+      - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: v1, kind: "Node"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
+      - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
+      - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "ConfigMap"}
+      - {apiVersion: v1, kind: "ServiceAccount"}
+      - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
+      - {apiVersion: node.k8s.io/v1, kind: "RuntimeClass"}
 ---
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
@@ -297,12 +305,11 @@ metadata:
     io.kubewarden.policy.severity: high
 spec:
   module: "registry://localhost:5000/waitknot-admission:v0.1.0"
-  policyServer: "default"
+  policyServer: "waitknot"
   mode: monitor
   mutating: false
   failurePolicy: Ignore
   timeoutSeconds: 10
-  timeoutEvalSeconds: 10
   backgroundAudit: true
   rules:
     - apiGroups: ["admissionregistration.k8s.io"]
@@ -325,55 +332,55 @@ spec:
   matchConditions:
     - {name: audits-only, expression: "false"}
   contextAwareResources:
-    - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
-    - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
-    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
-    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
-    - {apiVersion: apps/v1, kind: Deployment}
-    - {apiVersion: apps/v1, kind: StatefulSet}
-    - {apiVersion: apps/v1, kind: DaemonSet}
-    - {apiVersion: batch/v1, kind: Job}
-    - {apiVersion: policy/v1, kind: PodDisruptionBudget}
-    - {apiVersion: v1, kind: Service}
-    - {apiVersion: v1, kind: Namespace}
-    - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
-    - {apiVersion: v1, kind: PersistentVolumeClaim}
-    - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
-    - {apiVersion: v1, kind: Node}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-    - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-    - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
-    - {apiVersion: v1, kind: ConfigMap}
-    - {apiVersion: v1, kind: ServiceAccount}
-    - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
-    - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+    - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
+    - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
+    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
+    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+    - {apiVersion: apps/v1, kind: "Deployment"}
+    - {apiVersion: apps/v1, kind: "StatefulSet"}
+    - {apiVersion: apps/v1, kind: "DaemonSet"}
+    - {apiVersion: batch/v1, kind: "Job"}
+    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+    - {apiVersion: v1, kind: "Service"}
+    - {apiVersion: v1, kind: "Namespace"}
+    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
+    - {apiVersion: v1, kind: "PersistentVolumeClaim"}
+    - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+    - {apiVersion: v1, kind: "Node"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
+    - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
+    - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+    - {apiVersion: v1, kind: "ConfigMap"}
+    - {apiVersion: v1, kind: "ServiceAccount"}
+    - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
+    - {apiVersion: node.k8s.io/v1, kind: "RuntimeClass"}
   settings:
-    serviceAccount: "kubewarden/policy-server"
+    serviceAccount: "kubewarden/waitknot"
     context:
-      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
-      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
-      - {apiVersion: apps/v1, kind: Deployment}
-      - {apiVersion: apps/v1, kind: StatefulSet}
-      - {apiVersion: apps/v1, kind: DaemonSet}
-      - {apiVersion: batch/v1, kind: Job}
-      - {apiVersion: policy/v1, kind: PodDisruptionBudget}
-      - {apiVersion: v1, kind: Service}
-      - {apiVersion: v1, kind: Namespace}
-      - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
-      - {apiVersion: v1, kind: PersistentVolumeClaim}
-      - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
-      - {apiVersion: v1, kind: Node}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-      - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-      - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
-      - {apiVersion: v1, kind: ConfigMap}
-      - {apiVersion: v1, kind: ServiceAccount}
-      - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
-      - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
+      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: apps/v1, kind: "Deployment"}
+      - {apiVersion: apps/v1, kind: "StatefulSet"}
+      - {apiVersion: apps/v1, kind: "DaemonSet"}
+      - {apiVersion: batch/v1, kind: "Job"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
+      - {apiVersion: v1, kind: "PersistentVolumeClaim"}
+      - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: v1, kind: "Node"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
+      - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
+      - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "ConfigMap"}
+      - {apiVersion: v1, kind: "ServiceAccount"}
+      - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
+      - {apiVersion: node.k8s.io/v1, kind: "RuntimeClass"}
 ---
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
@@ -389,12 +396,11 @@ metadata:
     io.kubewarden.policy.severity: high
 spec:
   module: "registry://localhost:5000/waitknot-admission:v0.1.0"
-  policyServer: "default"
+  policyServer: "waitknot"
   mode: monitor
   mutating: false
   failurePolicy: Ignore
   timeoutSeconds: 10
-  timeoutEvalSeconds: 10
   backgroundAudit: true
   rules:
     - apiGroups: ["apps"]
@@ -430,52 +436,71 @@ spec:
       resources: [namespaces]
       operations: [DELETE]
   contextAwareResources:
-    - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
-    - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
-    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
-    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
-    - {apiVersion: apps/v1, kind: Deployment}
-    - {apiVersion: apps/v1, kind: StatefulSet}
-    - {apiVersion: apps/v1, kind: DaemonSet}
-    - {apiVersion: batch/v1, kind: Job}
-    - {apiVersion: policy/v1, kind: PodDisruptionBudget}
-    - {apiVersion: v1, kind: Service}
-    - {apiVersion: v1, kind: Namespace}
-    - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
-    - {apiVersion: v1, kind: PersistentVolumeClaim}
-    - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
-    - {apiVersion: v1, kind: Node}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-    - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-    - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
-    - {apiVersion: v1, kind: ConfigMap}
-    - {apiVersion: v1, kind: ServiceAccount}
-    - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
-    - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+    - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
+    - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
+    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
+    - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+    - {apiVersion: apps/v1, kind: "Deployment"}
+    - {apiVersion: apps/v1, kind: "StatefulSet"}
+    - {apiVersion: apps/v1, kind: "DaemonSet"}
+    - {apiVersion: batch/v1, kind: "Job"}
+    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+    - {apiVersion: v1, kind: "Service"}
+    - {apiVersion: v1, kind: "Namespace"}
+    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
+    - {apiVersion: v1, kind: "PersistentVolumeClaim"}
+    - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+    - {apiVersion: v1, kind: "Node"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
+    - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
+    - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+    - {apiVersion: v1, kind: "ConfigMap"}
+    - {apiVersion: v1, kind: "ServiceAccount"}
+    - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
+    - {apiVersion: node.k8s.io/v1, kind: "RuntimeClass"}
   settings:
-    serviceAccount: "kubewarden/policy-server"
+    serviceAccount: "kubewarden/waitknot"
     context:
-      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
-      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
-      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
-      - {apiVersion: apps/v1, kind: Deployment}
-      - {apiVersion: apps/v1, kind: StatefulSet}
-      - {apiVersion: apps/v1, kind: DaemonSet}
-      - {apiVersion: batch/v1, kind: Job}
-      - {apiVersion: policy/v1, kind: PodDisruptionBudget}
-      - {apiVersion: v1, kind: Service}
-      - {apiVersion: v1, kind: Namespace}
-      - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
-      - {apiVersion: v1, kind: PersistentVolumeClaim}
-      - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
-      - {apiVersion: v1, kind: Node}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-      - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-      - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
-      - {apiVersion: v1, kind: ConfigMap}
-      - {apiVersion: v1, kind: ServiceAccount}
-      - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass}
-      - {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+      - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
+      - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
+      - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: apps/v1, kind: "Deployment"}
+      - {apiVersion: apps/v1, kind: "StatefulSet"}
+      - {apiVersion: apps/v1, kind: "DaemonSet"}
+      - {apiVersion: batch/v1, kind: "Job"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
+      - {apiVersion: v1, kind: "PersistentVolumeClaim"}
+      - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: v1, kind: "Node"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
+      - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
+      - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "ConfigMap"}
+      - {apiVersion: v1, kind: "ServiceAccount"}
+      - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
+      - {apiVersion: node.k8s.io/v1, kind: "RuntimeClass"}
+---
+apiVersion: policies.kubewarden.io/v1
+kind: PolicyServer
+metadata:
+  name: waitknot
+  labels:
+    app.kubernetes.io/name: waitknot
+    app.kubernetes.io/instance: "waitknot"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  image: "ghcr.io/kubewarden/policy-server:v1.35.0"
+  replicas: 1
+  serviceAccountName: "waitknot"
+  env:
+    # Kubewarden denies a request whose evaluation times out. The API server must give up first, since it allows.
+    - {name: KUBEWARDEN_POLICY_TIMEOUT, value: "20"}
+  requests:
+    cpu: 100m
+    memory: 256Mi

@@ -3,3 +3,4 @@
 mod kwctl;
 mod policy_server;
 mod server;
+mod slow_list;

@@ -5,6 +5,7 @@ mod engines;
 mod gatekeeper;
 mod generated;
 mod install;
+mod policy_server;
 mod rbac;
 mod schema;
 

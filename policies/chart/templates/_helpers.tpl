@@ -23,7 +23,7 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- define "waitknot.kinds" -}}
 {{- $kinds := .Files.Get "kinds.yaml" | fromYamlArray -}}
 {{- range .Values.customResources -}}
-  {{- $kinds = append $kinds (merge (dict "read" "list") .) -}}
+  {{- $kinds = append $kinds (merge (dict "read" "list" "isCustom" true) .) -}}
 {{- end -}}
 {{- $unused := deepCopy .Values.apiVersions -}}
 {{- range $kind := $kinds -}}
@@ -48,26 +48,40 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- toJson $kinds -}}
 {{- end -}}
 
-{{/* What the module may read: both the `context` setting and Kubewarden's contextAwareResources. */}}
-{{- define "waitknot.context" -}}
-{{- range include "waitknot.kinds" . | fromJsonArray -}}
-{{- if .read }}
-- {apiVersion: {{ .apiVersion }}, kind: {{ .kind }}}
-{{- end -}}
-{{- end -}}
-{{- end -}}
-
-{{- define "waitknot.settings" -}}
+{{/* What the module refuses, and values.schema.json cannot express. A server with such settings never starts. */}}
+{{- define "waitknot.checkSettings" -}}
 {{- range $key := list "context" "serviceAccount" -}}
-  {{- if hasKey $.Values.settings $key -}}
+  {{- if hasKey $ $key -}}
     {{- fail (printf "settings.%s: the chart sets it, to match the access that it grants" $key) -}}
   {{- end -}}
 {{- end -}}
+{{- range $entry := .catalog -}}
+  {{- $components := list -}}
+  {{- range $entry.components }}{{ $components = append $components (.name | default "") }}{{ end -}}
+  {{- range $entry.webhooks -}}
+    {{- if not (has .backend $components) -}}
+      {{- fail (printf "settings.catalog: %s: the backend `%s` of a webhook is none of its components" $entry.name .backend) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- /* JSON readers stop at 128 levels, some of which the request's envelope takes. */ -}}
+{{- if contains (printf "\n%s" (repeat 100 "  ")) (toPrettyJson .) -}}
+  {{- fail "settings: they are nested 100 levels deep or more" -}}
+{{- end -}}
+{{- end -}}
+
+{{/* The module's settings. It knows the plurals of its own kinds, and is told those of custom resources. */}}
+{{- define "waitknot.settings" -}}
+{{- include "waitknot.checkSettings" .Values.settings -}}
 {{- with .Values.settings }}
 {{ toYaml . }}
 {{- end }}
 context:
-{{- include "waitknot.context" . | indent 2 | trimPrefix "  " -}}
+{{- range include "waitknot.kinds" . | fromJsonArray }}
+{{- if .read }}
+  - {apiVersion: {{ .apiVersion }}, kind: {{ quote .kind }}{{ if .isCustom }}, resource: {{ quote .resource }}{{ end }}}
+{{- end }}
+{{- end }}
 {{- end -}}
 
 {{/* (kinds, verbs): RBAC rules, one to an API group. */}}
@@ -78,7 +92,7 @@ context:
 {{- end -}}
 {{- range $group, $resources := $groups }}
   - apiGroups: [{{ quote $group }}]
-    resources: [{{ join ", " $resources }}]
+    resources: {{ toJson $resources | replace "," ", " }}
     verbs: [{{ index $ 1 }}]
 {{- end -}}
 {{- end -}}

@@ -27,5 +27,5 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
 subjects:
   - kind: ServiceAccount
-    name: {{ ternary .Values.kubewarden.serviceAccount $name $isKubewarden | quote }}
+    name: {{ ternary (include "waitknot.policyServerAccount" .) $name $isKubewarden | quote }}
     namespace: {{ ternary .Values.kubewarden.namespace .Release.Namespace $isKubewarden | quote }}

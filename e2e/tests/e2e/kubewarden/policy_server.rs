@@ -6,13 +6,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use waitknot_e2e::chart::render;
+use waitknot_e2e::chart::{account, render};
 use waitknot_e2e::releases::release;
 use waitknot_e2e::{
     Cluster, ClusterOptions, Registry, built, has_programs, isolated, repository, run, shared, skip, wait_until,
 };
 
-use super::server::{ACCOUNT, PolicyServer};
+use super::server::PolicyServer;
 
 #[test]
 fn policy_server_warns_then_denies_and_allows_whenever_it_cannot_judge() -> Result<()> {
@@ -20,17 +20,14 @@ fn policy_server_warns_then_denies_and_allows_whenever_it_cannot_judge() -> Resu
         return Ok(());
     }
     isolated(|| {
-        let cluster = Cluster::start(ClusterOptions { users: &[ACCOUNT], ..Default::default() })?;
-        cluster.install_flux_crds()?;
+        let (cluster, account) = (cluster_with_rbac()?, account("kubewarden"));
         // The module lists this kind. That it is not served must be nothing to warn of.
         cluster.kubectl(&["delete", "crd", "kustomizations.kustomize.toolkit.fluxcd.io"])?;
-        cluster.kubectl(&["create", "namespace", "apps"])?;
-        let mut rbac = render("kubewarden", &[])?;
-        rbac.retain(|object| object["apiVersion"] == "rbac.authorization.k8s.io/v1");
-        cluster.apply(&list(&rbac))?;
         let registry = Registry::start()?;
         registry.make_push()?;
-        let mut server = PolicyServer::start(&cluster, &registry)?;
+        let command = cluster.command_as(account, "policy-server")?;
+        // The longest timeout, so that no verdict depends on the machine's speed.
+        let mut server = PolicyServer::start(command, &registry, &["kubewarden.timeoutSeconds=30"])?;
 
         server.register(&cluster, "monitor")?;
         monitor_mode_warns_and_fails_the_audit(&cluster, &server)?;
@@ -54,10 +51,14 @@ fn policy_server_warns_then_denies_and_allows_whenever_it_cannot_judge() -> Resu
         wait_until("it says that it may not even ask", says_why)?;
         // Kubewarden's own chart grants this much.
         cluster.kubectl(&["create", "clusterrole", "ask", "--verb=create", "--resource=subjectaccessreviews"])?;
-        cluster.kubectl(&["create", "clusterrolebinding", "ask", "--clusterrole=ask", "--user", ACCOUNT])?;
+        cluster.kubectl(&["create", "clusterrolebinding", "ask", "--clusterrole=ask", "--user", account])?;
         server.restart()?;
         assert!(says_why()?);
         cluster.apply(&looping.to_string())?;
+        // The audit scanner reports this code as an error, and any other allowed request as a pass.
+        let audit = audit(&cluster, &server, "alone")?;
+        assert_eq!(audit["status"]["code"], 500, "{audit}");
+        assert!(audit["status"]["message"].to_string().contains("helmreleases may not be listed"), "{audit}");
 
         drop(server);
         assert_eq!(try_creating(&cluster, &release("unjudged", &["unjudged"]))?, "");
@@ -86,12 +87,28 @@ fn policy_server_judges_files_with_the_preflight_module() -> Result<()> {
     })
 }
 
+/// A cluster with Flux's CRDs, the namespace `apps` and the chart's RBAC.
+pub fn cluster_with_rbac() -> Result<Cluster> {
+    let cluster = Cluster::start(ClusterOptions { users: &[account("kubewarden")], ..Default::default() })?;
+    cluster.install_flux_crds()?;
+    cluster.kubectl(&["create", "namespace", "apps"])?;
+    let mut rbac = render("kubewarden", &[])?;
+    rbac.retain(|object| object["apiVersion"] == "rbac.authorization.k8s.io/v1");
+    cluster.apply(&list(&rbac))?;
+    Ok(cluster)
+}
+
+fn audit(cluster: &Cluster, server: &PolicyServer, release: &str) -> Result<Value> {
+    let stored = cluster.kubectl(&["get", "helmrelease", release, "--namespace=apps", "--output=json"])?;
+    server.audit("waitknot-flux-monitor", &serde_json::from_str(&stored)?)
+}
+
 fn list(objects: &[Value]) -> String {
     json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()
 }
 
 /// What kubectl says on standard error about a dry run: a denial, warnings, or nothing.
-fn try_creating(cluster: &Cluster, object: &Value) -> Result<String> {
+pub fn try_creating(cluster: &Cluster, object: &Value) -> Result<String> {
     let file = cluster.folder().join("attempt.json");
     fs::write(&file, object.to_string())?;
     let output = cluster.command("kubectl")?.args(["create", "--dry-run=server", "--filename"]).arg(file).output()?;
@@ -105,8 +122,8 @@ fn monitor_mode_warns_and_fails_the_audit(cluster: &Cluster, server: &PolicyServ
 
     cluster.apply(&list(&[looping, healthy]))?;
     for (name, passes) in [("itself", false), ("healthy", true)] {
-        let stored = cluster.kubectl(&["get", "helmrelease", name, "--namespace=apps", "--output=json"])?;
-        let response = server.audit("waitknot-flux-monitor", &serde_json::from_str(&stored)?)?;
+        let response = audit(cluster, server, name)?;
+        assert_eq!(response["status"]["code"], Value::Null, "{response}");
         assert_eq!(response["allowed"], passes, "{response}");
         assert_eq!(response["status"].to_string().contains("error[wait-cycle]"), !passes, "{response}");
     }

@@ -10,9 +10,6 @@ use tempfile::TempDir;
 use waitknot_e2e::chart::{of_kind, render};
 use waitknot_e2e::{Certificate, Cluster, Registry, Server, free_port, program, run_with_input};
 
-/// The account that the chart grants its RBAC to.
-pub const ACCOUNT: &str = "system:serviceaccount:kubewarden:policy-server";
-
 /// Stops when dropped, and leaves its webhooks registered.
 pub struct PolicyServer {
     process: Server,
@@ -23,29 +20,31 @@ pub struct PolicyServer {
 }
 
 impl PolicyServer {
-    /// Serves the chart's policies of both modes, with the module that it pulls from the registry.
-    pub fn start(cluster: &Cluster, registry: &Registry) -> Result<Self> {
-        let mut policies = Vec::new();
+    /// Serves the chart's policies of both modes, on the chart's PolicyServer. `command` says how to reach the cluster.
+    pub fn start(mut command: Command, registry: &Registry, values: &[&str]) -> Result<Self> {
+        let source = format!("registry={0},kubewarden.server.insecureSources={{{0}}}", registry.host());
+        let mut objects = Vec::new();
         for mode in ["mode=monitor", "mode=enforce"] {
-            // The longest timeout, so that no verdict depends on the machine's speed.
-            let values = [mode, "kubewarden.timeoutSeconds=30", &format!("registry={}", registry.host())];
-            let objects = render("kubewarden", &values)?;
-            policies.extend(of_kind(&objects, "ClusterAdmissionPolicy").into_iter().cloned());
+            objects.extend(render("kubewarden", &[&[mode, &source], values].concat())?);
         }
+        let policies: Vec<_> = of_kind(&objects, "ClusterAdmissionPolicy").into_iter().cloned().collect();
         let configuration: Map<_, _> = policies.iter().map(|policy| (name(policy).into(), entry(policy))).collect();
 
-        let command = cluster.command_as(ACCOUNT, "policy-server")?;
-        Ok(Self { policies, ..Self::serve(command, &configuration.into(), registry)? })
+        let spec = &of_kind(&objects, "PolicyServer")[0]["spec"];
+        for variable in spec["env"].as_array().context("env")? {
+            command.env(variable["name"].as_str().context("name")?, variable["value"].as_str().context("value")?);
+        }
+        Ok(Self { policies, ..Self::serve(command, &configuration.into(), &spec["insecureSources"])? })
     }
 
     /// Serves a module that reads no cluster, as the policy `raw`.
     pub fn start_raw(module: &str, registry: &Registry) -> Result<Self> {
         let mut command = program("policy-server")?;
         command.arg("--ignore-kubernetes-connection-failure");
-        Self::serve(command, &json!({"raw": {"module": module, "timeoutEvalSeconds": 30}}), registry)
+        Self::serve(command, &json!({"raw": {"module": module, "timeoutEvalSeconds": 30}}), &json!([registry.host()]))
     }
 
-    fn serve(mut command: Command, configuration: &Value, registry: &Registry) -> Result<Self> {
+    fn serve(mut command: Command, configuration: &Value, insecure_sources: &Value) -> Result<Self> {
         let (folder, certificate, port) = (tempfile::tempdir()?, Certificate::self_signed(&[])?, free_port()?);
         certificate.write(folder.path(), "tls")?;
         fs::write(folder.path().join("policies.yml"), configuration.to_string())?;
@@ -54,7 +53,8 @@ impl PolicyServer {
         command.current_dir(&folder).args(["--addr=127.0.0.1", &format!("--port={port}"), "--log-no-color"]);
         command.args(["--cert-file=tls.crt", "--key-file=tls.key", "--policies=policies.yml"]);
         command.args([&format!("--readiness-probe-port={}", free_port()?), "--sigstore-trust-config=offline.json"]);
-        command.arg("--sources-path").arg(registry.sources());
+        fs::write(folder.path().join("sources.yml"), json!({"insecure_sources": insecure_sources}).to_string())?;
+        command.arg("--sources-path=sources.yml");
         let process = Server::start(command, &folder.path().join("log"))?;
         let mut server = Self { process, port, ca_bundle: certificate.ca_bundle(), policies: Vec::new(), folder };
         server.wait_until_ready()?;

@@ -99,8 +99,8 @@ fn no_policy_can_wedge_a_cluster() -> Result<()> {
     assert_eq!(policies.len(), 4);
     for spec in policies.iter().map(|policy| &policy["spec"]) {
         assert_eq!([&spec["mode"], &spec["failurePolicy"]], ["monitor", "Ignore"]);
-        assert_eq!([&spec["timeoutSeconds"], &spec["timeoutEvalSeconds"]], [10, 10]);
-        assert_eq!(spec["settings"]["serviceAccount"], "kubewarden/policy-server");
+        assert_eq!(spec["timeoutSeconds"], 10);
+        assert_eq!(spec["settings"]["serviceAccount"], "kubewarden/waitknot");
         // The controller drops matchLabels.
         let excluded = json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["kube-system"]});
         assert_eq!(spec["namespaceSelector"], json!({"matchExpressions": [excluded]}));
@@ -182,6 +182,22 @@ fn gatekeeper_can_reach_and_trust_the_provider() -> Result<()> {
 }
 
 #[test]
+fn the_provider_listens_on_both_families_and_answers_before_gatekeeper_gives_up() -> Result<()> {
+    if !has_programs(&["helm"]) {
+        return Ok(());
+    }
+    for (seconds, deadline) in [(1, "--deadline-ms=800"), (29, "--deadline-ms=28800")] {
+        let objects = render("gatekeeper", &[&format!("gatekeeper.timeoutSeconds={seconds}")])?;
+        assert_eq!(of_kind(&objects, "Provider")[0]["spec"]["timeout"], seconds);
+        let arguments = &of_kind(&objects, "Deployment")[0]["spec"]["template"]["spec"]["containers"][0]["args"];
+        for wanted in [deadline, "--listen=[::]:8443", "--health-listen=[::]:8080"] {
+            assert!(strings(arguments).any(|argument| argument == wanted), "{arguments} lacks {wanted}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn no_constraint_matches_every_kind_or_every_secret() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
@@ -217,11 +233,18 @@ fn a_custom_resource_is_both_read_and_granted() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    let fields = ["apiVersion=example.org/v1", "kind=Bucket", "resource=buckets"];
-    let objects = render("gatekeeper", &[&fields.map(|field| format!("customResources[0].{field}")).join(",")])?;
-    let asked = queries(&Settings::from_json(settings(&objects)?.to_string().as_bytes())?);
-    assert!(asked.iter().any(|query| query.kind == "Bucket" && query.verb == "list"));
-    assert!(granted(&objects, "waitknot").contains("example.org buckets watch"));
+    // Neither plural can be guessed, and YAML would read a bare No as false.
+    for (engine, kind, resource) in [("gatekeeper", "Redis", "redis"), ("kubewarden", "No", "on")] {
+        let fields = ["apiVersion=example.org/v1".to_owned(), format!("kind={kind}"), format!("resource={resource}")];
+        let objects = render(engine, &[&fields.map(|field| format!("customResources[0].{field}")).join(",")])?;
+        let asked = queries(&Settings::from_json(settings(&objects)?.to_string().as_bytes())?);
+        assert!(asked.iter().any(|query| (&*query.kind, &*query.resource, query.verb) == (kind, resource, "list")));
+        assert!(granted(&objects, "waitknot").contains(&format!("example.org {resource} watch")));
+        for policy in of_kind(&objects, POLICY) {
+            let last = items(&policy["spec"]["contextAwareResources"]).last();
+            assert_eq!(last, Some(&json!({"apiVersion": "example.org/v1", "kind": kind})));
+        }
+    }
     Ok(())
 }
 
@@ -240,6 +263,11 @@ fn bad_values_are_refused_by_name() {
         ("kubewarden", "settings.serviceAccount=a/b", "settings.serviceAccount"),
         ("kubewarden", "apiVersions.Pod=v1", "apiVersions.Pod"),
         ("kubewarden", "apiVersions.HelmRelease=apps/v1", "apiVersions.HelmRelease"),
+        ("kubewarden", "kubewarden.server.insecureSources={http://registry}", "insecureSources"),
+        ("kubewarden", "kubewarden.server.sourceAuthorities.registry={ca.pem}", "sourceAuthorities"),
+        ("kubewarden", "kubewarden.server.env[0].name=KUBEWARDEN_POLICY_TIMEOUT", "kubewarden.timeoutSeconds"),
+        ("kubewarden", "kubewarden.policyServer=default,kubewarden.server.imagePullSecret=a", "server.imagePullSecret"),
+        ("kubewarden", "kubewarden.serviceAccount=a,kubewarden.server.accountPullSecrets[0].name=a", "PullSecrets"),
         ("gatekeeper", "registry=", "gatekeeper.image"),
         ("gatekeeper", "gatekeeper.timeoutSeconds=0", "timeoutSeconds"),
         ("gatekeeper", "gatekeeper.tls.existingSecret=mine", "gatekeeper.tls.caBundle"),

@@ -3,14 +3,13 @@
 use std::env;
 
 use anyhow::Result;
-use serde_json::json;
 use waitknot_e2e::chart;
 use waitknot_e2e::{Cluster, ClusterOptions, has_programs, isolated, run, run_with_input, skip};
 
 use super::read;
 
 /// Names `charts/kubewarden-crds/templates/crds` of Kubewarden's source.
-const KUBEWARDEN_CRDS: &str = "WAITKNOT_KUBEWARDEN_CRDS";
+pub const KUBEWARDEN_CRDS: &str = "WAITKNOT_KUBEWARDEN_CRDS";
 
 pub fn variable(name: &str) -> Option<String> {
     env::var(name).inspect_err(|_| skip(&format!("{name} is not set"))).ok()
@@ -27,6 +26,15 @@ pub fn validate(cluster: &Cluster, manifests: &str) -> Result<String> {
     run_with_input(&mut kubectl, manifests)
 }
 
+/// A cluster with Kubewarden's namespace, and the CRDs in this folder.
+pub fn cluster_with_crds(crds: &str) -> Result<Cluster> {
+    let cluster = Cluster::start(ClusterOptions::default())?;
+    cluster.kubectl(&["apply", "--server-side", "--filename", crds])?;
+    cluster.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"])?;
+    cluster.kubectl(&["create", "namespace", "kubewarden"])?;
+    Ok(cluster)
+}
+
 #[test]
 fn the_chart_installs_into_kubewardens_crds_and_changes_mode_both_ways() -> Result<()> {
     let Some(crds) = variable(KUBEWARDEN_CRDS) else { return Ok(()) };
@@ -34,32 +42,18 @@ fn the_chart_installs_into_kubewardens_crds_and_changes_mode_both_ways() -> Resu
         return Ok(());
     }
     isolated(|| {
-        let cluster = Cluster::start(ClusterOptions::default())?;
-        cluster.kubectl(&["apply", "--server-side", "--filename", &crds])?;
-        cluster.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"])?;
-        cluster.kubectl(&["create", "namespace", "kubewarden"])?;
+        let cluster = cluster_with_crds(&crds)?;
         let manifests = read("policies/manifests/kubewarden.yaml")?;
         validate(&cluster, &manifests)?;
-        assert!(validate(&cluster, &manifests.replace("timeoutEvalSeconds", "timeoutEval")).is_err());
+        assert!(validate(&cluster, &manifests.replace("timeoutSeconds", "timeout")).is_err());
         validate(&cluster, &chart::template("kubewarden", &["excludedNamespaces={a},readSecrets=true"])?)?;
 
-        let server = json!({
-            "apiVersion": "policies.kubewarden.io/v1", "kind": "PolicyServer", "metadata": {"name": "default"},
-            "spec": {"image": "policy-server", "replicas": 1, "serviceAccountName": "evaluator"},
-        });
-        cluster.apply(&server.to_string())?;
-        let account = "kubewarden.serviceAccount=evaluator";
-        let refusal = |values| helm(&cluster, "install", "kubewarden", values).unwrap_err().to_string();
-        assert!(refusal(&[]).contains(&format!("set {account}")));
-        assert!(refusal(&[account]).contains("set kubewarden.namespace"));
-        cluster.kubectl(&["create", "serviceaccount", "evaluator", "--namespace=kubewarden"])?;
-
         let modes = || cluster.kubectl(&["get", "clusteradmissionpolicies", "--output=jsonpath={.items[*].spec.mode}"]);
-        helm(&cluster, "install", "kubewarden", &[account])?;
+        helm(&cluster, "install", "kubewarden", &[])?;
         assert_eq!(modes()?, ["monitor"; 4].join(" "));
-        helm(&cluster, "upgrade", "kubewarden", &[account, "mode=enforce"])?;
+        helm(&cluster, "upgrade", "kubewarden", &["mode=enforce"])?;
         assert_eq!(modes()?, ["protect"; 4].join(" "));
-        let notes = helm(&cluster, "upgrade", "kubewarden", &[account, "mode=monitor"])?;
+        let notes = helm(&cluster, "upgrade", "kubewarden", &["mode=monitor"])?;
         assert_eq!(modes()?, ["monitor"; 4].join(" "));
 
         switch_off(&cluster, &notes)?;

@@ -6,15 +6,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use waitknot::Settings;
 use waitknot::admission::{Query, queries};
-use waitknot_e2e::chart::{ENGINES, render};
+use waitknot_e2e::chart::{ENGINES, account, render};
 use waitknot_e2e::{Cluster, ClusterOptions, has_programs, isolated, run, run_with_input, wait_until};
 
 use super::chart::settings;
 use super::{group_of, items};
-
-/// The account that each of [`ENGINES`] reads as.
-const ACCOUNTS: [&str; 2] =
-    ["system:serviceaccount:kubewarden:policy-server", "system:serviceaccount:gatekeeper-system:waitknot"];
 
 #[test]
 fn the_shipped_rbac_is_enough_for_every_host_call_and_lists_no_secret() -> Result<()> {
@@ -22,9 +18,9 @@ fn the_shipped_rbac_is_enough_for_every_host_call_and_lists_no_secret() -> Resul
         return Ok(());
     }
     isolated(|| {
-        let cluster = Cluster::start(ClusterOptions { users: &ACCOUNTS, ..Default::default() })?;
+        let cluster = Cluster::start(ClusterOptions { users: &ENGINES.map(account), ..Default::default() })?;
         cluster.install_flux_crds()?;
-        for (engine, account) in ENGINES.into_iter().zip(ACCOUNTS) {
+        for (engine, account) in ENGINES.map(|engine| (engine, account(engine))) {
             let get = |path: &str| run(cluster.command_as(account, "kubectl")?.args(["get", "--raw", path]));
             let is_forbidden = |path: &str| get(path).is_err_and(|error| error.to_string().contains("(Forbidden)"));
             let a_secret = "/api/v1/namespaces/default/secrets/absent";

@@ -6,6 +6,7 @@ use std::fs;
 use anyhow::Result;
 use serde_json::{Value, json};
 use waitknot::{Rule, Settings};
+use waitknot_e2e::chart::{self, ENGINES};
 use waitknot_e2e::{has_programs, program, repository, run_with_input};
 
 use super::{items, parse, read, strings};
@@ -45,6 +46,7 @@ fn the_schema_and_the_code_accept_the_same_settings() -> Result<()> {
         json!({"clusterDomain": ["a.b", "c"], "serviceAccount": "system:serviceaccount:a:b", "auditLevel": "off"}),
         json!({"clusterDomain": "", "rules": {"wait-cycle": false, "stale-job": "note"}, "serviceAccount": "a/b"}),
         json!({"context": [{"apiVersion": "v1", "kind": "Service"}], "redactOtherNamespaces": true}),
+        json!({"context": [{"apiVersion": "a.b/v1", "kind": "Redis", "resource": "redis"}], "exclude": ["vendor/"]}),
     ] {
         assert_eq!((refusal(&good), schema_refusal(&good)?), (None, None));
     }
@@ -60,12 +62,42 @@ fn the_schema_and_the_code_accept_the_same_settings() -> Result<()> {
         json!({"catalog": [{"charts": ["nameless"]}]}),
         json!({"catalog": [{"name": "a", "components": [{"needs": ["luck"]}]}]}),
         json!({"context": [{"kind": "Service"}]}),
+        json!({"context": [{"apiVersion": "v1", "kind": "Service", "resource": "Services"}]}),
+        json!({"exclude": [7]}),
         json!({"serviceAccount": "policy-server"}),
         json!({"auditLevel": "fatal"}),
         json!({"redactOtherNamespaces": "yes"}),
     ] {
         assert!(refusal(&bad).is_some(), "the code accepts {bad}");
         assert!(schema_refusal(&bad)?.is_some_and(|error| error.contains("schema")), "the schema accepts {bad}");
+    }
+    Ok(())
+}
+
+/// A policy server exits on settings that its module refuses, so they must not get past Helm.
+#[test]
+fn the_chart_refuses_what_the_module_refuses_and_no_schema_can_tell() -> Result<()> {
+    if !has_programs(&["helm"]) {
+        return Ok(());
+    }
+    let entry = |backend: &str, matches: Value| json!({"name": "guard", "components": [{"name": "api"}], "webhooks": [{"backend": backend, "matches": matches}]});
+    let nested = |depth| (0..depth).fold(json!(0), |inner, _| json!([inner]));
+    let other = json!({"name": "other", "components": [{"name": "web"}]});
+    for (catalog, cause) in [
+        (json!([entry("api", nested(10))]), None),
+        (json!([other, entry("web", json!({}))]), Some("guard: the backend `web`")),
+        (json!([{"name": "guard", "webhooks": [{"backend": ""}]}]), Some("guard: the backend ``")),
+        (json!([entry("api", nested(130))]), Some("levels deep")),
+    ] {
+        let settings = json!({"catalog": catalog});
+        assert_eq!(refusal(&settings).is_some(), cause.is_some(), "{settings}");
+        for engine in ENGINES {
+            let mut helm = program("helm")?;
+            chart::select(helm.args(["template", "--values=-"]), engine, &[]);
+            let error = run_with_input(&mut helm, &json!({"settings": settings}).to_string()).err();
+            assert_eq!(error.is_some(), cause.is_some(), "{settings}: {error:?}");
+            assert!(error.zip(cause).is_none_or(|(error, cause)| error.to_string().contains(cause)), "{settings}");
+        }
     }
     Ok(())
 }

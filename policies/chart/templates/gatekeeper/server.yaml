@@ -67,8 +67,11 @@ spec:
             - serve
             - --module=/usr/share/waitknot/waitknot-admission.wasm
             - --config=/etc/waitknot/settings/waitknot.yaml
-            - --listen=0.0.0.0:8443
-            - --health-listen=0.0.0.0:8080
+            # Both IPv4 and IPv6, or the one that the pod has.
+            - --listen=[::]:8443
+            - --health-listen=[::]:8080
+            # The reply that allows a slow review has to reach Gatekeeper before the Provider's timeout.
+            - --deadline-ms={{ sub (mul $gatekeeper.timeoutSeconds 1000) 200 }}
             - --tls-cert=/etc/waitknot/tls/tls.crt
             - --tls-key=/etc/waitknot/tls/tls.key
             {{- if $gatekeeper.clientCaSecret }}

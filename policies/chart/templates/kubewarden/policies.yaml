@@ -5,17 +5,16 @@
   {{- $module = printf "registry://%s" (include "waitknot.reference" (list . "waitknot-admission" "kubewarden.module")) -}}
 {{- end -}}
 
-{{- /* With the wrong account, the module would be told that it may list, and the server would hang on trying. */ -}}
-{{- if .Capabilities.APIVersions.Has "policies.kubewarden.io/v1/PolicyServer" -}}
-{{- with lookup "policies.kubewarden.io/v1" "PolicyServer" "" $kubewarden.policyServer -}}
-  {{- $account := .spec.serviceAccountName | default "default" -}}
-  {{- if ne $account $kubewarden.serviceAccount -}}
-    {{- fail (printf "set kubewarden.serviceAccount=%s: PolicyServer %s runs as that" $account .metadata.name) -}}
+{{- include "waitknot.checkKubewarden" . -}}
+
+{{- /* A server that evaluates for longer than the API server waits is left to. Its clock ticks once a second. */ -}}
+{{- $outlastsWebhook := not $kubewarden.policyServer -}}
+{{- with $kubewarden.policyServer -}}
+  {{- range (include "waitknot.storedPolicyServer" (list $ .) | fromJson).env -}}
+    {{- if eq .name "KUBEWARDEN_POLICY_TIMEOUT" -}}
+      {{- $outlastsWebhook = ge (int .value) (add $kubewarden.timeoutSeconds 2 | int) -}}
+    {{- end -}}
   {{- end -}}
-  {{- if not (lookup "v1" "ServiceAccount" $kubewarden.namespace $account) -}}
-    {{- fail (printf "set kubewarden.namespace to where Kubewarden runs: %s has no ServiceAccount %s" $kubewarden.namespace $account) -}}
-  {{- end -}}
-{{- end -}}
 {{- end -}}
 
 {{- /* One policy to an ecosystem, since one kind that is not served fails the audit of its whole policy. */ -}}
@@ -33,12 +32,15 @@ metadata:
     io.kubewarden.policy.severity: high
 spec:
   module: {{ quote $module }}
-  policyServer: {{ quote $kubewarden.policyServer }}
+  policyServer: {{ include "waitknot.policyServer" $ | quote }}
   mode: {{ ternary "protect" "monitor" (eq $.Values.mode "enforce") }}
   mutating: false
   failurePolicy: Ignore
   timeoutSeconds: {{ $kubewarden.timeoutSeconds }}
+  {{- if not $outlastsWebhook }}
+  # The most that Kubewarden allows a policy. The server's own default is two seconds.
   timeoutEvalSeconds: {{ $kubewarden.timeoutSeconds }}
+  {{- end }}
   backgroundAudit: {{ and (ne $policy "helm") (not (empty $kubewarden.auditServiceAccount)) }}
   rules:
     {{- range include "waitknot.kinds" $ | fromJsonArray }}
@@ -62,9 +64,14 @@ spec:
     matchExpressions:
       - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ toJson . }}}
   {{- end }}
-  contextAwareResources: {{- include "waitknot.context" $ | trim | nindent 4 }}
+  contextAwareResources:
+    {{- range include "waitknot.kinds" $ | fromJsonArray }}
+    {{- if .read }}
+    - {apiVersion: {{ .apiVersion }}, kind: {{ quote .kind }}}
+    {{- end }}
+    {{- end }}
   settings:
-    serviceAccount: {{ printf "%s/%s" $kubewarden.namespace $kubewarden.serviceAccount | quote }}
+    serviceAccount: {{ printf "%s/%s" $kubewarden.namespace (include "waitknot.policyServerAccount" $) | quote }}
     {{- include "waitknot.settings" $ | trim | nindent 4 }}
 {{- end }}
 {{- end }}
