@@ -1,11 +1,11 @@
 //! The input of an analysis.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use crate::Chart;
 use crate::catalog::Need;
 use crate::object::{Id, Object, kinds};
+use crate::{Chart, Gap, Location};
 
 /// Objects that are installed together, and what is known about how.
 #[derive(Clone, Debug, Default)]
@@ -26,12 +26,41 @@ pub enum Installer {
     Kubectl,
 }
 
+/// A build or a render that fails for waitknot, and would fail for the installer too.
+#[derive(Clone, Debug)]
+pub struct FailedBuild {
+    /// What is wrong, with the file where that is known. It must quote no secret.
+    pub cause: String,
+    /// Where to mend it. Without a file, findings point at the installer.
+    pub location: Location,
+    /// Nothing that waitknot left out or changed could be the cause.
+    pub is_certain: bool,
+}
+
+/// How many installers of one kind there are, and of how many the content is among the objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    /// All of them.
+    pub installers: usize,
+    /// Those that were read in full.
+    pub read: usize,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Facts {
     pub namespace: Option<String>,
     pub installer: Option<Installer>,
     pub helm_waits: bool,
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
+    pub failed_builds: Vec<(Arc<Id>, FailedBuild)>,
+    /// The installers of whose objects some are missing.
+    pub unread: Vec<Arc<Id>>,
+    /// The installers that were built in full, even if that gave no object.
+    pub read: Vec<Arc<Id>>,
+    /// The repository has entry points, and none leads to these objects.
+    pub is_unreached: bool,
+    /// The kind and name of each installer in the other parts of the repository.
+    pub elsewhere: Arc<HashSet<(String, String)>>,
     /// Every HelmRelease and Kustomization that will ever exist is among the objects.
     pub whole: bool,
     /// The groups and kinds of which every object in a live cluster is among the objects.
@@ -79,8 +108,54 @@ impl Install {
     }
 
     /// Records something that could not be read.
-    pub fn add_gap(&mut self, message: String) {
-        self.facts.gaps.push(message);
+    pub fn add_gap(&mut self, gap: Gap) {
+        self.facts.gaps.push(gap);
+    }
+
+    /// Records that an installer's source cannot be built, which is a `failed-build` finding.
+    pub fn add_failed_build(&mut self, installer: &Object, mut failure: FailedBuild) {
+        failure.cause = crate::text::without_logins(&failure.cause);
+        self.facts.failed_builds.push((installer.id.clone(), failure));
+    }
+
+    /// Says that some of what an installer applies is missing. What comes after it may then lack nothing.
+    pub fn set_unread(&mut self, installer: &Object) {
+        self.facts.unread.push(installer.id.clone());
+    }
+
+    /// Says that an installer was built in full. It matters only for one that applies nothing.
+    pub fn set_read(&mut self, installer: &Object) {
+        self.facts.read.push(installer.id.clone());
+    }
+
+    /// Says that no entry point of the repository leads to these objects, so their company is unknown.
+    pub fn set_unreached(&mut self) {
+        self.facts.is_unreached = true;
+    }
+
+    /// Gives the kind and name of the installers in other parts of the repository, which these may depend on.
+    pub fn set_installers_elsewhere(&mut self, installers: Arc<HashSet<(String, String)>>) {
+        self.facts.elsewhere = installers;
+    }
+
+    /// How much was read of what the installers apply, by their kind.
+    pub fn coverage(&self) -> BTreeMap<&str, Coverage> {
+        let owner = |object: &Object| {
+            object.installer.clone().or_else(|| crate::waits::ownership::stamped_installer(object).map(Arc::new))
+        };
+        let read: HashSet<Arc<Id>> = self.objects.iter().filter_map(owner).chain(self.facts.read.clone()).collect();
+        let unread: HashSet<&Arc<Id>> = self.facts.unread.iter().collect();
+        let is_counted = |object: &&Object| kinds::is_installer(object.id.kind()) && object.group() != "waitknot.dev";
+        let mut coverage: BTreeMap<&str, Coverage> = BTreeMap::new();
+        for installer in self.objects.iter().filter(is_counted) {
+            // A label may name an installer without its namespace.
+            let unplaced = Id::new(installer.id.kind(), "", installer.name());
+            let has_members = read.contains(&installer.id) || read.contains(&unplaced);
+            let count = coverage.entry(installer.kind()).or_default();
+            count.installers += 1;
+            count.read += usize::from(has_members && !unread.contains(&installer.id));
+        }
+        coverage
     }
 
     /// Says that every HelmRelease and Kustomization that the cluster will ever have is among the objects.

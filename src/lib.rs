@@ -20,6 +20,7 @@
 pub mod admission;
 mod catalog;
 mod chart;
+mod diagnostic;
 mod error;
 pub mod fix;
 mod graph;
@@ -39,9 +40,10 @@ pub mod text;
 mod waits;
 
 pub use chart::Chart;
+pub use diagnostic::{Doubt, DoubtKind, Evidence, Gap, GapKind, Rule, Scenario, Severity};
 pub use error::Error;
-pub use install::{Install, Installer};
+pub use install::{Coverage, FailedBuild, Install, Installer};
 pub use object::{Object, read_objects, read_values};
-pub use report::{Action, Edit, Evidence, Finding, Fix, Gap, Location, Report, Scenario, Severity, Step, Subject};
-pub use rules::{Explanation, Rule, analyse, why};
+pub use report::{Action, Edit, Finding, Fix, Identity, Location, Report, Step, Subject};
+pub use rules::{Explanation, analyse, why};
 pub use settings::Settings;

@@ -11,7 +11,7 @@ use crate::admission::Decision;
 use crate::admission::reply::best_fix;
 use crate::object::kinds;
 use crate::terraform::{self, Files, paths};
-use crate::{Finding, Gap, Install, Object, Settings, Severity, analyse, chart, read_objects};
+use crate::{Finding, Gap, GapKind, Install, Object, Settings, Severity, analyse, chart, read_objects};
 
 const MOST_FINDINGS: usize = 100;
 const MOST_STEPS: usize = 24;
@@ -49,7 +49,7 @@ pub fn validate(payload: &[u8]) -> Decision {
 
 /// Most gaps are ordinary. These leave whole files or modules unjudged.
 fn is_worth_a_warning(gap: &Gap) -> bool {
-    gap.is_past_a_limit() || terraform::is_missing_module(&gap.message) || chart::is_skipped_file(&gap.message)
+    gap.kind.is_failure() || gap.kind == GapKind::MissingModule
 }
 
 /// The install that these files make, by path and text, and what could not be read among them. It runs no program.

@@ -10,7 +10,7 @@ use crate::catalog::{self, Catalog, Entry, Need};
 use crate::{Error, Rule, Severity, read_values};
 
 const KEYS: &str =
-    "clusterDomain, provided, rules, catalog, context, serviceAccount, auditLevel and redactOtherNamespaces";
+    "clusterDomain, provided, rules, catalog, exclude, context, serviceAccount, auditLevel and redactOtherNamespaces";
 
 /// What the user knows and wants. The default assumes nothing.
 #[derive(Clone, Debug)]
@@ -20,6 +20,7 @@ pub struct Settings {
     /// `None` switches a rule off.
     pub(crate) rules: BTreeMap<Rule, Option<Severity>>,
     catalog: Vec<Entry>,
+    exclude: Vec<String>,
     /// The kinds that the policy may read. `None` is all that it knows.
     pub(crate) context: Option<Vec<ContextKind>>,
     /// The namespace and name of the account that the policy's host reads as.
@@ -45,6 +46,7 @@ impl Default for Settings {
             provided: Vec::new(),
             rules: BTreeMap::new(),
             catalog: Vec::new(),
+            exclude: Vec::new(),
             context: None,
             service_account: None,
             audit_level: Some(Severity::Warning),
@@ -81,6 +83,11 @@ impl Settings {
             .collect()
     }
 
+    /// Patterns, as in `.gitignore`, of the files that the command line leaves out. The policies ignore them.
+    pub fn exclude(&self) -> &[String] {
+        &self.exclude
+    }
+
     pub(crate) fn catalog(&self) -> Catalog<'_> {
         Catalog::new(&self.catalog)
     }
@@ -110,6 +117,7 @@ impl Settings {
             }
             "catalog" => self.catalog = checked_entries(catalog::entries(value)?)?,
             "context" => self.context = checked_kinds(parse(value)?)?,
+            "exclude" => self.exclude = parse(value)?,
             "serviceAccount" => self.service_account = service_account(&parse::<String>(value)?)?,
             "auditLevel" if value.is_null() => {}
             "auditLevel" => self.audit_level = level(value)?,

@@ -25,7 +25,7 @@ use serde_json::Value;
 pub use queries::{Query, queries};
 
 use crate::object::{Json, Object};
-use crate::report::{Finding, Report, Subject};
+use crate::report::{Finding, Identity, Subject};
 use crate::waits::ownership::stamped_installer;
 use crate::{Rule, Scenario, Settings, Severity, rules};
 use change::Change;
@@ -156,7 +156,8 @@ fn findings_in_view(
 ) -> Result<Vec<Finding>, &'static str> {
     const TOO_LARGE: &str = "the cluster is too large to compare every pair of objects in time";
     for _ in 0..MOST_ROUNDS {
-        let Report { mut findings, is_partial, .. } = rules::find(&change.after(context), context.settings);
+        let report = rules::find(&change.after(context), context.settings);
+        let (is_partial, mut findings) = (report.is_incomplete(), report.findings);
         if is_partial && !context.problems.iter().any(|problem| problem == TOO_LARGE) {
             context.problems.push(TOO_LARGE.to_owned());
         }
@@ -213,12 +214,9 @@ fn is_held_by_a_stored_webhook(finding: &Finding, context: &Context<'_>) -> bool
 
 /// An error that keeps only some members of an earlier one is a repair under way.
 fn is_new(finding: &Finding, before: &[Finding]) -> bool {
-    !before.iter().filter(|earlier| earlier.rule == finding.rule && earlier.severity == Severity::Error).any(
-        |earlier| {
-            let known: HashSet<&Subject> = earlier.members.iter().collect();
-            finding.members.iter().all(|member| known.contains(member))
-        },
-    )
+    let identity = Identity::of(finding);
+    let mut errors = before.iter().filter(|earlier| earlier.severity == Severity::Error);
+    !errors.any(|earlier| Identity::of(earlier).has_all_members_of(&identity))
 }
 
 /// One installer updates its objects one by one, so the other half of its change may be about to arrive.

@@ -9,8 +9,8 @@ use super::documents::{self, Document, fits};
 use super::effects::{self, Filling, Key, Use};
 use super::template::{LIVE, MARKS, Run, Templates, UNKNOWN, looks_up};
 pub(crate) use super::template::{Query, Site};
+use crate::diagnostic::{Gap, GapKind};
 use crate::object::{Json, Object, kinds};
-use crate::report::past_a_limit;
 
 /// Each takes a render or two.
 const MOST_QUERIES: usize = 24;
@@ -24,7 +24,7 @@ const LONGEST_QUOTATION: usize = 60;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Survey {
     lookups: Vec<(Query, Site)>,
-    gaps: Vec<String>,
+    gaps: Vec<Gap>,
 }
 
 /// The objects that were rendered from a chart, and how.
@@ -100,13 +100,18 @@ pub(crate) fn starred(text: &str) -> String {
 
 impl Chart {
     /// Why some lookup may have gone unseen.
-    pub(crate) fn gaps(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn gaps(&self) -> impl Iterator<Item = Gap> {
         let estimated = self.survey().lookups.iter().filter(|(_, site)| self.estimated.contains(&site.rendering));
         let hangs = |(_, site): &(Query, Site)| {
             format!("what {} renders depends on a lookup, and was estimated", self.file_of(&site.rendering))
         };
         let spent = self.is_spent().then(|| self.too_many_steps());
-        self.survey().gaps.iter().cloned().chain(estimated.map(hangs)).chain(spent)
+        self.survey()
+            .gaps
+            .iter()
+            .cloned()
+            .chain(estimated.map(hangs).map(|message| Gap::new(GapKind::Unsupported, message)))
+            .chain(spent)
     }
 
     /// Whether an analysis so far has had to leave lookups unchecked.
@@ -118,8 +123,8 @@ impl Chart {
         self.budget.as_ref().is_some_and(|budget| budget.left() == 0)
     }
 
-    fn too_many_steps(&self) -> String {
-        past_a_limit(format!("the templates of {} take too many steps for all lookups to be checked", self.name()))
+    fn too_many_steps(&self) -> Gap {
+        Gap::limit(format!("the templates of {} take too many steps for all lookups to be checked", self.name()))
     }
 
     pub(crate) fn troubles(&self, release: &Release<'_>) -> Vec<Trouble> {
@@ -147,10 +152,10 @@ impl Chart {
             let templates = Templates::new(self);
             let run = templates.run(&templates.leading_to_lookups(), &|_| json!({}));
             let unreadable = templates.library.files.iter().filter(|file| file.is_unreadable());
-            let mut gaps: Vec<String> = unreadable
+            let mut gaps: Vec<Gap> = unreadable
                 .map(|file| {
                     let file = self.file_of(&file.name);
-                    past_a_limit(format!("{file} could not be parsed, so its lookups were not checked"))
+                    Gap::limit(format!("{file} could not be parsed, so its lookups were not checked"))
                 })
                 .collect();
             let queries: HashSet<_> = run.lookups.iter().map(|(query, _)| query).collect();

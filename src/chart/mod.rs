@@ -21,7 +21,7 @@ use serde_json::Value;
 
 pub(crate) use budget::Budget;
 #[cfg(feature = "terraform")]
-pub(crate) use unrendered::{add_unrendered, is_skipped_file};
+pub(crate) use unrendered::add_unrendered;
 pub(crate) use values::coalesce;
 
 use crate::object::Json;

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::template::Templates;
 use super::{Budget, Chart, estimate, tree, values};
+use crate::diagnostic::{Gap, GapKind};
 use crate::object::Json;
-use crate::report::past_a_limit;
 use crate::{Install, Installer, Object};
 
 const MOST_CHARTS: usize = 16;
@@ -35,18 +35,13 @@ pub(crate) fn add_unrendered(files: &BTreeMap<String, String>, install: &mut Ins
         count += 1;
         match Chart::new(folder, own) {
             _ if count > MOST_CHARTS => {
-                install.add_gap(past_a_limit(format!("only the first {MOST_CHARTS} charts were read")))
+                install.add_gap(Gap::limit(format!("only the first {MOST_CHARTS} charts were read")))
             }
             Ok(chart) => add(chart.within(budget.clone()), install),
-            Err(error) => install.add_gap(format!("skipped {error}")),
+            Err(error) => install.add_gap(Gap::new(GapKind::Invalid, format!("skipped {error}"))),
         }
     }
     consumed
-}
-
-/// Whether a gap is of a chart's file that could not be read at all.
-pub(crate) fn is_skipped_file(gap: &str) -> bool {
-    gap.starts_with("skipped ")
 }
 
 /// A chart at the root may have Terraform or manifests beside it.
@@ -84,19 +79,25 @@ fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String
     let templates = Templates::new(chart);
     let run = templates.run(&templates.library.rendered(), &|_| json!({}));
     if run.is_cut_short {
-        install.add_gap(past_a_limit(format!("the templates of {} take too many steps to render here", chart.name())));
+        install.add_gap(Gap::limit(format!("the templates of {} take too many steps to render here", chart.name())));
         return Default::default();
     }
     templates.budget.spend(run.size());
     for file in templates.library.files.iter().filter(|file| file.is_unreadable()) {
-        install.add_gap(format!("skipped {}, which could not be parsed", chart.file_of(&file.name)));
+        install.add_gap(Gap::new(
+            GapKind::Invalid,
+            format!("skipped {}, which could not be parsed", chart.file_of(&file.name)),
+        ));
     }
     let (manifest, incomplete) = estimate::manifest(&run);
     for template in incomplete.iter().chain(run.failures.iter().map(|site| &site.rendering)).collect::<BTreeSet<_>>() {
-        install.add_gap(format!("not all of {} could be rendered without Helm", chart.file_of(template)));
+        install.add_gap(Gap::new(
+            GapKind::Unsupported,
+            format!("not all of {} could be rendered without Helm", chart.file_of(template)),
+        ));
     }
     let mut objects = chart.read_objects(&manifest).unwrap_or_else(|error| {
-        install.add_gap(format!("skipped {error}"));
+        install.add_gap(Gap::new(GapKind::Invalid, format!("skipped {error}")));
         Vec::new()
     });
     for part in templates.parts.iter().flatten() {
@@ -107,12 +108,18 @@ fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String
             let template = format!("{}{}", part.prefix, &path[part.folder.len()..]);
             match chart.read_objects(&format!("# Source: {template}\n{text}")) {
                 Ok(definitions) => objects.extend(definitions),
-                Err(_) => install.add_gap(format!("skipped {}, which is not valid YAML", chart.file_of(&template))),
+                Err(_) => install.add_gap(Gap::new(
+                    GapKind::Invalid,
+                    format!("skipped {}, which is not valid YAML", chart.file_of(&template)),
+                )),
             }
         }
     }
     for name in missing_dependencies(chart, &templates) {
-        install.add_gap(format!("{} needs the chart {name}, which is not among the files", chart.name()));
+        install.add_gap(Gap::new(
+            GapKind::Remote,
+            format!("{} needs the chart {name}, which is not among the files", chart.name()),
+        ));
     }
     (objects, run.outputs.into_iter().map(|(template, _)| template).collect())
 }

@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use super::files::{DocumentId, Files, Place};
 use super::{Outcome, Plan, Resolution, Sources};
+use crate::Identity;
 use crate::object::{Id, Json, json, kinds};
 use crate::report::{Action, Edit, Finding, Fix, value_at};
-use crate::rules::trial::{self, Allowance, Identity};
+use crate::rules::trial::{self, Allowance};
 use crate::rules::{self, Harm};
 use crate::{Install, Object, Settings};
 
@@ -215,7 +216,7 @@ impl<'a> Planner<'a> {
             let own: Vec<&Finding> = jobs().filter(|job| job.install == at).map(|job| &job.finding).collect();
             own.iter().for_each(|finding| _ = allowance.take(finding));
             let after = rules::find(install, self.settings);
-            if after.is_partial {
+            if after.is_incomplete() {
                 return Err("the input is too large to judge in full".to_owned());
             }
             if let Some(left) = after.findings.iter().find(|left| allowance.is_exceeded_by(left)) {

@@ -1,15 +1,18 @@
 //! From the graph to findings. A rule names and explains a knot; it does not search for loops again.
 
+mod awaited;
+mod coverage;
 mod crd_order;
 mod cuts;
 mod depends_on;
 mod drain_block;
+mod failed_build;
 mod failed_root;
 mod foreign_cluster_domain;
 mod hook_order;
 mod knot;
 mod missing_dependency;
-mod names;
+
 mod orphaned_dependent;
 #[cfg(feature = "pictures")]
 pub(crate) mod outline;
@@ -33,12 +36,12 @@ mod wording;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub use names::Rule;
 pub(crate) use remedies::Harm;
 pub use why::{Explanation, why};
 
+use crate::diagnostic::{Gap, Rule};
 use crate::graph::{self, Node, WaitId};
-use crate::report::{Finding, Gap, Report, past_a_limit};
+use crate::report::{Finding, Report};
 use crate::sort::sort_by_key;
 use crate::waits::{self, Model, Scope, View};
 use crate::{Install, Settings};
@@ -47,6 +50,7 @@ use verdict::{Draft, Verdict};
 
 /// The first to recognise a knot explains it.
 const EXPLAINERS: &[fn(&Knot<'_>) -> Option<Verdict>] = &[
+    failed_build::explain,
     missing_dependency::explain,
     foreign_cluster_domain::explain,
     stale_job::explain,
@@ -81,23 +85,25 @@ pub fn analyse(install: &Install, settings: &Settings) -> Report {
     let view = View::new(install, &settings.catalog());
     let (mut drafts, mut gaps) = draft(&view, settings);
     gaps.extend(self_lookup::gaps(&view));
-    let is_partial = !view.is_exhaustive();
-    gaps.extend(
-        is_partial.then(|| past_a_limit("there are too many selectors, webhooks and objects to compare every pair")),
-    );
+    gaps.extend(too_large(&view));
     gaps.extend(verify::verify(&mut drafts, &view, settings));
     let findings = drafts.into_iter().map(|draft| draft.finding).collect();
-    Report { findings, gaps: gaps.into_iter().map(|message| Gap { message }).collect(), is_partial }
+    Report { findings, gaps: gaps.into_iter().collect() }
 }
 
 /// The findings alone, each with its least harmful fix, untried.
 pub(crate) fn find(install: &Install, settings: &Settings) -> Report {
     let view = View::new(install, &settings.catalog());
     let findings = draft(&view, settings).0.into_iter().map(|draft| draft.finding).collect();
-    Report { findings, gaps: Vec::new(), is_partial: !view.is_exhaustive() }
+    Report { findings, gaps: Vec::from_iter(too_large(&view)) }
 }
 
-fn draft(view: &View, settings: &Settings) -> (Vec<Draft>, BTreeSet<String>) {
+fn too_large(view: &View) -> Option<Gap> {
+    (!view.is_exhaustive())
+        .then(|| Gap::limit("there are too many selectors, webhooks and objects to compare every pair"))
+}
+
+fn draft(view: &View, settings: &Settings) -> (Vec<Draft>, BTreeSet<Gap>) {
     let catalog = settings.catalog();
     let model = waits::build(view, settings, &catalog);
     (judge(&model), model.gaps)
@@ -113,6 +119,7 @@ fn judge_counting(model: &Model<'_>, countable: usize) -> Vec<Draft> {
     drafts.extend(self_lookup::check(model));
 
     drafts.retain_mut(|draft| draft.apply_settings(model));
+    coverage::limit_to_what_was_read(model, &mut drafts);
     let order = |finding: &Finding| {
         (std::cmp::Reverse(finding.severity), finding.rule, finding.subject.clone(), finding.message.clone())
     };
@@ -120,7 +127,10 @@ fn judge_counting(model: &Model<'_>, countable: usize) -> Vec<Draft> {
     // Objects of one name in two clusters are two findings.
     let cluster = |draft: &Draft| draft.members.iter().map(|&member| model.view.cluster(member)).max();
     drafts.dedup_by(|a, b| {
-        a.finding.subject == b.finding.subject && a.finding.message == b.finding.message && cluster(a) == cluster(b)
+        a.finding.subject == b.finding.subject
+            && a.finding.message == b.finding.message
+            && cluster(a) == cluster(b)
+            && (a.finding.rule != Rule::FailedBuild || a.finding.chain[0].reason == b.finding.chain[0].reason)
     });
     drafts
 }

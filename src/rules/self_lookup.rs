@@ -1,11 +1,13 @@
 //! `self-lookup`: a Helm `lookup` of what the same release creates, or of anything at all under Argo CD.
 
+use super::awaited;
 use super::remedies::{self, Change, Remedy};
 use super::verdict::{Draft, Verdict};
 use super::wording::short;
 use super::{Rule, crd_order};
 use crate::catalog::Need;
 use crate::chart::lookups::{Harm, Instead, Query, Release, Site, Trouble, starred};
+use crate::diagnostic::{Doubt, DoubtKind, Gap};
 use crate::object::{Id, Json, kinds};
 use crate::report::{Location, Step};
 use crate::waits::{Model, Obj, View};
@@ -31,7 +33,7 @@ pub(super) fn check(model: &Model<'_>) -> Vec<Draft> {
 }
 
 /// What kept lookups from being checked.
-pub(super) fn gaps(view: &View) -> impl Iterator<Item = String> {
+pub(super) fn gaps(view: &View) -> impl Iterator<Item = Gap> {
     view.facts.charts.iter().flat_map(|(_, chart)| chart.gaps())
 }
 
@@ -88,9 +90,10 @@ impl Case<'_> {
         };
         let mut verdict =
             Verdict::new(Rule::SelfLookup, message).about(self.installer).fixes(self.fixes(trouble, target));
-        if let Some(why) = self.why_only_a_warning(trouble) {
-            verdict = verdict.at_most(Severity::Warning).note(why);
-        }
+        verdict = self.weighed(verdict, trouble).awaiting(match target {
+            Some(target) => awaited::of_object(&view[target].id),
+            None => starred(&awaited::of_name(&trouble.query.kind, &trouble.query.namespace, &trouble.query.name)),
+        });
 
         let step = |reason: String, location| Step {
             waiter: view[self.installer].to_string(),
@@ -176,24 +179,37 @@ impl Case<'_> {
         }
     }
 
-    fn why_only_a_warning(&self, trouble: &Trouble) -> Option<&'static str> {
+    /// Lowers the verdict to a warning where the harm is mild or unproven.
+    fn weighed(&self, verdict: Verdict, trouble: &Trouble) -> Verdict {
         let is_outside = trouble.target.is_none() && !matches!(trouble.harm, Harm::Fails(_));
-        Some(match trouble.harm {
+        let mild = |verdict: Verdict, why: &str| verdict.at_most(Severity::Warning).note(why);
+        let unproven = |verdict: Verdict, kind, why| verdict.doubted(&Doubt::new(kind, why));
+        match trouble.harm {
             Harm::Renders { instead: Instead::Generated, .. } => {
-                "the sync succeeds, but what holds the old value is left behind"
+                mild(verdict, "the sync succeeds, but what holds the old value is left behind")
             }
-            _ if self.is_offline && is_outside => "unproven: the chart may be meant to work with a blank there",
+            _ if self.is_offline && is_outside => {
+                unproven(verdict, DoubtKind::Intent, "the chart may be meant to work with a blank there")
+            }
             Harm::Fails(_) | Harm::Renders { .. } | Harm::Omits { .. }
                 if !self.is_offline && !trouble.query.is_resolved() =>
             {
-                "unproven: the name that is looked up is not known"
+                unproven(verdict, DoubtKind::Unevaluated, "the name that is looked up is not known")
             }
-            Harm::Omits { .. } if !trouble.is_certain => "unproven: the chart may be meant to add it on an upgrade",
-            _ if !trouble.is_certain => "unproven: it hangs on something that only the cluster knows",
-            _ if self.model.view.facts.request.is_some() => "an upgrade right after the install finds the object",
-            _ if self.is_installed() => "the release is installed already, and an upgrade finds the object",
-            _ => return None,
-        })
+            Harm::Omits { .. } if !trouble.is_certain => {
+                unproven(verdict, DoubtKind::Intent, "the chart may be meant to add it on an upgrade")
+            }
+            _ if !trouble.is_certain => {
+                unproven(verdict, DoubtKind::Runtime, "it hangs on something that only the cluster knows")
+            }
+            _ if self.model.view.facts.request.is_some() => {
+                mild(verdict, "an upgrade right after the install finds the object")
+            }
+            _ if self.is_installed() => {
+                mild(verdict, "the release is installed already, and an upgrade finds the object")
+            }
+            _ => verdict,
+        }
     }
 
     fn fixes(&self, trouble: &Trouble, target: Option<Obj>) -> Vec<Remedy> {

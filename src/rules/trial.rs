@@ -2,24 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::report::{Finding, Subject};
-use crate::{Rule, Severity};
-
-/// What stays the same of a finding while other things change.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Identity {
-    rule: Rule,
-    members: Vec<Subject>,
-    /// One object can have several dead ends.
-    dead_end: Option<String>,
-}
-
-impl Identity {
-    pub fn of(finding: &Finding) -> Self {
-        let dead_end = if let [only] = &finding.chain[..] { Some(only.waits_for.clone()) } else { None };
-        Self { rule: finding.rule, members: finding.members.clone(), dead_end }
-    }
-}
+use crate::Severity;
+use crate::report::{Finding, Identity};
 
 /// The errors and warnings that may be there. Notes do not count.
 #[derive(Clone)]

@@ -6,6 +6,7 @@ use super::knot::{Knot, Link};
 use super::remedies::Remedy;
 use super::{Rule, cuts, wording};
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::Node;
 use crate::object::Object;
 use crate::report::{Finding, Step, Subject};
@@ -15,6 +16,7 @@ use crate::{Scenario, Severity};
 
 const IGNORE: &str = "waitknot.dev/ignore";
 const MOST_REMEDIES: usize = 12;
+const INFERRED: &Doubt = &Doubt::new(DoubtKind::Inferred, "one wait is inferred from a command or a setting");
 
 /// A rule's part of a finding.
 pub(super) struct Verdict {
@@ -22,6 +24,8 @@ pub(super) struct Verdict {
     message: String,
     remedies: Vec<Remedy>,
     notes: Vec<String>,
+    doubts: Vec<Doubt>,
+    awaited: Option<String>,
     ceiling: Severity,
     subject: Option<Obj>,
     scenario: Option<Scenario>,
@@ -36,6 +40,8 @@ impl Verdict {
             message,
             remedies: Vec::new(),
             notes: Vec::new(),
+            doubts: Vec::new(),
+            awaited: None,
             ceiling: Severity::Error,
             subject: None,
             scenario: None,
@@ -52,6 +58,20 @@ impl Verdict {
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
+    }
+
+    /// It is a warning at most, and says why.
+    pub fn doubted(mut self, doubt: &Doubt) -> Self {
+        if !self.doubts.contains(doubt) {
+            self.notes.push(format!("unproven: {}", doubt.reason));
+            self.doubts.push(doubt.clone());
+        }
+        Self { ceiling: self.ceiling.min(Severity::Warning), ..self }
+    }
+
+    /// What its one wait is for, as [`super::awaited`] spells it.
+    pub fn awaiting(self, awaited: String) -> Self {
+        Self { awaited: Some(awaited), ..self }
     }
 
     pub fn at_most(self, ceiling: Severity) -> Self {
@@ -104,6 +124,7 @@ impl Draft {
         let mut seen = BTreeSet::new();
         verdict.remedies.retain(|remedy| seen.insert(remedy.description.clone()));
         verdict.remedies.truncate(MOST_REMEDIES);
+        let awaited = if chain.len() == 1 { verdict.awaited } else { None };
         let finding = Finding {
             rule: verdict.rule,
             severity: verdict.ceiling,
@@ -116,6 +137,8 @@ impl Draft {
             members: members.iter().map(|&member| Subject::from(&*view[member].id)).collect(),
             held_up: 0,
             notes: verdict.notes,
+            doubts: verdict.doubts,
+            awaited,
             fixes: verdict.remedies.iter().take(1).map(Remedy::summary).collect(),
             assumes_absent: Vec::new(),
         };
@@ -150,7 +173,11 @@ impl Draft {
         verdict.ceiling = verdict.ceiling.min(if is_proven { Severity::Error } else { Severity::Warning });
         verdict.subject = verdict.subject.or(model.object_of(knot.chain[0].waiter));
         verdict.remedies.extend(cuts::for_knot(knot));
-        verdict.notes.extend(caveats(knot, is_proven));
+        if !is_proven {
+            verdict = knot.chain.iter().filter_map(doubt).fold(verdict, Verdict::doubted);
+        }
+        verdict.notes.extend(assumptions(knot));
+        verdict = verdict.awaiting(super::awaited::of_link(model, &knot.chain[0]));
 
         let chain = knot.chain.iter().map(|link| wording::step(model, link)).collect();
         let mut draft = Self::new(model, verdict, chain, knot.members.clone(), scenario);
@@ -185,19 +212,14 @@ fn assumed_absent(knot: &Knot<'_>) -> Vec<Need> {
     needs.filter(|_| knot.scope == Scope::LIVE).collect()
 }
 
-/// What the finding assumes, and why it is not an error.
-fn caveats(knot: &Knot<'_>, is_proven: bool) -> Vec<String> {
+/// What the finding assumes.
+fn assumptions(knot: &Knot<'_>) -> Vec<String> {
     let mut notes = Vec::new();
     let mut note = |text: String| {
         if !notes.contains(&text) {
             notes.push(text);
         }
     };
-    for link in knot.chain.iter().filter(|_| !is_proven) {
-        if let Some(doubt) = doubt(link) {
-            note(format!("unproven: {doubt}"));
-        }
-    }
     if knot.scope == Scope::REBUILD {
         note(String::from(match knot.members.iter().any(|&member| knot.model.view[member].stored) {
             true => "it works today, because what these wait for is already there",
@@ -212,7 +234,7 @@ fn caveats(knot: &Knot<'_>, is_proven: bool) -> Vec<String> {
     notes
 }
 
-fn doubt(link: &Link<'_>) -> Option<&'static str> {
+fn doubt(link: &Link<'_>) -> Option<&'static Doubt> {
     let is_guessed = !link.wait.is_proven() || link.need.is_some_and(|shared| !shared.edge.why.is_proven());
-    link.wait.doubt.or(is_guessed.then_some("one wait is inferred from a command or a setting"))
+    link.wait.doubt.or(is_guessed.then_some(INFERRED))
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::remedies::{Harm, Remedy};
 use super::trial::{self, Allowance};
 use super::verdict::Draft;
+use crate::diagnostic::{Gap, GapKind};
 use crate::report::{Finding, Fix};
 use crate::waits::{self, Obj, View};
 use crate::{Install, Object, Rule, Settings, Severity};
@@ -43,7 +44,7 @@ struct Verifier<'a> {
 }
 
 /// Gives each finding its fixes. Returns a gap if the budget ran out before each had one that works.
-pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) -> Option<String> {
+pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) -> Option<Gap> {
     let before = Allowance::of(drafts.iter().map(|draft| &draft.finding));
     // What is not compared counts as met, so a partial analysis would pass any change.
     let budget = if view.is_exhaustive() { BUDGET } else { 0 };
@@ -67,8 +68,8 @@ pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) -> 
         left_out +=
             usize::from(!is_note && draft.finding.fixes.first().is_some_and(|fix| !fix.verified && !fix.advice));
     }
-    (left_out > 0)
-        .then(|| format!("verification stopped at try {tries}, with the fixes for {left_out} of the findings untried"))
+    let message = format!("verification stopped at try {tries}, with the fixes for {left_out} of the findings untried");
+    (left_out > 0).then(|| Gap::new(GapKind::UntriedFixes, message))
 }
 
 impl Verifier<'_> {

@@ -4,7 +4,7 @@ use super::knot::Link;
 use crate::catalog::Need;
 use crate::graph::Node;
 use crate::object::{Id, kinds};
-use crate::report::Step;
+use crate::report::{Location, Step};
 use crate::waits::kubernetes::budgets::Covered;
 use crate::waits::kubernetes::rollouts::Exclusive;
 use crate::waits::{self, Cause, Failure, Milestone, Model, Obj, Purpose, Stage};
@@ -27,13 +27,18 @@ pub(super) fn step(model: &Model<'_>, link: &Link<'_>) -> Step {
         reason: sentence(model, link, &waits_for),
         waits_for,
         evidence: link.wait.evidence.max(provider_evidence.unwrap_or(link.wait.evidence)),
-        location: link
-            .wait
-            .origin
-            .as_ref()
-            .map(|(object, field)| model.view[*object].locate(field))
-            .unwrap_or_default(),
+        location: location(model, link),
     }
+}
+
+fn location(model: &Model<'_>, link: &Link<'_>) -> Location {
+    if let Cause::FailedBuild(index) = link.cause() {
+        let written = &model.view.facts.failed_builds[*index].1.location;
+        if written.file.is_some() {
+            return written.clone();
+        }
+    }
+    link.wait.origin.as_ref().map(|(object, field)| model.view[*object].locate(field)).unwrap_or_default()
 }
 
 /// Who or what a milestone is about.
@@ -148,6 +153,9 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         Cause::Failed(Failure::Suspended) => format!("{who} is suspended"),
         Cause::Failed(Failure::Stalled(reason) | Failure::Failing(reason)) => format!("{who} reports {reason}"),
         Cause::Failed(Failure::NoReadyPod) => format!("{who} has no ready pod"),
+        Cause::FailedBuild(index) => {
+            format!("{who} fails to build: {}", model.view.facts.failed_builds[*index].1.cause)
+        }
         Cause::JobChanged => format!("{who} differs from the Job of that name in the cluster"),
         Cause::JobFailed => format!("{who} has failed, and a failed Job is not run again"),
         Cause::JobExpired => format!("{who} blocks until {other} has completed, and that Job is deleted once it has"),

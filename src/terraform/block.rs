@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::order::{Order, Symbol};
 use super::{manifest, release, value};
 use crate::Install;
+use crate::diagnostic::Gap;
 use crate::object::{Id, Object};
-use crate::report::past_a_limit;
 use crate::waits::terraform::{DATA, HELM_RELEASE, MODULE, PLAN, RESOURCE};
 
 #[derive(Clone)]
@@ -127,11 +127,11 @@ impl Apply<'_> {
         }
         install.extend([plan]);
         if self.order.is_exhausted() {
-            install.add_gap(past_a_limit(format!("{} has too many references to follow them all", self.name)));
+            install.add_gap(Gap::limit(format!("{} has too many references to follow them all", self.name)));
         }
     }
 
-    fn stand_in(&self, block: &Block, names: &Names<'_>, plan: &str, gaps: &mut Vec<String>) -> Object {
+    fn stand_in(&self, block: &Block, names: &Names<'_>, plan: &str, gaps: &mut Vec<Gap>) -> Object {
         let ends = |references: &[Reference]| -> Vec<Value> {
             let all = references.iter().map(|reference| {
                 let ends = self.order.follow(&reference.symbols);

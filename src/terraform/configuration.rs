@@ -12,6 +12,7 @@ use super::order::{self, Order, Symbol, static_names};
 use super::scope::{Evaluator, Instance, Scope, block_name};
 use super::source::{Declaration, File};
 use super::{manifest, value};
+use crate::diagnostic::{Gap, GapKind};
 
 /// Arguments that are Terraform's own, not the provider's or the module's.
 const META: [&str; 9] =
@@ -29,7 +30,10 @@ pub(super) fn read(evaluator: &mut Evaluator<'_>, root: Rc<Scope>) -> (Vec<Block
             for instance in evaluator.instances_of(&scope, name) {
                 let is_uncertain = is_uncertain || instance.is_uncertain;
                 if instance.is_uncertain && matters(&whole) {
-                    evaluator.gaps.insert(format!("the count or for_each of {} is not known", whole.address));
+                    evaluator.gaps.insert(Gap::new(
+                        GapKind::Unresolved,
+                        format!("the count or for_each of {} is not known", whole.address),
+                    ));
                 }
                 if let Some(called) = instance.called() {
                     scopes.push((called, is_uncertain));

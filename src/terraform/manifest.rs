@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::block::Block;
 use super::functions::documents;
 use super::value::{OPEN, as_bool, holds_unknown, is_unknown, known_text};
+use crate::diagnostic::{Gap, GapKind};
 use crate::object::{Json, Object};
 use crate::waits::terraform::{HELM_RELEASE, KUBECTL_MANIFEST};
 
@@ -88,7 +89,7 @@ pub(super) fn is_repeated_block(name: &str) -> bool {
     PLURALS.contains(&name) || LISTS.contains(&name) || name.starts_with("set")
 }
 
-pub(super) fn of(block: &Block, gaps: &mut Vec<String>) -> Option<Object> {
+pub(super) fn of(block: &Block, gaps: &mut Vec<Gap>) -> Option<Object> {
     let arguments = &block.arguments;
     let mut converter =
         Converter { block, lines: block.lines.get("").map(|&line| (String::new(), line)).into_iter().collect() };
@@ -119,7 +120,7 @@ pub(super) fn of(block: &Block, gaps: &mut Vec<String>) -> Option<Object> {
         Object::new(json)
     });
     let Some(object) = object.flatten() else {
-        gaps.push(format!("the manifest of {} is not known", block.address));
+        gaps.push(Gap::new(GapKind::Unresolved, format!("the manifest of {} is not known", block.address)));
         return None;
     };
     let lines = converter.lines.iter().map(|(field, line)| (field.as_str(), *line));

@@ -26,10 +26,9 @@ use serde_json::{Value, json};
 
 pub use paths::is_module_file;
 pub(crate) use redact::redact;
-pub(crate) use source::is_missing_module;
 
+use crate::diagnostic::Gap;
 use crate::object::{Id, Json, Object};
-use crate::report::past_a_limit;
 use crate::waits::terraform::JUJU_STATUS;
 use crate::{Error, Install};
 use block::Apply;
@@ -73,7 +72,7 @@ pub fn add_modules(
         let (blocks, order) = configuration::read(&mut evaluator, root);
         Apply { name, is_apart: roots.len() > 1, is_planned: false, blocks, order }.add_to(install);
         if evaluator.is_exhausted() || evaluator.is_crowded() || evaluator.has_left_out_instances {
-            install.add_gap(past_a_limit(format!("{name} is too large to evaluate in full")));
+            install.add_gap(Gap::limit(format!("{name} is too large to evaluate in full")));
         }
         loader.gaps.extend(evaluator.gaps);
         Ok(())

@@ -9,6 +9,7 @@ use super::configuration::script;
 use super::manifest::is_repeated_block;
 use super::order::{Order, Symbol};
 use super::value::{label_of, unknown};
+use crate::diagnostic::{Gap, GapKind};
 use crate::object::Json;
 
 pub(super) struct Reader<'p> {
@@ -20,7 +21,7 @@ pub(super) struct Reader<'p> {
     modules: BTreeMap<String, BTreeSet<String>>,
     pub blocks: Vec<Block>,
     pub order: Order,
-    pub gaps: BTreeSet<String>,
+    pub gaps: BTreeSet<Gap>,
 }
 
 pub(super) fn read<'p>(plan: &'p Value, file: &'p str) -> Reader<'p> {
@@ -122,8 +123,10 @@ impl Reader<'_> {
             let written = ["command", "inline"].map(|name| &provisioner["expressions"][name]);
             let command = written.iter().find_map(|expression| script(&expression["constant_value"]));
             if command.is_none() && written.iter().any(|expression| !expression.is_null()) {
-                self.gaps
-                    .insert(format!("a plan does not hold the command that {} runs: check the folder", block.address));
+                self.gaps.insert(Gap::new(
+                    GapKind::NotInInput,
+                    format!("a plan does not hold the command that {} runs: check the folder", block.address),
+                ));
             }
             block.provisioners.push(command);
         }
@@ -157,8 +160,10 @@ impl Reader<'_> {
                     && position > 0
                     && references[position - 1].starts_with(reference);
                 if reference.first() == Some(&"local") {
-                    self.gaps
-                        .insert("a plan does not show the order that passes through locals: check the folder".into());
+                    self.gaps.insert(Gap::new(
+                        GapKind::NotInInput,
+                        "a plan does not show the order that passes through locals: check the folder",
+                    ));
                 }
                 symbols.extend(Symbol::named(prefix, reference).filter(|_| !is_prefix));
             }

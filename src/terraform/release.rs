@@ -5,13 +5,14 @@ use serde_json::{Value, json};
 use super::block::Block;
 use super::functions::documents;
 use super::value::{is_closed, is_unknown, known_text};
+use crate::diagnostic::{Gap, GapKind};
 use crate::object::Json;
 
 /// No chart nests its values deeper.
 const MAX_PATH: usize = 32;
 
 /// Adds what the waits need to the release's stand-in.
-pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<String>) {
+pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<Gap>) {
     let arguments = &block.arguments;
     let (mut values, mut has_unseen) = (json!({}), false);
     let mut list = |name| {
@@ -43,7 +44,7 @@ pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<String>) 
     }
     let chart = known_text(&arguments["chart"]);
     if chart.is_none() {
-        gaps.push(format!("the chart of {} is not known", block.address));
+        gaps.push(Gap::new(GapKind::Unresolved, format!("the chart of {} is not known", block.address)));
     }
     let mut unknown_paths = Vec::new();
     find_unknown(&values, "", &mut unknown_paths);

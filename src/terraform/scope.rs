@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use super::source::{Declaration, Module};
 use super::value::{self, OPEN, known_text, unknown};
 use super::{Files, variables};
+use crate::diagnostic::Gap;
 
 /// How much evaluating may cost in all, in expressions and copied values. Past it, everything is unknown.
 const FUEL: usize = 3_000_000;
@@ -77,7 +78,7 @@ pub(super) struct Evaluator<'f> {
     /// `None` once only arguments that never need a file are left.
     pub files: Option<&'f dyn Files>,
     pub root: String,
-    pub gaps: BTreeSet<String>,
+    pub gaps: BTreeSet<Gap>,
     pub depth: usize,
     pub has_left_out_instances: bool,
     given: BTreeMap<String, Value>,

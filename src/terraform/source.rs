@@ -11,6 +11,7 @@ use super::Files;
 use super::chains::{self, MAX_NESTED_CHAINS};
 use super::paths::{self, join};
 use crate::Error;
+use crate::diagnostic::{Gap, GapKind};
 use crate::object::Json;
 
 const MAX_MODULE_DEPTH: usize = 32;
@@ -184,16 +185,11 @@ fn merge(body: &mut Body, overrides: Body) {
     body.extend(overrides);
 }
 
-/// Whether a gap says that a whole module was not read.
-pub(crate) fn is_missing_module(gap: &str) -> bool {
-    gap.contains(NOT_FOUND) || gap.contains(NOT_DOWNLOADED)
-}
-
 /// Reads each folder once.
 pub(super) struct Loader<'f> {
     files: &'f dyn Files,
     sources: HashMap<String, Rc<Source>>,
-    pub gaps: BTreeSet<String>,
+    pub gaps: BTreeSet<Gap>,
 }
 
 /// The way from a root module to the one that is being loaded.
@@ -264,10 +260,13 @@ impl<'f> Loader<'f> {
         let Some(folder) =
             folder.filter(|folder| self.files.list(folder).iter().any(|name| paths::is_module_file(name)))
         else {
-            self.gaps.insert(match path {
-                Some(path) => format!("{whole} {NOT_FOUND} {path}"),
-                None => format!("{whole} {NOT_DOWNLOADED}"),
-            });
+            self.gaps.insert(Gap::new(
+                GapKind::MissingModule,
+                match path {
+                    Some(path) => format!("{whole} {NOT_FOUND} {path}"),
+                    None => format!("{whole} {NOT_DOWNLOADED}"),
+                },
+            ));
             return Ok(None);
         };
         descent.modules += 1;
@@ -303,7 +302,10 @@ impl<'f> Loader<'f> {
         for name in names {
             let path = join(folder, name);
             if name.ends_with(".json") {
-                self.gaps.insert(format!("{path} was not read: for Terraform's JSON syntax, check the plan"));
+                self.gaps.insert(Gap::new(
+                    GapKind::Unsupported,
+                    format!("{path} was not read: for Terraform's JSON syntax, check the plan"),
+                ));
                 continue;
             }
             let (body, text) = parse(&read_text(self.files, &path)?, &path)?;

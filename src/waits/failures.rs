@@ -4,9 +4,13 @@ use super::live;
 use super::model::Model;
 use super::view::{Obj, View};
 use super::wait::{Cause, Scope, Step, Wait};
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::object::{Json, Object, kinds};
 
-const MAY_RECOVER: &str = "it may recover, or be resumed";
+const MAY_RECOVER: &Doubt = &Doubt::new(DoubtKind::Runtime, "it may recover, or be resumed");
+
+const MAY_BE_OURS: &Doubt = &Doubt::new(DoubtKind::Unread, "something that waitknot could not read may be the cause");
+const IS_SUSPENDED: &Doubt = &Doubt::new(DoubtKind::Intent, "it is suspended, so nothing builds it for now");
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Failure {
@@ -72,4 +76,23 @@ fn failure(view: &View, position: Obj) -> Option<Failure> {
 fn wants_pods(workload: &Object) -> bool {
     let has_status = workload.int("status.observedGeneration").is_some();
     has_status && workload.int("status.desiredNumberScheduled").unwrap_or(workload.replicas()) > 0
+}
+
+/// An installer whose source cannot be built never applies anything.
+pub(super) fn add_failed_builds(model: &mut Model<'_>) {
+    let view = model.view;
+    for (index, (id, failure)) in view.facts.failed_builds.iter().enumerate() {
+        for installer in view.given_as(id) {
+            let doubt = match view[installer].flag("spec.suspend") {
+                true => Some(IS_SUSPENDED),
+                false => (!failure.is_certain).then_some(MAY_BE_OURS),
+            };
+            let started = model.node(installer, Step::Started);
+            model.wait(
+                started,
+                Vec::new(),
+                Wait::structural(Cause::FailedBuild(index)).at(installer, "").doubted(doubt),
+            );
+        }
+    }
 }

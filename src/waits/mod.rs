@@ -43,6 +43,7 @@ pub(crate) fn build<'a>(view: &'a View, settings: &'a Settings, catalog: &'a Cat
     kubernetes::rollouts::add(&mut model);
     teardown::add(&mut model);
     failures::add(&mut model);
+    failures::add_failed_builds(&mut model);
     model.resolve_needs();
     kubernetes::webhooks::add_waits(&mut model);
     model.done = live::reached(&model);

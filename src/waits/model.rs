@@ -7,6 +7,7 @@ use super::kubernetes::webhooks::{Race, Webhook};
 use super::view::{Cluster, LOCAL, Obj, View};
 use super::wait::{Cause, Milestone, Scope, Stage, Step, Wait};
 use crate::catalog::{Catalog, Component, Entry, Need};
+use crate::diagnostic::{Gap, GapKind};
 use crate::graph::{Graph, Node, Solution};
 use crate::object::json::is_unresolved;
 use crate::object::pod::Pod;
@@ -21,7 +22,7 @@ pub(crate) struct Model<'a> {
     pub milestones: Vec<Milestone>,
     /// For each milestone, whether it is reached in the cluster as it is.
     pub done: Vec<bool>,
-    pub gaps: BTreeSet<String>,
+    pub gaps: BTreeSet<Gap>,
     /// The workloads that the catalog says the releases hold.
     pub parts: Vec<&'a Component>,
     /// Those that fail closed.
@@ -176,10 +177,10 @@ impl<'a> Model<'a> {
         self.given.insert((cluster, need));
     }
 
-    pub(super) fn gap(&mut self, message: impl FnOnce() -> String) {
+    pub(super) fn gap(&mut self, kind: GapKind, message: impl FnOnce() -> String) {
         // Admission replies say nothing of ordinary gaps.
         if self.view.facts.request.is_none() {
-            self.gaps.insert(message());
+            self.gaps.insert(Gap::new(kind, message()));
         }
     }
 
@@ -245,9 +246,13 @@ impl<'a> Model<'a> {
 
     fn note_absence(&mut self, need: &Need) {
         match need {
-            Need::Object(id) if is_unresolved(&id.name) => self.gap(|| format!("the name of {id} is not resolved")),
+            Need::Object(id) if is_unresolved(&id.name) => {
+                self.gap(GapKind::Unresolved, || format!("the name of {id} is not resolved"))
+            }
             Need::Object(id) if !id.is_any(&[kinds::SECRET, kinds::CONFIG_MAP, kinds::SERVICE_ACCOUNT]) => {}
-            Need::Object(_) | Need::Crd { .. } => self.gap(|| format!("nothing in view creates {need}")),
+            Need::Object(_) | Need::Crd { .. } => {
+                self.gap(GapKind::NotInInput, || format!("nothing in view creates {need}"))
+            }
             _ => {}
         }
     }

@@ -11,7 +11,7 @@ use crate::object::json::is_unresolved;
 use crate::object::kinds::{self, Kind};
 use crate::object::pod::Pod;
 use crate::object::selector::{self, Demand};
-use crate::object::{Json, Object};
+use crate::object::{Id, Json, Object};
 
 #[derive(Default)]
 pub(super) struct Indexes {
@@ -43,6 +43,12 @@ impl View {
         let index = self.indexes.names.get_or_init(|| self.all().map(entry).collect());
         let of_kind = self.of_kind(kind);
         index.find(key((kind, name))).filter(move |at| of_kind.contains(at) && self[*at].name() == name)
+    }
+
+    /// The objects that had this id in the input, where it may have lacked its namespace.
+    pub fn given_as<'v>(&'v self, id: &'v Id) -> impl Iterator<Item = Obj> + use<'v> {
+        let is_placed_alike = move |at: &Obj| id.namespace.is_empty() || self[*at].namespace() == id.namespace;
+        self.namesakes(id.kind(), &id.name).filter(is_placed_alike)
     }
 
     /// Among these are the workloads of a namespace whose pods may meet the demands. Empty if they are too many.

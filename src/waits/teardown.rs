@@ -5,10 +5,13 @@ use super::view::Obj;
 use super::wait::{Cause, Purpose, Scope, Step, Wait};
 use crate::Evidence;
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::object::{Json, Object, kinds};
 
-const MAY_RUN_ELSEWHERE: &str =
-    "the controller may run under an image that the catalog does not know, or outside the cluster";
+const MAY_RUN_ELSEWHERE: &Doubt = &Doubt::new(
+    DoubtKind::Unread,
+    "the controller may run under an image that the catalog does not know, or outside the cluster",
+);
 
 /// Runs once every provider is known.
 pub(super) fn add(model: &mut Model<'_>) {

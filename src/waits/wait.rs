@@ -8,6 +8,7 @@ use super::kubernetes::rollouts::Exclusive;
 use super::view::{Cluster, Obj};
 use crate::Evidence;
 use crate::catalog::Need;
+use crate::diagnostic::Doubt;
 use crate::object::Id;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -184,6 +185,8 @@ pub(crate) enum Cause {
     /// No controller is left to remove its finalizers.
     ControllerGone,
     Failed(Failure),
+    /// The failure at this index of the input's.
+    FailedBuild(usize),
     AllowsNoEviction(Covered),
     /// `fix` is the annotation, and its value, that makes the proxy a native sidecar.
     SidecarStays {
@@ -207,7 +210,7 @@ pub(crate) struct Wait {
     pub cause: Cause,
     pub evidence: Evidence,
     /// Why it may not hold. A knot that needs it is a warning at most.
-    pub doubt: Option<&'static str>,
+    pub doubt: Option<&'static Doubt>,
     pub scope: Scope,
     /// The object and the field that it came from.
     pub origin: Option<(Obj, String)>,
@@ -236,7 +239,7 @@ impl Wait {
         Self { scope, ..self }
     }
 
-    pub fn doubted(self, doubt: Option<&'static str>) -> Self {
+    pub fn doubted(self, doubt: Option<&'static Doubt>) -> Self {
         Self { doubt: self.doubt.or(doubt), ..self }
     }
 

@@ -82,14 +82,14 @@ fn thousands_of_webhooks_are_each_matched_against_their_own_requests() {
     let own = "namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [x]}]}";
     let report = report(healthy.chain(webhook("x", "pods", own)));
     let messages: Vec<&str> = report.findings.iter().map(|finding| &*finding.message).collect();
-    assert!(!report.is_partial() && messages.len() == 1 && messages[0].contains("x.example.org"), "{messages:?}");
+    assert!(!report.is_incomplete() && messages.len() == 1 && messages[0].contains("x.example.org"), "{messages:?}");
 }
 
 #[test]
 fn thousands_of_services_in_one_namespace_find_their_own_pods() {
     let waiter = "initContainers: [{command: [sh, -c, 'until nc -z s-EARLIER 80; do sleep 1; done']}]";
     let report = report(copies(8_000, &[service("s-NUMBER"), workload("Deployment", "s-NUMBER", waiter)]));
-    assert!(!report.is_partial());
+    assert!(!report.is_incomplete());
     assert_eq!(report.findings.iter().map(|finding| finding.members.len()).collect::<Vec<_>>(), [16_000]);
 }
 
@@ -111,5 +111,5 @@ fn webhooks_that_all_match_everything_end_in_a_partial_report() {
     let [mut configuration, service, backend] = webhook("guard", "pods", "");
     configuration["webhooks"] = vec![configuration["webhooks"][0].clone(); 1_500].into();
     let pods = copies(1_500, &[workload("Deployment", "app-NUMBER", "")]);
-    assert!(report(pods.chain([configuration, service, backend])).is_partial());
+    assert!(report(pods.chain([configuration, service, backend])).is_incomplete());
 }

@@ -30,7 +30,7 @@ pub fn analyse(files: &Files, draws_everything: bool) -> Result<Value, waitknot:
     Ok(json!({
         "objects": install.objects().len(),
         "unread": unread,
-        "isPartial": report.is_partial(),
+        "isPartial": report.is_incomplete(),
         "findings": report.findings,
         "gaps": report.gaps,
         "patch": patch(files, &install, &settings, &report.findings),

@@ -120,7 +120,7 @@ fn draw<'l>(args: &Args, settings: &Settings, clusters: &[&'l Loaded]) -> Result
         match args.focus.iter().zip(&found).find(|(_, found)| !found.get()) {
             Some((target, _)) => missing = missing.or(Some(target)),
             None => {
-                if report.is_partial() {
+                if report.is_incomplete() {
                     output::complain("note", "the input is too large to judge in full, so waits may be missing");
                 }
                 return Ok((one, picture));

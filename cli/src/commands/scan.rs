@@ -64,7 +64,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     } else {
         print_against(&report, &known, &coverage, &args.presentation)?;
     }
-    outcome(&report, &known, args.fail_on, report.is_partial())
+    outcome(&report, &known, args.fail_on, report.is_incomplete())
 }
 
 /// The commands name the kubeconfig and the context that the scan was given, so that they reach the same cluster.

@@ -1,13 +1,13 @@
 //! Findings as SARIF 2.1.0, for code scanning and editors.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 use waitknot::text::plain;
-use waitknot::{Finding, Gap, Rule, Severity, Step, Subject};
+use waitknot::{Finding, Gap, Identity, Rule, Severity, Step, Subject};
 
 use super::place::{Checkout, Place};
 use super::report::Judged;
@@ -118,11 +118,8 @@ fn message(text: &str) -> Value {
 
 /// The same when lines move, files are renamed, the wording changes or more gets stuck behind the knot.
 fn fingerprint(finding: &Finding, checkout: &Checkout) -> String {
-    let members: BTreeSet<&Subject> = finding.members.iter().collect();
-    // One object may have several dead ends, each known by what it waits for.
-    let dead_end = if let [only] = &finding.chain[..] { Some(&only.waits_for) } else { None };
     let cluster = finding.cluster.as_deref().map(|cluster| checkout.path(cluster).0);
-    let identity = json!([finding.rule, cluster, members, dead_end]).to_string();
+    let identity = Identity::of(finding).fingerprint_text(cluster.as_deref());
     let hash = digest(&SHA256, identity.as_bytes());
     hash.as_ref()[..FINGERPRINT_BYTES].iter().map(|byte| format!("{byte:02x}")).collect()
 }

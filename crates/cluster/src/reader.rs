@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, stream};
 use kube::Client;
-use waitknot::{Install, Object, Settings};
+use waitknot::{Gap, GapKind, Install, Object, Settings};
 
 use super::api::{self, Detail, Failure, Resource};
 use super::helm;
@@ -45,7 +45,7 @@ pub async fn read(
     } else if !records.is_empty() {
         let gap =
             "Helm's release Secrets were not read, so hooks and templates are unknown; --helm-releases reads them";
-        reader.install.add_gap(gap.into());
+        reader.install.add_gap(Gap::new(GapKind::NotInInput, gap));
     }
     Ok(reader.install)
 }
@@ -79,7 +79,10 @@ impl Reader<'_> {
             }
         }
         if !absent.is_empty() {
-            self.install.add_gap(format!("the cluster does not serve {}", Vec::from_iter(absent).join(", ")));
+            self.install.add_gap(Gap::new(
+                GapKind::NotInInput,
+                format!("the cluster does not serve {}", Vec::from_iter(absent).join(", ")),
+            ));
         }
         Ok(())
     }
@@ -143,7 +146,10 @@ impl Reader<'_> {
                     self.objects.extend(Object::new(json));
                 }
                 Err(Failure::NotFound) => {}
-                Err(why) => self.install.add_gap(format!("ConfigMap {namespace}/{name} could not be read: {why}")),
+                Err(why) => self.install.add_gap(Gap::new(
+                    GapKind::Unreadable,
+                    format!("ConfigMap {namespace}/{name} could not be read: {why}"),
+                )),
             }
         }
         Ok(())
@@ -161,7 +167,7 @@ impl Reader<'_> {
                     Ok(self.install.add_helm_record(&secret)?)
                 });
                 if let Err(why) = added {
-                    self.install.add_gap(format!("{record} could not be read: {why}"));
+                    self.install.add_gap(Gap::new(GapKind::Unreadable, format!("{record} could not be read: {why}")));
                 }
             }
         }
@@ -171,7 +177,7 @@ impl Reader<'_> {
 
 fn unreadable(install: &mut Install, kind: &Kind, why: &str) {
     install.set_unreadable(&kind.group, &kind.name);
-    install.add_gap(format!("{} objects {why}", kind.name));
+    install.add_gap(Gap::new(GapKind::Forbidden, format!("{} objects {why}", kind.name)));
 }
 
 /// The answers in order, unless the connection is lost: half a cluster must not pass for a healthy one.

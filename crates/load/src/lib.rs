@@ -1,7 +1,9 @@
 //! From paths on the command line to installs, one for each cluster.
 
+#![allow(missing_docs)]
+
 pub mod chart;
-mod doubts;
+
 mod encoding;
 pub mod files;
 mod program;
@@ -9,15 +11,15 @@ mod repository;
 pub mod terraform;
 pub mod walk;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use rayon::prelude::*;
-use waitknot::{Explanation, Finding, Install, Object, Report, Settings};
+use waitknot::{Explanation, Gap, GapKind, Install, Object, Report, Settings};
 
-use doubts::Doubts;
 pub use repository::fields::INSTALLERS;
 use repository::{Contents, Part};
 
@@ -57,30 +59,17 @@ pub struct Loaded {
     /// The folder or file that tells it from the others.
     pub name: String,
     pub install: Install,
-    doubts: Doubts,
 }
 
 impl Loaded {
-    /// The findings, none surer than what was read allows.
+    /// Its findings and gaps.
     pub fn analyse(&self, settings: &Settings) -> Report {
-        let mut report = waitknot::analyse(&self.install, settings);
-        self.doubts.apply(&mut report.findings, &self.install);
-        report
+        waitknot::analyse(&self.install, settings)
     }
 
-    /// What holds each of the `wanted` objects, with the same findings as [`Self::analyse`].
+    /// What holds each of the `wanted` objects.
     pub fn why(&self, settings: &Settings, wanted: impl Fn(&Object) -> bool) -> Vec<Explanation> {
-        let mut explanations = waitknot::why(&self.install, settings, wanted);
-        for explanation in &mut explanations {
-            let root = |findings: &[Finding]| findings.first().map(|root| root.message.clone());
-            let before = root(&explanation.findings);
-            self.doubts.apply(&mut explanation.findings, &self.install);
-            if explanation.stuck && root(&explanation.findings) != before {
-                explanation.stuck = false;
-                explanation.chain.truncate(1);
-            }
-        }
-        explanations
+        waitknot::why(&self.install, settings, wanted)
     }
 }
 
@@ -127,7 +116,7 @@ impl Input {
                     );
                 }
                 if objects.is_empty() {
-                    common.add_gap(holds_nothing(path));
+                    common.add_gap(Gap::new(GapKind::Empty, holds_nothing(path)));
                 } else if follows_paths && path.is_file() && path.canonicalize().is_ok() {
                     searched.push(path.clone());
                 } else {
@@ -136,7 +125,7 @@ impl Input {
             }
         }
         if searched.is_empty() {
-            return Ok(vec![Loaded { name: String::new(), install: common, doubts: Doubts::default() }]);
+            return Ok(vec![Loaded { name: String::new(), install: common }]);
         }
         self.assemble(repository::load(&searched, &self.repository)?, common, &searched)
     }
@@ -152,9 +141,9 @@ impl Input {
             progress.inc(1);
             if let Some(fault) = &fault {
                 install = self.empty_install();
-                install.add_gap(format!("skipped {fault}"));
+                install.add_gap(Gap::new(GapKind::Invalid, format!("skipped {fault}")));
             }
-            (Loaded { name: path.display().to_string(), install, doubts: Doubts::default() }, fault)
+            (Loaded { name: path.display().to_string(), install }, fault)
         };
         let charts = charts.par_iter().map(|path| load_alone(path, &|install| self.load_chart(path, install)));
         let modules = terraform_modules.par_iter();
@@ -172,18 +161,20 @@ impl Input {
             if let Some(fault) = faults.first() {
                 bail!("{fault}");
             }
-            searched.iter().for_each(|path| common.add_gap(holds_nothing(path)));
+            searched.iter().for_each(|path| common.add_gap(Gap::new(GapKind::Empty, holds_nothing(path))));
         }
         complain_of(&faults.into_iter().collect());
         if parts.iter().all(|part| part.is_unreached) && (is_empty || !common.objects().is_empty()) {
             parts.push(Part::default());
         }
-        let doubts = Doubts::of(&parts);
-        let clusters = parts.into_iter().zip(doubts).map(|(part, doubts)| self.cluster(part, &common, doubts));
+        let objects = parts.iter().flat_map(|part| &part.objects);
+        let installers = objects.filter(|object| parts.len() > 1 && repository::fields::is_any(object, &INSTALLERS));
+        let everywhere = Arc::new(installers.map(|object| (object.kind().into(), object.name().into())).collect());
+        let clusters = parts.into_iter().map(|part| self.cluster(part, &common, &everywhere));
         Ok(clusters.chain(alone).collect())
     }
 
-    fn cluster(&self, part: Part, common: &Install, doubts: Doubts) -> Loaded {
+    fn cluster(&self, part: Part, common: &Install, everywhere: &Arc<HashSet<(String, String)>>) -> Loaded {
         let mut install = if part.is_unreached { self.empty_install() } else { common.clone() };
         let is_by_hand = part.has_installers || (part.is_unreached && !part.is_overlay);
         if is_by_hand && self.installer.is_none() && install.objects().is_empty() {
@@ -192,11 +183,16 @@ impl Input {
         if part.is_whole {
             install.set_whole();
         }
+        if part.is_unreached {
+            install.set_unreached();
+        }
+        install.set_installers_elsewhere(everywhere.clone());
+        part.unread.iter().for_each(|installer| install.set_unread(installer));
         install.extend(part.objects);
         part.gaps.into_iter().for_each(|gap| install.add_gap(gap));
         part.charts.into_iter().for_each(|(installer, chart)| install.add_chart(&installer, chart));
         part.preinstalled_charts.iter().for_each(|chart| install.add_preinstalled_chart(chart));
-        Loaded { name: part.name, install, doubts }
+        Loaded { name: part.name, install }
     }
 
     fn load_chart(&self, path: &Path, install: &mut Install) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::diagnostic::GapKind;
 use crate::object::{Json, json, kinds, read_values};
 use crate::waits::helm::Run;
 use crate::waits::kubernetes::readiness::Waiting;
@@ -41,7 +42,7 @@ pub(super) fn add(model: &mut Model<'_>, sync: Obj, run: Run, waiting: Waiting) 
         release::add(model, sync, &chart, run, Some(waiting));
     }
     if !has_chart && view.members(sync).is_empty() && application.is(kinds::APPLICATION) {
-        model.gap(|| format!("what {application} deploys was not read"));
+        model.gap(GapKind::Remote, || format!("what {application} deploys was not read"));
     }
 }
 

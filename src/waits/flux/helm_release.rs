@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::Evidence;
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::object::{Json, Object, kinds};
 use crate::waits::helm;
 use crate::waits::kubernetes::readiness::{Waiter, Waiting};
@@ -12,7 +13,8 @@ use crate::waits::software::release::{self, Chart};
 use crate::waits::view::{Obj, View};
 use crate::waits::wait::{Cause, Purpose, Wait};
 
-const RETRIED_AS_UPGRADE: &str = "a failed install is retried as an upgrade, and the upgrade does not wait";
+const RETRIED_AS_UPGRADE: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "a failed install is retried as an upgrade, and the upgrade does not wait");
 
 pub(in crate::waits) fn add(model: &mut Model<'_>, release: Obj) {
     let view = model.view;

@@ -1,5 +1,6 @@
 //! A Kustomization: its prerequisites, its all-or-nothing stages and its health checks.
 
+use crate::diagnostic::GapKind;
 use crate::graph::Node;
 use crate::object::{Json, Object, kinds};
 use crate::waits::kubernetes::readiness::{self, Waiter, Waiting};
@@ -65,7 +66,9 @@ fn add_health_checks(model: &mut Model<'_>, kustomization: Obj, ready: Node) {
         let namespace = check.text("namespace").unwrap_or_default();
         let mut targets = view.named(view.target(kustomization), (group, kind), namespace, name);
         if targets.is_empty() {
-            model.gap(|| format!("{object} checks the health of {kind} {name}, which is not in view"));
+            model.gap(GapKind::NotInInput, || {
+                format!("{object} checks the health of {kind} {name}, which is not in view")
+            });
         }
         targets.retain(|&target| target != kustomization);
         let wait = Wait::declared(Cause::HealthCheck).at(kustomization, format!("spec.healthChecks[{index}]"));

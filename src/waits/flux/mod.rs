@@ -9,13 +9,15 @@ use super::model::Model;
 use super::view::{LOCAL, Obj, View};
 use super::wait::{Cause, Purpose, Step, Wait};
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind, GapKind};
 use crate::graph::Node;
 use crate::object::json::is_unresolved;
 use crate::object::kinds::{self, Kind};
 use crate::object::{Id, Json, Object};
 
-const READY_EXPR: &str = "a readyExpr replaces the Ready test, and is not evaluated";
-const NOT_WHOLE: &str = "the input may not hold everything that the cluster will";
+const READY_EXPR: &Doubt =
+    &Doubt::new(DoubtKind::Unevaluated, "a readyExpr replaces the Ready test, and is not evaluated");
+const NOT_WHOLE: &Doubt = &Doubt::new(DoubtKind::Unread, "the input may not hold everything that the cluster will");
 
 /// The Secret or ConfigMap through which an installer reaches another cluster.
 pub(crate) fn kube_config(installer: &Object) -> Option<(Kind<'static>, &str)> {
@@ -67,13 +69,17 @@ fn depends_on(model: &mut Model<'_>, started: Node, installer: Obj, dependency: 
     if targets.is_empty() {
         let id = Id::new(object.id.kind(), namespace, name);
         if is_unresolved(name) || is_unresolved(namespace) {
-            return model.gap(|| format!("{object} depends on {id}, whose name is not resolved"));
+            return model.gap(GapKind::Unresolved, || format!("{object} depends on {id}, whose name is not resolved"));
         }
         if may_be_placed_later(view, installer, dependency) {
-            return model
-                .gap(|| format!("{object} depends on {id}, and the input does not say where one of them goes"));
+            return model.gap(GapKind::Unresolved, || {
+                format!("{object} depends on {id}, and the input does not say where one of them goes")
+            });
         }
         if view.facts.hides(id.kind()) || (view.facts.request.is_some() && !view.facts.lists(id.kind())) {
+            return;
+        }
+        if may_be_elsewhere(view, &id) {
             return;
         }
         let doubt = (!view.facts.whole || view.cluster(installer) != LOCAL).then_some(NOT_WHOLE);
@@ -87,6 +93,14 @@ fn depends_on(model: &mut Model<'_>, started: Node, installer: Obj, dependency: 
     } else {
         model.wait_for(started, &targets, Step::Ready, wait);
     }
+}
+
+/// A part of a cluster may depend on what another part of the repository has.
+fn may_be_elsewhere(view: &View, target: &Id) -> bool {
+    let facts = &view.facts;
+    !facts.whole
+        && facts.elsewhere.contains(&(target.kind.clone(), target.name.clone()))
+        && (facts.is_unreached || view.namesakes(target.kind(), &target.name).next().is_none())
 }
 
 /// Kustomize may yet give the dependent, or an object of the dependency's name, the namespace that joins them.
@@ -120,7 +134,7 @@ fn waits_for_source(model: &mut Model<'_>, waiter: Node, user: Obj, field: &str)
     let reference = view[user].at(field);
     if let (Some(kind), Some(name), true) = (reference.text("kind"), reference.text("name"), sources.is_empty()) {
         let namespace = reference.text("namespace").unwrap_or(view[user].namespace());
-        model.gap(|| format!("nothing in view creates {kind} {namespace}/{name}"));
+        model.gap(GapKind::NotInInput, || format!("nothing in view creates {kind} {namespace}/{name}"));
     }
     // Whoever applies an entry point by hand applies its source with it, and the tree then takes that over.
     let is_taken_over = |&source: &Obj| view.ancestors(source).any(|ancestor| ancestor == user);

@@ -10,6 +10,7 @@ use super::model::Model;
 use super::view::Obj;
 use super::wait::{Cause, Scope, Stage, Step, Wait};
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind, GapKind};
 use crate::graph::Node;
 use crate::object::json::scalar;
 use crate::object::{Json, Object, annotation_field, kinds};
@@ -17,7 +18,8 @@ use crate::sort::sort_by_key;
 
 pub(crate) const HOOK: &str = "helm.sh/hook";
 pub(crate) const HOOK_WEIGHT: &str = "helm.sh/hook-weight";
-const MAY_NOT_WAIT: &str = "it holds only if Helm waits, as it does with --wait or --atomic and under Flux";
+const MAY_NOT_WAIT: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "it holds only if Helm waits, as it does with --wait or --atomic and under Flux");
 
 /// The milestones of a run of Helm that others attach to.
 #[derive(Clone, Copy)]
@@ -61,7 +63,7 @@ pub(super) fn add_run(model: &mut Model<'_>, release: Obj) {
         model.take_as_given(view.target(release), Need::object(kinds::NAMESPACE, "", namespace));
     }
     if view.facts.charts.iter().all(|(installer, _)| *installer != view[release].id) {
-        model.gap(|| {
+        model.gap(GapKind::NotInInput, || {
             format!("the lookups of {} could not be seen in rendered output; check the chart itself", view[release])
         });
     }

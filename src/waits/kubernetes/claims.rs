@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::Evidence;
 use crate::catalog::Need;
+use crate::diagnostic::GapKind;
 use crate::graph::Node;
 use crate::object::pod::Pod;
 use crate::object::{Json, kinds};
@@ -80,7 +81,9 @@ fn add_consumers(model: &mut Model<'_>, bound: Node, claim: Obj, class: Obj) {
         ["spec.values", "values"].iter().any(|field| texts(view[release].at(field)).any(|text| text == name))
     };
     if pods.is_empty() && !unread.iter().any(names_it) {
-        return model.gap(|| format!("nothing in view mounts {}, which binds only once a pod does", view[claim]));
+        return model.gap(GapKind::NotInInput, || {
+            format!("nothing in view mounts {}, which binds only once a pod does", view[claim])
+        });
     }
     let providers = [
         model.nodes(&pods, Step::PodsCreated),

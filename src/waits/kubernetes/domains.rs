@@ -1,6 +1,7 @@
 //! The cluster's DNS domain, which no standard object holds.
 
 use crate::Settings;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::object::{Json, kinds};
 use crate::waits::view::{LOCAL, View};
 
@@ -8,13 +9,16 @@ use crate::waits::view::{LOCAL, View};
 pub(crate) const COREFILE: (&str, &str) = ("kube-system", "coredns");
 /// Multi-cluster Services are named under it, in every cluster of the set.
 const CLUSTER_SET: &str = "clusterset.local";
-const MAY_BE_REWRITTEN: &str = "the domain was read from a Corefile whose imports or rewrites may serve others";
+const MAY_BE_REWRITTEN: &Doubt = &Doubt::new(
+    DoubtKind::Unevaluated,
+    "the domain was read from a Corefile whose imports or rewrites may serve others",
+);
 
 #[derive(Default)]
 pub(crate) struct Domains<'a> {
     /// Empty when unknown.
     pub known: Vec<String>,
-    pub doubt: Option<&'static str>,
+    pub doubt: Option<&'static Doubt>,
     corefile: &'a str,
 }
 

@@ -4,6 +4,7 @@ use super::domains::ServiceHost;
 use super::{jobs, services};
 use crate::Evidence;
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind, GapKind};
 use crate::graph::Node;
 use crate::object::pod::{Container, Pod};
 use crate::object::script::{self, Mention, Target};
@@ -12,7 +13,8 @@ use crate::waits::model::{Certainty, Model};
 use crate::waits::view::{LOCAL, Obj};
 use crate::waits::wait::{Cause, Purpose, Scope, Step, Wait};
 
-const MAY_BE_ELSEWHERE: &str = "the cluster's domain is not known, so the host may be another cluster's";
+const MAY_BE_ELSEWHERE: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "the cluster's domain is not known, so the host may be another cluster's");
 
 pub(super) fn add(model: &mut Model<'_>, workload: Obj, pod: Pod<'_>, scope: Scope) {
     let view = model.view;
@@ -85,7 +87,7 @@ fn add_host(
                 model.wait(waiter, Vec::new(), wait);
             }
         } else if is_foreign.is_none() {
-            model.gap(|| {
+            model.gap(GapKind::NotInInput, || {
                 "the cluster's domain is not known, so host names went unchecked: set clusterDomain".to_owned()
             });
         }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::domains::ServiceHost;
 use crate::Evidence;
 use crate::catalog::{self, Catalog, Entry};
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::Node;
 use crate::object::pod::Pod;
 use crate::object::script::{self, Target};
@@ -14,8 +15,10 @@ use crate::waits::view::Obj;
 use crate::waits::wait::{Cause, Scope, Step, Wait};
 use crate::waits::{argocd, helm};
 
-const MAY_BE_DELETED_FIRST: &str = "the old Job may be deleted before the new one is applied";
-const MAY_BE_INTENDED: &str = "the operator's new setting is right; it is the Job that must go";
+const MAY_BE_DELETED_FIRST: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "the old Job may be deleted before the new one is applied");
+const MAY_BE_INTENDED: &Doubt =
+    &Doubt::new(DoubtKind::Intent, "the operator's new setting is right; it is the Job that must go");
 
 pub(super) fn add(model: &mut Model<'_>, job: Obj, pod: Pod<'_>) {
     let view = model.view;

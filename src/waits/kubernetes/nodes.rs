@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::Node;
 use crate::object::pod::Pod;
 use crate::object::selector::{Labels, Others};
@@ -18,9 +19,10 @@ pub(crate) const NOT_READY: &str = "node.kubernetes.io/not-ready";
 /// Nodes that rely on a cloud controller carry it until that has looked them up.
 pub(crate) const UNINITIALIZED: &str = "node.cloudprovider.kubernetes.io/uninitialized";
 pub(crate) const HOSTNAME: &str = "kubernetes.io/hostname";
-pub(crate) const IF_NODES_ARE_TAINTED: &str =
-    "it holds if nodes register with that taint, as they do under a cloud controller";
-const NO_PODS_PASSES: &str = "a DaemonSet that fits no node has no pods, and so looks ready";
+pub(crate) const IF_NODES_ARE_TAINTED: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "it holds if nodes register with that taint, as they do under a cloud controller");
+const NO_PODS_PASSES: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "a DaemonSet that fits no node has no pods, and so looks ready");
 const AFFINITY: &str = "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms";
 
 pub(super) fn add(model: &mut Model<'_>, running: Node, workload: Obj, pod: Pod<'_>, scope: Scope) {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::Node;
 use crate::object::{Json, Object, kinds};
 use crate::waits::argocd::health;
@@ -9,11 +10,16 @@ use crate::waits::model::Model;
 use crate::waits::view::Obj;
 use crate::waits::wait::{Step, Wait};
 
-pub(in crate::waits) const WAITERS_DIFFER: &str =
-    "Helm's legacy wait and its kstatus wait differ on one of these objects, and the input does not say which is used";
-const MAY_NOT_WAIT_FOR_JOBS: &str = "it holds only if Helm waits for Jobs, as it does with --wait-for-jobs";
-const STATUS_MAY_BE_LATE: &str = "a custom resource counts as ready until its controller first writes a status";
-const ONE_NODE_PASSES: &str = "Helm's legacy wait lets one unready pod of a DaemonSet pass";
+pub(in crate::waits) const WAITERS_DIFFER: &Doubt = &Doubt::new(
+    DoubtKind::Setting,
+    "Helm's legacy wait and its kstatus wait differ on one of these objects, and the input does not say which is used",
+);
+const MAY_NOT_WAIT_FOR_JOBS: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "it holds only if Helm waits for Jobs, as it does with --wait-for-jobs");
+const STATUS_MAY_BE_LATE: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "a custom resource counts as ready until its controller first writes a status");
+const ONE_NODE_PASSES: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "Helm's legacy wait lets one unready pod of a DaemonSet pass");
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::waits) enum Waiter {
@@ -30,13 +36,13 @@ pub(in crate::waits) struct Waiting {
     pub waiter: Waiter,
     /// Whether for Jobs too, if that is known.
     pub jobs: Option<bool>,
-    pub doubt: Option<&'static str>,
+    pub doubt: Option<&'static Doubt>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Holds {
     No,
-    Maybe(Step, &'static str),
+    Maybe(Step, &'static Doubt),
     Until(Step),
 }
 

@@ -7,13 +7,15 @@ use serde_json::Value;
 use super::readiness::max_unavailable;
 use super::{claims, nodes};
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::object::pod::Pod;
 use crate::object::{Json, kinds};
 use crate::waits::model::Model;
 use crate::waits::view::{Obj, View};
 use crate::waits::wait::{Cause, Scope, Step, Wait};
 
-const DEPENDS_ON_PLACEMENT: &str = "it sticks when the new pod is placed on another node than the old";
+const DEPENDS_ON_PLACEMENT: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "it sticks when the new pod is placed on another node than the old");
 pub(crate) const ANTI_AFFINITY: &str = "affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution";
 
 /// What only one pod can have at a time.

@@ -1,6 +1,7 @@
 //! Services, and what they serve.
 
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::Node;
 use crate::object::pod::Pod;
 use crate::object::selector::demanded_pairs;
@@ -10,9 +11,12 @@ use crate::waits::model::Model;
 use crate::waits::view::{LOCAL, Obj, View};
 use crate::waits::wait::{Cause, Purpose, Scope, Step, Wait};
 
-const MAY_BE_ADOPTED: &str = "a controller may give an Ingress its address without the class";
-const MAY_HAVE_OTHER_PODS: &str = "pods that no Deployment, StatefulSet or DaemonSet runs may still back the Service";
-const MAY_BE_PARTIAL: &str = "the input looks like a whole cluster's Services, but may not be";
+const MAY_BE_ADOPTED: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "a controller may give an Ingress its address without the class");
+const MAY_HAVE_OTHER_PODS: &Doubt =
+    &Doubt::new(DoubtKind::Unread, "pods that no Deployment, StatefulSet or DaemonSet runs may still back the Service");
+const MAY_BE_PARTIAL: &Doubt =
+    &Doubt::new(DoubtKind::Unread, "the input looks like a whole cluster's Services, but may not be");
 
 pub(super) fn add(model: &mut Model<'_>, service: Obj) {
     let object = &model.view[service];

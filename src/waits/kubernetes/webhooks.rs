@@ -8,6 +8,7 @@ pub(crate) use super::requests::Write;
 use super::requests::{Request, Requests};
 use super::services;
 use crate::Evidence;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::Node;
 use crate::object::{Json, kinds, webhook};
 use crate::waits::live;
@@ -15,7 +16,7 @@ use crate::waits::model::Model;
 use crate::waits::view::{Cluster, Obj};
 use crate::waits::wait::{Cause, Scope, Stage, Step, Wait};
 
-const MAY_SERVE_UNELECTED: &str = "a controller may be ready before it is elected";
+const MAY_SERVE_UNELECTED: &Doubt = &Doubt::new(DoubtKind::Runtime, "a controller may be ready before it is elected");
 /// A condition in CEL counts as this many comparisons.
 const CONDITION_COST: usize = 20;
 

@@ -2,6 +2,7 @@
 
 use crate::Evidence;
 use crate::catalog::Need;
+use crate::diagnostic::GapKind;
 use crate::object::{Json, Object, annotation_field, kinds};
 use crate::waits::model::{Certainty, Model};
 use crate::waits::view::Obj;
@@ -54,7 +55,7 @@ fn words(model: &mut Model<'_>, position: Obj, annotation: &str) -> Vec<Need> {
     for word in object.annotation_list(annotation) {
         match word.parse() {
             Ok(need) => needs.push(need),
-            Err(cause) => model.gap(|| format!("{object}: {annotation}: {cause}")),
+            Err(cause) => model.gap(GapKind::Unsupported, || format!("{object}: {annotation}: {cause}")),
         }
     }
     needs

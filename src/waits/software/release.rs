@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::Evidence;
 use crate::catalog::entry::Values;
 use crate::catalog::{self, Component, Entry, Need};
+use crate::diagnostic::{Doubt, DoubtKind, GapKind};
 use crate::graph::Node;
 use crate::object::pod::Pod;
 use crate::object::{Json, kinds};
@@ -16,8 +17,10 @@ use crate::waits::model::{Certainty, Model, all_of};
 use crate::waits::view::{LOCAL, Obj};
 use crate::waits::wait::{Cause, Purpose, Scope, Stage, Step, Wait};
 
-const LEGACY_MAY_PASS: &str = "with the chart's defaults, Helm's legacy wait lets this workload pass unready";
-const MAY_BE_OVERRIDDEN: &str = "values that are not in view could change what the chart holds";
+const LEGACY_MAY_PASS: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "with the chart's defaults, Helm's legacy wait lets this workload pass unready");
+const MAY_BE_OVERRIDDEN: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "values that are not in view could change what the chart holds");
 
 /// A release's chart and values, as far as its installer's object shows them.
 pub(in crate::waits) struct Chart<'c> {
@@ -71,7 +74,7 @@ pub(in crate::waits) fn add(
     let entry = chart.names.iter().find_map(|name| model.catalog.chart(name));
     if members.is_empty() {
         let known = if entry.is_some() { "; only what the catalog says of it was used" } else { "" };
-        model.gap(|| format!("the chart of {} was not read{known}", view[release]));
+        model.gap(GapKind::Remote, || format!("the chart of {} was not read{known}", view[release]));
     }
     let is_it = |name: &String| name == view[release].name() || chart.names.contains(&name.as_str());
     if view.target(release) == LOCAL && view.facts.preinstalled.iter().any(is_it) {
@@ -97,7 +100,9 @@ pub(in crate::waits) fn add(
     for component in &entry.components {
         let Some(certainty) = chart.certainty(entry, &component.when, &component.unless) else { continue };
         if certainty != Certainty::Sure(Evidence::Catalog) {
-            model.gap(|| format!("values of {} that are not in view decide on {}", view[release], component.name));
+            model.gap(GapKind::Unresolved, || {
+                format!("values of {} that are not in view decide on {}", view[release], component.name)
+            });
         }
         let switch = component.when.keys().find_map(|path| chart.find(entry, path));
         let field = switch.map(|(path, _)| format!("{}.{path}", chart.values_field)).unwrap_or_default();

@@ -5,14 +5,18 @@ use serde_json::Value;
 use crate::Evidence;
 use crate::catalog::entry::{Injector, Values};
 use crate::catalog::{self, Entry};
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::object::pod::Pod;
 use crate::object::{Json, kinds};
 use crate::waits::model::Model;
 use crate::waits::view::Obj;
 use crate::waits::wait::{Cause, Step, Wait};
 
-const MAY_BE_NATIVE: &str = "a mesh that injects native sidecars, as newer ones do by default, does not hold the Job";
-const MAY_BE_STOPPED: &str = "the Job's program may stop the proxy by itself";
+const MAY_BE_NATIVE: &Doubt = &Doubt::new(
+    DoubtKind::Setting,
+    "a mesh that injects native sidecars, as newer ones do by default, does not hold the Job",
+);
+const MAY_BE_STOPPED: &Doubt = &Doubt::new(DoubtKind::Runtime, "the Job's program may stop the proxy by itself");
 
 pub(in crate::waits) fn add(model: &mut Model<'_>, job: Obj, pod: Pod<'_>) {
     let view = model.view;

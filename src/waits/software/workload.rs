@@ -2,6 +2,7 @@
 
 use crate::Evidence;
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::object::pod::Pod;
 use crate::object::{Json, script};
 use crate::waits::kubernetes::jobs;
@@ -9,7 +10,7 @@ use crate::waits::model::{Certainty, Model};
 use crate::waits::view::{LOCAL, Obj};
 use crate::waits::wait::{Cause, Purpose, Scope, Step, Wait};
 
-const ONLY_A_SETTING: &str = "it breaks what the operator makes, not the operator";
+const ONLY_A_SETTING: &Doubt = &Doubt::new(DoubtKind::Intent, "it breaks what the operator makes, not the operator");
 
 pub(in crate::waits) fn add(model: &mut Model<'_>, workload: Obj, pod: Pod<'_>) {
     let cluster = model.view.cluster(workload);

@@ -6,6 +6,7 @@ use super::{MODULE, comes_after, is_certain, resource_type, resources_of_type};
 use crate::Evidence;
 use crate::catalog::entry::Resource;
 use crate::catalog::{self, Need};
+use crate::diagnostic::GapKind;
 use crate::object::Json;
 use crate::waits::model::{Certainty, Model};
 use crate::waits::view::{Cluster, Obj, View};
@@ -44,7 +45,9 @@ fn add_apply(model: &mut Model<'_>, blocks: &[Obj], facts: &[&Resource]) {
             if fact.cluster.is_none() || fact.cluster.as_deref() == only.and_then(|only| resource_type(&view[only])) {
                 add_resource(model, block, fact, target_of(block));
             } else if !fact.needs.is_empty() {
-                model.gap(|| format!("it is not known what the cluster of {} comes with", view[block]));
+                model.gap(GapKind::Unresolved, || {
+                    format!("it is not known what the cluster of {} comes with", view[block])
+                });
             }
         }
     }

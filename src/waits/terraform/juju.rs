@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{MODULE, RESOURCE, Reason, is_certain, resource_type, resources_of_type};
 use crate::Evidence;
 use crate::catalog::entry::Charm;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::object::json::is_unresolved;
 use crate::object::{Json, Object};
 use crate::waits::model::Model;
@@ -15,8 +16,11 @@ use crate::waits::wait::{Cause, Scope, Step, Wait};
 
 const APPLICATION: &str = "juju_application";
 const INTEGRATION: &str = "juju_integration";
-const DOES_NOT_WAIT: &str = "the Juju provider does not wait for an application to be active, so this sticks only if \
-                             the coordinator's creation does";
+const DOES_NOT_WAIT: &Doubt = &Doubt::new(
+    DoubtKind::Runtime,
+    "the Juju provider does not wait for an application to be active, so this sticks only if \
+                             the coordinator's creation does",
+);
 
 /// A `juju_application`, or an unread module that by its source holds one.
 pub(crate) struct Application<'a> {

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::juju::Application;
 use super::{Reason, comes_after, is_certain};
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::Node;
 use crate::object::Json;
 use crate::object::pod::Container;
@@ -15,10 +16,14 @@ use crate::waits::model::Model;
 use crate::waits::view::Obj;
 use crate::waits::wait::{Cause, Purpose, Step, Wait};
 
-const MAY_GO_ON: &str = "the script may skip its wait, or go on once that has timed out";
-const MAY_NOT_RUN: &str = "a plan does not say whether a provisioner runs on creation, nor whether it may fail";
-const MAY_BE_ANOTHER_MODEL: &str = "the wait may be for another model";
-const MAY_BE_ANOTHER_CLUSTER: &str = "kubectl may be pointed at another cluster";
+const MAY_GO_ON: &Doubt =
+    &Doubt::new(DoubtKind::Unevaluated, "the script may skip its wait, or go on once that has timed out");
+const MAY_NOT_RUN: &Doubt = &Doubt::new(
+    DoubtKind::Setting,
+    "a plan does not say whether a provisioner runs on creation, nor whether it may fail",
+);
+const MAY_BE_ANOTHER_MODEL: &Doubt = &Doubt::new(DoubtKind::Setting, "the wait may be for another model");
+const MAY_BE_ANOTHER_CLUSTER: &Doubt = &Doubt::new(DoubtKind::Setting, "kubectl may be pointed at another cluster");
 
 /// One command of a provisioner's script.
 struct Command<'s> {
@@ -26,7 +31,7 @@ struct Command<'s> {
     field: String,
     text: &'s str,
     words: Vec<&'s str>,
-    doubt: Option<&'static str>,
+    doubt: Option<&'static Doubt>,
 }
 
 impl Command<'_> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use waitknot::{Finding, Severity};
+use waitknot::{Finding, Identity, Severity, Subject};
 
 use crate::output::FORMAT_VERSION;
 use waitknot_load::files;
@@ -28,33 +28,16 @@ impl Options {
 #[derive(Default, Deserialize)]
 pub struct Baseline {
     version: u32,
-    findings: Vec<Knot>,
+    findings: Vec<Earlier>,
 }
 
-/// What stays the same of a finding when lines move, files are renamed or more gets stuck behind it.
+/// A finding of the earlier report.
 #[derive(Deserialize)]
-struct Knot {
-    rule: String,
+struct Earlier {
     severity: Severity,
     cluster: Option<String>,
-    subject: Name,
-    #[serde(default)]
-    members: BTreeSet<Name>,
-    #[serde(default)]
-    chain: Vec<Wait>,
-}
-
-#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-struct Name {
-    kind: String,
-    namespace: String,
-    name: String,
-}
-
-#[derive(Deserialize, PartialEq)]
-#[serde(rename_all = "camelCase")]
-struct Wait {
-    waits_for: String,
+    #[serde(flatten)]
+    identity: Identity,
 }
 
 impl Baseline {
@@ -68,49 +51,32 @@ impl Baseline {
 
     /// For each finding, whether the baseline has it. One old finding excuses one new one.
     pub fn known(&self, findings: &[Finding]) -> Result<Vec<bool>> {
-        let mut by_name: BTreeMap<(&str, &Name), BTreeSet<usize>> = BTreeMap::new();
+        let mut by_object: BTreeMap<&Subject, BTreeSet<usize>> = BTreeMap::new();
         for (index, old) in self.findings.iter().enumerate() {
-            old.names().for_each(|name| _ = by_name.entry((&old.rule, name)).or_default().insert(index));
+            old.identity.objects().for_each(|object| _ = by_object.entry(object).or_default().insert(index));
         }
         let mut is_spent = vec![false; self.findings.len()];
-        let is_known = |finding| {
-            if by_name.is_empty() {
-                return Ok(false);
-            }
-            let new: Knot = serde_json::from_value(serde_json::to_value(finding)?)?;
-            // An old one that covers it has all of these names, so the rarest narrows the search most.
-            let names = if new.is_dead_end() { vec![&new.subject] } else { new.members.iter().collect() };
-            let having = names.into_iter().map(|name| by_name.get(&(new.rule.as_str(), name)));
+        let is_known = |new: &Finding| {
+            let identity = Identity::of(new);
+            // The rarest of its objects narrows the search most.
+            let having = identity.key_objects().into_iter().map(|object| by_object.get(object));
             let rarest = having.min_by_key(|found| found.map(BTreeSet::len)).flatten();
             let matching = rarest.into_iter().flatten().map(|&index| (index, &self.findings[index]));
-            let closest = (matching.filter(|&(index, old)| !is_spent[index] && old.covers(&new)))
+            let closest = (matching.filter(|&(index, old)| !is_spent[index] && old.covers(new, &identity)))
                 .min_by_key(|(_, old)| (old.cluster != new.cluster, old.severity));
-            Ok(closest.map(|(index, _)| is_spent[index] = true).is_some())
+            closest.map(|(index, _)| is_spent[index] = true).is_some()
         };
-        findings.iter().map(is_known).collect()
+        Ok(findings.iter().map(is_known).collect())
     }
 }
 
-impl Knot {
-    fn names(&self) -> impl Iterator<Item = &Name> {
-        self.members.iter().chain([&self.subject])
-    }
-
-    fn is_dead_end(&self) -> bool {
-        self.chain.len() <= 1
-    }
-
-    fn covers(&self, new: &Self) -> bool {
+impl Earlier {
+    fn covers(&self, new: &Finding, identity: &Identity) -> bool {
         // A cluster's name is its path, which depends on where the check was run from.
         let is_same_cluster = match (&self.cluster, &new.cluster) {
             (Some(old), Some(new)) => Path::new(old).ends_with(new) || Path::new(new).ends_with(old),
             _ => true,
         };
-        // A dead end is known by what it waits for, and a loop by who is in it.
-        let is_same_knot = match new.is_dead_end() {
-            true => self.subject == new.subject && self.chain == new.chain,
-            false => new.members.is_subset(&self.members),
-        };
-        self.rule == new.rule && self.severity >= new.severity && is_same_cluster && is_same_knot
+        self.severity >= new.severity && is_same_cluster && self.identity.covers(identity)
     }
 }

@@ -44,7 +44,7 @@ impl Fixing {
         for ((finding, &install), &is_known) in
             checked.report.findings.iter().zip(&checked.installs).zip(&checked.known)
         {
-            let is_unproven = finding.notes.iter().any(|note| note.starts_with("unproven"));
+            let is_unproven = finding.is_unproven();
             if !is_known && finding.severity > Severity::Note {
                 let list =
                     if is_unproven && finding.severity < failing { &mut passed_over } else { &mut work[install].1 };

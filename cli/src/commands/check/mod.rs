@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let coverage = Coverage::of(checked.loaded.iter().map(|one| (one.name.as_str(), one.install.objects())));
         output::report::print_against(&checked.report, &checked.known, &coverage, &args.presentation)?;
     }
-    outcome(&checked.report, &checked.known, args.fail_on, checked.is_partial)
+    outcome(&checked.report, &checked.known, args.fail_on, checked.is_incomplete)
 }
 
 /// An analysis that left something out can fail, but cannot pass.
@@ -85,7 +85,7 @@ pub fn outcome(report: &Report, known: &[bool], fail_on: FailOn, is_partial: boo
 /// A gap that clusters share is listed once.
 fn analyse(loaded: Vec<Loaded>, settings: &Settings, baseline: &Baseline) -> Result<Checked> {
     let reports: Vec<Report> = loaded.par_iter().map(|one| one.analyse(settings)).collect();
-    let is_partial = reports.iter().any(Report::is_partial);
+    let is_partial = reports.iter().any(Report::is_incomplete);
     let has_several = loaded.iter().filter(|one| !one.install.objects().is_empty()).count() > 1;
     let (mut merged, mut findings) = (Report::default(), Vec::new());
     for (install, (one, mut report)) in loaded.iter().zip(reports).enumerate() {

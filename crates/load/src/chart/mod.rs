@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
-use waitknot::{Chart, Install, Object};
+use waitknot::{Chart, Gap, GapKind, Install, Object};
 
 use super::files;
 use helm::Helm;
@@ -83,7 +83,7 @@ pub fn load(
     };
     let Rendered { objects, chart } = render_opened(chart, &rendering)?;
     if objects.is_empty() {
-        install.add_gap(super::holds_nothing(path));
+        install.add_gap(Gap::new(GapKind::Empty, super::holds_nothing(path)));
     }
     install.add_chart(&release, chart);
     if by_argo_cd {

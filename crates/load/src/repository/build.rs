@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use waitknot::{Chart, Object};
+use waitknot::{Chart, FailedBuild, Gap, GapKind, Object};
 
 use super::documents::Documents;
 
@@ -13,15 +13,17 @@ pub struct Build {
     pub charts: Vec<Chart>,
     /// The user's files that went into it.
     pub files: Vec<PathBuf>,
-    /// What was left out because it is somewhere else.
-    pub gaps: Vec<String>,
+    /// What was left out.
+    pub gaps: Vec<Gap>,
+    /// What the installer would fail on too.
+    pub failures: Vec<FailedBuild>,
     /// What was left out because it is wrong.
     pub faults: Vec<String>,
 }
 
 impl Build {
-    pub fn gap(message: String) -> Self {
-        Self { gaps: vec![message], ..Self::default() }
+    pub fn gap(kind: GapKind, message: String) -> Self {
+        Self { gaps: vec![Gap::new(kind, message)], ..Self::default() }
     }
 
     pub fn fault(message: String) -> Self {
@@ -29,7 +31,7 @@ impl Build {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.gaps.is_empty() && self.faults.is_empty()
+        self.gaps.is_empty() && self.faults.is_empty() && self.failures.is_empty()
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -37,6 +39,7 @@ impl Build {
         self.charts.extend(other.charts);
         self.files.extend(other.files);
         self.gaps.extend(other.gaps);
+        self.failures.extend(other.failures);
         self.faults.extend(other.faults);
     }
 
@@ -51,7 +54,10 @@ impl Build {
     pub fn read(&mut self, file: PathBuf, documents: &Documents) {
         match documents.objects(&file) {
             Ok(objects) if objects.iter().any(|object| object.kind().starts_with("ENC[")) => {
-                self.gaps.push(format!("{} is encrypted, names and all", documents.name(&file)));
+                self.gaps.push(Gap::new(
+                    GapKind::Encrypted,
+                    format!("{} is encrypted, names and all", documents.name(&file)),
+                ));
             }
             Ok(objects) => self.objects.extend(objects.iter().cloned()),
             Err(fault) => self.faults.push(fault),

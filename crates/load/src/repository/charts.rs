@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
-use waitknot::Object;
+use waitknot::{Gap, GapKind, Object};
 
 use super::Repository;
 use super::build::Build;
@@ -33,7 +33,12 @@ pub fn render(repository: &Repository, installer: &Object, mut rendering: Render
         });
         match completed {
             Ok(copy) => rendering.path = copy,
-            Err(error) => return Build { gaps: vec![unrendered(installer, &format!("{error:#}"))], ..build },
+            Err(error) => {
+                return Build {
+                    gaps: vec![Gap::new(GapKind::Remote, unrendered(installer, &format!("{error:#}")))],
+                    ..build
+                };
+            }
         }
     }
     rendering.shown = Some(shown.into());

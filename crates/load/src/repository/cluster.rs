@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use waitknot::{Chart, Object};
+use waitknot::{Chart, GapKind, Object};
 
 use super::build::Build;
 use super::fields::{
@@ -134,7 +134,9 @@ impl<'r> Cluster<'r> {
     fn build(&self, installer: &Object, level: usize) -> Result<Build> {
         self.repository.progress.set_message(waitknot::text::plain(&installer.to_string()));
         let build = match (installer.group(), installer.kind()) {
-            _ if level == MAX_LEVELS => Ok(Build::gap(format!("{installer} is nested too deep to be built"))),
+            _ if level == MAX_LEVELS => {
+                Ok(Build::gap(GapKind::Limit, format!("{installer} is nested too deep to be built")))
+            }
             KUSTOMIZATION => flux::build(self, installer),
             HELM_RELEASE => flux::release::build(self, installer),
             APPLICATION => argocd::build(self.repository, installer),

@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
-use waitknot::{Chart, Object};
+use waitknot::{Chart, Gap, Object};
 
 use build::Build;
 use documents::Documents;
@@ -71,7 +71,7 @@ pub struct Part {
     pub objects: Vec<Object>,
     pub charts: Vec<(Object, Chart)>,
     pub preinstalled_charts: Vec<String>,
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
     /// The installers of which something is missing.
     pub unread: Vec<Object>,
     /// No HelmRelease or Kustomization of the cluster can be missing.

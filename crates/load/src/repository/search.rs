@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use waitknot::Object;
+use waitknot::{Gap, GapKind, Object};
 
 use super::bootstrap::{self, Bootstrap};
 use super::build::Build;
@@ -52,7 +52,7 @@ pub fn run(mut repository: Repository, survey: &Survey, given: &[PathBuf], chose
         search.add_bootstrap()?;
     }
     if let Some(first) = search.contents.parts.first_mut() {
-        first.gaps.extend(survey.faults.iter().map(|fault| format!("skipped {fault}")));
+        first.gaps.extend(survey.faults.iter().map(|fault| skipped(fault)));
     }
     Ok(search.contents)
 }
@@ -180,7 +180,7 @@ impl Search<'_> {
             for part in &mut self.contents.parts {
                 part.is_whole &= read.is_complete() && !candidate.leads;
                 part.objects.extend(read.objects.iter().cloned());
-                part.gaps.extend(read.gaps.iter().chain(&read.faults).cloned());
+                part.gaps.extend(read.gaps.iter().cloned().chain(read.faults.iter().map(|fault| skipped(fault))));
             }
             self.contents.faults.extend(read.faults);
         }
@@ -252,8 +252,7 @@ impl Search<'_> {
         let has_installers = own_source.is_some() || !built.is_empty();
         let mut objects = [loose, built].concat();
         bootstrap::drop_encrypted_keys(&mut objects);
-        let gaps: Vec<String> =
-            log.gaps.into_iter().chain(log.faults.iter().map(|fault| format!("skipped {fault}"))).collect();
+        let gaps: Vec<Gap> = log.gaps.into_iter().chain(log.faults.iter().map(|fault| skipped(fault))).collect();
         self.built.extend(log.files);
         // Templates and other strays are common in a repository, and do no harm where nothing applies them.
         self.contents.faults.extend(log.faults.into_iter().filter(|_| !part.is_unreached));
@@ -277,4 +276,8 @@ impl Search<'_> {
         }
         Ok(bootstrap.files)
     }
+}
+
+fn skipped(fault: &str) -> Gap {
+    Gap::new(GapKind::Stray, format!("skipped {fault}"))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use globset::Glob;
 use serde_json::{Value, json};
-use waitknot::Object;
+use waitknot::{Gap, GapKind, Object};
 
 use crate::repository::Repository;
 use crate::repository::build::Build;
@@ -34,7 +34,7 @@ pub fn git_uses(set: &Object) -> Vec<(&Value, Option<&str>)> {
 pub fn expand(repository: &Repository, set: &Object) -> Build {
     let mut build = Build::default();
     if set.text("spec.templatePatch").is_some() {
-        return Build::gap(format!("{set} was not expanded: it has a templatePatch"));
+        return Build::gap(GapKind::Unsupported, format!("{set} was not expanded: it has a templatePatch"));
     }
     for generator in set.items("spec.generators") {
         let mut template = set.at("spec.template").clone();
@@ -44,7 +44,7 @@ pub fn expand(repository: &Repository, set: &Object) -> Build {
             Ok(all) => {
                 build.objects.extend(all.iter().filter_map(|parameters| application(set, &template, parameters)))
             }
-            Err(cause) => build.gaps.push(format!("{set} was not expanded: {cause}")),
+            Err(cause) => build.gaps.push(Gap::new(GapKind::Unsupported, format!("{set} was not expanded: {cause}"))),
         }
     }
     build

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use waitknot::Object;
+use waitknot::{GapKind, Object};
 
 use crate::chart::Rendering;
 use crate::repository::Repository;
@@ -29,7 +29,7 @@ pub fn build_remote(repository: &Repository, application: &Object, source: &Valu
     let url = if url.contains("://") { url.to_owned() } else { format!("oci://{url}") };
     match fetcher.fetch(&Remote::new(&url, name, scalar(&source["targetRevision"]).as_deref(), false)) {
         Ok(archive) => render(repository, application, source, &archive, None),
-        Err(cause) => Build::gap(unrendered(application, &cause)),
+        Err(cause) => Build::gap(GapKind::Unreadable, unrendered(application, &cause)),
     }
 }
 
@@ -41,7 +41,12 @@ fn render(repository: &Repository, application: &Object, source: &Value, chart: 
         match file {
             Some(file) => value_files.push(file),
             None if tree && options["ignoreMissingValueFiles"] == true => {}
-            None => return Build::gap(unrendered(application, &format!("its values in {name} are not in view"))),
+            None => {
+                return Build::gap(
+                    GapKind::NotInInput,
+                    unrendered(application, &format!("its values in {name} are not in view")),
+                );
+            }
         }
     }
     let mut values = json!({});

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use globset::Glob;
 use serde_json::{Map, Value, json};
-use waitknot::Object;
+use waitknot::{Gap, GapKind, Object};
 
 use super::Repository;
 use super::build::Build;
@@ -92,11 +92,11 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
     }
     let path = source.text("path").unwrap_or(".");
     let Some(tree) = tree(repository, application, source) else {
-        return Ok(Build::gap(unbuilt("its source is not this checkout")));
+        return Ok(Build::gap(GapKind::Remote, unbuilt("its source is not this checkout")));
     };
     let Some(folder) = tree.folder(path) else {
         let cause = unbuilt(&format!("there is no folder {path}"));
-        return Ok(if is_unresolved(path) { Build::gap(cause) } else { Build::fault(cause) });
+        return Ok(if is_unresolved(path) { Build::gap(GapKind::Unresolved, cause) } else { Build::fault(cause) });
     };
     let mut source = source.clone();
     for name in [OVERRIDES_FILE.to_owned(), format!(".argocd-source-{}.yaml", application.name())] {
@@ -107,7 +107,7 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
     let is_set = |tool: &str| source[tool].is_object();
     let may_guess = !["helm", "kustomize", "directory"].into_iter().any(is_set);
     if is_set("plugin") {
-        Ok(Build::gap(unbuilt("a plugin builds it")))
+        Ok(Build::gap(GapKind::Unsupported, unbuilt("a plugin builds it")))
     } else if chart::is_chart(&folder) && (is_set("helm") || may_guess) {
         Ok(helm::build_local(repository, application, &source, &tree, &folder))
     } else if kustomize::file_in(&folder).is_some() {
@@ -153,7 +153,10 @@ fn read_directory(repository: &Repository, tree: &Tree, folder: &Path, options: 
             && !exclude.as_ref().is_some_and(|pattern| pattern.is_match(name));
         let Some(file) = tree.resolve(folder, name).filter(|file| is_chosen && file.is_file()) else { continue };
         if has_extension(name, &["jsonnet"]) {
-            build.gaps.push(format!("{} is Jsonnet, which is not evaluated", documents.name(&file)));
+            build.gaps.push(Gap::new(
+                GapKind::Unsupported,
+                format!("{} is Jsonnet, which is not evaluated", documents.name(&file)),
+            ));
         } else if is_miscased(name, &EXTENSIONS) {
             build.pass_over_miscased(&file, "Argo CD", documents);
         } else if has_extension(name, &EXTENSIONS) {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
-use waitknot::Object;
+use waitknot::{GapKind, Object};
 
 use super::build::Build;
 use super::cluster::Cluster;
@@ -42,11 +42,11 @@ pub fn build(cluster: &Cluster<'_>, kustomization: &Object) -> Result<Build> {
     let unbuilt = |cause: &str| format!("{kustomization} was not built: {cause}");
     let tree = match source::tree(cluster, &Key::of_source(kustomization.at("spec.sourceRef"), kustomization), path) {
         Ok(tree) => tree,
-        Err(cause) => return Ok(Build::gap(unbuilt(&cause))),
+        Err(cause) => return Ok(Build::gap(GapKind::Remote, unbuilt(&cause))),
     };
     let Some(folder) = tree.folder(path) else {
         let cause = unbuilt(&format!("there is no folder {path}"));
-        return Ok(if is_unresolved(path) { Build::gap(cause) } else { Build::fault(cause) });
+        return Ok(if is_unresolved(path) { Build::gap(GapKind::Unresolved, cause) } else { Build::fault(cause) });
     };
     let mut build = build_folder(cluster, kustomization, &tree, &folder)?;
     if kustomize::file_in(&folder).is_none() {

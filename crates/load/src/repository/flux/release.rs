@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use waitknot::Object;
+use waitknot::{GapKind, Object};
 
 use super::{source, substitute};
 use crate::chart::{Rendering, is_chart};
@@ -31,7 +31,7 @@ pub fn build(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
         Ok(rendering) => rendering,
         Err(Unrendered::Remote) => return Ok(Build::default()),
         Err(Unrendered::Because(cause)) => {
-            return Ok(Build { files, ..Build::gap(charts::unrendered(release, &cause)) });
+            return Ok(Build { files, ..Build::gap(GapKind::Remote, charts::unrendered(release, &cause)) });
         }
     };
     let skips_crds = release.at("spec.install.crds") == "Skip" || release.at("spec.install.skipCRDs") == true;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde_json::{Value, json};
-use waitknot::Object;
+use waitknot::{Gap, GapKind, Object};
 
 use super::origin::Origins;
 use super::reference::{Place, is_inline, is_remote, without_login};
@@ -122,7 +122,10 @@ impl<'a> Stage<'a> {
         for field in CHART_FIELDS {
             for chart in kustomization.items(field) {
                 let name = chart.text("name").or(chart.text("chartName")).unwrap_or("a chart");
-                self.build.gaps.push(format!("{} inflates {name}, which was not rendered", place.shown));
+                self.build.gaps.push(Gap::new(
+                    GapKind::Unsupported,
+                    format!("{} inflates {name}, which was not rendered", place.shown),
+                ));
             }
         }
         keep_known_fields(kustomization);
@@ -155,9 +158,10 @@ impl<'a> Stage<'a> {
     fn add_resource(&mut self, reference: &str, place: &Place<'_>) -> Option<String> {
         let Some(path) = self.tree.resolve(place.folder, reference) else {
             match is_remote(reference) {
-                true => {
-                    self.build.gaps.push(format!("{} has a remote base, {}", place.shown, without_login(reference)))
-                }
+                true => self.build.gaps.push(Gap::new(
+                    GapKind::Remote,
+                    format!("{} has a remote base, {}", place.shown, without_login(reference)),
+                )),
                 false => self.build.faults.push(place.lacks(reference)),
             }
             return None;
@@ -234,7 +238,9 @@ impl<'a> Stage<'a> {
     fn checked_plugin(&mut self, mut configuration: Value, place: &Place<'_>) -> Option<Value> {
         let kind = configuration.text("kind").unwrap_or("a plugin");
         if configuration["apiVersion"] != "builtin" || kind == "HelmChartInflationGenerator" {
-            self.build.gaps.push(format!("{} runs {kind}, which was left out", place.shown));
+            self.build
+                .gaps
+                .push(Gap::new(GapKind::Unsupported, format!("{} runs {kind}, which was left out", place.shown)));
             return None;
         }
         self.add_data_of(&mut configuration, place);
@@ -292,7 +298,7 @@ impl<'a> Stage<'a> {
     /// What a generator reads is often kept out of Git. Its object still counts by its name.
     fn add_content(&mut self, reference: &str, place: &Place<'_>) -> String {
         self.add_data(reference, place).unwrap_or_else(|| {
-            self.build.gaps.push(place.lacks(reference));
+            self.build.gaps.push(Gap::new(GapKind::NotInInput, place.lacks(reference)));
             let staged = place.folder.join(".empty");
             self.files.insert(staged.clone(), Content::Text(String::new()));
             place.way_to(&staged)

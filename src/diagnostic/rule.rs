@@ -54,6 +54,7 @@ rules! {
     SidecarJob "sidecar-job" "An injected sidecar that keeps an awaited Job from finishing"
     OrphanedDependent "orphaned-dependent" "A webhook, APIService, conversion or finalizer that outlives its backend"
     FailedRoot "failed-root" "A stalled, suspended or failing object at the root of what is stuck"
+    FailedBuild "failed-build" "A source that its controller can never build or render"
 }
 
 impl FromStr for Rule {

@@ -1,13 +1,17 @@
 //! What the analysis finds. These types serialise to the JSON that the command line prints.
 
-use std::fmt;
+mod action;
+mod identity;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::Rule;
+pub use action::Action;
+pub(crate) use action::value_at;
+pub use identity::Identity;
+
 use crate::catalog::Need;
-use crate::object::{Id, Object, json};
+use crate::diagnostic::{Doubt, Evidence, Gap, Rule, Scenario, Severity};
+use crate::object::{Id, Object};
 use crate::rules::Harm;
 
 /// The findings for one install, worst first, and what could not be looked at.
@@ -18,31 +22,6 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// A gap can hide a finding, but never causes one.
     pub gaps: Vec<Gap>,
-    /// The input was too large to compare every pair.
-    #[serde(skip)]
-    pub(crate) is_partial: bool,
-}
-
-/// Something that the analysis could not see.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
-pub struct Gap {
-    /// What is unknown.
-    pub message: String,
-}
-
-#[cfg(feature = "terraform")]
-impl Gap {
-    pub(crate) fn is_past_a_limit(&self) -> bool {
-        self.message.ends_with(PAST_A_LIMIT)
-    }
-}
-
-const PAST_A_LIMIT: &str = " (a limit of waitknot)";
-
-/// The message of a gap that waitknot itself causes, and not the input.
-pub(crate) fn past_a_limit(what: impl fmt::Display) -> String {
-    format!("{what}{PAST_A_LIMIT}")
 }
 
 /// One reason why something will not finish.
@@ -74,6 +53,12 @@ pub struct Finding {
     pub held_up: usize,
     /// What the finding assumes, and why it is no worse than it is.
     pub notes: Vec<String>,
+    /// Why it is not proven. Each is among the notes too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Doubt>,
+    /// For a chain of one wait: what that is for, spelt the same in every release. See [`Identity`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) awaited: Option<String>,
     /// Ways to cut it: the verified ones first, and of those the least harmful.
     pub fixes: Vec<Fix>,
     /// What the finding takes to be absent from the cluster, and that a single get could find.
@@ -81,41 +66,8 @@ pub struct Finding {
     pub(crate) assumes_absent: Vec<Need>,
 }
 
-/// How sure and how bad a finding is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Advice.
-    Note,
-    /// It cannot survive a rebuild, restart, rollout or drain, loses a race, or is likely but unproven.
-    Warning,
-    /// Proven: it cannot finish, or must produce a wrong result.
-    Error,
-}
-
-/// The starting point from which a finding holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Scenario {
-    /// From the state that the cluster is in.
-    Now,
-    /// When what is not there yet is installed.
-    Install,
-    /// On an empty cluster, though not on this one.
-    Rebuild,
-    /// When every pod has to start again.
-    Restart,
-    /// When a workload's pods are replaced.
-    Rollout,
-    /// When a node is drained.
-    Drain,
-    /// When an object is deleted.
-    Teardown,
-}
-
 /// An object, by name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Subject {
     /// Its kind.
@@ -142,21 +94,6 @@ pub struct Step {
     /// Where it was written.
     #[serde(flatten)]
     pub location: Location,
-}
-
-/// How a wait is known, strongest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Evidence {
-    /// Someone wrote it down as an ordering.
-    Declared,
-    /// It follows from how Kubernetes works.
-    Structural,
-    /// The catalog says so of this software.
-    Catalog,
-    /// It is a guess, and makes a warning at most.
-    Inferred,
 }
 
 /// A place in the input, as far as it is known.
@@ -215,39 +152,17 @@ pub struct Edit {
     pub(crate) target: Object,
 }
 
-/// What an [`Edit`] does.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(tag = "action", rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Action {
-    /// Sets the field. An index just past the end of a list appends.
-    Set {
-        /// Its new value.
-        value: Value,
-    },
-    /// Removes the field, or the entry of a list.
-    Remove,
-    /// Replaces a part of the field's text, wherever that occurs in it.
-    Replace {
-        /// What goes.
-        old: String,
-        /// What comes.
-        new: String,
-    },
-    /// Deletes the object.
-    Delete,
-    /// Has another installer apply the object.
-    Move {
-        /// That installer, or `None` for a new one.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        to: Option<Subject>,
-    },
+impl Report {
+    /// Whether some of the input could not be read, so that "no findings" would claim too much.
+    pub fn is_incomplete(&self) -> bool {
+        self.gaps.iter().any(|gap| gap.kind.is_failure())
+    }
 }
 
-impl Report {
-    /// Whether the input was too large to compare every pair, so that findings may be missing.
-    pub fn is_partial(&self) -> bool {
-        self.is_partial
+impl Finding {
+    /// Whether something that the input does not show could make it untrue.
+    pub fn is_unproven(&self) -> bool {
+        !self.doubts.is_empty()
     }
 }
 
@@ -258,39 +173,8 @@ impl Edit {
     }
 }
 
-impl Action {
-    /// Changes nothing unless it is about a field.
-    pub(crate) fn apply(&self, root: &mut Value, field: &str) {
-        let new = match (self, value_at(root, &json::keys(field))) {
-            (Self::Set { value }, _) => Some(value.clone()),
-            (Self::Replace { old, new }, Some(Value::String(text))) => Some(text.replace(old, new).into()),
-            (Self::Remove, Some(_)) => None,
-            _ => return,
-        };
-        json::edit(root, field, new);
-    }
-}
-
-/// What these keys and indexes lead to.
-pub(crate) fn value_at<'v>(root: &'v Value, keys: &[&str]) -> Option<&'v Value> {
-    keys.iter().try_fold(root, |value, key| match value {
-        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
-        other => other.get(key),
-    })
-}
-
 impl From<&Id> for Subject {
     fn from(id: &Id) -> Self {
         Self { kind: id.kind.clone(), namespace: id.namespace.clone(), name: id.name.clone() }
-    }
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Note => "note",
-            Self::Warning => "warning",
-            Self::Error => "error",
-        })
     }
 }
