@@ -36,11 +36,16 @@ impl Cluster {
 
     /// Starts an empty cluster with RBAC, and waits until it is ready.
     pub fn start(options: ClusterOptions) -> Result<Self> {
+        Self::start_with_tokens(options, &[])
+    }
+
+    /// Like [`start`](Self::start), with more tokens for `admin`.
+    pub fn start_with_tokens(options: ClusterOptions, tokens: &[&str]) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let (etcd, etcd_url) = start_etcd(folder.path())?;
         let port = free_port()?;
         let url = format!("https://127.0.0.1:{port}");
-        write_credentials(folder.path(), &url, options.users)?;
+        write_credentials(folder.path(), &url, options.users, tokens)?;
 
         let mut command = program("kube-apiserver")?;
         command.current_dir(&folder).args([format!("--etcd-servers={etcd_url}"), format!("--secure-port={port}")]);
@@ -154,13 +159,13 @@ fn start_etcd(folder: &Path) -> Result<(Server, String)> {
     Ok((etcd, url))
 }
 
-fn write_credentials(folder: &Path, url: &str, users: &[&str]) -> Result<()> {
+fn write_credentials(folder: &Path, url: &str, users: &[&str], admin_tokens: &[&str]) -> Result<()> {
     // kwctl asks for this name when the address is an IP.
     let certificate = Certificate::self_signed(&["kubernetes.default.svc"])?;
     certificate.write(folder, "server")?;
     Certificate::self_signed(&[])?.write(folder, "accounts")?;
 
-    let mut tokens = String::new();
+    let mut tokens: String = admin_tokens.iter().map(|token| format!("{token},{ADMIN},0,system:masters\n")).collect();
     for (index, &user) in [ADMIN].iter().chain(users).enumerate() {
         // The folder's name is random, so a token opens no other test's cluster.
         let token = format!("{index}{}", folder.file_name().unwrap_or_default().display());

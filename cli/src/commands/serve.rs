@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::value_parser;
-use waitknot_host::{Callbacks, Compilation, Grants, Options, Policy};
+use waitknot_host::{Compilation, Options, Policy};
 
 use super::cluster::Connection;
 use crate::Outcome;
 use crate::options::Configuration;
-use waitknot_provider::{self as provider, Cache, Judge, Listeners, Metrics, Tls, TlsFiles};
+use waitknot_provider::{self as provider, Cache, Judge, Listeners, Metrics, Names, Tls, TlsFiles};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,7 @@ pub struct Args {
     module: PathBuf,
     #[command(flatten)]
     configuration: Configuration,
-    /// Where Gatekeeper connects, over TLS 1.3
+    /// Where Gatekeeper connects, over TLS 1.3; [::]:PORT takes IPv4 and IPv6
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8443")]
     listen: SocketAddr,
     /// The server's certificate chain, as PEM; it is reloaded when it changes
@@ -30,7 +30,7 @@ pub struct Args {
     /// Its private key, as PEM
     #[arg(long, value_name = "FILE")]
     tls_key: PathBuf,
-    /// Accept only clients with a certificate from one of these authorities, such as Gatekeeper's
+    /// Accept only clients with a certificate from one of these authorities, such as Gatekeeper's; without it, replies name no objects
     #[arg(long, value_name = "FILE")]
     client_ca: Option<PathBuf>,
     /// Where /healthz, /readyz and /metrics are served, over plain HTTP
@@ -56,7 +56,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
 
 async fn serve(args: &Args) -> Result<()> {
     let queries = waitknot::admission::queries(&args.configuration.settings()?);
-    let settings = args.configuration.json()?.to_string();
+    let settings = args.configuration.json()?;
+    let may_name = args.client_ca.is_some() || settings["redactOtherNamespaces"] == false;
+    let names = if may_name { Names::Shown } else { Names::Withheld };
+    let settings = settings.to_string();
     let tls = Tls::load(TlsFiles {
         certificate: args.tls_cert.clone(),
         key: args.tls_key.clone(),
@@ -65,12 +68,15 @@ async fn serve(args: &Args) -> Result<()> {
     let cluster = args.connection.find()?;
     let deadline = Duration::from_millis(args.deadline_ms);
     let policy = load_policy(args, &settings, deadline).with_context(|| args.module.display().to_string())?;
-    let listeners = Listeners::bind(args.listen, args.health_listen).await?;
+    let listeners = Listeners::bind(args.listen, args.health_listen)?;
 
+    provider::log("info", &format!("reading {}", cluster.name()));
+    if names == Names::Withheld {
+        provider::log("warning", "without --client-ca any client is answered, so replies name no objects");
+    }
     let metrics = Arc::new(Metrics::default());
     let cache = Arc::new(Cache::start(cluster.client_without_retries()?, queries, &metrics));
-    // The cache answers these queries and no others, which is narrower than any grant.
-    let judge = Judge::new(policy, settings, Callbacks::new(cache.clone(), Grants::Everything), metrics.clone());
+    let judge = Judge::new(policy, settings, cache.clone(), names, metrics.clone());
     provider::serve(listeners, tls, judge, cache, metrics, deadline).await
 }
 

@@ -80,9 +80,9 @@ pub fn split(api_version: &str) -> (&str, &str) {
 
 impl Resource {
     /// How many objects to ask for at a time.
-    pub fn page_size(&self) -> u32 {
+    pub fn page_size(&self, detail: Detail) -> u32 {
         // One CRD's schema can take a megabyte.
-        if self.names.group == "apiextensions.k8s.io" { 20 } else { 250 }
+        if self.names.group == "apiextensions.k8s.io" && detail == Detail::Whole { 20 } else { 250 }
     }
 
     /// Hands over the objects page by page, so that the caller can trim them before more arrive.
@@ -93,7 +93,8 @@ impl Resource {
         detail: Detail,
         mut receive: impl FnMut(Value),
     ) -> Result<(), Failure> {
-        let (collection, mut params) = (self.collection(namespace)?, ListParams::default().limit(self.page_size()));
+        let (collection, mut params) =
+            (self.collection(namespace)?, ListParams::default().limit(self.page_size(detail)));
         loop {
             let request = match detail {
                 Detail::Whole => collection.list(&params),
@@ -124,6 +125,18 @@ impl Resource {
             Detail::Metadata => collection.get_metadata(name, &params),
         };
         Ok(self.typed(send(client, request).await?))
+    }
+
+    /// Like [`get`](Self::get), for a user who may list and not get.
+    pub async fn list_one(
+        &self,
+        client: &Client,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> Result<Option<Value>, Failure> {
+        let params = ListParams::default().fields(&format!("metadata.name={}", path_segment(name)?));
+        let mut list = send(client, self.collection(namespace)?.list(&params)).await?;
+        Ok(list.pointer_mut("/items/0").map(|object| self.typed(object.take())))
     }
 
     fn collection(&self, namespace: Option<&str>) -> Result<Request, Failure> {
@@ -182,8 +195,15 @@ impl From<kube::Error> for Failure {
             },
             // The parser's text may quote what it read.
             kube::Error::SerdeError(_) => Self::Refused("the answer is malformed".into()),
-            other => Self::Disconnected(anyhow::Error::from(other).root_cause().to_string()),
+            other => Self::Disconnected(cause(&other.into())),
         }
+    }
+}
+
+fn cause(error: &anyhow::Error) -> String {
+    match error.chain().find_map(|link| link.downcast_ref()) {
+        Some(failed_login) => crate::login::describe(failed_login),
+        None => error.root_cause().to_string(),
     }
 }
 

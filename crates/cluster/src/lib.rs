@@ -1,10 +1,17 @@
 //! Reads a live cluster, and never writes to it.
 
 pub mod api;
+mod client;
 mod connection;
 mod helm;
 mod kinds;
+mod kubeconfig;
+mod login;
+mod oidc;
+mod proxy;
 mod reader;
+mod tls;
+mod url;
 
 use anyhow::{Context, Result, anyhow};
 use waitknot::{Install, Settings};
@@ -22,7 +29,7 @@ impl Cluster {
             let client = self.client()?;
             let namespace = namespace.unwrap_or(client.default_namespace());
             let install = reader::read(&client, namespace, helm_releases, settings).await;
-            install.map_err(|failure| anyhow!("cannot read the cluster at {}: {failure}", self.name().server))
+            install.map_err(|failure| anyhow!("cannot read the cluster at {}: {failure}", self.route()))
         })
     }
 }

@@ -7,11 +7,12 @@ use std::time::Duration;
 use anyhow::Result;
 use kube::Client;
 use tokio::runtime::Handle;
+use tokio::time::Instant;
 use waitknot::admission::Query;
-use waitknot_host::{Access, FieldMask, GetQuery, ListQuery, Store, StoreError};
+use waitknot_host::{FieldMask, GetQuery, ListQuery, StoreError};
 
 use super::Metrics;
-use super::watch::{self, Watch};
+use super::watch::{self, Listing, Watch};
 use waitknot_cluster::api::{Detail, Failure, Resource};
 
 /// The module's deadline cannot interrupt a host call.
@@ -61,23 +62,22 @@ impl Cache {
             Err(failure) => Err(watch::store_error(failure)),
         }
     }
-}
 
-impl Store for Cache {
-    fn list(&self, asked: &ListQuery) -> Result<Vec<u8>, StoreError> {
-        let watch = self.watches.iter().find(|watch| as_list(&watch.query) == *asked);
-        watch.ok_or_else(unknown_query)?.list()
+    /// The watch that answers this list, with its number.
+    pub(crate) fn watch(&self, asked: &ListQuery) -> Result<(usize, &Watch), StoreError> {
+        let mut watches = self.watches.iter().map(Arc::as_ref).enumerate();
+        watches.find(|(_, watch)| as_list(&watch.query) == *asked).ok_or_else(unknown_query)
+    }
+
+    /// A watch's objects, as the API server had them at some time after `since`.
+    pub(crate) async fn current(&self, watch: usize, since: Instant) -> Listing {
+        self.watches[watch].current(&self.client, since).await
     }
 
     /// Blocks, so it must be called off the runtime's threads.
-    fn get(&self, asked: &GetQuery) -> Result<Option<Vec<u8>>, StoreError> {
+    pub(crate) fn get(&self, asked: &GetQuery) -> Result<Option<Vec<u8>>, StoreError> {
         let answer = self.runtime.block_on(async { tokio::time::timeout(GET_TIMEOUT, self.fetch(asked)).await });
         answer.unwrap_or_else(|_| Err(watch::store_error(Failure::TimedOut)))
-    }
-
-    /// The module asks only to avoid a list that hangs. Here a forbidden list fails at once, and says why.
-    fn can_i(&self, _: &Access) -> Result<bool, StoreError> {
-        Ok(true)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::convert::Infallible;
 use std::io;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -14,43 +13,30 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::net::TcpStream;
+use tokio::time::sleep;
 
-use super::routes::{self, Reply};
-use super::{Cache, Judge, Metrics, Tls, log};
+use super::body::Budget;
+use super::connections::{Connections, Progress};
+use super::routes::{self, Reply, Validator};
+use super::{Cache, Judge, Listeners, Metrics, Tls, log};
 
-/// More wait in the kernel's backlog. With the cap on a body, this bounds the memory that requests take.
-const MOST_CONNECTIONS: usize = 64;
+/// Together, and with those to the API server, they stay under the usual limit of 1,024 open files.
+const MOST_CONNECTIONS: usize = 512;
+const MOST_PROBES: usize = 128;
+/// What a connection may buffer, and so the limit on a request's headers.
+const BUFFER_BYTES: usize = 32 << 10;
 /// What a connection may take beyond the deadline, so that a client that stalls gives up its place.
 const CONNECTION_SLACK: Duration = Duration::from_secs(5);
 /// A Service goes on sending connections to a pod for a moment after the pod is told to stop.
 const LINGER: Duration = Duration::from_secs(2);
-const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
-
-/// The provider's socket, and the one for health and metrics.
-pub struct Listeners {
-    provider: TcpListener,
-    health: TcpListener,
-}
 
 struct Server {
-    judge: Arc<Judge>,
+    validator: Validator,
     tls: Tls,
     cache: Arc<Cache>,
     metrics: Arc<Metrics>,
-    deadline: Duration,
     is_stopping: AtomicBool,
-}
-
-impl Listeners {
-    /// Listens on both addresses.
-    pub async fn bind(provider: SocketAddr, health: SocketAddr) -> Result<Self> {
-        let bind =
-            async |address| TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"));
-        Ok(Self { provider: bind(provider).await?, health: bind(health).await? })
-    }
 }
 
 /// Answers until SIGTERM or SIGINT, and then finishes what it has accepted.
@@ -62,7 +48,8 @@ pub async fn serve(
     metrics: Arc<Metrics>,
     deadline: Duration,
 ) -> Result<()> {
-    let server = Arc::new(Server { judge: Arc::new(judge), tls, cache, metrics, deadline, is_stopping: false.into() });
+    let validator = Validator { judge: Arc::new(judge), budget: Budget::default(), deadline, metrics: metrics.clone() };
+    let server = Arc::new(Server { validator, tls, cache, metrics, is_stopping: false.into() });
     let stop = stop_signal().context("cannot handle signals")?;
     let (provider, health) = (listeners.provider.local_addr()?, listeners.health.local_addr()?);
     log("info", &format!("answering at https://{provider}/validate, with health and metrics at http://{health}"));
@@ -73,24 +60,24 @@ pub async fn serve(
         server.is_stopping.store(true, Ordering::Relaxed);
         sleep(LINGER).await;
     };
-    let (mut reviews, mut probes) = (JoinSet::new(), JoinSet::new());
-    let patience = deadline + CONNECTION_SLACK;
+    let mut reviews = Connections::new(MOST_CONNECTIONS, deadline + CONNECTION_SLACK);
+    let mut probes = Connections::new(MOST_PROBES, CONNECTION_SLACK);
+    let review = |stream, progress| server.clone().answer_gatekeeper(stream, progress);
+    let probe = |stream, _| server.clone().answer_probe(stream);
     tokio::select! {
         () = stopped => {}
         () = server.tls.keep_current() => {}
-        () = accept(listeners.provider, &mut reviews, patience, |stream| server.clone().answer_gatekeeper(stream)) => {}
-        () = accept(listeners.health, &mut probes, CONNECTION_SLACK, |stream| server.clone().answer_probe(stream)) => {}
+        () = reviews.accept(listeners.provider, &server.metrics, review) => {}
+        () = probes.accept(listeners.health, &server.metrics, probe) => {}
     }
-    while reviews.join_next().await.is_some() {}
+    reviews.finish().await;
     Ok(())
 }
 
 impl Server {
-    async fn answer_gatekeeper(self: Arc<Self>, stream: TcpStream) {
+    async fn answer_gatekeeper(self: Arc<Self>, stream: TcpStream, progress: Progress) {
         match self.tls.acceptor().accept(stream).await {
-            Ok(stream) => {
-                answer(stream, |request| routes::validate(request, &self.judge, self.deadline, &self.metrics)).await;
-            }
+            Ok(stream) => answer(stream, |request| self.validator.validate(request, &progress)).await,
             // A port check that connects and leaves.
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {}
             Err(error) => {
@@ -109,33 +96,6 @@ impl Server {
     }
 }
 
-/// Runs for ever, with a task in `connections` for each.
-async fn accept<F: Future<Output = ()> + Send + 'static>(
-    listener: TcpListener,
-    connections: &mut JoinSet<()>,
-    patience: Duration,
-    handle: impl Fn(TcpStream) -> F,
-) {
-    loop {
-        while connections.try_join_next().is_some() {}
-        if connections.len() >= MOST_CONNECTIONS {
-            connections.join_next().await;
-        }
-        match listener.accept().await {
-            Ok((stream, _)) => {
-                // Without it a reply is only slower.
-                let _ = stream.set_nodelay(true);
-                let connection = timeout(patience, handle(stream));
-                connections.spawn(async { connection.await.unwrap_or_default() });
-            }
-            Err(error) => {
-                log("warning", &format!("cannot accept a connection: {error}"));
-                sleep(PAUSE_AFTER_FAILED_ACCEPT).await;
-            }
-        }
-    }
-}
-
 async fn answer<F: Future<Output = Reply>>(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     route: impl Fn(Request<Incoming>) -> F,
@@ -146,7 +106,11 @@ async fn answer<F: Future<Output = Reply>>(
     });
     // Gatekeeper makes a new client for each request and never closes it, so a kept connection would only leak.
     // An error here is the client's, and has had its reply if there can be one.
-    let _ = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service).await;
+    let _ = http1::Builder::new()
+        .keep_alive(false)
+        .max_buf_size(BUFFER_BYTES)
+        .serve_connection(TokioIo::new(stream), service)
+        .await;
 }
 
 #[cfg(unix)]

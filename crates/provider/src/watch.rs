@@ -2,33 +2,45 @@
 
 use std::collections::BTreeMap;
 use std::pin::pin;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::StreamExt;
+use futures::future::try_join_all;
 use kube::core::DynamicObject;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Client};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 use waitknot::admission::Query;
 use waitknot_host::{FieldMask, StoreError};
 
 use super::{Metrics, log};
-use waitknot_cluster::api::{self, Failure, Resource};
+use waitknot_cluster::api::{self, Detail, Failure, Resource};
 
 /// Each watch is renewed this often, which is how a connection that died in silence is noticed.
-pub const WATCH_SECONDS: u32 = 30;
+const WATCH_SECONDS: u32 = 30;
 /// Doubles with each failure in a row. A kind that is not served is looked for at this pace throughout.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(16);
+/// If the cache is behind on more objects than this, one list is cheaper than a request for each.
+const MOST_SINGLE_LISTS: usize = 8;
 
-/// Masked and serialized, by namespace and name.
-type Items = BTreeMap<(Option<String>, Option<String>), String>;
+/// An object's namespace and name.
+type Key = (Option<String>, String);
+pub type Items = BTreeMap<Key, Item>;
+/// A kind's objects at one moment.
+pub type Listing = Result<Arc<Items>, StoreError>;
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Item {
+    resource_version: Option<String>,
+    masked: Arc<str>,
+}
 
 enum State {
     Starting,
-    Synced(Items),
+    Synced(Arc<Items>),
     /// What was held is dropped: a stale object could deny the repair of a knot that is gone.
     Failed(StoreError),
 }
@@ -37,11 +49,14 @@ pub struct Watch {
     pub query: Query,
     mask: FieldMask,
     state: Mutex<State>,
+    /// The last answer to `current`, and when it was asked for. Reviews that wait together share one.
+    confirmed: tokio::sync::Mutex<Option<(Instant, Listing)>>,
 }
 
 impl Watch {
     pub fn new(query: Query) -> Self {
-        Self { mask: FieldMask::new(&query.field_masks), query, state: Mutex::new(State::Starting) }
+        let mask = FieldMask::new(&query.field_masks);
+        Self { query, mask, state: Mutex::new(State::Starting), confirmed: None.into() }
     }
 
     /// Whether the first attempt to list has ended, well or not.
@@ -49,15 +64,64 @@ impl Watch {
         !matches!(*self.state(), State::Starting)
     }
 
-    /// Never waits for the API server.
-    pub fn list(&self) -> Result<Vec<u8>, StoreError> {
-        let items = match &*self.state() {
-            State::Synced(items) => items.values().map(String::as_str).collect::<Vec<_>>().join(","),
-            State::Starting => return Err(StoreError::Other("the first list has not finished".into())),
-            State::Failed(error) => return Err(error.clone()),
-        };
+    /// What the watch has brought so far.
+    pub fn listing(&self) -> Listing {
+        match &*self.state() {
+            State::Synced(items) => Ok(items.clone()),
+            State::Starting => Err(StoreError::Other("the first list has not finished".into())),
+            State::Failed(error) => Err(error.clone()),
+        }
+    }
+
+    pub fn to_json(&self, items: &Items) -> Vec<u8> {
+        let items = items.values().map(|item| &*item.masked).collect::<Vec<_>>().join(",");
         let (api_version, kind) = (json!(self.query.api_version), json!(format!("{}List", self.query.kind)));
-        Ok(format!(r#"{{"apiVersion":{api_version},"kind":{kind},"metadata":{{}},"items":[{items}]}}"#).into())
+        format!(r#"{{"apiVersion":{api_version},"kind":{kind},"metadata":{{}},"items":[{items}]}}"#).into()
+    }
+
+    /// The objects as the API server had them at some time after `since`.
+    pub async fn current(&self, client: &Client, since: Instant) -> Listing {
+        let mut confirmed = self.confirmed.lock().await;
+        if let Some((asked, listing)) = &*confirmed
+            && *asked > since
+        {
+            return listing.clone();
+        }
+        let asked = Instant::now();
+        let listing = match discover(client, &self.query).await {
+            Ok(resource) => self.catch_up(client, &resource).await.map(Arc::new).map_err(store_error),
+            Err(error) => Err(error),
+        };
+        *confirmed = Some((asked, listing.clone()));
+        listing
+    }
+
+    /// Lists the metadata, and reads only the objects of which the cache has another version.
+    async fn catch_up(&self, client: &Client, resource: &Resource) -> Result<Items, Failure> {
+        let mut versions = Vec::new();
+        let note = |object: Value| versions.push((key(&object), metadata(&object, "resourceVersion")));
+        resource.list(client, None, Detail::Metadata, note).await?;
+
+        let cached = self.listing().unwrap_or_default();
+        let (mut items, mut behind) = (Items::new(), Vec::new());
+        for (key, version) in versions {
+            match cached.get(&key) {
+                Some(item) if version.is_some() && item.resource_version == version => {
+                    items.insert(key, item.clone());
+                }
+                _ => behind.push(key),
+            }
+        }
+        if behind.len() > MOST_SINGLE_LISTS {
+            items.clear();
+            resource.list(client, None, Detail::Whole, |object| self.insert(&mut items, &object)).await?;
+        } else {
+            let lists = behind.iter().map(|(namespace, name)| resource.list_one(client, namespace.as_deref(), name));
+            for object in try_join_all(lists).await?.into_iter().flatten() {
+                self.insert(&mut items, &object);
+            }
+        }
+        Ok(items)
     }
 
     /// Runs for ever. After any failure it starts again from discovery, as a CRD may have come or gone.
@@ -81,38 +145,46 @@ impl Watch {
     /// Lists, then applies changes until something fails.
     async fn follow(&self, client: &Client, resource: &Resource, metrics: &Metrics) -> StoreError {
         let api = Api::<DynamicObject>::all_with(client.clone(), &resource.names);
-        let config = watcher::Config::default().timeout(WATCH_SECONDS).page_size(resource.page_size());
+        let config = watcher::Config::default().timeout(WATCH_SECONDS).page_size(resource.page_size(Detail::Whole));
         let mut events = pin!(watcher::watcher(api, config));
         let mut listed = Items::new();
         while let Some(event) = events.next().await {
             match event {
                 Ok(Event::Init) => listed.clear(),
-                Ok(Event::InitApply(object)) => drop(listed.insert(key(&object), self.masked(&object))),
+                Ok(Event::InitApply(object)) => self.insert(&mut listed, &json!(object)),
                 Ok(Event::InitDone) => {
                     log("info", &format!("watching {}: {} now", self.query.resource, listed.len()));
-                    *self.state() = State::Synced(std::mem::take(&mut listed));
+                    *self.state() = State::Synced(Arc::new(std::mem::take(&mut listed)));
                     self.change(metrics, |_| {});
                 }
                 Ok(Event::Apply(object)) => {
-                    let masked = self.masked(&object);
-                    self.change(metrics, |items| drop(items.insert(key(&object), masked)));
+                    let object = json!(object);
+                    let item = self.item(&object);
+                    self.change(metrics, |items| drop(items.insert(key(&object), item)));
                 }
-                Ok(Event::Delete(object)) => self.change(metrics, |items| drop(items.remove(&key(&object)))),
+                Ok(Event::Delete(object)) => {
+                    let key = key(&json!(object));
+                    self.change(metrics, |items| drop(items.remove(&key)));
+                }
                 Err(error) => return store_error(watch_failure(error)),
             }
         }
         StoreError::Other("the watch ended".into())
     }
 
-    fn masked(&self, object: &DynamicObject) -> String {
-        let mut masked = self.mask.apply(&serde_json::to_value(object).unwrap_or_default());
+    fn insert(&self, items: &mut Items, object: &Value) {
+        items.insert(key(object), self.item(object));
+    }
+
+    fn item(&self, object: &Value) -> Item {
+        let mut masked = self.mask.apply(object);
         api::drop_bookkeeping(&mut masked);
-        masked.to_string()
+        Item { resource_version: metadata(object, "resourceVersion"), masked: masked.to_string().into() }
     }
 
     fn change(&self, metrics: &Metrics, edit: impl FnOnce(&mut Items)) {
         if let State::Synced(items) = &mut *self.state() {
-            edit(items);
+            edit(Arc::make_mut(items));
             metrics.set_cache(&self.query.kind, true, items.len());
         }
     }
@@ -163,12 +235,16 @@ fn watch_failure(error: watcher::Error) -> Failure {
     }
 }
 
-fn is_unserved(error: &StoreError) -> bool {
+pub fn is_unserved(error: &StoreError) -> bool {
     matches!(error, StoreError::GroupUnserved | StoreError::KindUnserved)
 }
 
-fn key(object: &DynamicObject) -> (Option<String>, Option<String>) {
-    (object.metadata.namespace.clone(), object.metadata.name.clone())
+fn key(object: &Value) -> Key {
+    (metadata(object, "namespace"), metadata(object, "name").unwrap_or_default())
+}
+
+fn metadata(object: &Value, field: &str) -> Option<String> {
+    object["metadata"][field].as_str().map(str::to_owned)
 }
 
 #[cfg(test)]
@@ -187,7 +263,7 @@ mod tests {
             "metadata": {"name": "web", "annotations": annotations, "managedFields": [{"manager": "dropped"}]},
             "spec": {"selector": {"app": "web"}, "sessionAffinity": "dropped"},
         });
-        let masked = services().masked(&serde_json::from_value(service).unwrap());
+        let masked = services().item(&service).masked;
         assert!(masked.contains(r#""app":"web""#) && masked.contains(r#""kept":"yes""#), "{masked}");
         assert!(!masked.contains("dropped"), "{masked}");
     }
@@ -195,10 +271,10 @@ mod tests {
     #[test]
     fn a_list_fails_before_the_first_sync_and_after_a_failure() {
         let watch = services();
-        assert!(watch.list().is_err() && !watch.has_settled());
-        *watch.state() = State::Synced(Items::new());
-        assert!(watch.list().is_ok());
+        assert!(watch.listing().is_err() && !watch.has_settled());
+        *watch.state() = State::Synced(Arc::default());
+        assert!(watch.listing().is_ok());
         watch.fail(StoreError::Forbidden, &Metrics::default());
-        assert_eq!(watch.list(), Err(StoreError::Forbidden));
+        assert_eq!(watch.listing().err(), Some(StoreError::Forbidden));
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use waitknot_e2e::releases::release;
 use waitknot_e2e::{Cluster, has_programs, isolated, wait_until};
 
-use super::fixture::{Chart, Provider, creation, is_allowed_with, is_clean, is_denied, start_cluster};
+use super::fixture::{Chart, NAMES, Provider, creation, is_allowed_with, is_clean, is_denied, start_cluster};
 
 #[test]
 fn the_provider_follows_rbac_crds_changes_load_and_restarts() -> Result<()> {
@@ -16,7 +16,7 @@ fn the_provider_follows_rbac_crds_changes_load_and_restarts() -> Result<()> {
     }
     isolated(|| {
         let mut cluster = start_cluster()?;
-        let chart = Chart::render(&["readSecrets=true"])?;
+        let chart = Chart::render(&["readSecrets=true", NAMES])?;
         let provider = Provider::start_in(&cluster, &chart, &[])?;
         let closing = release("web", &["database"]);
         assert!(is_allowed_with(&provider.judge(&creation(&closing))?, "helmreleases are not served"));

@@ -18,6 +18,8 @@ pub const ACCOUNT: &str = "system:serviceaccount:gatekeeper-system:waitknot";
 pub const NAMESPACE: &str = "gatekeeper-system";
 /// Tests share their machine, and none is about speed.
 pub const PATIENT: &str = "--deadline-ms=30000";
+/// The chart's value that has a client without a certificate told names.
+pub const NAMES: &str = "settings.redactOtherNamespaces=false";
 const LONGEST_START: Duration = Duration::from_secs(900);
 
 pub struct Provider {
@@ -36,7 +38,10 @@ impl Provider {
         certificate.write(folder, "trusted")?;
         let [address, health] = [free_port()?, free_port()?].map(|port| format!("127.0.0.1:{port}"));
         let mut command = serve(folder, kubeconfig)?;
-        command.args(["--listen", &address, "--health-listen", &health]).args(flags);
+        command.args(["--health-listen", &health]).args(flags);
+        if !flags.iter().any(|flag| flag.starts_with("--listen")) {
+            command.args(["--listen", &address]);
+        }
         if !flags.iter().any(|flag| flag.starts_with("--module")) {
             command.arg("--module").arg(built("waitknot-admission.wasm")?);
         }
@@ -109,8 +114,17 @@ impl Provider {
 
     /// Only on Linux.
     pub fn resident_kib(&self) -> Option<u64> {
+        self.memory_kib("VmRSS:")
+    }
+
+    /// The most that has been resident. Only on Linux.
+    pub fn peak_kib(&self) -> Option<u64> {
+        self.memory_kib("VmHWM:")
+    }
+
+    fn memory_kib(&self, label: &str) -> Option<u64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
-        status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()
+        status.split_once(label)?.1.split_whitespace().next()?.parse().ok()
     }
 
     pub fn terminate(&self) -> Result<()> {

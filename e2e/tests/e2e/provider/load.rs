@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use waitknot_e2e::releases::{GROUP, release};
 use waitknot_e2e::{Cluster, has_programs, isolated, wait_until};
 
-use super::fixture::{Chart, Provider, creation, is_allowed_with, is_clean, is_denied, request, start_cluster};
+use super::fixture::{Chart, NAMES, Provider, creation, is_allowed_with, is_clean, is_denied, request, start_cluster};
 
 const CLIENTS: usize = 32;
 /// How many of the releases that come and go there are at a time.
@@ -31,7 +31,7 @@ fn a_minute_of_load_gives_no_wrong_verdict_no_error_and_flat_memory() -> Result<
         return Ok(());
     }
     isolated(|| {
-        let (cluster, chart) = (start_cluster()?, Chart::render(&[])?);
+        let (cluster, chart) = (start_cluster()?, Chart::render(&[NAMES])?);
         cluster.install_flux_crds()?;
         chart.grant(&cluster)?;
         let provider = Provider::start_in(&cluster, &chart, &[])?;
@@ -76,7 +76,8 @@ fn overload(cluster: &Cluster, deadline: Duration) -> Result<()> {
     })?;
     let (denied, others): (Vec<Value>, _) = verdicts.concat().into_iter().partition(is_denied);
     writeln!(std::io::stderr(), "overloaded: {} judged, {} allowed unchecked", denied.len(), others.len())?;
-    ensure!(others.iter().all(|verdict| is_allowed_with(verdict, "ran out of time")), "{:?}", others.first());
+    let is_late = |verdict| is_allowed_with(verdict, "ran out of time") || is_allowed_with(verdict, "did not confirm");
+    ensure!(others.iter().all(is_late), "{:?}", others.first());
     ensure!(denied.len() > others.len() / 4, "the provider spends its time on reviews that it cannot finish");
     Ok(())
 }
@@ -121,7 +122,7 @@ pub fn withstand(cluster: &Cluster, provider: &Provider, duration: Duration) -> 
         anyhow::Ok(Figures { times, changes: changes + flips, flips, kib })
     });
     let metrics = provider.health("/metrics")?;
-    let faults = ["refused_requests_total", r#""timeout""#, r#""trap""#, r#""unreadable""#];
+    let faults = ["refused_requests_total", r#""timeout""#, r#""unconfirmed""#, r#""trap""#, r#""unreadable""#];
     ensure!(!faults.iter().any(|fault| metrics.contains(fault)), "{metrics}");
     figures.with_context(|| provider.log())
 }
@@ -198,14 +199,14 @@ fn path(name: &str) -> String {
 }
 
 /// A connection to each request, as Gatekeeper makes. A process to each would load the machine and not the server.
-struct Https {
+pub(super) struct Https {
     address: String,
     config: Arc<ClientConfig>,
     token: String,
 }
 
 impl Https {
-    fn new(url: &str, authority: &Path, token: &str) -> Result<Self> {
+    pub fn new(url: &str, authority: &Path, token: &str) -> Result<Self> {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(authority)?)?;
         #[allow(deprecated, reason = "a test on loopback needs no post-quantum keys, and ring builds quickly")]
@@ -217,17 +218,22 @@ impl Https {
         Ok(Self { address, config: config.into(), token: token.to_owned() })
     }
 
-    /// In HTTP/1.0, so that the reply is not chunked.
-    fn send(&self, method: &str, path: &str, content_type: &str, body: &str) -> Result<Value> {
+    pub fn connect(&self) -> Result<StreamOwned<ClientConnection, TcpStream>> {
         let socket = TcpStream::connect(&self.address)?;
         socket.set_nodelay(true)?;
-        let mut stream = StreamOwned::new(ClientConnection::new(self.config.clone(), "localhost".try_into()?)?, socket);
+        Ok(StreamOwned::new(ClientConnection::new(self.config.clone(), "localhost".try_into()?)?, socket))
+    }
+
+    /// In HTTP/1.0, so that the reply is not chunked.
+    pub fn send(&self, method: &str, path: &str, content_type: &str, body: &str) -> Result<Value> {
+        let mut stream = self.connect()?;
         let headers = format!(
             "Authorization: Bearer {}\r\nContent-Type: {content_type}\r\nContent-Length: {}",
             self.token,
             body.len()
         );
-        stream.write_all(format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}").as_bytes())?;
+        stream.write_all(format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n").as_bytes())?;
+        stream.write_all(body.as_bytes())?;
         let mut reply = String::new();
         stream.read_to_string(&mut reply)?;
         let (head, body) = reply.split_once("\r\n\r\n").context("no reply")?;

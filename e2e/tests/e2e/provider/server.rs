@@ -1,6 +1,7 @@
 //! TLS, limits, failing modules and shutdown. None of it needs a cluster, so a stub serves nothing in its place.
 
 use std::fs;
+use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::thread;
 
@@ -8,24 +9,24 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use waitknot_e2e::releases::release;
-use waitknot_e2e::{Certificate, built, free_port, has_programs, isolated, run, wait_until};
+use waitknot_e2e::{Certificate, built, free_port, has_programs, isolated, run, skip, wait_until};
 
-use super::fixture::{PATIENT, Provider, creation, is_allowed_with, request, serve};
+use super::fixture::{PATIENT, Provider, creation, is_allowed_with, is_denied, request, serve};
 
 /// Stands for a Secret's content, which a review may hold.
 const CONFIDENTIAL: &str = "do-not-repeat-this";
 
 /// What a stub module does with a review that is not a JSON `null`. With that one, it denies.
 #[derive(Clone, Copy)]
-enum Misbehaviour {
+pub(super) enum Misbehaviour {
     Traps,
     Spins,
     /// Traps unless it gets 64 MiB, and then denies.
     Grows,
 }
 
-struct Scratch {
-    folder: TempDir,
+pub(super) struct Scratch {
+    pub folder: TempDir,
     kubeconfig: PathBuf,
 }
 
@@ -43,15 +44,16 @@ impl Scratch {
         Ok(Self { folder, kubeconfig })
     }
 
-    fn start(&self, misbehaviour: Misbehaviour, flags: &[&str]) -> Result<Provider> {
+    pub fn start(&self, misbehaviour: Misbehaviour, flags: &[&str]) -> Result<Provider> {
         fs::write(self.folder.path().join("stub.wasm"), wat::parse_str(stub(misbehaviour))?)?;
         Provider::start(self.folder.path(), &self.kubeconfig, &[&["--module=stub.wasm"], flags].concat())
     }
 }
 
 fn stub(misbehaviour: Misbehaviour) -> String {
-    let reply = r#"{"valid":true,"accepted":false,"message":"stub"}"#;
-    let longest_harmless = r#"{"settings":{},"request":null}"#.len();
+    let reply =
+        r#"{"valid":true,"accepted":false,"message":"error[wait-cycle]: payroll/vault","warnings":["payroll"]}"#;
+    let longest_harmless = r#"{"settings":{"redactOtherNamespaces":false},"request":null}"#.len();
     let body = match misbehaviour {
         Misbehaviour::Traps => "unreachable",
         Misbehaviour::Spins => "(loop (br 0))",
@@ -70,7 +72,7 @@ fn stub(misbehaviour: Misbehaviour) -> String {
     )
 }
 
-fn with_curl(body: impl FnOnce(&Scratch) -> Result<()>) -> Result<()> {
+pub(super) fn with_curl(body: impl FnOnce(&Scratch) -> Result<()>) -> Result<()> {
     if has_programs(&["curl"]) { isolated(|| body(&Scratch::new()?)) } else { Ok(()) }
 }
 
@@ -79,7 +81,7 @@ fn secret_review() -> Value {
 }
 
 fn assert_denies(provider: &Provider) -> Result<()> {
-    assert_eq!(provider.judge(&Value::Null)?["message"], "stub");
+    assert!(is_denied(&provider.judge(&Value::Null)?));
     Ok(())
 }
 
@@ -139,7 +141,8 @@ fn bad_requests_get_errors_that_quote_nothing() -> Result<()> {
         let just_too_large = " ".repeat((12 << 20) + 1);
         for (body, flags, expected) in [
             (mistyped, &[][..], 400),
-            (just_too_large, &[], 413),
+            (just_too_large.clone(), &[], 413),
+            (just_too_large, &["--header", "Transfer-Encoding: chunked"], 413),
             (request(&["null"; 65]), &[], 413),
             (request(&["null"]), &["--request", "PUT"], 405),
             (request(&["null"]), &["--request-target", "/metrics"], 404),
@@ -169,6 +172,47 @@ fn only_tls_1_3_and_the_client_authority_are_accepted() -> Result<()> {
         assert!(post("--cert stranger.crt --key stranger.key").is_err());
         assert!(post("").is_err());
         wait_until("all three are counted", || Ok(provider.health("/metrics")?.contains(r#"{reason="tls"} 3"#)))
+    })
+}
+
+#[test]
+fn only_a_known_client_is_told_names_unless_the_settings_say_otherwise() -> Result<()> {
+    with_curl(|scratch| {
+        let folder = scratch.folder.path();
+        Certificate::self_signed(&[])?.write(folder, "gatekeeper")?;
+        fs::write(folder.join("open.yaml"), "redactOtherNamespaces: false")?;
+        let is_told = |flags: &[&str]| -> Result<bool> {
+            let provider = scratch.start(Misbehaviour::Traps, &[&[PATIENT], flags].concat())?;
+            let (_, reply) =
+                provider.post(&request(&["null"]), &["--cert", "gatekeeper.crt", "--key", "gatekeeper.key"])?;
+            assert!(is_denied(&reply["response"]["items"][0]["value"]), "{reply}");
+            Ok(reply.to_string().contains("payroll"))
+        };
+        assert!(!is_told(&[])?);
+        assert!(is_told(&["--client-ca=gatekeeper.crt"])?);
+        assert!(is_told(&["--config=open.yaml"])?);
+        Ok(())
+    })
+}
+
+#[test]
+fn the_ipv6_wildcard_takes_both_families_whatever_the_system_prefers() -> Result<()> {
+    with_curl(|scratch| {
+        // Only in the test's own network namespace may it change a setting, or listen on every address.
+        if std::env::var_os("WAITKNOT_ISOLATED").is_none() || TcpListener::bind("[::1]:0").is_err() {
+            skip("it needs a network namespace with IPv6");
+            return Ok(());
+        }
+        fs::write("/proc/sys/net/ipv6/bindv6only", "1")?;
+        let families = || -> Result<[bool; 2]> {
+            let port = free_port()?;
+            let _provider = scratch.start(Misbehaviour::Traps, &[&format!("--listen=[::]:{port}")])?;
+            Ok(["127.0.0.1", "::1"].map(|host| TcpStream::connect((host, port)).is_ok()))
+        };
+        assert_eq!(families()?, [true, true]);
+        fs::write("/proc/sys/net/ipv6/conf/all/disable_ipv6", "1")?;
+        assert_eq!(families()?, [true, false]);
+        Ok(())
     })
 }
 
