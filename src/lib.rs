@@ -43,7 +43,7 @@ pub use chart::Chart;
 pub use diagnostic::{Doubt, DoubtKind, Evidence, Gap, GapKind, Rule, Scenario, Severity};
 pub use error::Error;
 pub use install::{Coverage, FailedBuild, Install, Installer};
-pub use object::{Object, read_objects, read_values};
+pub use object::{DoubledKey, Object, read_objects, read_values};
 pub use report::{Action, Edit, Finding, Fix, Identity, Location, Report, Step, Subject};
 pub use rules::{Explanation, analyse, why};
 pub use settings::Settings;

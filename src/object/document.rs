@@ -2,6 +2,8 @@
 //!
 //! It is built from the parser's events. Going through serde would make a policy module a fifth larger.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
 use super::body::Body;
@@ -109,9 +111,16 @@ impl<'t> Reader<'t> {
 
     fn map(&mut self, is_outer: bool) -> Result<Document, Fault> {
         let (mut map, mut lines, mut items) = (Map::new(), Lines::default(), Vec::new());
+        let mut merged = BTreeSet::new();
         let mut add = |name: String, mut field: Document, line, is_merged: bool| {
             // Charts often render a key twice, and Kubernetes takes the last. A merge only fills in.
-            if !(is_merged && map.contains_key(&name)) {
+            let is_there = map.contains_key(&name);
+            if is_merged && !is_there {
+                merged.insert(name.clone());
+            } else if !is_merged && is_there && !name.is_empty() && !merged.remove(&name) {
+                lines.add_doubled(&name, line);
+            }
+            if !(is_merged && is_there) {
                 field.lines.own = line;
                 lines.add(&name, std::mem::take(&mut field.lines));
                 if is_outer && name == "items" {

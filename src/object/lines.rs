@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::DoubledKey;
 use super::json::{self, hash_below, path_hash};
+
+/// A few are enough to name, and each costs a step for every level that it lies below.
+const MOST_DOUBLED: usize = 16;
 
 /// Zero is unknown.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +14,7 @@ pub(super) struct Lines {
     pub own: u64,
     /// A hash of each field's path, and its line.
     fields: Vec<(u64, u64)>,
+    pub doubled: Vec<DoubledKey>,
 }
 
 impl Lines {
@@ -31,6 +36,16 @@ impl Lines {
     pub fn add(&mut self, key: &str, inner: Self) {
         self.fields.push((hash_below(key, 0), inner.own));
         self.fields.extend(inner.fields.into_iter().map(|(path, line)| (hash_below(key, path), line)));
+        let room = MOST_DOUBLED.saturating_sub(self.doubled.len());
+        self.doubled.extend(inner.doubled.into_iter().take(room).map(|doubled| doubled.below(key)));
+    }
+
+    /// The map's own keys have room of their own, since they tell of a missing `---`.
+    pub fn add_doubled(&mut self, key: &str, line: u64) {
+        let is_known = || self.doubled.iter().any(|known| known.path == [key]);
+        if self.doubled.len() < 2 * MOST_DOUBLED && !is_known() {
+            self.doubled.push(DoubledKey { path: vec![key.to_owned()], line });
+        }
     }
 
     /// Of a key that was written twice, the last stays the last.
@@ -43,6 +58,7 @@ impl Lines {
     pub fn move_down(&mut self, lines: u64) {
         self.own += lines;
         self.fields.iter_mut().for_each(|field| field.1 += lines);
+        self.doubled.iter_mut().for_each(|doubled| doubled.line += lines);
     }
 }
 
@@ -56,6 +72,7 @@ impl<'f> FromIterator<(&'f str, u64)> for Lines {
             }
             lines.insert(path_hash(&keys), line);
         }
-        Self { own: lines.remove(&path_hash(&[])).unwrap_or_default(), fields: lines.into_iter().collect() }
+        let own = lines.remove(&path_hash(&[])).unwrap_or_default();
+        Self { own, fields: lines.into_iter().collect(), doubled: Vec::new() }
     }
 }

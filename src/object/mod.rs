@@ -3,6 +3,7 @@
 mod body;
 mod conditions;
 mod document;
+mod doubled;
 pub(crate) mod json;
 pub(crate) mod kinds;
 mod lines;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use doubled::DoubledKey;
 pub(crate) use json::Json;
 pub use read::{read_objects, read_values};
 

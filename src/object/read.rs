@@ -8,7 +8,7 @@ use super::body::Body;
 use super::document::Document;
 use super::lines::Lines;
 use super::syntax::documents;
-use super::{Json, Object};
+use super::{DoubledKey, Json, Object};
 use crate::Error;
 
 /// Where an object was written.
@@ -17,6 +17,13 @@ pub(super) struct Origin {
     pub file: Arc<str>,
     pub lines: Lines,
     pub template: Option<Arc<str>>,
+}
+
+impl Object {
+    /// The keys that its document has twice, or the first few of many.
+    pub fn doubled_keys(&self) -> &[DoubledKey] {
+        self.origin.as_ref().map_or(&[], |origin| &origin.lines.doubled)
+    }
 }
 
 /// Reads the objects in a stream of YAML documents or JSON values, lists of objects included.

@@ -131,3 +131,16 @@ fn settings_are_refused_by_key_and_line() {
         assert!(error.starts_with(expected), "{error}");
     }
 }
+
+#[test]
+fn a_doubled_key_is_remembered_and_an_overridden_merge_is_not() {
+    let doubled = |text: &str| {
+        let objects = read_objects(text, "in.yaml").unwrap();
+        objects[0].doubled_keys().iter().map(|key| (key.path.join("."), key.line)).collect::<Vec<_>>()
+    };
+    let joined = format!("{RELEASE}metadata: {{name: a}}\n{RELEASE}metadata: {{name: b}}\n");
+    assert_eq!(doubled(&joined), [("apiVersion".into(), 4), ("kind".into(), 5), ("metadata".into(), 6)]);
+    let nested = format!("{RELEASE}metadata: {{name: a}}\nspec:\n  dependsOn:\n  - name: b\n    name: c\n");
+    assert_eq!(doubled(&nested), [("spec.dependsOn.0.name".into(), 7)]);
+    assert_eq!(doubled(&format!("{RELEASE}base: &b {{name: x}}\nmetadata: {{<<: *b, name: a}}\n")), []);
+}

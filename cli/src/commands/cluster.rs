@@ -30,5 +30,6 @@ pub fn read(
     helm_releases: bool,
     settings: &Settings,
 ) -> Result<Install> {
+    eprintln!("{}", connection.find()?.name());
     connection.find()?.read(namespace, helm_releases, settings)
 }
