@@ -7,10 +7,13 @@ inputs:
     description: What to check, one to a line. Together they are one install
     default: .
   fail-on:
-    description: The least severity that fails the step, error or warning
+    description: The least that fails the step, which is error, warning or gap
     default: error
+  allow-incomplete:
+    description: Whether the step may pass though some of the input could not be read
+    default: "false"
   config:
-    description: A file of settings
+    description: A file of settings. By default, waitknot.yaml at the top of the folder or of the checkout
   baseline:
     description: An earlier JSON report, whose findings do not fail the step
   cluster-domain:
@@ -29,7 +32,7 @@ inputs:
 
 outputs:
   status:
-    description: 0 for nothing at the failing level, 1 for findings, 2 for bad input
+    description: 0 for nothing at the failing level, 1 for findings, 2 for input that could not be read
     value: ${{ steps.check.outputs.status }}
 
 runs:
@@ -41,6 +44,7 @@ runs:
       env:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_ALLOW_INCOMPLETE: ${{ inputs.allow-incomplete }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_CLUSTER_DOMAIN: ${{ inputs.cluster-domain }}

@@ -1,18 +1,20 @@
 //! Flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Command, ValueEnum};
 use serde_json::{Value, json};
-use waitknot::{Settings, Severity};
+use waitknot::{Gap, Settings, Severity};
 
-use waitknot_load::files;
+use crate::Outcome;
+use crate::output::unread::failures;
+use waitknot_load::{Exclusions, files, settings_file};
 
 #[derive(Args)]
 pub struct Configuration {
-    /// Settings, in the schema of the policy's settings
+    /// Settings, in the schema of the policy's settings [default: waitknot.yaml at the top of the folder or checkout]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// The cluster's DNS domain; repeat it if the cluster serves several
@@ -20,24 +22,79 @@ pub struct Configuration {
     cluster_domain: Vec<String>,
 }
 
+/// The settings for some paths.
+pub struct Configured {
+    pub settings: Settings,
+    /// As a policy receives them.
+    pub json: Value,
+    pub exclusions: Exclusions,
+    /// The file that they are from, if no flag named it.
+    pub found: Option<PathBuf>,
+}
+
 impl Configuration {
     pub fn settings(&self) -> Result<Settings> {
-        Ok(Settings::from_json(self.json()?.to_string().as_bytes())?)
+        Ok(self.for_paths(&[])?.settings)
     }
 
     /// The settings as a policy receives them.
     pub fn json(&self) -> Result<Value> {
-        let mut json = json!({});
-        if let Some(path) = &self.config {
-            let (text, name) = (files::read_text(path)?, path.display().to_string());
-            // Checked here, where an error can name the file and the line.
-            Settings::from_yaml(&text, &name)?;
-            json = waitknot::read_values(&text, &name)?.pop().unwrap_or(json);
-        }
+        Ok(self.for_paths(&[])?.json)
+    }
+
+    pub fn for_paths(&self, paths: &[PathBuf]) -> Result<Configured> {
+        let found = if self.config.is_none() { settings_file::find(paths) } else { None };
+        let mut json = match (&self.config, &found) {
+            (Some(named), _) => read_settings(named)?,
+            (_, Some(found)) => read_settings(found).context("the settings that were found without --config")?,
+            _ => json!({}),
+        };
         if !self.cluster_domain.is_empty() {
             json["clusterDomain"] = json!(self.cluster_domain);
         }
-        Ok(json)
+        let settings = Settings::from_json(json.to_string().as_bytes())?;
+        let exclusions = match self.config.as_ref().or(found.as_ref()) {
+            Some(file) => Exclusions::new(&settings_file::top_for(file, paths), settings.exclude(), paths)
+                .with_context(|| file.display().to_string())?,
+            None => Exclusions::default(),
+        };
+        // A policy reads no files.
+        if let Some(keys) = json.as_object_mut() {
+            keys.remove("exclude");
+        }
+        Ok(Configured { settings, json, exclusions, found })
+    }
+}
+
+fn read_settings(path: &Path) -> Result<Value> {
+    let (text, name) = (files::read_text(path)?, path.display().to_string());
+    // Checked here, where an error can name the file and the line.
+    Settings::from_yaml(&text, &name)?;
+    Ok(waitknot::read_values(&text, &name)?.pop().unwrap_or_else(|| json!({})))
+}
+
+#[derive(Args)]
+pub struct Completeness {
+    /// Judge what could be read, and do not exit 2 for what could not
+    #[arg(long)]
+    pub allow_incomplete: bool,
+}
+
+impl Completeness {
+    /// What was read in part can fail, but cannot pass.
+    pub fn outcome(&self, has_failed: bool, gaps: &[Gap]) -> Result<Outcome> {
+        let mut failures = failures(gaps);
+        if let Some(first) = failures.next()
+            && !has_failed
+            && !self.allow_incomplete
+        {
+            let others = match failures.count() {
+                0 => String::new(),
+                more => format!(" (and {more} more)"),
+            };
+            bail!("not everything could be read: {}{others}\n--allow-incomplete judges the rest alone", first.message);
+        }
+        Ok(Outcome::failed_if(has_failed))
     }
 }
 
@@ -70,18 +127,19 @@ fn offer_formats(command: Command) -> Command {
     command.mut_arg("format", |format| format.value_parser(general))
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum FailOn {
     #[default]
     Error,
     Warning,
+    Gap,
 }
 
 impl FailOn {
     pub fn severity(self) -> Severity {
         match self {
             Self::Error => Severity::Error,
-            Self::Warning => Severity::Warning,
+            Self::Warning | Self::Gap => Severity::Warning,
         }
     }
 }

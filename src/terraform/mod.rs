@@ -19,9 +19,10 @@ mod source;
 mod value;
 mod variables;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 pub use paths::is_module_file;
@@ -54,12 +55,28 @@ pub fn add_modules(
     var_files: &[String],
     install: &mut Install,
 ) -> Result<(), Error> {
+    add_roots(files, folders, None, var_files, install).into_iter().next().map_or(Ok(()), Err)
+}
+
+/// As [`add_modules`], but returns the error of every root module that cannot be read.
+///
+/// `named` is the folder that the user asked for. It is a root even if an example below it calls it, and shares its
+/// cluster with the rest of the install.
+pub fn add_roots(
+    files: &dyn Files,
+    folders: &[String],
+    named: Option<&str>,
+    var_files: &[String],
+    install: &mut Install,
+) -> Vec<Error> {
     let mut loader = Loader::new(files);
     let folders: BTreeSet<String> = folders.iter().map(|folder| paths::join("", folder)).collect();
+    let named = named.and_then(|folder| folders.get(&paths::join("", folder)));
     // A folder that cannot be read fails again below, as a root or as part of one.
     let called: BTreeSet<String> =
         folders.iter().flat_map(|folder| loader.called_from(folder).unwrap_or_default()).collect();
-    let mut roots: Vec<&String> = folders.difference(&called).collect();
+    let others = folders.difference(&called).filter(|&folder| Some(folder) != named);
+    let mut roots: Vec<&String> = named.into_iter().chain(others).collect();
     if roots.is_empty() {
         // They call each other, which loading one of them reports.
         roots.extend(&folders);
@@ -70,28 +87,31 @@ pub fn add_modules(
         let root = Rc::new(Scope { module: loader.tree(folder)?, prefix: String::new(), caller: None });
         let mut evaluator = Evaluator::new(files, folder, variables::given(files, &root, var_files)?);
         let (blocks, order) = configuration::read(&mut evaluator, root);
-        Apply { name, is_apart: roots.len() > 1, is_planned: false, blocks, order }.add_to(install);
+        let is_apart = roots.len() > 1 && named.is_none_or(|named| named != folder);
+        Apply { name, is_apart, is_planned: false, blocks, order }.add_to(install);
         if evaluator.is_exhausted() || evaluator.is_crowded() || evaluator.has_left_out_instances {
             install.add_gap(Gap::limit(format!("{name} is too large to evaluate in full")));
         }
         loader.gaps.extend(evaluator.gaps);
         Ok(())
     };
-    let outcomes: Vec<Result<(), Error>> = roots.iter().map(|folder| add_root(folder)).collect();
+    let errors = roots.iter().filter_map(|folder| add_root(folder).err()).collect();
     loader.gaps.into_iter().for_each(|gap| install.add_gap(gap));
-    outcomes.into_iter().collect()
+    errors
 }
 
-/// Whether the text is a plan from `terraform show -json`.
+/// Whether the text is a plan from `terraform show -json`, by its top-level keys.
 pub fn is_plan(text: &str) -> bool {
-    as_plan(text).is_some()
+    // A cluster's dump may be large, so no value is kept.
+    let keys = serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text.trim_start_matches('\u{feff}'));
+    keys.is_ok_and(|keys| {
+        keys.contains_key("format_version") && keys.contains_key("configuration") && !keys.contains_key("apiVersion")
+    })
 }
 
 fn as_plan(text: &str) -> Option<Value> {
-    let text = Some(text.trim_start_matches('\u{feff}')).filter(|text| text.contains("\"format_version\""))?;
-    serde_json::from_str::<Value>(text)
-        .ok()
-        .filter(|plan| plan["format_version"].is_string() && plan["configuration"].is_object())
+    let plan: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    (plan["format_version"].is_string() && plan["configuration"].is_object()).then_some(plan)
 }
 
 /// Adds a plan from `terraform show -json`. `file` is for findings and errors.

@@ -7,18 +7,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 use serde_json::{Value, json};
-use waitknot::{Object, admission};
+use waitknot::{Gap, GapKind, Object, admission};
 use waitknot_host::{Callbacks, Compilation, Grants, MemoryStore, Options, Policy};
 
-use crate::options::{Configuration, Presentation};
+use crate::Outcome;
+use crate::options::{Completeness, Configuration, Configured, Presentation};
+use crate::output::coverage::Origin;
 use crate::output::decisions::{self, Decision};
-use crate::{Outcome, output};
-use waitknot_load::{self as load, files};
+use crate::output::unread::without_repeats;
+use waitknot_load::files::{self, Manifests};
+use waitknot_load::{self as load, Exclusions};
 
-/// The `timeoutEvalSeconds` of the shipped policies.
+/// The `timeoutSeconds` of the shipped policies.
 const DEADLINE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
@@ -41,6 +44,8 @@ pub struct Args {
     /// Write what was stored, removed and asked, in order, so that it can be replayed against a module
     #[arg(long, value_name = "FILE", hide = true)]
     transcript: Option<PathBuf>,
+    #[command(flatten)]
+    completeness: Completeness,
     #[command(flatten)]
     configuration: Configuration,
     #[command(flatten)]
@@ -68,10 +73,15 @@ impl admission::Host for NativeHost<'_> {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    args.configuration.settings()?;
-    let settings = args.configuration.json()?;
-    let (context, objects) = (read(&args.context, &args.namespace)?, read(&args.paths, &args.namespace)?);
-    ensure!(!objects.is_empty(), load::nothing_in(&args.paths));
+    let Configured { json: settings, exclusions, found, .. } = args.configuration.for_paths(&args.paths)?;
+    // What the cluster holds is there, whether or not it is checked.
+    let Manifests { objects: context, gaps: context_gaps } =
+        read(&args.context, &args.namespace, &Exclusions::default())?;
+    let Manifests { objects, mut gaps } = read(&args.paths, &args.namespace, &exclusions)?;
+    if objects.is_empty() {
+        return Err(load::nothing_in(&args.paths, gaps).into());
+    }
+    gaps = without_repeats(gaps.into_iter().chain(context_gaps));
     let policy = args.module.as_deref().map(|module| load_policy(module, &settings)).transpose()?;
 
     let store = Arc::new(MemoryStore::new());
@@ -113,20 +123,24 @@ pub fn run(args: &Args) -> Result<Outcome> {
             }
             _ => {}
         }
+        // An audit that could not check is allowed with a message, and is no pass.
+        if let Some(cause) = message.as_ref().filter(|_| allowed && args.operation == Operation::Audit) {
+            gaps.push(Gap::new(GapKind::Unreadable, format!("{object} was not audited: {cause}")));
+        }
         decisions.push(Decision { object, allowed, message, warnings });
     }
-    decisions::print(&decisions, &args.presentation)?;
-    Ok(Outcome::failed_if(decisions.iter().any(|decision| !decision.allowed)))
+    decisions::print(&decisions, &gaps, &Origin::of_settings(found.as_deref()), &args.presentation)?;
+    args.completeness.outcome(decisions.iter().any(|decision| !decision.allowed), &gaps)
 }
 
-fn read(paths: &[PathBuf], namespace: &str) -> Result<Vec<Object>> {
-    let mut objects = Vec::new();
+fn read(paths: &[PathBuf], namespace: &str, exclusions: &Exclusions) -> Result<Manifests> {
+    let mut all = Manifests::default();
     for path in paths {
-        let read = files::read(path)?;
-        read.skipped.iter().for_each(|cause| output::complain("skipped", cause));
-        objects.extend(read.objects.into_iter().map(|object| object.defaulted_to(namespace)));
+        let read = files::read(path, exclusions)?;
+        all.objects.extend(read.objects.into_iter().map(|object| object.defaulted_to(namespace)));
+        all.gaps.extend(read.gaps);
     }
-    Ok(objects)
+    Ok(all)
 }
 
 fn load_policy(module: &Path, settings: &Value) -> Result<Policy> {

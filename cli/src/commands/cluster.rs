@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use waitknot::{Install, Settings};
 use waitknot_cluster::Cluster;
 
 #[derive(clap::Args)]
@@ -22,14 +21,4 @@ impl Connection {
     pub fn find(&self) -> Result<Cluster> {
         Cluster::find(self.kubeconfig.as_deref(), self.context.as_deref())
     }
-}
-
-pub fn read(
-    connection: &Connection,
-    namespace: Option<&str>,
-    helm_releases: bool,
-    settings: &Settings,
-) -> Result<Install> {
-    eprintln!("{}", connection.find()?.name());
-    connection.find()?.read(namespace, helm_releases, settings)
 }

@@ -13,7 +13,8 @@ use waitknot::picture::{Options, Picture};
 use waitknot::{Object, Report, Settings, Severity};
 
 use super::why::Target;
-use crate::options::Configuration;
+use crate::options::{Completeness, Configuration, Configured};
+use crate::output::unread::{failures, without_repeats};
 use crate::{Outcome, output};
 use waitknot_load::{self as load, Loaded};
 
@@ -44,6 +45,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     cluster: Option<String>,
     #[command(flatten)]
+    completeness: Completeness,
+    #[command(flatten)]
     configuration: Configuration,
     #[command(flatten)]
     input: load::Input,
@@ -57,6 +60,14 @@ enum Format {
 }
 
 impl Format {
+    fn comment(self, text: &str) -> String {
+        match self {
+            Self::Svg => format!("<!-- {text} -->\n"),
+            Self::Dot => format!("// {text}\n"),
+            Self::Mermaid => format!("%% {text}\n"),
+        }
+    }
+
     fn of(path: &Path) -> Result<Self> {
         match path.extension().and_then(|ending| ending.to_str()).map(str::to_lowercase).as_deref() {
             Some("svg") => Ok(Self::Svg),
@@ -70,12 +81,23 @@ impl Format {
 pub fn run(args: &Args) -> Result<Outcome> {
     ensure!(!args.input.is_empty(), "graph needs a PATH: a file, a folder such as . or - for standard input");
     let format = args.format.map_or_else(|| args.output.as_deref().map_or(Ok(Format::Svg), Format::of), Ok)?;
-    let settings = args.configuration.settings()?;
-    let loaded = args.input.load()?;
+    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(args.input.paths())?;
+    let loaded = args.input.load(&exclusions)?;
+    if let Some(file) = found {
+        output::complain("note", &format!("settings are from {}", file.display()));
+    }
     let clusters: Vec<&Loaded> = loaded.iter().filter(|one| !one.install.objects().is_empty()).collect();
     ensure!(!clusters.is_empty(), "the input holds no objects to draw");
 
-    let (drawn, picture) = draw(args, &settings, &clusters)?;
+    // What has no objects may be a cluster of which nothing could be read.
+    let is_named = |one: &Loaded| args.cluster.as_ref().is_none_or(|name| Path::new(&one.name).ends_with(name));
+    let concerned = loaded.par_iter().filter(|one| is_named(one) || one.install.objects().is_empty());
+    let mut judged: Vec<(&Loaded, Report)> = concerned.map(|one| (one, one.analyse(&settings))).collect();
+    let gaps = without_repeats(judged.iter().flat_map(|(_, report)| report.gaps.iter().cloned()));
+    failures(&gaps).for_each(|gap| output::complain("not read", &gap.message));
+    judged.retain(|(one, _)| !one.install.objects().is_empty());
+
+    let (drawn, picture) = draw(args, &settings, &clusters, judged)?;
     if clusters.len() > 1 && args.cluster.is_none() {
         let others = names(clusters.iter().copied().filter(|one| one.name != drawn.name));
         output::complain("note", &format!("this is {}; --cluster draws another: {others}", drawn.name));
@@ -84,23 +106,28 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let left_out = output::count(picture.left_out(), "object");
         output::complain("note", &format!("{left_out} left out; choose with --focus, or raise --max-boxes"));
     }
-    let text = match format {
+    let mut text = match format {
         Format::Svg => picture.svg().map_err(|error| anyhow!("{error}; use --focus, or lower --max-boxes"))?,
         Format::Dot => picture.dot(),
         Format::Mermaid => picture.mermaid(),
     };
+    if failures(&gaps).next().is_some() {
+        text += &format.comment("Not all of the input could be read, so waits may be missing.");
+    }
     match &args.output {
         Some(path) => fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?,
         None => output::print(&text)?,
     }
-    Ok(Outcome::Passed)
+    args.completeness.outcome(false, &gaps)
 }
 
 /// Draws the cluster with the worst finding, or else the largest, among those that hold all of the focus.
-fn draw<'l>(args: &Args, settings: &Settings, clusters: &[&'l Loaded]) -> Result<(&'l Loaded, Picture)> {
-    let is_named = |one: &Loaded| args.cluster.as_ref().is_none_or(|name| Path::new(&one.name).ends_with(name));
-    let named = clusters.par_iter().filter(|one| is_named(one));
-    let mut judged: Vec<(&Loaded, Report)> = named.map(|&one| (one, one.analyse(settings))).collect();
+fn draw<'l>(
+    args: &Args,
+    settings: &Settings,
+    clusters: &[&'l Loaded],
+    mut judged: Vec<(&'l Loaded, Report)>,
+) -> Result<(&'l Loaded, Picture)> {
     judged.sort_by_key(|(one, report)| {
         let worst = report.findings.iter().map(|finding| finding.severity).max().unwrap_or(Severity::Note);
         Reverse((worst, one.install.objects().len()))
@@ -119,12 +146,7 @@ fn draw<'l>(args: &Args, settings: &Settings, clusters: &[&'l Loaded]) -> Result
         let picture = Picture::new(&one.install, settings, &report.findings, &options);
         match args.focus.iter().zip(&found).find(|(_, found)| !found.get()) {
             Some((target, _)) => missing = missing.or(Some(target)),
-            None => {
-                if report.is_incomplete() {
-                    output::complain("note", "the input is too large to judge in full, so waits may be missing");
-                }
-                return Ok((one, picture));
-            }
+            None => return Ok((one, picture)),
         }
     }
     match missing {

@@ -6,13 +6,15 @@ use std::fmt::{self, Write};
 use anyhow::{Result, ensure};
 use waitknot::text::plain;
 use waitknot::{Finding, Install, Object, Report, Scenario, Settings, Severity};
+use waitknot_load::{Loaded, unknown};
 
 use super::check::{baseline, outcome};
-use super::cluster::{self, Connection};
+use super::cluster::Connection;
 use crate::Outcome;
-use crate::options::{Configuration, FailOn, Format, Presentation};
+use crate::options::{Completeness, Configuration, FailOn, Format, Presentation};
+use crate::output::coverage::{Cluster, Coverage, Origin};
 use crate::output::finding::write_finding;
-use crate::output::report::{Coverage, print_against, write_ending};
+use crate::output::report::{print_against, write_ending};
 use crate::output::{self, BOLD, DIM, count};
 
 /// The kinds through which a namespace can be held up by a knot elsewhere.
@@ -33,9 +35,11 @@ pub struct Args {
     configuration: Configuration,
     #[command(flatten)]
     presentation: Presentation,
-    /// The least severity that makes the exit status 1
-    #[arg(long, value_enum, default_value_t, value_name = "SEVERITY")]
+    /// The least that makes the exit status 1; a gap is anything that was not read
+    #[arg(long, value_enum, default_value_t, value_name = "LEVEL")]
     fail_on: FailOn,
+    #[command(flatten)]
+    completeness: Completeness,
     #[command(flatten)]
     baseline: baseline::Options,
 }
@@ -43,15 +47,17 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let settings = args.configuration.settings()?;
     let baseline = args.baseline.read()?;
-    let install = cluster::read(&args.connection, args.namespace.as_deref(), args.helm_releases, &settings)?;
-    let mut report = waitknot::analyse(&install, &settings);
+    let (loaded, origin) = read(&args.connection, args.namespace.as_deref(), args.helm_releases, &settings)?;
+    let mut report = loaded.analyse(&settings);
     let elsewhere = match &args.namespace {
-        Some(namespace) => keep_those_of(namespace, &mut report, &install, &settings)?,
+        Some(namespace) => keep_those_of(namespace, &mut report, &loaded.install, &settings)?,
         None => Vec::new(),
     };
     add_commands(&mut report, &args.connection);
     let known = baseline.known(&report.findings)?;
-    let coverage = Coverage::of([("", install.objects())]);
+    let mut coverage = Coverage::of(&[loaded]);
+    (coverage.origin, coverage.may_be_incomplete) = (origin, args.completeness.allow_incomplete);
+    coverage.ways_to_read_more.push("the rest have applied nothing that a scan lists, so check their repository");
     if args.presentation.format == Format::Text {
         let (verbose, mut text) = (args.presentation.verbose, String::new());
         write_by_scenario(&mut text, &report.findings, &known, verbose)?;
@@ -64,7 +70,22 @@ pub fn run(args: &Args) -> Result<Outcome> {
     } else {
         print_against(&report, &known, &coverage, &args.presentation)?;
     }
-    outcome(&report, &known, args.fail_on, report.is_incomplete())
+    outcome(&report, &known, args.fail_on, &args.completeness)
+}
+
+/// The cluster's objects, and which cluster it is.
+pub fn read(
+    connection: &Connection,
+    namespace: Option<&str>,
+    helm_releases: bool,
+    settings: &Settings,
+) -> Result<(Loaded, Origin)> {
+    let cluster = connection.find()?;
+    let name = cluster.name();
+    let named = Cluster { context: name.context.clone(), server: name.server.clone(), described: name.to_string() };
+    let mut install = cluster.read(namespace, helm_releases, settings)?;
+    unknown::gaps_of_cluster(install.objects()).into_iter().for_each(|gap| install.add_gap(gap));
+    Ok((Loaded::new(String::new(), install), Origin { settings: None, cluster: Some(named) }))
 }
 
 /// The commands name the kubeconfig and the context that the scan was given, so that they reach the same cluster.

@@ -3,14 +3,17 @@
 use std::fmt::{self, Write};
 
 use anyhow::{Result, bail};
+use rayon::prelude::*;
 use serde_json::json;
 use waitknot::text::plain;
-use waitknot::{Explanation, Object, Scenario, Severity};
+use waitknot::{Explanation, Gap, Object, Scenario, Severity};
 
 use super::cluster;
 use crate::Outcome;
-use crate::options::{Configuration, Format, Presentation};
+use crate::options::{Completeness, Configuration, Configured, Format, Presentation};
+use crate::output::coverage::Origin;
 use crate::output::finding::{write_finding, write_steps};
+use crate::output::unread::{failures, qualifier, without_repeats, write_gaps};
 use crate::output::{self, BOLD};
 use waitknot_load as load;
 
@@ -44,6 +47,8 @@ pub struct Args {
     /// In a cluster, also read Helm's release Secrets
     #[arg(long)]
     helm_releases: bool,
+    #[command(flatten)]
+    completeness: Completeness,
     #[command(flatten)]
     configuration: Configuration,
     #[command(flatten)]
@@ -91,21 +96,28 @@ impl fmt::Display for Target {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let (settings, namespace) = (args.configuration.settings()?, args.input.namespace());
-    let wanted = |object: &Object| args.target.matches(object, namespace);
-    let mut explanations = Vec::new();
-    if args.input.is_empty() {
-        let install = cluster::read(&args.connection, namespace, args.helm_releases, &settings)?;
-        explanations.extend(waitknot::why(&install, &settings, wanted).into_iter().map(|found| (None, found)));
+    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(args.input.paths())?;
+    let namespace = args.input.namespace();
+    let (installs, origin) = if args.input.is_empty() {
+        let (loaded, origin) = super::scan::read(&args.connection, namespace, args.helm_releases, &settings)?;
+        (vec![loaded], origin)
     } else {
-        let installs = args.input.load()?;
-        for loaded in &installs {
-            let cluster = (installs.len() > 1).then(|| loaded.name.clone());
-            explanations.extend(loaded.why(&settings, wanted).into_iter().map(|found| (cluster.clone(), found)));
-        }
+        (args.input.load(&exclusions)?, Origin::of_settings(found.as_deref()))
+    };
+    let gaps = without_repeats(installs.par_iter().flat_map(|one| one.analyse(&settings).gaps).collect::<Vec<_>>());
+    let has_several = installs.iter().filter(|one| !one.install.objects().is_empty()).count() > 1;
+    let mut explanations = Vec::new();
+    for loaded in &installs {
+        let cluster = (has_several && !loaded.name.is_empty()).then(|| loaded.name.clone());
+        let found = loaded.why(&settings, |object| args.target.matches(object, namespace));
+        explanations.extend(found.into_iter().map(|found| (cluster.clone(), found)));
     }
     if explanations.is_empty() {
-        bail!("there is no {} in {}", args.target, if args.input.is_empty() { "the cluster" } else { "the input" });
+        let place =
+            origin.cluster.map_or("the input".to_owned(), |cluster| format!("the cluster ({})", cluster.described));
+        failures(&gaps).for_each(|gap| output::complain("not read", &gap.message));
+        let part = if failures(&gaps).next().is_some() { "what could be read of " } else { "" };
+        bail!("there is no {} in {part}{place}", args.target);
     }
 
     if args.presentation.format == Format::Json {
@@ -117,26 +129,37 @@ pub fn run(args: &Args) -> Result<Outcome> {
                 .for_each(|keys| keys.extend(cluster.as_ref().map(|name| ("cluster".into(), json!(name)))));
             entry
         };
-        output::print_json(&json!({"explanations": explanations.iter().map(entry).collect::<Vec<_>>()}))?;
+        let (entries, complete): (Vec<_>, _) =
+            (explanations.iter().map(entry).collect(), failures(&gaps).next().is_none());
+        output::print_json(&json!({"explanations": entries, "gaps": gaps, "complete": complete, "coverage": origin}))?;
     } else {
         let mut text = String::new();
         for (cluster, explanation) in &explanations {
-            write_explanation(&mut text, explanation, cluster.as_deref(), args.presentation.verbose)?;
+            write_explanation(&mut text, explanation, cluster.as_deref(), &gaps, args.presentation.verbose)?;
         }
+        write_gaps(&mut text, &gaps, args.presentation.verbose)?;
+        origin.write(&mut text)?;
         output::print(&(text.trim_end().to_owned() + "\n"))?;
     }
     let mut findings = explanations.iter().flat_map(|(_, explanation)| &explanation.findings);
-    Ok(Outcome::failed_if(findings.any(|finding| finding.severity == Severity::Error)))
+    args.completeness.outcome(findings.any(|finding| finding.severity == Severity::Error), &gaps)
 }
 
-fn write_explanation(text: &mut String, explanation: &Explanation, cluster: Option<&str>, verbose: bool) -> Result<()> {
+fn write_explanation(
+    text: &mut String,
+    explanation: &Explanation,
+    cluster: Option<&str>,
+    gaps: &[Gap],
+    verbose: bool,
+) -> Result<()> {
     let subject = &explanation.subject;
     let name = format!("{}/{}", subject.namespace, subject.name);
     let place = cluster.map(|cluster| format!(" in {cluster}")).unwrap_or_default();
     let root = explanation.findings.first().filter(|_| explanation.stuck);
+    let not_stuck = format!("is not stuck{}", qualifier(gaps));
     let state = match root.map(|root| (root.scenario, root.severity)) {
-        None if explanation.chain.is_empty() => "is not stuck, and waits for nothing in view",
-        None => "is not stuck; these are its waits",
+        None if explanation.chain.is_empty() => &format!("{not_stuck}, and waits for nothing in view"),
+        None => &format!("{not_stuck}; these are its waits"),
         Some((Scenario::Rebuild, _)) => "would stick on a rebuild",
         Some((Scenario::Restart, _)) => "would stick after a restart",
         Some((Scenario::Install, Severity::Error)) => "will stick",

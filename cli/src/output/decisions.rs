@@ -4,9 +4,11 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use serde_json::json;
-use waitknot::Object;
 use waitknot::text::plain;
+use waitknot::{Gap, Object};
 
+use super::coverage::Origin;
+use super::unread::{failures, qualifier, write_gaps};
 use super::{GREEN, RED, YELLOW, count};
 use crate::options::{Format, Presentation};
 
@@ -17,7 +19,7 @@ pub struct Decision<'a> {
     pub warnings: Vec<String>,
 }
 
-pub fn print(decisions: &[Decision<'_>], presentation: &Presentation) -> Result<()> {
+pub fn print(decisions: &[Decision<'_>], gaps: &[Gap], origin: &Origin, presentation: &Presentation) -> Result<()> {
     if presentation.format == Format::Json {
         let entry = |Decision { object, allowed, message, warnings }: &Decision<'_>| {
             json!({
@@ -25,7 +27,11 @@ pub fn print(decisions: &[Decision<'_>], presentation: &Presentation) -> Result<
                 "allowed": allowed, "message": message, "warnings": warnings,
             })
         };
-        return super::print_json(&json!({"decisions": decisions.iter().map(entry).collect::<Vec<_>>(), "gaps": []}));
+        let (decisions, complete): (Vec<_>, _) =
+            (decisions.iter().map(entry).collect(), failures(gaps).next().is_none());
+        return super::print_json(
+            &json!({"decisions": decisions, "gaps": gaps, "complete": complete, "coverage": origin}),
+        );
     }
     let mut text = String::new();
     for decision in decisions {
@@ -43,8 +49,10 @@ pub fn print(decisions: &[Decision<'_>], presentation: &Presentation) -> Result<
             writeln!(text, "  {clauses}")?;
         }
     }
+    write_gaps(&mut text, gaps, presentation.verbose)?;
+    origin.write(&mut text)?;
     let denied = decisions.iter().filter(|decision| !decision.allowed).count();
     let warned = decisions.iter().filter(|decision| decision.allowed && !decision.warnings.is_empty()).count();
-    writeln!(text, "{}: {denied} denied, {warned} warned.", count(decisions.len(), "request"))?;
+    writeln!(text, "{}: {denied} denied, {warned} warned{}.", count(decisions.len(), "request"), qualifier(gaps))?;
     super::print(&text)
 }

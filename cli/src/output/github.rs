@@ -2,11 +2,12 @@
 
 use std::fmt::{self, Write};
 
-use waitknot::Severity;
 use waitknot::text::plain;
+use waitknot::{Gap, Severity};
 
 use super::place::Checkout;
 use super::report::Judged;
+use super::unread::failures;
 
 pub(super) fn write(text: &mut String, findings: &[Judged<'_>], verbose: bool) -> fmt::Result {
     let checkout = Checkout::around_here();
@@ -27,6 +28,12 @@ pub(super) fn write(text: &mut String, findings: &[Judged<'_>], verbose: bool) -
         writeln!(text, "title=waitknot {}{known}::{}", one.finding.rule, data(&one.description(verbose)?))?;
     }
     Ok(())
+}
+
+pub(super) fn write_failures(text: &mut String, gaps: &[Gap], are_allowed: bool) -> fmt::Result {
+    let command = if are_allowed { "warning" } else { "error" };
+    failures(gaps)
+        .try_for_each(|gap| writeln!(text, "::{command} title=waitknot could not read::{}", data(&plain(&gap.message))))
 }
 
 /// On one line, which the runner takes as one command whatever it holds.

@@ -1,11 +1,13 @@
 //! Text for people, and JSON, SARIF and GitHub's annotations for programs.
 
+pub mod coverage;
 pub mod decisions;
 pub mod finding;
 mod github;
 mod place;
 pub mod report;
 mod sarif;
+pub mod unread;
 
 use std::io::{ErrorKind, Write};
 

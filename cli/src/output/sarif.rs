@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 use waitknot::text::plain;
 use waitknot::{Finding, Gap, Identity, Rule, Severity, Step, Subject};
 
+use super::coverage::Coverage;
 use super::place::{Checkout, Place};
 use super::report::Judged;
+use super::unread::failures;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// The name that consumers know for the top of the repository.
@@ -20,17 +22,27 @@ const RESERVED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-'
 const MOST_RELATED: usize = 100;
 const FINGERPRINT_BYTES: usize = 16;
 
-pub(super) fn print(findings: &[Judged<'_>], gaps: &[Gap], verbose: bool) -> Result<()> {
+pub(super) fn print(findings: &[Judged<'_>], gaps: &[Gap], coverage: &Coverage, verbose: bool) -> Result<()> {
     let checkout = Checkout::around_here();
     let (mut results, mut occurrences) = (Vec::new(), HashMap::<String, usize>::new());
     for one in findings.iter().filter(|one| verbose || one.finding.severity > Severity::Note) {
         let knot = fingerprint(one.finding, &checkout);
         let occurrence = occurrences.entry(knot.clone()).or_default();
         *occurrence += 1;
-        results.push(result(one, &format!("{knot}:{occurrence}"), &checkout, verbose)?);
+        // GitHub ignores suppressions, and would open an alert. It is counted, so that the others keep their numbers.
+        if one.is_shown(verbose) {
+            results.push(result(one, &format!("{knot}:{occurrence}"), &checkout, verbose)?);
+        }
     }
-    let notification =
-        |gap: &Gap| json!({"level": "note", "descriptor": {"id": "gap"}, "message": message(&plain(&gap.message))});
+    let notification = |gap: &Gap| {
+        let level = match (gap.kind.is_failure(), coverage.may_be_incomplete) {
+            (true, false) => "error",
+            (true, true) => "warning",
+            (false, _) => "note",
+        };
+        let (message, properties) = (message(&plain(&gap.message)), json!({"kind": gap.kind}));
+        json!({"level": level, "descriptor": {"id": "gap"}, "message": message, "properties": properties})
+    };
     let version = env!("CARGO_PKG_VERSION");
     let run = json!({
         "tool": {"driver": {
@@ -45,10 +57,11 @@ pub(super) fn print(findings: &[Judged<'_>], gaps: &[Gap], verbose: bool) -> Res
         }},
         "originalUriBaseIds": {TOP: {"description": {"text": "The top of the repository"}}},
         "invocations": [{
-            "executionSuccessful": true,
+            "executionSuccessful": coverage.may_be_incomplete || failures(gaps).next().is_none(),
             "toolExecutionNotifications": gaps.iter().map(notification).collect::<Value>(),
         }],
         "results": results,
+        "properties": {"coverage": coverage},
     });
     super::print(&format!("{:#}\n", json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]})))
 }

@@ -17,6 +17,8 @@ struct Reader<'a> {
     /// What is read of a kind that may not be listed across the cluster.
     namespace: &'a str,
     served: BTreeMap<Kind, Resource>,
+    /// Those of which every object was listed.
+    listed: BTreeSet<Kind>,
     objects: Vec<Object>,
     install: Install,
 }
@@ -32,8 +34,8 @@ pub async fn read(
     helm_releases: bool,
     settings: &Settings,
 ) -> Result<Install, Failure> {
-    let (served, objects, install) = Default::default();
-    let mut reader = Reader { client, namespace, served, objects, install };
+    let (served, listed, objects, install) = Default::default();
+    let mut reader = Reader { client, namespace, served, listed, objects, install };
     reader.discover(kinds::wanted(settings)).await?;
     reader.list_all().await?;
     reader.get_configurations().await?;
@@ -74,7 +76,9 @@ impl Reader<'_> {
         let mut absent = BTreeSet::new();
         for kind in wanted.iter().filter(|kind| !self.served.contains_key(kind)) {
             match failures.get(&*kind.group) {
-                Some(failure) => unreadable(&mut self.install, kind, &format!("could not be discovered: {failure}")),
+                Some(failure) => {
+                    unreadable(&mut self.install, kind, failure, &format!("could not be discovered: {failure}"))
+                }
                 None => drop(absent.insert(&*kind.name)),
             }
         }
@@ -96,15 +100,18 @@ impl Reader<'_> {
         for (kind, listing) in self.served.keys().zip(listings) {
             match listing {
                 Ok(Listing::Everywhere(objects)) => {
+                    self.listed.insert(kind.clone());
                     self.install.set_listed(&kind.group, &kind.name);
                     self.objects.extend(objects);
                 }
                 Ok(Listing::OneNamespace(objects)) => {
                     let why = format!("could be listed only in namespace {}: forbidden elsewhere", self.namespace);
-                    unreadable(&mut self.install, kind, &why);
+                    unreadable(&mut self.install, kind, &Failure::Forbidden, &why);
                     self.objects.extend(objects);
                 }
-                Err(failure) => unreadable(&mut self.install, kind, &format!("could not be listed: {failure}")),
+                Err(failure) => {
+                    unreadable(&mut self.install, kind, &failure, &format!("could not be listed: {failure}"))
+                }
             }
         }
         Ok(())
@@ -135,6 +142,11 @@ impl Reader<'_> {
         let (_, argo_cd) = CONFIGURATIONS[1];
         let found = self.objects.iter().filter(|object| is_config_map(object) && object.name() == argo_cd);
         places.extend(found.map(|object| (object.namespace().to_owned(), argo_cd)));
+        // Asking for one that is not there could only add a refusal.
+        if self.listed.contains(&Kind::new("", "ConfigMap")) {
+            let maps = || self.objects.iter().filter(|object| is_config_map(object));
+            places.retain(|(namespace, name)| maps().any(|map| map.namespace() == namespace && map.name() == *name));
+        }
 
         let gets =
             places.iter().map(|(namespace, name)| resource.get(self.client, Some(namespace), name, Detail::Whole));
@@ -146,10 +158,9 @@ impl Reader<'_> {
                     self.objects.extend(Object::new(json));
                 }
                 Err(Failure::NotFound) => {}
-                Err(why) => self.install.add_gap(Gap::new(
-                    GapKind::Unreadable,
-                    format!("ConfigMap {namespace}/{name} could not be read: {why}"),
-                )),
+                Err(why) => self
+                    .install
+                    .add_gap(Gap::new(kind_of(&why), format!("ConfigMap {namespace}/{name} could not be read: {why}"))),
             }
         }
         Ok(())
@@ -162,12 +173,13 @@ impl Reader<'_> {
                 .iter()
                 .map(|record| resource.get(self.client, Some(record.namespace()), record.name(), Detail::Whole));
             for (record, answer) in batch.iter().zip(concurrently(gets).await?) {
+                let kind = answer.as_ref().err().map_or(GapKind::Invalid, kind_of);
                 let added = answer.map_err(|failure| failure.to_string()).and_then(|json| {
                     let secret = Object::new(json).ok_or("it is malformed")?;
                     Ok(self.install.add_helm_record(&secret)?)
                 });
                 if let Err(why) = added {
-                    self.install.add_gap(Gap::new(GapKind::Unreadable, format!("{record} could not be read: {why}")));
+                    self.install.add_gap(Gap::new(kind, format!("{record} could not be read: {why}")));
                 }
             }
         }
@@ -175,9 +187,18 @@ impl Reader<'_> {
     }
 }
 
-fn unreadable(install: &mut Install, kind: &Kind, why: &str) {
+fn unreadable(install: &mut Install, kind: &Kind, failure: &Failure, why: &str) {
     install.set_unreadable(&kind.group, &kind.name);
-    install.add_gap(Gap::new(GapKind::Forbidden, format!("{} objects {why}", kind.name)));
+    install.add_gap(Gap::new(kind_of(failure), format!("{} objects {why}", kind.name)));
+}
+
+fn kind_of(failure: &Failure) -> GapKind {
+    match failure {
+        Failure::Forbidden => GapKind::Forbidden,
+        // It was deleted while the scan ran.
+        Failure::NotFound => GapKind::NotInInput,
+        _ => GapKind::Unreadable,
+    }
 }
 
 /// The answers in order, unless the connection is lost: half a cluster must not pass for a healthy one.

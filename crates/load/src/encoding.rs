@@ -1,39 +1,37 @@
 //! From the bytes of a file to its text.
 
 use anyhow::{Result, ensure};
+use encoding_rs::{Encoding, UTF_8};
 
-const BOM: char = '\u{feff}';
+/// The first would pass for UTF-16's mark.
+const UTF_32_MARKS: [[u8; 4]; 2] = [[0xff, 0xfe, 0, 0], [0, 0, 0xfe, 0xff]];
 
-/// UTF-8, the UTF-16 that PowerShell's `>` writes, or UTF-32, told apart as YAML says: by a byte order mark, which is
-/// dropped, or by where the zeros of the first character are. Stray bytes, as in a Latin-1 comment, are replaced.
+/// UTF-8, or UTF-16 with a byte order mark as PowerShell's `>` writes it: what kustomize reads too. The mark is
+/// dropped. Stray bytes, as in a Latin-1 comment, are replaced.
 pub fn decode(bytes: Vec<u8>) -> Result<String> {
-    let mut text = match bytes[..] {
-        [0xff, 0xfe, 0, 0, ..] | [b'\t'..=b'~', 0, 0, 0, ..] => utf32(&bytes, u32::from_le_bytes),
-        [0, 0, 0xfe, 0xff, ..] | [0, 0, 0, b'\t'..=b'~', ..] => utf32(&bytes, u32::from_be_bytes),
-        [0xff, 0xfe, ..] | [b'\t'..=b'~', 0, ..] => utf16(&bytes, u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, b'\t'..=b'~', ..] => utf16(&bytes, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
+    ensure!(
+        !UTF_32_MARKS.iter().any(|mark| bytes.starts_with(mark)),
+        "it is UTF-32, which kustomize and Flux cannot read; save it as UTF-8"
+    );
+    let text = match String::from_utf8(bytes) {
+        // Most files need no copy.
+        Ok(text) if Encoding::for_bom(text.as_bytes()).is_none() => text,
+        Ok(text) => UTF_8.decode(text.as_bytes()).0.into_owned(),
+        Err(error) => UTF_8.decode(error.as_bytes()).0.into_owned(),
     };
-    ensure!(!text.contains('\0'), "it is not a text file");
-    text.drain(..text.len() - text.trim_start_matches(BOM).len());
+    ensure!(!text.contains('\0'), "it is not a text file in UTF-8, or in UTF-16 with a byte order mark");
     Ok(text)
 }
 
-/// Whether it is UTF-16 or UTF-32 with a byte order mark, which helm and kustomize do not read.
+/// Whether it is UTF-16 with a byte order mark, which helm does not read everywhere.
 pub fn is_wide(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 0, 0xfe, 0xff, ..])
+    Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8)
 }
 
 /// As UTF-8 if it is wide text, and otherwise as it is.
 pub fn narrowed(bytes: Vec<u8>) -> Vec<u8> {
-    is_wide(&bytes).then(|| decode(bytes.clone()).ok()).flatten().map_or(bytes, String::into_bytes)
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-    char::decode_utf16(units).map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-}
-
-fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> String {
-    bytes.as_chunks().0.iter().map(|&four| char::from_u32(unit(four)).unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    if !is_wide(&bytes) {
+        return bytes;
+    }
+    decode(bytes.clone()).map_or(bytes, String::into_bytes)
 }

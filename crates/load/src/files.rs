@@ -4,10 +4,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use waitknot::Object;
+use waitknot::{Gap, GapKind, Object};
 
 use super::encoding::decode;
+use super::unparsed::Unparsed;
 use super::walk::{Again, is_visible, walk};
+use super::{Exclusions, doubled};
 
 pub const STANDARD_INPUT: &str = "<stdin>";
 const NO_FILE: &str = "it is not a regular file";
@@ -20,29 +22,68 @@ const SAMPLE_BYTES: u64 = 4 << 10;
 #[derive(Default)]
 pub struct Manifests {
     pub objects: Vec<Object>,
-    /// Files of a folder that could not be read, each with its line and cause.
-    pub skipped: Vec<String>,
+    /// What could not be read, each with its file, line and cause.
+    pub gaps: Vec<Gap>,
 }
 
-/// A file that is named must be readable. A folder may hold templates and other things that are not.
-pub fn read(path: &Path) -> Result<Manifests> {
-    if path == Path::new("-") {
-        return Ok(Manifests { objects: read_standard_input()?, skipped: Vec::new() });
-    }
-    if !path.is_dir() {
-        return Ok(Manifests { objects: read_file(path)?, skipped: Vec::new() });
-    }
-    let mut manifests = Manifests::default();
-    for file in manifest_files(path) {
-        match file.and_then(|file| read_file(&file)) {
-            Ok(objects) => manifests.objects.extend(objects),
-            Err(error) => manifests.skipped.push(format!("{error:#}")),
+impl Manifests {
+    fn add(&mut self, read: Result<Vec<Object>>, gap: impl FnOnce(String) -> Gap) {
+        match read {
+            Ok(objects) => {
+                let lost = objects.iter().filter_map(doubled::missing_separator);
+                self.gaps.extend(lost.map(|message| Gap::new(GapKind::Invalid, message)));
+                self.objects.extend(objects);
+            }
+            Err(error) => self.gaps.push(gap(format!("{error:#}"))),
         }
     }
-    match manifests.skipped.first() {
-        Some(cause) if manifests.objects.is_empty() => Err(anyhow!("{cause}")),
-        _ => Ok(manifests),
+}
+
+/// A path that is named must exist. A folder may hold templates and other things that are no manifests.
+pub fn read(path: &Path, exclusions: &Exclusions) -> Result<Manifests> {
+    ensure_exists(path)?;
+    let mut manifests = Manifests::default();
+    if !path.is_dir() {
+        let read = read_named(path).and_then(|text| Ok(waitknot::read_objects(&text, &name(path))?));
+        manifests.add(read, |cause| Gap::new(GapKind::Invalid, cause));
+        return Ok(manifests);
     }
+    let mut excluded = Vec::new();
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        let is_excluded = is_visible(entry) && exclusions.holds(entry.path());
+        if is_excluded && (entry.file_type().is_dir() || is_manifest(entry.path())) {
+            excluded.push(Exclusions::gap(&name(entry.path())));
+        }
+        is_visible(entry) && !is_excluded
+    };
+    for entry in walk(path, Again::Skip, is_wanted) {
+        if entry.as_ref().is_err_and(|error| error.path().is_some_and(|path| exclusions.holds(path))) {
+            continue;
+        }
+        match manifest_in(entry) {
+            Ok(Some(file)) => manifests.add(read_file(&file), |cause| Unparsed::of(&file).gap(&cause)),
+            Ok(None) => {}
+            Err(error) => manifests.gaps.push(Gap::new(GapKind::Unreadable, error.to_string())),
+        }
+    }
+    manifests.gaps.extend(excluded);
+    Ok(manifests)
+}
+
+/// A mistyped path is a mistake in the command, and not input that could not be read.
+pub(crate) fn ensure_exists(path: &Path) -> Result<()> {
+    if path != Path::new("-") {
+        path.metadata().with_context(|| path.display().to_string())?;
+    }
+    Ok(())
+}
+
+/// How reports name a path from the command line.
+pub(crate) fn name(path: &Path) -> String {
+    if path == Path::new("-") {
+        return STANDARD_INPUT.into();
+    }
+    path.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(path).display().to_string()
 }
 
 /// The YAML and JSON files below a folder, by name, without hidden ones.
@@ -69,8 +110,7 @@ pub fn is_manifest(path: &Path) -> bool {
 }
 
 pub fn read_file(path: &Path) -> Result<Vec<Object>> {
-    let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
-    Ok(waitknot::read_objects(&read_text(path)?, &name)?)
+    Ok(waitknot::read_objects(&read_text(path)?, &name(path))?)
 }
 
 /// A path that the user named, which may be a pipe.
@@ -91,13 +131,17 @@ pub fn read_found_text(path: &Path) -> Result<String> {
     read_text(path)
 }
 
-fn read_standard_input() -> Result<Vec<Object>> {
+/// A path on the command line, where `-` is standard input.
+pub(crate) fn read_named(path: &Path) -> Result<String> {
+    if path != Path::new("-") {
+        return read_text(path);
+    }
     let text = read_all(std::io::stdin().lock()).context(STANDARD_INPUT)?;
     // Otherwise a failed `helm template` at the head of a pipe would pass the check.
     if text.trim().is_empty() {
         bail!("{STANDARD_INPUT}: it is empty; did the command before the pipe fail?");
     }
-    Ok(waitknot::read_objects(&text, STANDARD_INPUT)?)
+    Ok(text)
 }
 
 fn read_all(mut source: impl Read) -> Result<String> {

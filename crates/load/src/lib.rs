@@ -2,26 +2,31 @@
 
 #![allow(missing_docs)]
 
+mod assemble;
 pub mod chart;
-
+mod doubled;
 mod encoding;
+mod exclude;
 pub mod files;
+mod loaded;
 mod program;
 mod repository;
+pub mod settings_file;
 pub mod terraform;
+pub mod unknown;
+mod unparsed;
 pub mod walk;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use rayon::prelude::*;
-use waitknot::{Explanation, Gap, GapKind, Install, Object, Report, Settings};
+use waitknot::{Gap, GapKind, Install, Object, Settings};
 
+pub use exclude::Exclusions;
+pub use loaded::{Loaded, NothingRead};
 pub use repository::fields::INSTALLERS;
-use repository::{Contents, Part};
 
 const MOST_OBJECTS: usize = 500_000;
 
@@ -54,150 +59,140 @@ enum Installer {
     Kubectl,
 }
 
-/// One cluster of a repository, or something else that is installed on its own.
-pub struct Loaded {
-    /// The folder or file that tells it from the others.
-    pub name: String,
-    pub install: Install,
-}
-
-impl Loaded {
-    /// Its findings and gaps.
-    pub fn analyse(&self, settings: &Settings) -> Report {
-        waitknot::analyse(&self.install, settings)
-    }
-
-    /// What holds each of the `wanted` objects.
-    pub fn why(&self, settings: &Settings, wanted: impl Fn(&Object) -> bool) -> Vec<Explanation> {
-        waitknot::why(&self.install, settings, wanted)
-    }
-}
-
 impl Input {
     pub fn is_empty(&self) -> bool {
         self.paths.is_empty()
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
     }
 
     pub fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref()
     }
 
-    /// There is always at least one, and some object among them.
-    pub fn load(&self) -> Result<Vec<Loaded>> {
-        let loaded = self.load_paths()?;
-        let count = |one: &Loaded| one.install.objects().iter().filter(|object| !is_stand_in(object)).count();
-        let most = loaded.iter().map(count).max().unwrap_or_default();
-        ensure!(most > 0 || self.paths.is_empty(), nothing_in(&self.paths));
+    /// Whether `--fetch-charts` would read more.
+    pub fn could_fetch_charts(&self, loaded: &[Loaded]) -> bool {
+        !self.repository.fetches_charts() && loaded.iter().any(Loaded::has_remote_charts)
+    }
+
+    /// There is always at least one, and some object among them, or else the error is [`NothingRead`].
+    /// What cannot be read is a gap, and hides nothing beside it.
+    pub fn load(&self, exclusions: &Exclusions) -> Result<Vec<Loaded>> {
+        self.paths.iter().try_for_each(|path| files::ensure_exists(path))?;
+        self.chart.read_values()?;
+        self.terraform.ensure_files()?;
+        let mut loaded = self.load_paths(exclusions)?;
+        let most = loaded.iter().map(Loaded::object_count).max().unwrap_or_default();
+        if most == 0 {
+            let gaps = loaded.iter().flat_map(|one| one.analyse(&Settings::default()).gaps);
+            return Err(nothing_in(&self.paths, gaps).into());
+        }
         ensure!(most <= MOST_OBJECTS, "there are more than {MOST_OBJECTS} objects in one install; check it in parts");
+        for Loaded { install, .. } in &mut loaded {
+            unknown::gaps(install.objects()).into_iter().for_each(|gap| install.add_gap(gap));
+        }
         Ok(loaded)
     }
 
-    fn load_paths(&self) -> Result<Vec<Loaded>> {
-        let is_folder = |path: &Path| path.is_dir() && !chart::is_chart(path);
-        let is_repository =
-            |path: &Path| is_folder(path) && (!terraform::is_terraform(path) || repository::has_installers(path));
+    fn load_paths(&self, exclusions: &Exclusions) -> Result<Vec<Loaded>> {
+        let is_repository = |path: &Path| {
+            let is_folder = path.is_dir() && !chart::is_chart(path);
+            is_folder
+                && (!terraform::is_mainly_terraform(path, exclusions) || repository::has_installers(path, exclusions))
+        };
         let repositories: BTreeSet<&PathBuf> = self.paths.iter().filter(|path| is_repository(path)).collect();
         let follows_paths = self.repository.is_used() || !repositories.is_empty();
 
-        let (mut common, mut searched) = (self.empty_install(), Vec::new());
+        let (mut common, mut searched, mut apart) = (self.empty_install(), Vec::new(), Vec::new());
         for path in &self.paths {
             if repositories.contains(path) {
                 searched.push(path.clone());
             } else if chart::is_chart(path) {
-                self.load_chart(path, &mut common)?;
-            } else if terraform::is_terraform(path) {
-                terraform::load(path, &self.terraform, &mut common)?;
-            } else {
-                let objects = files::read(path)?.objects;
-                if path == Path::new("-") && objects.iter().any(|object| object.template().is_some()) {
-                    complain(
-                        "note",
-                        "rendered output does not show a chart's lookups; give the chart's folder to check those",
-                    );
+                if let Err(error) = self.load_chart(path, &mut common) {
+                    common.add_gap(assemble::unrendered(&error));
                 }
-                if objects.is_empty() {
-                    common.add_gap(Gap::new(GapKind::Empty, holds_nothing(path)));
-                } else if follows_paths && path.is_file() && path.canonicalize().is_ok() {
+            } else if path.is_dir() || terraform::is_module_file(path) {
+                let taken = terraform::load_modules(path, &self.terraform, exclusions, &mut common);
+                terraform::load_juju_status(&self.terraform, &mut common)?;
+                if path.is_dir() && !self.repository.has_entries() {
+                    apart.extend(self.beside_modules(path, exclusions, &taken)?);
+                }
+            } else {
+                let objects = self.load_file(path, &mut common)?;
+                if !objects.is_empty() && follows_paths && path.is_file() && path.canonicalize().is_ok() {
                     searched.push(path.clone());
                 } else {
+                    for object in &objects {
+                        if let Some(message) = doubled::missing_separator(object) {
+                            self.add_missing_separator(&message, object.template().is_some(), &mut common);
+                        }
+                    }
                     common.extend(objects);
                 }
             }
         }
-        if searched.is_empty() {
-            return Ok(vec![Loaded { name: String::new(), install: common }]);
-        }
-        self.assemble(repository::load(&searched, &self.repository)?, common, &searched)
-    }
-
-    /// `common` holds what was given beside the folders, and joins each cluster.
-    fn assemble(&self, contents: Contents, mut common: Install, searched: &[PathBuf]) -> Result<Vec<Loaded>> {
-        let Contents { mut parts, charts, terraform_modules, mut faults } = contents;
-        let progress = repository::progress_bar();
-        progress.set_length((charts.len() + terraform_modules.len()) as u64);
-        let load_alone = |path: &PathBuf, load: &dyn Fn(&mut Install) -> Result<()>| {
-            let mut install = self.empty_install();
-            let fault = load(&mut install).err().map(|error| format!("{error:#}"));
-            progress.inc(1);
-            if let Some(fault) = &fault {
-                install = self.empty_install();
-                install.add_gap(Gap::new(GapKind::Invalid, format!("skipped {fault}")));
-            }
-            (Loaded { name: path.display().to_string(), install }, fault)
+        let mut loaded = if searched.is_empty() {
+            vec![Loaded::new(String::new(), common)]
+        } else {
+            let contents = repository::load(&searched, &self.repository, exclusions, &HashSet::new())?;
+            self.assemble(contents, common, &searched, exclusions)?
         };
-        let charts = charts.par_iter().map(|path| load_alone(path, &|install| self.load_chart(path, install)));
-        let modules = terraform_modules.par_iter();
-        let modules = modules.map(|path| {
-            let (loaded, fault) = load_alone(path, &|install| terraform::load(path, &self.terraform, install));
-            (Loaded { name: format!("{} (Terraform)", loaded.name), ..loaded }, fault)
-        });
-        let (alone, more_faults): (Vec<Loaded>, Vec<Option<String>>) = charts.chain(modules).unzip();
-        progress.finish_and_clear();
-        faults.extend(more_faults.into_iter().flatten());
-
-        let is_empty = parts.iter().all(|part| part.objects.is_empty())
-            && alone.iter().all(|loaded| loaded.install.objects().is_empty());
-        if is_empty {
-            if let Some(fault) = faults.first() {
-                bail!("{fault}");
-            }
-            searched.iter().for_each(|path| common.add_gap(Gap::new(GapKind::Empty, holds_nothing(path))));
-        }
-        complain_of(&faults.into_iter().collect());
-        if parts.iter().all(|part| part.is_unreached) && (is_empty || !common.objects().is_empty()) {
-            parts.push(Part::default());
-        }
-        let objects = parts.iter().flat_map(|part| &part.objects);
-        let installers = objects.filter(|object| parts.len() > 1 && repository::fields::is_any(object, &INSTALLERS));
-        let everywhere = Arc::new(installers.map(|object| (object.kind().into(), object.name().into())).collect());
-        let clusters = parts.into_iter().map(|part| self.cluster(part, &common, &everywhere));
-        Ok(clusters.chain(alone).collect())
+        loaded.extend(apart);
+        Ok(loaded)
     }
 
-    fn cluster(&self, part: Part, common: &Install, everywhere: &Arc<HashSet<(String, String)>>) -> Loaded {
-        let mut install = if part.is_unreached { self.empty_install() } else { common.clone() };
-        let is_by_hand = part.has_installers || (part.is_unreached && !part.is_overlay);
-        if is_by_hand && self.installer.is_none() && install.objects().is_empty() {
-            install.set_installer(waitknot::Installer::Kubectl);
+    /// The manifests and charts among modules that those do not apply. They are installed by other means.
+    fn beside_modules(&self, folder: &Path, exclusions: &Exclusions, taken: &HashSet<PathBuf>) -> Result<Vec<Loaded>> {
+        let mut contents = repository::load(&[folder.to_owned()], &self.repository, exclusions, taken)?;
+        contents.terraform_modules.clear();
+        self.assemble(contents, self.empty_install(), &[], exclusions)
+    }
+
+    /// The objects of a file, a pipe or standard input. A plan, or a gap, goes into the install.
+    fn load_file(&self, path: &Path, install: &mut Install) -> Result<Vec<Object>> {
+        let name = files::name(path);
+        let read = files::read_named(path).and_then(|text| {
+            if waitknot::terraform::is_plan(&text) {
+                let name = if path == Path::new("-") { name.clone() } else { terraform::name(path) };
+                waitknot::terraform::add_plan(&text, &name, install)?;
+                return Ok(None);
+            }
+            Ok(Some(waitknot::read_objects(&text, &name)?))
+        });
+        match read {
+            Ok(Some(objects)) if objects.is_empty() => install.add_gap(Gap::new(GapKind::Empty, holds_nothing(path))),
+            Ok(Some(objects)) => {
+                if path == Path::new("-") && objects.iter().any(|object| object.template().is_some()) {
+                    note("rendered output does not show a chart's lookups; give the chart's folder to check those");
+                }
+                return Ok(objects);
+            }
+            Ok(None) => terraform::load_juju_status(&self.terraform, install)?,
+            Err(error) => install.add_gap(Gap::new(GapKind::Invalid, format!("{error:#}"))),
         }
-        if part.is_whole {
-            install.set_whole();
+        Ok(Vec::new())
+    }
+
+    /// kubectl, Helm and Argo CD apply the last object, and so it passes if one of them is known to be the installer.
+    /// Otherwise kustomize may be, and the first object is simply unread.
+    fn add_missing_separator(&self, message: &str, is_rendered: bool, install: &mut Install) {
+        if is_rendered || self.installer.is_some() {
+            note(message);
+            install.add_gap(Gap::new(GapKind::Stray, message));
+        } else {
+            install.add_gap(Gap::new(GapKind::Invalid, message));
         }
-        if part.is_unreached {
-            install.set_unreached();
-        }
-        install.set_installers_elsewhere(everywhere.clone());
-        part.unread.iter().for_each(|installer| install.set_unread(installer));
-        install.extend(part.objects);
-        part.gaps.into_iter().for_each(|gap| install.add_gap(gap));
-        part.charts.into_iter().for_each(|(installer, chart)| install.add_chart(&installer, chart));
-        part.preinstalled_charts.iter().for_each(|chart| install.add_preinstalled_chart(chart));
-        Loaded { name: part.name, install }
     }
 
     fn load_chart(&self, path: &Path, install: &mut Install) -> Result<()> {
         let by_argo_cd = matches!(self.installer, Some(Installer::Argocd));
-        chart::load(path, &self.chart, self.namespace(), by_argo_cd, install)
+        let before = install.objects().len();
+        chart::load(path, &self.chart, self.namespace(), by_argo_cd, install)?;
+        let messages: Vec<String> = install.objects()[before..].iter().filter_map(doubled::missing_separator).collect();
+        messages.iter().for_each(|message| self.add_missing_separator(message, true, install));
+        Ok(())
     }
 
     fn empty_install(&self) -> Install {
@@ -219,37 +214,31 @@ impl Input {
     }
 }
 
-/// Each is a gap too, so a few are enough to show.
-fn complain_of(faults: &BTreeSet<String>) {
-    const MOST_SHOWN: usize = 3;
-    faults.iter().take(MOST_SHOWN).for_each(|fault| complain("skipped", fault));
-    if faults.len() > MOST_SHOWN {
-        complain("skipped", &format!("{} more (-v lists them as gaps)", faults.len() - MOST_SHOWN));
-    }
-}
-
 fn holds_nothing(path: &Path) -> String {
     let shown = if path == Path::new("-") { files::STANDARD_INPUT.into() } else { path.display().to_string() };
     match () {
         () if chart::is_chart(path) => format!("{shown} renders no objects with these values"),
-        () if terraform::is_terraform(path) => format!("{shown} holds no Terraform resources"),
+        () if terraform::has_modules(path) => format!("{shown} holds no Terraform resources"),
         () => format!("{shown} holds no Kubernetes objects"),
     }
 }
 
-/// A mistyped path or a failed step before this one must not look like a pass.
-pub fn nothing_in(paths: &[PathBuf]) -> String {
-    match paths {
+/// Why the paths gave no object: the failures among their gaps, or else that they hold none and what was skipped.
+pub fn nothing_in(paths: &[PathBuf], gaps: impl IntoIterator<Item = Gap>) -> NothingRead {
+    let (failures, others): (Vec<Gap>, Vec<Gap>) = gaps.into_iter().partition(|gap| gap.kind.is_failure());
+    if !failures.is_empty() {
+        return NothingRead { gaps: failures };
+    }
+    let summary = match paths {
         [only] => holds_nothing(only),
         _ => format!("none of the {} paths holds a Kubernetes object", paths.len()),
+    };
+    let skipped = others.into_iter().filter(|gap| gap.kind != GapKind::Empty).map(|gap| gap.message);
+    NothingRead {
+        gaps: [summary].into_iter().chain(skipped).map(|cause| Gap::new(GapKind::Unreadable, cause)).collect(),
     }
 }
 
-/// What stands for a run of Helm or Terraform is there however little the input holds.
-fn is_stand_in(object: &Object) -> bool {
-    object.group() == "waitknot.dev" || (object.group(), object.kind()) == ("terraform.waitknot.dev", "Plan")
-}
-
-fn complain(label: &str, message: &str) {
-    eprintln!("{label}: {}", waitknot::text::plain(message));
+fn note(message: &str) {
+    eprintln!("note: {}", waitknot::text::plain(message));
 }

@@ -1,14 +1,16 @@
 //! Terraform modules and plans.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use waitknot::Install;
+use anyhow::{Context, Result, ensure};
 use waitknot::terraform::{self, Files};
-use walkdir::WalkDir;
+use waitknot::{Gap, GapKind, Install};
+use walkdir::{DirEntry, WalkDir};
 
+use super::Exclusions;
 use super::files::{self, read_text};
 use super::walk::is_visible;
 
@@ -23,46 +25,70 @@ pub struct Options {
     juju_status: Option<PathBuf>,
 }
 
-struct Disk;
+impl Options {
+    /// A file that is named and missing is a mistake, whether or not a module turns up to use it.
+    pub(crate) fn ensure_files(&self) -> Result<()> {
+        for path in self.var_file.iter().chain(&self.juju_status) {
+            let found = path.metadata().with_context(|| path.display().to_string())?;
+            ensure!(!found.is_dir(), "{}: it is a folder", path.display());
+        }
+        Ok(())
+    }
+}
 
-impl Files for Disk {
+struct Disk<'a> {
+    exclusions: &'a Exclusions,
+    /// Where the files that were asked for really are.
+    read: RefCell<HashSet<PathBuf>>,
+}
+
+impl Files for Disk<'_> {
     fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(if folder.is_empty() { "." } else { folder }).into_iter().flatten().flatten();
-        entries
-            .filter(|entry| entry.path().is_file())
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .collect()
+        files_in(Path::new(if folder.is_empty() { "." } else { folder }), self.exclusions)
     }
 
     fn read(&self, path: &str) -> Result<String, String> {
+        self.read.borrow_mut().extend(Path::new(path).canonicalize());
         files::read_found_text(Path::new(path)).map_err(|error| error.root_cause().to_string())
     }
 }
 
-/// A module's folder or one of its files, a plan, or a folder that holds modules and no other manifests or charts.
-pub fn is_terraform(path: &Path) -> bool {
-    if !path.is_dir() {
-        return is_module_file(path) || is_plan(path);
-    }
-    let modules = module_folders(path);
-    let is_loose = |file: &Path| !modules.iter().any(|module| file.starts_with(module));
+/// Whether a folder has modules, and no manifest or chart outside of them.
+pub(crate) fn is_mainly_terraform(folder: &Path, exclusions: &Exclusions) -> bool {
+    let modules = module_folders(folder, exclusions);
+    let is_loose = |file: &Path| !modules.iter().any(|module| file.starts_with(module)) && !exclusions.holds(file);
     let has_objects = |file: &Path| files::read_file(file).is_ok_and(|objects| !objects.is_empty());
     let holds_objects = |file: PathBuf| is_loose(&file) && (file.ends_with("Chart.yaml") || has_objects(&file));
-    !modules.is_empty() && !files::manifest_files(path).flatten().any(holds_objects)
+    !modules.is_empty() && !files::manifest_files(folder).flatten().any(holds_objects)
 }
 
-pub fn load(path: &Path, options: &Options, install: &mut Install) -> Result<()> {
-    let folders = match path.parent() {
-        _ if path.is_dir() => module_folders(path),
+/// Whether it is a module's file, or a folder with one somewhere below.
+pub(crate) fn has_modules(path: &Path) -> bool {
+    is_module_file(path) || !module_folders(path, &Exclusions::default()).is_empty()
+}
+
+/// Adds every root module at or below `path`. One that cannot be read is a gap, and hides no other.
+/// Returns the files that the modules read, such as the manifests that they apply.
+pub(crate) fn load_modules(
+    path: &Path,
+    options: &Options,
+    exclusions: &Exclusions,
+    install: &mut Install,
+) -> HashSet<PathBuf> {
+    let (named, folders) = match path.parent() {
         // Terraform reads whole folders.
-        Some(folder) if is_module_file(path) && path.is_file() => vec![folder.to_owned()],
-        _ => {
-            terraform::add_plan(&read_text(path)?, &name(path), install)?;
-            Vec::new()
-        }
+        Some(folder) if !path.is_dir() => (folder, vec![folder.to_owned()]),
+        _ => (path, module_folders(path, exclusions)),
     };
     let names = |paths: &[PathBuf]| paths.iter().map(|path| name(path)).collect::<Vec<_>>();
-    terraform::add_modules(&Disk, &names(&folders), &names(&options.var_file), install)?;
+    let disk = Disk { exclusions, read: RefCell::default() };
+    for error in terraform::add_roots(&disk, &names(&folders), Some(&name(named)), &names(&options.var_file), install) {
+        install.add_gap(Gap::new(GapKind::Invalid, error.to_string()));
+    }
+    disk.read.into_inner()
+}
+
+pub(crate) fn load_juju_status(options: &Options, install: &mut Install) -> Result<()> {
     if let Some(status) = &options.juju_status {
         terraform::add_juju_status(&read_text(status)?, &name(status), install)?;
     }
@@ -78,22 +104,26 @@ pub fn is_module_file(path: &Path) -> bool {
     path.file_name().is_some_and(|name| terraform::is_module_file(&name.to_string_lossy()))
 }
 
-fn is_plan(path: &Path) -> bool {
-    // A cluster's dump may be large, and a plan says what it is at its start, in UTF-8 or UTF-16.
-    let mut start = Vec::new();
-    let _ = path.is_file().then(|| fs::File::open(path).and_then(|file| file.take(512).read_to_end(&mut start)));
-    start.retain(|&byte| byte != 0);
-    let start = String::from_utf8_lossy(&start);
-    ["\"format_version\"", "\"applyable\"", "\"configuration\""].iter().any(|key| start.contains(key))
-        && !start.contains("apiVersion")
+fn files_in(folder: &Path, exclusions: &Exclusions) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter(|entry| entry.path().is_file() && !exclusions.holds(&entry.path()))
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect()
 }
 
-/// The folder itself if it is a module, or else the modules below it.
-fn module_folders(path: &Path) -> Vec<PathBuf> {
-    let is_module = |folder: &Path| Disk.list(&name(folder)).iter().any(|file| terraform::is_module_file(file));
-    if is_module(path) {
-        return vec![path.to_owned()];
-    }
-    let folders = WalkDir::new(path).into_iter().filter_entry(|entry| entry.file_type().is_dir() && is_visible(entry));
-    folders.flatten().map(walkdir::DirEntry::into_path).filter(|folder| is_module(folder)).collect()
+/// The modules at and below a folder.
+fn module_folders(top: &Path, exclusions: &Exclusions) -> Vec<PathBuf> {
+    let is_searched = |entry: &DirEntry| {
+        let is_folder = entry.file_type().is_dir() && entry.file_name() != "node_modules";
+        entry.depth() == 0 || (is_folder && is_visible(entry) && !exclusions.holds(entry.path()))
+    };
+    let is_module = |folder: &PathBuf| files_in(folder, exclusions).iter().any(|file| terraform::is_module_file(file));
+    WalkDir::new(top)
+        .into_iter()
+        .filter_entry(is_searched)
+        .flatten()
+        .map(DirEntry::into_path)
+        .filter(is_module)
+        .collect()
 }

@@ -71,13 +71,12 @@ fn saved(files: &Files, save: Save) -> Result<TempDir> {
 
 type Save = fn(&str) -> Vec<u8>;
 const CLEAN: Save = |text| text.into();
-const SAVES: [(&str, Save); 6] = [
+const SAVES: [(&str, Save); 5] = [
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("a BOM", |text| format!("\u{feff}{text}").into()),
     ("no last newline", |text| text.trim_end().into()),
     ("PowerShell", |text| as_on_windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect()),
     ("UTF-16BE", |text| as_on_windows(text).encode_utf16().flat_map(u16::to_be_bytes).collect()),
-    ("UTF-32", |text| as_on_windows(text).chars().flat_map(|letter| u32::from(letter).to_le_bytes()).collect()),
 ];
 
 fn as_on_windows(text: &str) -> String {
@@ -98,21 +97,34 @@ fn assert_same_however_saved(files: &Files, arguments: &str, status: i32) -> Res
 #[test]
 fn manifests_settings_and_baselines_read_the_same_however_saved() -> Result<()> {
     let (knot, settings) = (knot()?, "# ours\nrules:\n  wait-cycle: warning\n");
-    let mut all = files(&[("apps/RELEASES.YML", &knot), ("stdin", &knot), ("waitknot.yaml", settings)]);
+    let mut all = files(&[("apps/RELEASES.YML", &knot), ("stdin", &knot), ("own.yaml", settings)]);
     let baseline = waitknot(saved(&all, CLEAN)?.path(), "check apps")?.output;
     all.push(("baseline.json".into(), format!("{baseline:#}\n")));
     for (arguments, status) in [
         ("check apps/RELEASES.YML", 1),
         ("check apps", 1),
         ("check -", 1),
-        ("check apps --config waitknot.yaml", 0),
+        ("check apps --config own.yaml", 0),
         ("check apps --baseline baseline.json", 0),
         ("admit apps", 1),
-        ("admit - --config waitknot.yaml", 0),
+        ("admit - --config own.yaml", 0),
     ] {
         assert_same_however_saved(&all, arguments, status)?;
     }
     assert_same_however_saved(&case("relay-arrival-order")?, "admit broken --context cluster", 1)
+}
+
+#[test]
+fn an_encoding_that_kustomize_cannot_read_is_refused_by_name() -> Result<()> {
+    let saves: [(Save, &str); 3] = [
+        (|text| as_on_windows(text).chars().flat_map(|letter| u32::from(letter).to_le_bytes()).collect(), "is UTF-32"),
+        (|text| as_on_windows(text).chars().flat_map(|letter| u32::from(letter).to_be_bytes()).collect(), "is UTF-32"),
+        (|text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(), "UTF-16 with a byte order mark"),
+    ];
+    for (save, cause) in saves {
+        waitknot(saved(&files(&[("knot.yaml", &knot()?)]), save)?.path(), "check .")?.assert_refused(cause);
+    }
+    Ok(())
 }
 
 #[test]
@@ -212,7 +224,7 @@ fn what_a_folder_holds_besides_is_passed_over_or_is_a_gap() -> Result<()> {
     let admitted = waitknot(folder.path(), "admit .")?;
     assert_eq!((checked.status, admitted.status), (Some(1), Some(1)), "{checked:?}\n{admitted:?}");
     assert_eq!(checked.output["findings"].as_array().map(Vec::len), Some(1));
-    for told in [checked.output["gaps"].to_string(), admitted.complaints] {
+    for told in [checked.output["gaps"].to_string(), admitted.output["gaps"].to_string()] {
         for file in ["torn.yaml:", "binary.yaml: it is not a text", "pipe.yaml: it is not a regular", "device.yaml"] {
             assert!(told.contains(file), "{file}: {told}");
         }

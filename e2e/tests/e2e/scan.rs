@@ -258,14 +258,34 @@ fn a_tenant_sees_no_false_finding(cluster: &Cluster, tenant: &Path) -> Result<()
     cluster.kubectl(&["create", "role", "tenant", "-n=apps", "--verb=list", "--resource=helmreleases"])?;
     cluster.kubectl(&["create", "rolebinding", "tenant", "-n=apps", "--role=tenant", "--user=tenant"])?;
     let scan = || waitknot(tenant, "scan -n apps --format json");
-    wait_until("the binding takes effect", || Ok(scan()?.status != Some(2)))?;
+    wait_until("the binding takes effect", || Ok(!scan()?.stdout.is_empty()))?;
     let ran = scan()?;
+    assert!(ran.status == Some(2) && ran.list("gaps")?.iter().any(|gap| gap["kind"] == "forbidden"), "{}", ran.stdout);
+    let allowed = waitknot(tenant, "scan -n apps --allow-incomplete")?;
+    assert!(allowed.status == Some(0) && allowed.stdout.contains("not read: Deployment objects"), "{}", allowed.stdout);
+    assert_eq!(waitknot(tenant, "why hr/web -n apps")?.status, Some(2));
+    for command in [
+        "scan --format=text",
+        "scan --format=json",
+        "scan --format=sarif",
+        "scan --format=github",
+        "why hr/web",
+        "why hr/web --format=json",
+    ] {
+        let ran = waitknot(tenant, &format!("{command} -n apps"))?;
+        assert!(
+            ran.stdout.contains("https://127.0.0.1:") && ran.stdout.contains("forbidden"),
+            "{command}: {}",
+            ran.stdout
+        );
+    }
     assert_eq!(ran.list("findings")?, [] as [Value; 0]);
     assert!(ran.has_gap("HelmRelease objects could be listed only in namespace apps")?, "{}", ran.stdout);
     assert!(ran.has_gap("Deployment objects could not be listed: forbidden")?, "{}", ran.stdout);
 
     store(cluster, &[release("itself", &["itself"])], stuck)?;
-    assert_eq!(scan()?.list("findings")?.len(), 1);
+    let ran = scan()?;
+    assert_eq!((ran.status, ran.list("findings")?.len()), (Some(1), 1));
     Ok(())
 }
 

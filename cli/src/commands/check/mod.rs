@@ -6,24 +6,26 @@ mod fixing;
 mod patch;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use waitknot::{Report, Settings};
+use waitknot::{Gap, GapKind, Report, Settings};
 
-use crate::options::{Configuration, FailOn, Format, Presentation};
-use crate::output::report::Coverage;
+use crate::options::{Completeness, Configuration, Configured, FailOn, Format, Presentation};
+use crate::output::coverage::{Coverage, Origin};
+use crate::output::unread;
 use crate::{Outcome, output};
 use baseline::Baseline;
 use fixing::Fixing;
-use waitknot_load::{self as load, Loaded};
+use waitknot_load::{self as load, Loaded, NothingRead};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The least severity that makes the exit status 1
-    #[arg(long, value_enum, default_value_t, value_name = "SEVERITY")]
+    /// The least that makes the exit status 1; a gap is anything that was not read
+    #[arg(long, value_enum, default_value_t, value_name = "LEVEL")]
     fail_on: FailOn,
+    #[command(flatten)]
+    completeness: Completeness,
     #[command(flatten)]
     fixing: fixing::Options,
     #[command(flatten)]
@@ -44,7 +46,13 @@ struct Checked {
     installs: Vec<usize>,
     /// For each finding, whether the baseline has it.
     known: Vec<bool>,
-    is_partial: bool,
+}
+
+impl Checked {
+    /// What could not be read.
+    fn failures(&self) -> impl Iterator<Item = &Gap> {
+        unread::failures(&self.report.gaps)
+    }
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
@@ -53,39 +61,55 @@ pub fn run(args: &Args) -> Result<Outcome> {
         !args.fixing.diff || args.presentation.format == Format::Text,
         "--diff prints a patch, and takes no --format; the JSON report has each fix's edits"
     );
-    let settings = args.configuration.settings()?;
+    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(args.input.paths())?;
     let baseline = args.baseline.read()?;
-    let check = || analyse(args.input.load()?, &settings, &baseline);
+    let check = || analyse(args.input.load(&exclusions)?, &settings, &baseline);
     let plan = |checked: &Checked| Fixing::plan(checked, &settings, args.fail_on.severity(), &args.fixing);
 
-    let mut checked = check()?;
+    let mut checked = check().or_else(|error| {
+        if let Some(NothingRead { gaps }) = error.downcast_ref() {
+            output::report::print_nothing_read(gaps, &args.presentation)?;
+        }
+        Err(error)
+    })?;
     if args.fixing.fix {
         checked = plan(&checked)?.apply(checked, check)?;
     }
     if args.fixing.diff {
         plan(&checked)?.print_patch()?;
+        checked.failures().for_each(|gap| output::complain("not read", &gap.message));
     } else {
-        let coverage = Coverage::of(checked.loaded.iter().map(|one| (one.name.as_str(), one.install.objects())));
+        let mut coverage = Coverage::of(&checked.loaded);
+        coverage.origin = Origin::of_settings(found.as_deref());
+        coverage.may_be_incomplete = args.completeness.allow_incomplete;
+        if args.input.could_fetch_charts(&checked.loaded) {
+            coverage.ways_to_read_more.push("--fetch-charts pulls the charts that are elsewhere");
+        }
         output::report::print_against(&checked.report, &checked.known, &coverage, &args.presentation)?;
     }
-    outcome(&checked.report, &checked.known, args.fail_on, checked.is_incomplete)
+    outcome(&checked.report, &checked.known, args.fail_on, &args.completeness)
 }
 
-/// An analysis that left something out can fail, but cannot pass.
-pub fn outcome(report: &Report, known: &[bool], fail_on: FailOn, is_partial: bool) -> Result<Outcome> {
+pub fn outcome(report: &Report, known: &[bool], fail_on: FailOn, completeness: &Completeness) -> Result<Outcome> {
     let mut new = report.findings.iter().zip(known).filter(|&(_, is_known)| !is_known);
-    let has_failed = new.any(|(finding, _)| finding.severity >= fail_on.severity());
-    ensure!(
-        has_failed || !is_partial,
-        "the input is too large to judge in full: there are too many selectors, webhooks and objects to compare every pair"
-    );
-    Ok(Outcome::failed_if(has_failed))
+    let outcome = completeness.outcome(new.any(|(finding, _)| finding.severity >= fail_on.severity()), &report.gaps)?;
+    if outcome == Outcome::Failed || fail_on != FailOn::Gap {
+        return Ok(outcome);
+    }
+    // The user has asked for the one, and the other hides no finding.
+    let gaps = report.gaps.iter().filter(|gap| !matches!(gap.kind, GapKind::Excluded | GapKind::UntriedFixes));
+    let lines: Vec<&str> = gaps.map(|gap| gap.message.as_str()).collect();
+    if let Some(first) = lines.first() {
+        output::complain(
+            "failed",
+            &format!("--fail-on gap, with {}; the first: {first}", output::count(lines.len(), "gap")),
+        );
+    }
+    Ok(Outcome::failed_if(!lines.is_empty()))
 }
 
-/// A gap that clusters share is listed once.
 fn analyse(loaded: Vec<Loaded>, settings: &Settings, baseline: &Baseline) -> Result<Checked> {
     let reports: Vec<Report> = loaded.par_iter().map(|one| one.analyse(settings)).collect();
-    let is_partial = reports.iter().any(Report::is_incomplete);
     let has_several = loaded.iter().filter(|one| !one.install.objects().is_empty()).count() > 1;
     let (mut merged, mut findings) = (Report::default(), Vec::new());
     for (install, (one, mut report)) in loaded.iter().zip(reports).enumerate() {
@@ -98,7 +122,6 @@ fn analyse(loaded: Vec<Loaded>, settings: &Settings, baseline: &Baseline) -> Res
     findings.sort_by_key(|(finding, _)| Reverse(finding.severity));
     let installs;
     (merged.findings, installs) = findings.into_iter().unzip();
-    let mut seen = HashSet::new();
-    merged.gaps.retain(|gap| seen.insert(gap.message.clone()));
-    Ok(Checked { known: baseline.known(&merged.findings)?, loaded, report: merged, installs, is_partial })
+    merged.gaps = unread::without_repeats(merged.gaps);
+    Ok(Checked { known: baseline.known(&merged.findings)?, loaded, report: merged, installs })
 }

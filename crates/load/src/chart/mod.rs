@@ -33,6 +33,17 @@ pub struct Options {
     values: std::sync::OnceLock<Value>,
 }
 
+impl Options {
+    /// A file that is named and missing is a mistake, whether or not a chart turns up to use it.
+    pub(crate) fn read_values(&self) -> Result<()> {
+        if self.values.get().is_none() {
+            let values = merged_files(&self.value_files)?;
+            self.values.get_or_init(|| values);
+        }
+        Ok(())
+    }
+}
+
 /// What to render. Of the values, `set` wins over `values`, and that over `value_files`.
 #[derive(Clone, Debug, Default)]
 pub struct Rendering {
@@ -69,10 +80,7 @@ pub fn load(
 ) -> Result<()> {
     let chart = package::open(path)?;
     let release = new_release(&chart, options, namespace.unwrap_or_default(), install)?;
-    if options.values.get().is_none() {
-        let values = merged_files(&options.value_files)?;
-        options.values.get_or_init(|| values);
-    }
+    options.read_values()?;
     let rendering = Rendering {
         path: path.to_owned(),
         release_name: release.name().to_owned(),

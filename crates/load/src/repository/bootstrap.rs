@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use waitknot::Object;
+use waitknot::{GapKind, Object};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Repository;
@@ -19,6 +19,7 @@ use super::flux::entry::Entry;
 use super::kustomize::is_file_name;
 use super::survey::Survey;
 use super::tree::has_extension;
+use crate::Exclusions;
 
 /// Such files lie near the top.
 const MAX_DEPTH: usize = 5;
@@ -59,12 +60,18 @@ impl Bootstrap {
                 }
             }
         }
-        let survey = Survey::of(&folders, &repository.documents);
+        // What is not checked is installed all the same.
+        let survey = Survey::without(&Exclusions::default(), &folders, &repository.documents);
         for unit in survey.units(&repository.disk, &repository.documents, built) {
-            let objects = repository.read(&unit)?.objects;
+            let build = repository.read(&unit)?;
+            let is_excluded = build.gaps.iter().any(|gap| gap.kind == GapKind::Excluded);
+            let objects = if is_excluded { unit.documents(&repository.documents) } else { build.objects };
+            // What cannot be read here is often a template. It is left to be reported as a stray.
+            if build.faults.is_empty() && build.gaps.iter().all(|gap| !gap.kind.is_failure()) {
+                bootstrap.files.extend(unit.files);
+            }
             bootstrap.has_flux_objects |= objects.iter().any(|object| is_any(object, &[KUSTOMIZATION, HELM_RELEASE]));
             bootstrap.objects.extend(objects.into_iter().filter(|object| is_any(object, &AWAITED)));
-            bootstrap.files.extend(unit.files);
         }
         Ok(bootstrap)
     }

@@ -5,9 +5,9 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde_json::Value;
-use waitknot::Object;
+use waitknot::{Gap, Object};
 
-use crate::files;
+use crate::{Exclusions, files};
 
 /// The objects of a file, or the file, line and cause of its fault.
 pub type Parsed = Result<Arc<[Object]>, String>;
@@ -16,13 +16,14 @@ pub struct Documents {
     /// The paths on the command line: where each really is, and as it was typed.
     spellings: Vec<(PathBuf, PathBuf)>,
     working_folder: PathBuf,
+    pub exclusions: Exclusions,
     parsed: Mutex<HashMap<PathBuf, Arc<OnceLock<Parsed>>>>,
 }
 
 impl Documents {
-    pub fn new(spellings: Vec<(PathBuf, PathBuf)>) -> Self {
+    pub fn new(spellings: Vec<(PathBuf, PathBuf)>, exclusions: Exclusions) -> Self {
         let working_folder = Path::new(".").canonicalize().unwrap_or_default();
-        Self { spellings, working_folder, parsed: Mutex::default() }
+        Self { spellings, working_folder, exclusions, parsed: Mutex::default() }
     }
 
     /// How findings name a file: from the path that was typed, or else from the working folder.
@@ -35,6 +36,11 @@ impl Documents {
         };
         let short = path.strip_prefix(".").ok().filter(|short| !short.as_os_str().is_empty());
         short.unwrap_or(&path).display().to_string()
+    }
+
+    /// The gap that it is, if the settings exclude it.
+    pub fn excluded(&self, real: &Path) -> Option<Gap> {
+        self.exclusions.holds(real).then(|| Exclusions::gap(&self.name(real)))
     }
 
     pub fn objects(&self, real: &Path) -> Parsed {

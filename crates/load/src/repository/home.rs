@@ -41,6 +41,8 @@ struct Git {
     top: PathBuf,
     remotes: Vec<String>,
     branch: String,
+    /// It is sparse, or a submodule of it is not checked out.
+    lacks_files: bool,
 }
 
 impl Home {
@@ -107,6 +109,17 @@ impl Home {
         let is_only_one = self.uses.get(&url).is_some_and(|uses| uses.revisions.iter().all(|used| used == revision));
         let is_checked_out = self.git.as_ref().is_some_and(|git| git.branch == revision);
         self.roots.get(&url).filter(|_| MAIN_LINES.contains(&revision) || is_checked_out || is_only_one).cloned()
+    }
+
+    /// Whether Git itself says that this checkout is the repository at `url`. Otherwise only its paths suggest it.
+    pub fn is_remote(&self, url: &str) -> bool {
+        self.git.as_ref().is_some_and(|git| git.remotes.contains(&address(url)))
+    }
+
+    /// Whether a file that is missing here is missing at that revision of this repository too.
+    pub fn has_all_of(&self, revision: &str) -> bool {
+        let is_checked_out = self.git.as_ref().is_some_and(|git| git.branch == revision);
+        (MAIN_LINES.contains(&revision) || is_checked_out) && !self.git.as_ref().is_some_and(|git| git.lacks_files)
     }
 
     /// The same for a GitRepository that a cluster does not apply itself. `path` is what is wanted from it.
@@ -184,13 +197,24 @@ impl Git {
         let of_remotes = config.split('[').filter(|section| section.starts_with("remote ")).flat_map(str::lines);
         let urls = of_remotes.filter_map(|line| line.trim().strip_prefix("url")?.trim().strip_prefix('='));
         let branch = read(own.join("HEAD")).trim().trim_start_matches("ref: refs/heads/").to_owned();
-        Some(Self { top: top.to_owned(), remotes: urls.map(address).collect(), branch })
+        let settings = config.clone() + &read(own.join("config.worktree"));
+        let is_sparse =
+            settings.lines().any(|line| line.replace([' ', '\t'], "").eq_ignore_ascii_case("sparseCheckout=true"));
+        let lacks_files = is_sparse || lacks_submodule(top);
+        Some(Self { top: top.to_owned(), remotes: urls.map(address).collect(), branch, lacks_files })
     }
 
     /// A fork or a mirror keeps the name.
     fn is_other_than(&self, url: &str) -> bool {
         !self.remotes.is_empty() && self.remotes.iter().all(|remote| last_part(remote) != last_part(url))
     }
+}
+
+/// Whether a submodule of the repository at `top` is not checked out.
+pub fn lacks_submodule(top: &Path) -> bool {
+    let modules = read_found_text(&top.join(".gitmodules")).unwrap_or_default();
+    let mut paths = modules.lines().filter_map(|line| line.trim().strip_prefix("path")?.trim().strip_prefix('='));
+    paths.any(|path| !top.join(path.trim()).read_dir().is_ok_and(|mut entries| entries.next().is_some()))
 }
 
 /// What a GitRepository's `ref` selects, by Flux's precedence.

@@ -12,13 +12,16 @@ mod flux;
 mod home;
 mod kustomize;
 mod layout;
+mod missing;
 mod search;
+mod strays;
 mod survey;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod whole;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -26,11 +29,16 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 use waitknot::{Chart, Gap, Object};
 
+use crate::Exclusions;
+use crate::unparsed::Unparsed;
 use build::Build;
+pub use build::Outcomes;
 use documents::Documents;
+pub use documents::relative;
 use fetch::Fetcher;
 use home::Home;
 use kustomize::Kustomize;
+pub use strays::as_stray;
 use survey::{Survey, Unit};
 use tree::Tree;
 
@@ -48,7 +56,15 @@ pub struct Options {
 
 impl Options {
     pub fn is_used(&self) -> bool {
-        self.fetch_charts || !self.entry.is_empty()
+        self.fetch_charts || self.has_entries()
+    }
+
+    pub fn has_entries(&self) -> bool {
+        !self.entry.is_empty()
+    }
+
+    pub fn fetches_charts(&self) -> bool {
+        self.fetch_charts
     }
 }
 
@@ -60,8 +76,10 @@ pub struct Contents {
     pub charts: Vec<PathBuf>,
     /// The folders with Terraform modules somewhere below.
     pub terraform_modules: Vec<PathBuf>,
-    /// What could not be read, each with its file and cause.
-    pub faults: Vec<String>,
+    /// What was not read, and belongs to no part.
+    pub gaps: Vec<Gap>,
+    /// It has an entry point, so what none leads to is a stray.
+    pub has_entries: bool,
 }
 
 /// The objects of one cluster, or others that belong together.
@@ -74,6 +92,9 @@ pub struct Part {
     pub gaps: Vec<Gap>,
     /// The installers of which something is missing.
     pub unread: Vec<Object>,
+    pub outcomes: Outcomes,
+    /// Says where a `---` is missing in what is applied by hand.
+    pub missing_separators: Vec<String>,
     /// No HelmRelease or Kustomization of the cluster can be missing.
     pub is_whole: bool,
     /// What no installer applies is applied by hand.
@@ -96,13 +117,20 @@ struct Repository {
 }
 
 /// Whether a folder holds a Flux Kustomization or an Application, whatever else it is.
-pub fn has_installers(folder: &Path) -> bool {
+pub fn has_installers(folder: &Path, exclusions: &Exclusions) -> bool {
     let leads = |object: &Object| fields::is_any(object, &fields::LEADERS);
-    let mut read = super::files::manifest_files(folder).flatten().flat_map(|file| super::files::read_file(&file));
+    let files = super::files::manifest_files(folder).flatten().filter(|file| !exclusions.holds(file));
+    let mut read = files.flat_map(|file| super::files::read_file(&file));
     read.any(|objects| objects.iter().any(leads))
 }
 
-pub fn load(paths: &[PathBuf], options: &Options) -> Result<Contents> {
+/// `taken` are the manifests that something else applies.
+pub fn load(
+    paths: &[PathBuf],
+    options: &Options,
+    exclusions: &Exclusions,
+    taken: &HashSet<PathBuf>,
+) -> Result<Contents> {
     let real = |path: &PathBuf| path.canonicalize().with_context(|| path.display().to_string());
     let given: Vec<PathBuf> = paths.iter().map(real).collect::<Result<_>>()?;
     let entries = options.entry.iter().map(|entry| {
@@ -111,8 +139,9 @@ pub fn load(paths: &[PathBuf], options: &Options) -> Result<Contents> {
     });
     let entries: Vec<PathBuf> = entries.collect::<Result<_>>()?;
 
-    let documents = Documents::new(given.iter().cloned().zip(paths.iter().cloned()).collect());
-    let survey = Survey::of(&[&given[..], &entries[..]].concat(), &documents);
+    let documents = Documents::new(given.iter().cloned().zip(paths.iter().cloned()).collect(), exclusions.clone());
+    let mut survey = Survey::of(&[&given[..], &entries[..]].concat(), &documents);
+    survey.manifests.retain(|file| !taken.contains(file));
     let (folders, files): (Vec<PathBuf>, Vec<PathBuf>) = given.iter().cloned().partition(|path| path.is_dir());
     let beside_files = files.iter().filter_map(|file| file.parent()).map(Path::to_owned);
     let home = Home::new(&folders.into_iter().chain(beside_files).collect::<Vec<_>>());
@@ -128,10 +157,13 @@ impl Repository {
     /// The objects that applying a unit by hand would send.
     fn read(&self, unit: &Unit) -> Result<Build> {
         if unit.is_overlay {
-            return self.kustomize.build(&self.disk, &unit.path, &json!({}), &self.documents);
+            let mut build = self.kustomize.build(&self.disk, &unit.path, &json!({}), &self.documents)?;
+            build.refuse_doubled_keys();
+            return Ok(build);
         }
         let mut build = Build::default();
         build.read(unit.path.clone(), &self.documents);
+        build.gaps.extend(build.faults.drain(..).map(|fault| Unparsed::of(&unit.path).gap(&fault)));
         build.objects.retain(|object| object.group() != "kustomize.config.k8s.io");
         Ok(build)
     }

@@ -15,7 +15,8 @@ use super::fields::{Fields, HELM_RELEASE, KUSTOMIZATION, Key, is_any};
 use super::flux::entry::{self, Entry};
 use super::layout::{self, Candidate};
 use super::survey::{Survey, Unit};
-use super::{Contents, Part, Repository, whole};
+use super::{Contents, Part, Repository, strays, whole};
+use crate::doubled;
 
 struct Search<'a> {
     repository: &'a Repository,
@@ -27,6 +28,8 @@ struct Search<'a> {
     /// The files that installers apply.
     built: HashSet<PathBuf>,
     roots: BTreeSet<PathBuf>,
+    /// The files that do not parse, in a repository with an entry point.
+    unparsed: Vec<(PathBuf, Gap)>,
 }
 
 /// `chosen` are the paths of `--entry`.
@@ -37,10 +40,11 @@ pub fn run(mut repository: Repository, survey: &Survey, given: &[PathBuf], chose
         entries.iter().map(|entry| (entry.source.as_ref().and_then(|source| source.text("spec.url")), &*entry.root));
     repository.home.learn(&objects, &urls.collect::<Vec<_>>());
 
-    let contents = Contents { faults: survey.faults.clone(), ..Contents::default() };
+    let contents = Contents { gaps: survey.gaps.clone(), has_entries: !chosen.is_empty(), ..Contents::default() };
     let roots = repository.home.roots().chain(given.iter().filter(|path| path.is_dir())).cloned().collect();
+    let (built, unparsed) = Default::default();
     let mut search =
-        Search { repository: &repository, survey, given, objects: &objects, contents, built: HashSet::new(), roots };
+        Search { repository: &repository, survey, given, objects: &objects, contents, built, roots, unparsed };
     if chosen.is_empty() {
         search.discover(&entries)?;
     }
@@ -51,9 +55,7 @@ pub fn run(mut repository: Repository, survey: &Survey, given: &[PathBuf], chose
     if !chosen.is_empty() {
         search.add_bootstrap()?;
     }
-    if let Some(first) = search.contents.parts.first_mut() {
-        first.gaps.extend(survey.faults.iter().map(|fault| skipped(fault)));
-    }
+    search.add_unlisted();
     Ok(search.contents)
 }
 
@@ -85,6 +87,8 @@ impl Search<'_> {
         }
 
         if has_entries || candidates.iter().any(|candidate| !candidate.targets.is_empty()) {
+            self.contents.has_entries = true;
+            self.add_unparsed(&mut candidates)?;
             let tops = self.take_tops(&mut candidates, true);
             let (live, dead) =
                 tops.into_iter().partition::<Vec<_>, _>(|top| !has_entries || top.is_for_argo_cd || !top.leads);
@@ -112,6 +116,36 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// Takes out the files that no installer applies and that do not parse.
+    fn add_unparsed(&mut self, candidates: &mut Vec<Candidate>) -> Result<()> {
+        let documents = &self.repository.documents;
+        // What an installer's folder holds is for its build to judge.
+        let targets: HashSet<PathBuf> = candidates.iter().flat_map(|one| one.targets.iter().cloned()).collect();
+        let is_unparsed =
+            |Candidate { unit, .. }: &mut Candidate| !unit.is_overlay && documents.objects(&unit.path).is_err();
+        for Candidate { unit, .. } in candidates.extract_if(.., is_unparsed).collect::<Vec<_>>() {
+            let is_aimed_at = unit.path.ancestors().any(|path| targets.contains(path));
+            let is_stray = is_aimed_at || !strays::may_be_entry(&unit, documents);
+            for gap in strays::take_gaps(&mut self.repository.read(&unit)?) {
+                self.unparsed.push((unit.path.clone(), if is_stray { strays::as_stray(gap) } else { gap }));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds what the survey could not read, unless a build has met it too.
+    fn add_unlisted(&mut self) {
+        let unparsed = self.unparsed.drain(..).filter(|(file, _)| !self.built.contains(file));
+        self.contents.gaps.extend(unparsed.map(|(_, gap)| gap));
+        for (path, fault) in &self.survey.faults {
+            let gap = Gap::new(GapKind::Unreadable, fault);
+            // A build does not notice a folder that it cannot list.
+            let may_be_applied = path.is_dir() && self.built.iter().any(|file| file.parent() == path.parent());
+            let is_stray = self.contents.has_entries && !may_be_applied;
+            self.contents.gaps.push(if is_stray { strays::as_stray(gap) } else { gap });
+        }
+    }
+
     fn add_chosen(&mut self, path: &Path, known: Option<Entry>) -> Result<()> {
         let holds_flux = self
             .objects
@@ -135,7 +169,11 @@ impl Search<'_> {
                 if path.is_file() && read.objects.is_empty() {
                     read.read(path.to_owned(), &self.repository.documents);
                 }
-                ensure!(!read.objects.is_empty(), "--entry: {} holds no Kubernetes objects", path.display());
+                ensure!(
+                    !read.objects.is_empty() || !read.is_complete(),
+                    "--entry: {} holds no Kubernetes objects",
+                    path.display()
+                );
                 self.add_loose(path, read, false)
             }
         }
@@ -176,13 +214,13 @@ impl Search<'_> {
             self.given.iter().filter(|path| !self.built.iter().any(|file| file.starts_with(path))).collect();
         let is_extra = |candidate: &mut Candidate| extras.iter().any(|path| candidate.unit.path.starts_with(path));
         for candidate in candidates.extract_if(.., is_extra).collect::<Vec<_>>() {
-            let read = self.repository.read(&candidate.unit)?;
+            let mut read = self.repository.read(&candidate.unit)?;
             for part in &mut self.contents.parts {
                 part.is_whole &= read.is_complete() && !candidate.leads;
                 part.objects.extend(read.objects.iter().cloned());
-                part.gaps.extend(read.gaps.iter().cloned().chain(read.faults.iter().map(|fault| skipped(fault))));
+                part.missing_separators.extend(read.objects.iter().filter_map(doubled::missing_separator));
             }
-            self.contents.faults.extend(read.faults);
+            self.contents.gaps.extend(strays::take_gaps(&mut read));
         }
         Ok(())
     }
@@ -247,18 +285,27 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn add_part(&mut self, path: &Path, cluster: Cluster<'_>, part: Part) {
-        let Cluster { loose, built, charts, log, unread, own_source, .. } = cluster;
+    fn add_part(&mut self, path: &Path, cluster: Cluster<'_>, mut part: Part) {
+        let Cluster { loose, built, charts, mut log, unread, own_source, .. } = cluster;
         let has_installers = own_source.is_some() || !built.is_empty();
+        // kustomize has refused those of an overlay already.
+        let is_told = |message: &String| log.failures.iter().any(|failure| failure.cause.starts_with(message));
+        let missing_separators = loose.iter().filter_map(doubled::missing_separator);
+        part.missing_separators = missing_separators.filter(|message| !is_told(message)).collect();
         let mut objects = [loose, built].concat();
         bootstrap::drop_encrypted_keys(&mut objects);
-        let gaps: Vec<Gap> = log.gaps.into_iter().chain(log.faults.iter().map(|fault| skipped(fault))).collect();
+        let mut gaps = strays::take_gaps(&mut log);
+        let mut outcomes = log.outcomes;
+        if part.is_unreached {
+            let failed =
+                outcomes.failed.drain(..).map(|(installer, failure)| format!("{installer}: {}", failure.cause));
+            gaps.extend(failed.chain(part.missing_separators.drain(..)).map(|cause| Gap::new(GapKind::Invalid, cause)));
+            gaps = gaps.into_iter().chain(outcomes.passed_over.drain(..)).map(strays::as_stray).collect();
+        }
         self.built.extend(log.files);
-        // Templates and other strays are common in a repository, and do no harm where nothing applies them.
-        self.contents.faults.extend(log.faults.into_iter().filter(|_| !part.is_unreached));
         if !objects.is_empty() || !gaps.is_empty() {
             let name = self.repository.documents.name(path);
-            self.contents.parts.push(Part { name, objects, charts, gaps, unread, has_installers, ..part });
+            self.contents.parts.push(Part { name, objects, charts, gaps, unread, outcomes, has_installers, ..part });
         }
     }
 
@@ -276,8 +323,4 @@ impl Search<'_> {
         }
         Ok(bootstrap.files)
     }
-}
-
-fn skipped(fault: &str) -> Gap {
-    Gap::new(GapKind::Stray, format!("skipped {fault}"))
 }

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use waitknot::Object;
+use waitknot::{Gap, GapKind, Object};
 
 use super::documents::{Documents, file_name};
 use super::fields::Fields;
 use super::kustomize;
 use super::tree::Tree;
 use crate::walk::{Again, is_visible, walk};
-use crate::{chart, files, terraform};
+use crate::{Exclusions, chart, files, terraform, unknown};
 
 #[derive(Default)]
 pub struct Survey {
@@ -23,7 +23,9 @@ pub struct Survey {
     /// The folders given that have Terraform files somewhere below.
     pub modules: Vec<PathBuf>,
     /// Folders that could not be listed, and manifests that are no files.
-    pub faults: Vec<String>,
+    pub faults: Vec<(PathBuf, String)>,
+    /// What is excluded, and the files of installers that waitknot does not understand.
+    pub gaps: Vec<Gap>,
 }
 
 /// What someone could apply by hand: a file that no kustomization lists, or a folder that none builds on.
@@ -36,9 +38,17 @@ pub struct Unit {
 
 impl Survey {
     pub fn of(paths: &[PathBuf], documents: &Documents) -> Self {
+        Self::without(&documents.exclusions, paths, documents)
+    }
+
+    pub fn without(exclusions: &Exclusions, paths: &[PathBuf], documents: &Documents) -> Self {
         let mut survey = Self::default();
         for path in paths {
-            if path.is_dir() { survey.add_folder(path) } else { survey.manifests.push(path.clone()) }
+            if path.is_dir() {
+                survey.add_folder(path, exclusions, documents)
+            } else {
+                survey.manifests.push(path.clone())
+            }
         }
         let mut seen = HashSet::new();
         for list in [&mut survey.manifests, &mut survey.overlays, &mut survey.charts] {
@@ -48,10 +58,21 @@ impl Survey {
         survey
     }
 
-    fn add_folder(&mut self, folder: &Path) {
+    fn add_folder(&mut self, folder: &Path, exclusions: &Exclusions, documents: &Documents) {
         let is_searched = |entry: &walkdir::DirEntry| {
             if !is_visible(entry) || (entry.depth() > 0 && entry.file_name() == "node_modules") {
                 return false;
+            }
+            if exclusions.holds(entry.path()) {
+                let path = entry.path();
+                if entry.file_type().is_dir() || files::is_manifest(path) || terraform::is_module_file(path) {
+                    self.gaps.push(Exclusions::gap(&documents.name(path)));
+                }
+                return false;
+            }
+            if let Some(program) = unknown::program_of(file_name(entry.path())) {
+                let message = format!("{}: what {program} installs from it is not read", documents.name(entry.path()));
+                self.gaps.push(Gap::new(GapKind::UnknownInstaller, message));
             }
             let Some(path) = entry.file_type().is_dir().then(|| entry.path().canonicalize().ok()).flatten() else {
                 return true;
@@ -65,12 +86,18 @@ impl Survey {
         let mut has_modules = false;
         for entry in walk(folder, Again::Skip, is_searched) {
             has_modules |= entry.as_ref().is_ok_and(|entry| terraform::is_module_file(entry.path()));
+            let path = entry.as_ref().map_or_else(|error| error.path(), |entry| Some(entry.path()));
+            let path = path.unwrap_or(folder).to_owned();
             match files::manifest_in(entry) {
                 Ok(Some(file)) if !kustomize::is_file_name(file_name(&file)) => {
                     self.manifests.extend(file.canonicalize());
                 }
                 Ok(_) => {}
-                Err(fault) => self.faults.push(fault.to_string()),
+                Err(_) if exclusions.holds(&path) => {}
+                Err(fault) => {
+                    let fault = fault.to_string().replacen(&path.display().to_string(), &documents.name(&path), 1);
+                    self.faults.push((path, fault));
+                }
             }
         }
         if has_modules && !self.modules.iter().any(|known| known == folder) {

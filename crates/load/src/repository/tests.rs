@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::Path;
 use std::process::Command;
 
@@ -16,7 +17,8 @@ fn every_release_of_home_ops_gets_its_namespace_and_its_patched_in_retries() {
     if !corpus.is_dir() || Command::new("kustomize").arg("version").output().is_err() {
         return skips::skip("it needs kustomize, and ../shared or $WAITKNOT_SHARED");
     }
-    let contents = load(&[corpus], &Options { entry: Vec::new(), fetch_charts: false }).unwrap();
+    let options = Options { entry: Vec::new(), fetch_charts: false };
+    let contents = load(&[corpus], &options, &crate::Exclusions::default(), &HashSet::new()).unwrap();
     let [cluster] = &contents.parts[..] else { panic!("{} parts", contents.parts.len()) };
     let releases: Vec<_> = cluster.objects.iter().filter(|object| is(object, HELM_RELEASE)).collect();
     assert_eq!(releases.len(), 79);

@@ -76,6 +76,19 @@ fn each_input_reaches_the_program() {
 }
 
 #[test]
+fn what_could_not_be_read_fails_the_step_unless_that_is_allowed() {
+    let folder = checkout(&[("a.yaml", &dead_end("a", "b")), ("torn.yaml", "apiVersion: v1\nkind: [")]);
+    let program = built("waitknot").unwrap().display().to_string();
+    for (allowed, status) in [("false", 2), ("true", 0)] {
+        let ran = step(&folder, &[("program", &program), ("sarif-file", "log"), ("allow-incomplete", allowed)]);
+        assert!(ran.status == status && ran.stdout.contains("could not read::torn.yaml"), "{ran:?}");
+        let log: Value = serde_json::from_str(&fs::read_to_string(folder.path().join("log")).unwrap()).unwrap();
+        assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], status == 0);
+    }
+    assert_eq!(step(&folder, &[("program", &program), ("allow-incomplete", "yes")]).status, 2);
+}
+
+#[test]
 fn no_input_is_read_as_shell() {
     let folder = checkout(&[("ring.yaml", &ring("a", "b"))]);
     for input in

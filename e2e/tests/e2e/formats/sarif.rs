@@ -77,11 +77,13 @@ fn a_fingerprint_follows_the_knot_and_not_the_text() {
 }
 
 #[test]
-fn what_a_baseline_has_is_suppressed() {
+fn what_a_baseline_has_is_left_out_and_with_v_is_suppressed() {
     let folder = checkout(&[("old.yaml", &ring("a", "b")), ("new.yaml", &ring("c", "d"))]);
     fs::write(folder.path().join("baseline"), waitknot(&folder, &["check", "--format=json", "old.yaml"]).stdout)
         .unwrap();
     let run = run_of(&folder, &["--baseline=baseline", "old.yaml", "new.yaml"]);
+    assert_eq!((run["results"].as_array().unwrap().len(), &artifact(&run)["uri"]), (1, &json!("new.yaml")));
+    let run = run_of(&folder, &["--baseline=baseline", "old.yaml", "new.yaml", "-v"]);
     assert_eq!(run["results"][0]["suppressions"][0]["kind"], "external");
     assert_eq!(run["results"][1]["suppressions"], json!([]));
 }

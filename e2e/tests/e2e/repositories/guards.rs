@@ -114,8 +114,7 @@ fn a_path_cannot_lead_out_of_the_repository() -> Result<()> {
     let name = outside.path().file_name().unwrap_or_default().display();
     repo.write("clusters/prod/apps.yaml", &layer("apps", &format!("../{name}/apps"), json!({})))?;
     let checked = repo.check()?;
-    checked.assert_clean();
-    checked.assert_gap("there is no folder");
+    assert!(checked.only("warning", "failed-build").to_string().contains("there is no folder"));
 
     repo.write("apps/knot.yaml", &knot())?;
     repo.write("clusters/prod/apps.yaml", &layer("apps", "clusters/../apps", json!({})))?;
@@ -143,7 +142,7 @@ fn kustomize_is_needed_only_for_a_kustomization_and_its_absence_is_explained() -
 }
 
 #[test]
-fn a_build_that_fails_is_a_gap_that_names_its_file() -> Result<()> {
+fn a_build_that_fails_does_not_pass_and_names_its_file() -> Result<()> {
     if !has_programs(&["kustomize"]) {
         return Ok(());
     }
@@ -159,9 +158,8 @@ fn a_build_that_fails_is_a_gap_that_names_its_file() -> Result<()> {
     ] {
         repo.write("apps/kustomization.yaml", kustomization)?;
         let checked = repo.check()?;
-        assert_eq!(checked.status, Some(0), "{:#}", checked.report);
-        assert!(checked.complaints.contains(complaint), "{}", checked.complaints);
-        checked.assert_gap(complaint);
+        let is_named = checked.report.to_string().contains(complaint);
+        assert!(checked.status != Some(0) && is_named, "{complaint}: {:#}", checked.report);
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use crate::repository::build::Build;
 use crate::repository::charts::{self, unrendered};
 use crate::repository::fetch::Remote;
 use crate::repository::fields::{Fields, merge, scalar};
+use crate::repository::missing::Missing;
 use crate::repository::tree::Tree;
 
 pub fn build_local(repository: &Repository, application: &Object, source: &Value, tree: &Tree, folder: &Path) -> Build {
@@ -37,15 +38,20 @@ fn render(repository: &Repository, application: &Object, source: &Value, chart: 
     let options = &source["helm"];
     let mut value_files = Vec::new();
     for name in options.strings("valueFiles") {
-        let (tree, file) = value_file(repository, application, name, chart, tree);
-        match file {
+        let place = place_of_values(repository, application, name, chart, tree);
+        let Some((tree, folder, path)) = place else {
+            let cause = format!("its values in {name} are not in view");
+            return Build::gap(GapKind::NotInInput, unrendered(application, &cause));
+        };
+        match path.strip_prefix('/').map_or_else(|| tree.resolve(&folder, path), |path| tree.resolve(&tree.root, path))
+        {
             Some(file) => value_files.push(file),
-            None if tree && options["ignoreMissingValueFiles"] == true => {}
+            None if options["ignoreMissingValueFiles"] == true => {}
             None => {
-                return Build::gap(
-                    GapKind::NotInInput,
-                    unrendered(application, &format!("its values in {name} are not in view")),
-                );
+                let is_single = application.items("spec.sources").is_empty();
+                let field = if is_single { "spec.source.helm.valueFiles" } else { "spec.sources" };
+                let missing = Missing { installer: application, field, what: "file of values", folder: &folder, path };
+                return missing.build(&tree, &repository.documents);
             }
         }
     }
@@ -77,19 +83,22 @@ fn render(repository: &Repository, application: &Object, source: &Value, chart: 
     build
 }
 
-/// Whether the place to look for a file of values is in view, and the file if it is there.
-fn value_file(
+/// The source of a file of values, the folder that its path starts from and that path, if the source is in view.
+fn place_of_values<'n>(
     repository: &Repository,
     application: &Object,
-    name: &str,
+    name: &'n str,
     chart: &Path,
     tree: Option<&Tree>,
-) -> (bool, Option<PathBuf>) {
-    if let Some((lender, path)) = name.strip_prefix('$').and_then(|name| name.split_once('/')) {
-        let lender = super::sources(application.at("spec")).iter().find(|source| source["ref"] == lender);
-        let tree = lender.and_then(|lender| super::tree(repository, application, lender));
-        return (tree.is_some(), tree.and_then(|tree| tree.resolve(&tree.root, path)));
+) -> Option<(Tree, PathBuf, &'n str)> {
+    if name.contains("://") || name.contains(['*', '{']) {
+        return None;
     }
-    let Some(tree) = tree.filter(|_| !name.contains("://") && !name.contains(['*', '{'])) else { return (false, None) };
-    (true, name.strip_prefix('/').map_or_else(|| tree.resolve(chart, name), |path| tree.resolve(&tree.root, path)))
+    if let Some((lender, path)) = name.strip_prefix('$').and_then(|name| name.split_once('/')) {
+        let lender = super::sources(application.at("spec")).iter().find(|source| source["ref"] == lender)?;
+        let tree = super::tree(repository, application, lender)?;
+        let top = tree.root.clone();
+        return Some((tree, top, path));
+    }
+    Some((Tree::checkout(&tree?.root), chart.to_owned(), name))
 }

@@ -13,10 +13,12 @@ use waitknot::{Gap, GapKind, Object};
 
 use super::Repository;
 use super::build::Build;
-use super::fields::{APPLICATION_SET, Fields, is, is_unresolved, merge};
+use super::fields::{APPLICATION_SET, Fields, is, merge};
 use super::kustomize;
+use super::missing::Missing;
 use super::tree::{Tree, has_extension, is_miscased, walk};
 use crate::chart;
+use crate::unparsed::Unparsed;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const OVERRIDES_FILE: &str = ".argocd-source.yaml";
@@ -79,7 +81,29 @@ pub fn build(repository: &Repository, application: &Object) -> Result<Build> {
         }
         build.absorb(part);
     }
+    let sources = || sources(application.at("spec")).iter();
+    let mut build =
+        build.of_installer(application, || sources().all(|source| is_sure(repository, application, source)));
+    let lacks_chart = repository.fetcher.is_none() && sources().any(|source| source.text("chart").is_some());
+    if build.is_complete() && !lacks_chart && sources().next().is_some() {
+        build.outcomes.read.push(application.clone());
+    } else if build.is_complete() && !build.objects.is_empty() {
+        build.outcomes.partly_read += 1;
+    }
     Ok(build)
+}
+
+/// Whether Argo CD gets just what waitknot does from a source, so that a build that fails here fails in the cluster.
+fn is_sure(repository: &Repository, application: &Object, source: &Value) -> bool {
+    // Argo CD fills in variables such as $ARGOCD_APP_NAME.
+    let has_variables = ["helm", "kustomize"].iter().any(|tool| {
+        let options = source[tool].to_string();
+        options.contains("$ARGOCD_") || options.contains("${")
+    });
+    let Repository { home, .. } = repository;
+    let is_here = source.text("repoURL").is_some_and(|url| home.is_remote(url)) && home.has_all_of(revision(source));
+    let is_elsewhere = source.text("chart").is_some() || tree(repository, application, source).is_none();
+    !has_variables && (is_here || is_elsewhere)
 }
 
 fn build_source(repository: &Repository, application: &Object, source: &Value) -> Result<Build> {
@@ -95,9 +119,13 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
         return Ok(Build::gap(GapKind::Remote, unbuilt("its source is not this checkout")));
     };
     let Some(folder) = tree.folder(path) else {
-        let cause = unbuilt(&format!("there is no folder {path}"));
-        return Ok(if is_unresolved(path) { Build::gap(GapKind::Unresolved, cause) } else { Build::fault(cause) });
+        let field = if application.items("spec.sources").is_empty() { "spec.source.path" } else { "spec.sources" };
+        let missing = Missing { installer: application, field, what: "folder", folder: &tree.root, path };
+        return Ok(missing.build(&tree, &repository.documents));
     };
+    if let Some(gap) = repository.documents.excluded(&folder) {
+        return Ok(Build::left_out(gap));
+    }
     let mut source = source.clone();
     for name in [OVERRIDES_FILE.to_owned(), format!(".argocd-source-{}.yaml", application.name())] {
         let overrides = tree.resolve(&folder, name).and_then(|file| repository.documents.values(&file).ok());
@@ -111,7 +139,10 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
     } else if chart::is_chart(&folder) && (is_set("helm") || may_guess) {
         Ok(helm::build_local(repository, application, &source, &tree, &folder))
     } else if kustomize::file_in(&folder).is_some() {
-        repository.kustomize.build(&tree, &folder, &edits(&source["kustomize"]), &repository.documents)
+        let edits = edits(&source["kustomize"]);
+        let mut build = repository.kustomize.build(&tree, &folder, &edits, &repository.documents)?;
+        build.refuse_doubled_keys();
+        Ok(build)
     } else {
         Ok(read_directory(repository, &tree, &folder, &source["directory"]))
     }
@@ -160,9 +191,13 @@ fn read_directory(repository: &Repository, tree: &Tree, folder: &Path, options: 
         } else if is_miscased(name, &EXTENSIONS) {
             build.pass_over_miscased(&file, "Argo CD", documents);
         } else if has_extension(name, &EXTENSIONS) {
-            match documents.text(&file).is_ok_and(|text| text.contains(SKIP_MARK)) {
-                true => build.files.push(file),
-                false => build.read(file, documents),
+            let is_skipped = documents.text(&file).is_ok_and(|text| text.contains(SKIP_MARK));
+            // Argo CD passes over YAML that does not parse, unless it looks like a manifest.
+            let is_foreign = || documents.objects(&file).is_err() && Unparsed::of(&file) == Unparsed::Foreign;
+            if is_skipped || (!has_extension(name, &["json"]) && is_foreign()) {
+                build.files.push(file);
+            } else {
+                build.read(file, documents);
             }
         }
     }

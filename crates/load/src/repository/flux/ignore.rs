@@ -2,22 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::GlobMatcher;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::files::read_found_text;
-use crate::repository::tree::{Tree, glob};
+use crate::repository::tree::Tree;
 
 const FILE_NAME: &str = ".sourceignore";
 
 #[derive(Default)]
 pub struct Ignored {
-    rules: Vec<Rule>,
-}
-
-struct Rule {
-    folder: PathBuf,
-    pattern: GlobMatcher,
-    keeps: bool,
+    /// Each rule with its folder. The last that matches decides.
+    rules: Vec<Gitignore>,
 }
 
 impl Ignored {
@@ -35,25 +30,17 @@ impl Ignored {
         ignored
     }
 
+    /// Unlike Git, Flux lets a later rule bring back a file of a folder that was left out. So each rule stands alone.
     fn add(&mut self, folder: &Path, text: &str) {
-        for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
-            let pattern = line.trim_start_matches('!').trim_end_matches('/');
-            let anchor = if pattern.contains('/') { "" } else { "**/" };
-            let pattern = glob(&format!("{anchor}{}", pattern.trim_start_matches('/')));
-            self.rules.extend(pattern.map(|pattern| Rule {
-                folder: folder.to_owned(),
-                pattern,
-                keeps: line.starts_with('!'),
-            }));
-        }
+        let rule = |line: &str| GitignoreBuilder::new(folder).add_line(None, line).ok()?.build().ok();
+        self.rules.extend(text.lines().filter_map(rule).filter(|rule| !rule.is_empty()));
     }
 
     /// The last rule that matches the path, or a folder around it, decides.
     pub fn holds(&self, path: &Path) -> bool {
-        let matches = |rule: &&Rule| {
-            let parts = path.strip_prefix(&rule.folder).into_iter().flat_map(Path::ancestors);
-            parts.filter(|part| !part.as_os_str().is_empty()).any(|part| rule.pattern.is_match(part))
-        };
-        self.rules.iter().rfind(matches).is_some_and(|rule| !rule.keeps)
+        let is_folder = path.is_dir();
+        let above = self.rules.iter().rev().filter(|rule| path != rule.path() && path.starts_with(rule.path()));
+        let mut verdicts = above.map(|rule| rule.matched_path_or_any_parents(path, is_folder));
+        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 }

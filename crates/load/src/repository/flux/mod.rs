@@ -11,13 +11,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
-use waitknot::{GapKind, Object};
+use waitknot::{FailedBuild, GapKind, Location, Object};
 
 use super::build::Build;
 use super::cluster::Cluster;
-use super::documents::relative;
-use super::fields::{Fields, Key, NAMESPACE, edited, is, is_unresolved, merge, remove, slot};
+use super::documents::{Documents, file_name, relative};
+use super::fields::{Fields, Key, NAMESPACE, edited, is, merge, remove, slot};
 use super::kustomize;
+use super::missing::Missing;
 use super::tree::{Tree, has_extension, is_miscased, walk};
 use ignore::Ignored;
 use substitute::Variables;
@@ -26,6 +27,9 @@ use substitute::Variables;
 pub const BOOTSTRAP_NAME: &str = "flux-system";
 
 const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
+
+/// The YAML files that source-controller leaves out by default, hidden ones aside.
+const LEFT_OUT: [&str; 4] = ["appveyor.yml", "cloudbuild.yaml", "codeship-services.yml", "codeship-steps.yml"];
 
 /// The fields of a Kustomization that go into the kustomization file under the same name.
 const PASSED_ON: [&str; 5] = ["patches", "images", "components", "namePrefix", "nameSuffix"];
@@ -38,20 +42,41 @@ pub fn unseen_inputs(cluster: &Cluster<'_>, kustomization: &Object) -> usize {
 }
 
 pub fn build(cluster: &Cluster<'_>, kustomization: &Object) -> Result<Build> {
+    let source = Key::of_source(kustomization.at("spec.sourceRef"), kustomization);
+    let build = build_source(cluster, kustomization, &source)?;
+    let mut build =
+        build.of_installer(kustomization, || is_written(kustomization) && source::is_sure(cluster, &source));
+    if build.is_complete() {
+        build.outcomes.read.push(kustomization.clone());
+    }
+    Ok(build)
+}
+
+/// Otherwise it stands for the one that Flux's installer makes, whose path and patches are a guess.
+fn is_written(kustomization: &Object) -> bool {
+    kustomization.locate("").file.is_some()
+}
+
+fn build_source(cluster: &Cluster<'_>, kustomization: &Object, source: &Key) -> Result<Build> {
+    let documents = &cluster.repository.documents;
     let path = kustomization.text("spec.path").unwrap_or(".");
-    let unbuilt = |cause: &str| format!("{kustomization} was not built: {cause}");
-    let tree = match source::tree(cluster, &Key::of_source(kustomization.at("spec.sourceRef"), kustomization), path) {
+    let tree = match source::tree(cluster, source, path) {
         Ok(tree) => tree,
-        Err(cause) => return Ok(Build::gap(GapKind::Remote, unbuilt(&cause))),
+        Err(cause) => return Ok(Build::gap(GapKind::Remote, format!("{kustomization} was not built: {cause}"))),
     };
     let Some(folder) = tree.folder(path) else {
-        let cause = unbuilt(&format!("there is no folder {path}"));
-        return Ok(if is_unresolved(path) { Build::gap(GapKind::Unresolved, cause) } else { Build::fault(cause) });
+        let missing =
+            Missing { installer: kustomization, field: "spec.path", what: "folder", folder: &tree.root, path };
+        return Ok(missing.build(&tree, documents));
     };
+    if let Some(gap) = documents.excluded(&folder) {
+        return Ok(Build::left_out(gap));
+    }
     let mut build = build_folder(cluster, kustomization, &tree, &folder)?;
+    build.refuse_doubled_keys();
     if kustomize::file_in(&folder).is_none() {
         for file in scan_for(&tree, &folder, is_miscased).iter().filter(|path| path.is_file()) {
-            build.pass_over_miscased(tree.original(file), "Flux", &cluster.repository.documents);
+            build.pass_over_miscased(tree.original(file), "Flux", documents);
         }
     }
 
@@ -78,10 +103,15 @@ fn build_folder(cluster: &Cluster<'_>, kustomization: &Object, tree: &Tree, fold
         components.retain(|component| component.as_str().is_some_and(|path| tree.resolve(folder, path).is_some()));
     }
     let namespace = kustomization.text("spec.targetNamespace");
+    let mut failures = Vec::new();
     if kustomize::file_in(folder).is_none() {
         let resources = scan(tree, folder);
+        if is_written(kustomization) {
+            failures
+                .extend(resources.iter().filter_map(|file| foreign_file(tree.original(file), &repository.documents)));
+        }
         if edits.is_empty() && resources.iter().all(|resource| resource.is_file()) {
-            return Ok(read_plain(cluster, tree, &resources, namespace));
+            return Ok(Build { failures, ..read_plain(cluster, tree, &resources, namespace) });
         }
         edits.insert(
             "resources".into(),
@@ -89,7 +119,29 @@ fn build_folder(cluster: &Cluster<'_>, kustomization: &Object, tree: &Tree, fold
         );
     }
     edits.extend(namespace.map(|namespace| ("namespace".into(), namespace.into())));
-    repository.kustomize.build(tree, folder, &edits.into(), &repository.documents)
+    let mut build = repository.kustomize.build(tree, folder, &edits.into(), &repository.documents)?;
+    build.failures.extend(failures);
+    Ok(build)
+}
+
+/// Where it generates the kustomization file, Flux takes every YAML file for a manifest, and fails on one that is none.
+fn foreign_file(file: &Path, documents: &Documents) -> Option<FailedBuild> {
+    let is_candidate = file.is_file() && !LEFT_OUT.contains(&file_name(file)) && documents.excluded(file).is_none();
+    if !is_candidate || !documents.objects(file).ok()?.is_empty() {
+        return None;
+    }
+    let is_foreign = |document: &Value| {
+        let has_fields = document.as_object().is_some_and(|fields| !fields.is_empty());
+        has_fields && ["apiVersion", "kind", "metadata", "sops"].iter().all(|key| document[key].is_null())
+    };
+    if !documents.values(file).ok()?.iter().any(is_foreign) {
+        return None;
+    }
+    let name = documents.name(file);
+    let cause = format!("{name} is no Kubernetes manifest; move it, or list it in .sourceignore");
+    let mut location = Location::default();
+    location.file = Some(name);
+    Some(FailedBuild { cause, location, is_certain: true })
 }
 
 /// What the spec of a Kustomization, or of a post-renderer, adds to a kustomization file.
@@ -134,6 +186,7 @@ fn read_plain(cluster: &Cluster<'_>, tree: &Tree, files: &[PathBuf], namespace: 
     for file in files {
         match tree.resolve(&tree.root, file) {
             Some(file) => build.read(tree.original(&file).to_owned(), documents),
+            None if documents.exclusions.holds(file) => build.gaps.extend(documents.excluded(file)),
             None => build.faults.push(format!("{}: it is no regular file within the repository", documents.name(file))),
         }
     }

@@ -12,6 +12,7 @@ use crate::repository::build::Build;
 use crate::repository::cluster::Cluster;
 use crate::repository::fetch::Remote;
 use crate::repository::fields::{CONFIG_MAP, Fields, Key, is, merge, slot};
+use crate::repository::missing::Missing;
 use crate::repository::tree::walk;
 use crate::repository::{charts, kustomize};
 
@@ -22,16 +23,32 @@ const UNSEEN_VALUE: &str = "${valuesFrom}";
 enum Unrendered {
     /// It is somewhere else, which the analysis reports by itself.
     Remote,
-    Because(String),
+    Because(GapKind, String),
+    /// This is all that came of it.
+    Ended(Box<Build>),
 }
 
 pub fn build(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
+    let is_sure = || {
+        let has_all_values = values(cluster, release).is_ok_and(|values| !values.to_string().contains("${"));
+        let is_here = |(source, _): (Key, _)| is_packaged(&source) || source::is_sure(cluster, &source);
+        has_all_values && source_of(cluster, release).is_some_and(is_here)
+    };
+    let mut build = render(cluster, release)?.of_installer(release, is_sure);
+    if build.is_complete() && !build.charts.is_empty() {
+        build.outcomes.read.push(release.clone());
+    }
+    Ok(build)
+}
+
+fn render(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
     let mut files = Vec::new();
     let rendering = match rendering(cluster, release, &mut files) {
         Ok(rendering) => rendering,
         Err(Unrendered::Remote) => return Ok(Build::default()),
-        Err(Unrendered::Because(cause)) => {
-            return Ok(Build { files, ..Build::gap(GapKind::Remote, charts::unrendered(release, &cause)) });
+        Err(Unrendered::Ended(build)) => return Ok(Build { files, ..*build }),
+        Err(Unrendered::Because(kind, cause)) => {
+            return Ok(Build { files, ..Build::gap(kind, charts::unrendered(release, &cause)) });
         }
     };
     let skips_crds = release.at("spec.install.crds") == "Skip" || release.at("spec.install.skipCRDs") == true;
@@ -57,9 +74,26 @@ fn rendering(cluster: &Cluster<'_>, release: &Object, files: &mut Vec<PathBuf>) 
         value_files,
         release_name: release.text("spec.releaseName").map_or_else(default_name, str::to_owned),
         namespace: target.unwrap_or(release.namespace()).to_owned(),
-        values: Some(values(cluster, release).map_err(Unrendered::Because)?),
+        values: Some(values(cluster, release).map_err(|cause| Unrendered::Because(GapKind::NotInInput, cause))?),
         ..Rendering::default()
     })
+}
+
+/// The source of its chart, and the fields that say which chart of that source.
+fn source_of<'a>(cluster: &'a Cluster<'_>, release: &'a Object) -> Option<(Key, &'a Value)> {
+    let reference = Some(release.at("spec.chartRef")).filter(|reference| reference.is_object());
+    Some(match reference.map(|reference| Key::of_source(reference, release)) {
+        Some(key) if key.kind == "HelmChart" => {
+            let holder = cluster.find(&key)?;
+            (Key::of_source(holder.at("spec.sourceRef"), holder), holder.at("spec"))
+        }
+        Some(key) => (key, &Value::Null),
+        None => (Key::of_source(release.at("spec.chart.spec.sourceRef"), release), release.at("spec.chart.spec")),
+    })
+}
+
+fn is_packaged(source: &Key) -> bool {
+    matches!(&*source.kind, "HelmRepository" | "OCIRepository")
 }
 
 /// The chart's folder or archive, and the files of values that its source adds.
@@ -68,31 +102,29 @@ fn chart(
     release: &Object,
     files: &mut Vec<PathBuf>,
 ) -> Result<(PathBuf, Vec<PathBuf>), Unrendered> {
-    let reference = Some(release.at("spec.chartRef")).filter(|reference| reference.is_object());
-    let (source, spec) = match reference.map(|reference| Key::of_source(reference, release)) {
-        Some(key) if key.kind == "HelmChart" => {
-            let holder = cluster.find(&key).ok_or(Unrendered::Remote)?;
-            (Key::of_source(holder.at("spec.sourceRef"), holder), holder.at("spec"))
-        }
-        Some(key) => (key, &Value::Null),
-        None => (Key::of_source(release.at("spec.chart.spec.sourceRef"), release), release.at("spec.chart.spec")),
-    };
-    if matches!(&*source.kind, "HelmRepository" | "OCIRepository") {
+    let (source, spec) = source_of(cluster, release).ok_or(Unrendered::Remote)?;
+    if is_packaged(&source) {
         let fetcher = cluster.repository.fetcher.as_ref().ok_or(Unrendered::Remote)?;
         let remote = cluster.find(&source).and_then(|source| remote(source, spec)).ok_or(Unrendered::Remote)?;
         if !spec.items("valuesFiles").is_empty() {
-            return Err(Unrendered::Because("it takes valuesFiles from a packaged chart".into()));
+            return Err(Unrendered::Because(GapKind::Unsupported, "it takes valuesFiles from a packaged chart".into()));
         }
-        return Ok((fetcher.fetch(&remote).map_err(Unrendered::Because)?, Vec::new()));
+        let archive = fetcher.fetch(&remote).map_err(|cause| Unrendered::Because(GapKind::Unreadable, cause))?;
+        return Ok((archive, Vec::new()));
     }
 
     let path = spec.text("chart").unwrap_or(".");
     let tree = source::tree(cluster, &source, path).map_err(|_| Unrendered::Remote)?;
-    let find = |path: &str| {
+    let documents = &cluster.repository.documents;
+    let find = |field, what, path: &str| {
+        let missing = Missing { installer: release, field, what, folder: &tree.root, path };
         let found = tree.resolve(&tree.root, path.trim_start_matches('/'));
-        found.ok_or_else(|| Unrendered::Because(format!("{path} is not in its source")))
+        found.ok_or_else(|| Unrendered::Ended(Box::new(missing.build(&tree, documents))))
     };
-    let mut chart = find(path)?;
+    let mut chart = find("spec.chart.spec.chart", "chart", path)?;
+    if let Some(gap) = documents.excluded(&chart) {
+        return Err(Unrendered::Ended(Box::new(Build::left_out(gap))));
+    }
     if spec.is_null() && !is_chart(&chart) {
         // An artifact may hold the chart in a folder of its name.
         let inside =
@@ -103,7 +135,8 @@ fn chart(
     let metadata = tree.original(&chart.join("Chart.yaml")).to_owned();
     let original = metadata.parent().filter(|original| tree.is_copy_of(&chart, original)).map(ToOwned::to_owned);
     files.push(metadata);
-    let value_files = spec.strings("valuesFiles").map(find);
+    let value_files =
+        spec.strings("valuesFiles").map(|path| find("spec.chart.spec.valuesFiles", "file of values", path));
     let value_files = value_files.filter(|file| file.is_ok() || spec["ignoreMissingValuesFiles"] != true);
     Ok((original.unwrap_or(chart), value_files.collect::<Result<_, _>>()?))
 }

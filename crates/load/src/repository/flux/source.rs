@@ -9,7 +9,7 @@ use waitknot::Object;
 use super::{BOOTSTRAP_NAME, artifact};
 use crate::repository::cluster::Cluster;
 use crate::repository::fields::{ARTIFACT_GENERATOR, EXTERNAL_ARTIFACT, Fields, GIT_REPOSITORY, Key, SOURCE_GROUP, is};
-use crate::repository::home::{address, revision};
+use crate::repository::home::{address, lacks_submodule, revision};
 use crate::repository::tree::Tree;
 
 /// Artifacts may be made from artifacts. This ends the search when they are made from each other.
@@ -39,6 +39,22 @@ pub fn is_known(cluster: &Cluster<'_>, source: &Key) -> bool {
     cluster.find(source).is_some()
         || cluster.own_source.as_ref() == Some(source)
         || generator(cluster, source).is_some()
+}
+
+/// Whether the source holds just what this checkout does, so that a build that fails here fails in the cluster.
+pub fn is_sure(cluster: &Cluster<'_>, source: &Key) -> bool {
+    let home = &cluster.repository.home;
+    // What goes into an OCI artifact or a bucket is up to whoever pushes it.
+    if source.kind != GIT_REPOSITORY.1 || cluster.root.as_deref().is_some_and(lacks_submodule) {
+        return false;
+    }
+    let is_own = cluster.own_source.as_ref() == Some(source);
+    let Some(object) = cluster.find(source) else { return is_own && home.has_all_of("") };
+    let own = cluster.own_source.as_ref().and_then(|own| cluster.find(own));
+    let is_here = is_own
+        || own.is_some_and(|own| is_same(own, object))
+        || object.text("spec.url").is_some_and(|url| home.is_remote(url));
+    is_here && object.items("spec.include").is_empty() && home.has_all_of(revision(object.at("spec.ref")))
 }
 
 fn nested_tree(cluster: &Cluster<'_>, source: &Key, path: &str, nesting: usize) -> Result<Arc<Tree>, String> {

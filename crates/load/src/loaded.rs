@@ -1,0 +1,81 @@
+//! What loading gives: installs, or the reasons why there is none.
+
+use std::fmt;
+
+use waitknot::{Coverage, Explanation, Gap, Install, Object, Report, Settings};
+
+use crate::repository::fields::{APPLICATION, Fields, HELM_RELEASE, is, is_dumped};
+
+/// One cluster of a repository, or something else that is installed on its own.
+pub struct Loaded {
+    /// The folder or file that tells it from the others.
+    pub name: String,
+    pub install: Install,
+    /// How many installers have objects in it, though a chart of theirs was not read.
+    pub(crate) partly_read: usize,
+}
+
+impl Loaded {
+    pub fn new(name: String, install: Install) -> Self {
+        Self { name, install, partly_read: 0 }
+    }
+
+    /// Its findings and gaps.
+    pub fn analyse(&self, settings: &Settings) -> Report {
+        waitknot::analyse(&self.install, settings)
+    }
+
+    /// What holds each of the `wanted` objects.
+    pub fn why(&self, settings: &Settings, wanted: impl Fn(&Object) -> bool) -> Vec<Explanation> {
+        waitknot::why(&self.install, settings, wanted)
+    }
+
+    /// How many installers it has, and of how many all the content was read.
+    pub fn coverage(&self) -> Coverage {
+        let by_kind = self.install.coverage();
+        let read: usize = by_kind.values().map(|kind| kind.read).sum();
+        let installers = by_kind.values().map(|kind| kind.installers).sum();
+        Coverage { installers, read: read.saturating_sub(self.partly_read) }
+    }
+
+    /// Whether an installer of it names a chart in a registry or a Helm repository.
+    pub(crate) fn has_remote_charts(&self) -> bool {
+        let is_remote = |object: &Object| {
+            if is(object, APPLICATION) {
+                let mut sources = object.items("spec.sources").iter().chain([object.at("spec.source")]);
+                return sources.any(|source| source.text("chart").is_some());
+            }
+            let kind = || object.text("spec.chartRef.kind").or(object.text("spec.chart.spec.sourceRef.kind"));
+            is(object, HELM_RELEASE) && matches!(kind(), Some("HelmRepository" | "OCIRepository" | "HelmChart"))
+        };
+        self.install.objects().iter().any(|object| is_remote(object) && !is_dumped(object))
+    }
+
+    /// Without what stands for a run of Helm or Terraform, which is there however little the input holds.
+    pub(crate) fn object_count(&self) -> usize {
+        let is_stand_in = |object: &&Object| {
+            object.group() == "waitknot.dev" || (object.group(), object.kind()) == ("terraform.waitknot.dev", "Plan")
+        };
+        self.install.objects().iter().filter(|object| !is_stand_in(object)).count()
+    }
+}
+
+/// There is nothing to judge. A mistyped path or a failed step before this one must not look like a pass.
+#[derive(Debug)]
+pub struct NothingRead {
+    /// At least one, and each is a failure.
+    pub gaps: Vec<Gap>,
+}
+
+impl fmt::Display for NothingRead {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST_SHOWN: usize = 10;
+        let mut lines: Vec<String> = self.gaps.iter().take(MOST_SHOWN).map(|gap| gap.message.clone()).collect();
+        if self.gaps.len() > MOST_SHOWN {
+            lines.push(format!("and {} more", self.gaps.len() - MOST_SHOWN));
+        }
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+impl std::error::Error for NothingRead {}
