@@ -1,11 +1,13 @@
-import { Analyser } from "./analyser.js";
+import { Checker } from "./checker.js";
 import { button, count, element, messageOf, onClick, part } from "./dom.js";
 import { Editor } from "./editor.js";
-import { showAnalysis, showError } from "./results.js";
-import { dropped, picked, type Upload } from "./uploads.js";
-import type { Files, Patch } from "./waitknot.js";
+import { EditedFile } from "./file.js";
+import { Example, Project } from "./project.js";
+import { showError } from "./results.js";
+import { onUpload, type Upload } from "./uploads.js";
+import type { Files } from "./waitknot.js";
 
-interface Example {
+interface ExampleData {
   title: string;
   story: string;
   /** The file to show first. */
@@ -15,131 +17,160 @@ interface Example {
 
 const TYPING_PAUSE_MS = 250;
 
-/** Joins the editor, the analysis and the results. */
+/** Joins the editor, the analysis and the results. The user's files and each example are separate projects. */
 class Page {
-  private readonly editor = new Editor(this.onEdit.bind(this));
-  private readonly analyser: Analyser;
-  private readonly everything = part("everything", HTMLInputElement);
-  private readonly undo = part("undo", HTMLButtonElement);
-  /** For the files as they are now. */
-  private patch: Patch | undefined;
-  private timer: number | undefined;
-  /** The files before they were last replaced. */
-  private earlier: Files = {};
-  private hasOwnFiles = false;
+  private readonly own = new Project();
+  private project = this.own;
+  private readonly examples = new Map<Project, HTMLButtonElement>();
+  /** Something was typed or opened, so closing the tab would lose it. */
+  private hasInput = false;
+  private readonly checker = new Checker(
+    () => this.project.texts(),
+    (path, line) => {
+      this.editor.reveal(path, line);
+    },
+  );
+  private readonly editor = new Editor(this.own, {
+    edited: this.onEdit.bind(this),
+    replacingAll: this.leaveExample.bind(this),
+    undo: this.undo.bind(this),
+  });
 
-  constructor(module: WebAssembly.Module, examples: Example[]) {
-    this.analyser = new Analyser(module, (answer) => {
-      if (this.timer !== undefined) return;
-      if ("error" in answer) {
-        showError(answer.error);
-        return;
-      }
-      this.patch = answer.analysis.patch;
-      showAnalysis(answer.analysis, this.editor.reveal.bind(this.editor));
-    });
-    this.everything.addEventListener("change", () => {
-      this.check();
-    });
+  constructor() {
     this.offerButtons();
-    this.offerUploads();
-    this.offerExamples(examples);
+    onUpload((reading) => void this.take(reading));
+    addEventListener("beforeunload", (event) => {
+      if (this.hasInput || this.own.usedFiles().length > 0) event.preventDefault();
+    });
+  }
+
+  start(module: WebAssembly.Module, examples: ExampleData[]): void {
+    for (const { title, story, files, path } of examples) {
+      const example = new Example(files, path);
+      const label = [element("strong", "", title), element("span", "quiet", story)];
+      this.examples.set(example, button("", this.show.bind(this, example, ""), ...label));
+    }
+    part("examples", HTMLElement).replaceChildren(...this.examples.values());
+    const [first] = this.examples.keys();
+    const hasBegun = this.hasInput || this.own.usedFiles().length > 0 || this.editor.hasFocus();
+    if (first && !hasBegun) this.show(first);
+    this.checker.start(module);
   }
 
   private offerButtons(): void {
-    onClick("apply", () => {
-      if (!this.patch) return;
-      const mended = Object.fromEntries(this.patch.rewrites.map(({ file, text }) => [file, text]));
-      this.replace({ ...this.editor.files(), ...mended }, this.patch.rewrites[0]?.file);
-      this.undo.focus();
-    });
+    onClick("apply", this.apply.bind(this));
     onClick("undo", () => {
-      this.replace(this.earlier);
-      this.undo.hidden = true;
-      part("results-title", HTMLElement).focus();
+      this.undo();
+      if (!this.project.canUndo()) part("files-title", HTMLElement).focus();
     });
+    onClick("add", this.startFile.bind(this));
     onClick("clear", () => {
-      this.replace({});
-      part("text", HTMLElement).focus();
+      if (this.project === this.own) this.remove(this.own.files);
+      else this.startFile();
+      this.editor.focus();
     });
     onClick("remove", () => {
-      this.replace(Object.fromEntries(Object.entries(this.editor.files()).filter(([path]) => path !== this.editor.path())));
+      this.remove([this.project.shown]);
+    });
+    onClick("own", () => {
+      this.show(this.own);
+      this.editor.focus();
+    });
+    onClick("reset", () => {
+      if (this.project instanceof Example) this.project.reset();
+      this.show(this.project);
+      part("files-title", HTMLElement).focus();
     });
   }
 
-  private offerUploads(): void {
-    for (const [opener, id] of [["open-files", "file-picker"], ["open-folder", "folder-picker"]] as const) {
-      const picker = part(id, HTMLInputElement);
-      onClick(opener, picker.click.bind(picker));
-      picker.addEventListener("change", () => {
-        if (picker.files) void this.take(picked(picker.files));
-        picker.value = "";
-      });
-    }
-    for (const type of ["dragover", "dragleave", "drop"] as const) {
-      addEventListener(type, (event) => {
-        if (!event.dataTransfer?.types.includes("Files")) return;
-        event.preventDefault();
-        document.body.classList.toggle("dropping", type === "dragover");
-        if (type === "drop") void this.take(dropped(event.dataTransfer));
-      });
-    }
+  private apply(): void {
+    const rewrites = this.checker.patch?.rewrites;
+    if (!rewrites) return;
+    this.project.rewrite(
+      rewrites.flatMap(({ file: path, text }): [EditedFile, string][] => {
+        const file = this.project.find(path);
+        return file ? [[file, text]] : [];
+      }),
+    );
+    this.show(this.project);
+    part("undo", HTMLElement).focus();
   }
 
-  private offerExamples(examples: Example[]): void {
-    const buttons = examples.map(({ title, story, files, path }) => {
-      const choose = (): void => {
-        const couldLoseWork = this.hasOwnFiles;
-        this.replace(files, path);
-        [this.undo.hidden, this.hasOwnFiles, own.ariaPressed] = [!couldLoseWork, false, "true"];
-      };
-      const own = button("", choose, element("strong", "", title), element("span", "quiet", story));
-      return own;
-    });
-    part("examples", HTMLElement).replaceChildren(...buttons);
-    buttons[0]?.click();
+  private undo(): void {
+    this.project.undo();
+    this.show(this.project);
   }
 
-  /** Files join those of the user's own, but take the place of an example. */
+  private remove(files: EditedFile[]): void {
+    const used = files.filter((file) => !file.isBlank()).length;
+    this.project.remove(files);
+    this.show(this.project, used > 0 ? `Took out ${count(used, "file")}. Undo reverses that.` : "");
+  }
+
+  private startFile(): void {
+    this.own.newFile();
+    this.show(this.own);
+    this.editor.focus();
+  }
+
+  /** Text that replaces all of an example's file is the user's own. The example's other files must not judge it. */
+  private leaveExample(): Project {
+    if (this.project !== this.own) this.own.newFile();
+    return (this.project = this.own);
+  }
+
   private async take(reading: Promise<Upload>): Promise<void> {
-    const notice = part("notice", HTMLParagraphElement);
     try {
-      const { files, ignored } = await reading;
-      const kept = Object.entries(this.editor.files()).filter(([, text]) => this.hasOwnFiles && text !== "");
-      const [first] = Object.keys(files);
-      if (first !== undefined) this.replace({ ...Object.fromEntries(kept), ...files }, first);
-      const some = ignored.slice(0, 3).join(", ") + (ignored.length > 3 ? ", \u2026" : "");
-      const left = `Left out ${count(ignored.length, "file")} of no kind that waitknot reads: ${some}`;
-      notice.replaceChildren(element("span", "", ignored.length > 0 ? left : ""));
+      const { items, ignored } = await reading;
+      const renamed = items.flatMap((item) => this.own.add(item.map(([path, text]) => new EditedFile(path, text))) ?? []);
+      const notices = [];
+      if (renamed.length > 0) notices.push(`The name was taken, so both are kept. Added as ${some(renamed)}.`);
+      if (ignored.length > 0) {
+        notices.push(`Left out ${count(ignored.length, "file")} of no kind that waitknot reads: ${some(ignored)}`);
+      }
+      this.hasInput ||= items.length > 0;
+      if (items.length > 0) this.show(this.own, notices.join(" "));
+      else notify(notices.join(" "));
     } catch (error) {
-      notice.replaceChildren(element("span", "", `Nothing was added: ${messageOf(error)}`));
+      notify(`Nothing was added: ${messageOf(error)}`);
     }
   }
 
-  private replace(files: Files, path?: string): void {
-    this.earlier = this.editor.files();
-    this.editor.load(files, path);
-    this.onEdit();
-    this.undo.hidden = false;
-    this.check();
+  private show(project: Project, notice = ""): void {
+    this.project = project;
+    this.editor.show(project);
+    this.updateButtons();
+    notify(notice);
+    this.checker.check();
   }
 
   private onEdit(): void {
-    this.hasOwnFiles = this.undo.hidden = true;
-    part("notice", HTMLElement).replaceChildren();
-    for (const example of part("examples", HTMLElement).children) example.ariaPressed = "false";
-    this.check(TYPING_PAUSE_MS);
+    this.hasInput = true;
+    this.updateButtons();
+    notify("");
+    this.checker.check(TYPING_PAUSE_MS);
   }
 
-  private check(delay = 0): void {
-    this.patch = undefined;
-    part("results", HTMLElement).ariaBusy = "true";
-    clearTimeout(this.timer);
-    this.timer = window.setTimeout(() => {
-      this.timer = undefined;
-      this.analyser.ask({ files: this.editor.files(), drawsEverything: this.everything.checked });
-    }, delay);
+  private updateButtons(): void {
+    const { project } = this;
+    const isExample = project instanceof Example;
+    const isEdited = isExample && project.isEdited();
+    const ownFiles = this.own.usedFiles().length;
+    for (const [example, opener] of this.examples) opener.ariaPressed = String(example === project);
+    part("files-title", HTMLElement).textContent = isEdited ? "Example, edited" : isExample ? "Example" : "Your files";
+    part("undo", HTMLButtonElement).disabled = !project.canUndo();
+    part("reset", HTMLElement).hidden = !isEdited;
+    part("own", HTMLElement).hidden = !isExample || (ownFiles === 0 && !this.own.canUndo());
+    part("own", HTMLElement).textContent = `Back to your files (${ownFiles})`;
   }
+}
+
+function notify(text: string): void {
+  part("notice", HTMLElement).replaceChildren(element("span", "", text));
+}
+
+function some(names: string[]): string {
+  return names.slice(0, 3).join(", ") + (names.length > 3 ? ", \u2026" : "");
 }
 
 async function load(path: string): Promise<Response> {
@@ -148,15 +179,20 @@ async function load(path: string): Promise<Response> {
   return response;
 }
 
+/** A second policy can only tighten the first. From here on the browser refuses every connection. */
+function seal(): void {
+  const policy = { httpEquiv: "Content-Security-Policy", content: "connect-src 'none'" };
+  document.head.append(Object.assign(element("meta", ""), policy));
+}
+
+// The editor works while the module loads. Without it, the browser would leave the page to open a dropped file.
+const page = new Page();
 try {
   const [module, examples] = await Promise.all([
     load("waitknot_bg.wasm").then(async (response) => WebAssembly.compile(await response.arrayBuffer())),
-    load("examples.json").then((response) => response.json() as Promise<Example[]>),
-  ]);
-  // A second policy can only tighten the first. From here on the browser refuses every connection.
-  const seal = { httpEquiv: "Content-Security-Policy", content: "connect-src 'none'" };
-  document.head.append(Object.assign(element("meta", ""), seal));
-  new Page(module, examples);
+    load("examples.json").then((response) => response.json() as Promise<ExampleData[]>),
+  ]).finally(seal);
+  page.start(module, examples);
 } catch (error) {
   showError(`the playground did not load: ${messageOf(error)}`);
 }

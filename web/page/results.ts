@@ -11,24 +11,25 @@ export type Reveal = (path: string, line: number) => void;
 let blobs: string[] = [];
 
 export function showAnalysis(analysis: Analysis, reveal: Reveal): void {
-  const { objects, unread, findings, gaps } = analysis;
+  const { objects, unread, findings } = analysis;
   const tally = (["error", "warning", "note"] as const).flatMap((severity) => {
     const found = findings.filter((finding) => finding.severity === severity).length;
     return found > 0 ? count(found, severity) : [];
   });
-  const problems = [...unread];
-  if (analysis.isPartial) problems.push("the input is too large to judge in full");
-  const cards = firstFew(problems, (problem) => card("warning", "not read", problem));
-  if (objects === 0 && problems.length === 0) {
+  const cards = firstFew(unread, (problem) => card("warning", "not read", problem));
+  if (objects === 0 && unread.length === 0) {
     const hint = "Give it manifests (.yaml, .yml, .json), a chart's folder or Terraform (.tf), or pick an example.";
     cards.push(card("note", "no objects", hint));
-  } else if (problems.length === 0 && findings.every((finding) => finding.severity === "note")) {
+  } else if (unread.length === 0 && findings.every((finding) => finding.severity === "note")) {
     cards.push(card("good", "no knot", "Nothing in these files waits forever, as far as they show."));
   }
-  const summary = objects === 0 ? "not checked" : `${tally.join(", ") || "no findings"} in ${count(objects, "object")}`;
+  const found = `${tally.join(", ") || "no findings"} in ${count(objects, "object")}`;
+  const summary = objects === 0 ? "not checked" : unread.length > 0 ? `incomplete: ${found} that could be read` : found;
   show(summary, [...cards, ...firstFew(findings, (finding) => findingCard(finding, reveal))]);
   showPatch(analysis.patch);
   if (objects > 0) showPicture(analysis.picture);
+  const failures = new Set(unread);
+  const gaps = analysis.gaps.filter((gap) => !failures.has(gap.message));
   if (gaps.length > 0) {
     const title = element("summary", "", `${count(gaps.length, "gap")}: what could not be seen, and may hide a finding`);
     const list = firstFew(gaps, (gap) => element("p", "", gap.message));

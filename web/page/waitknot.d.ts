@@ -4,14 +4,14 @@ export type Files = Record<string, string>;
 export interface Analysis {
   /** How many objects were read. With none, an empty list of findings means nothing. */
   objects: number;
-  /** What could not be read, each with its file and line. */
+  /** What could not be read, or is past a limit. Unless this is empty, an empty list of findings is no pass. */
   unread: string[];
   /** The input is too large to compare every pair, so findings may be missing. */
   isPartial: boolean;
   /** Worst first. */
   findings: Finding[];
   /** A gap can hide a finding, but never causes one. */
-  gaps: { message: string }[];
+  gaps: { kind: string; message: string }[];
   patch: Patch;
   picture: Picture;
 }
@@ -40,6 +40,8 @@ export interface Finding extends Location {
   members: Subject[];
   heldUp: number;
   notes: string[];
+  /** Why it is not proven. Each reason is among the notes too. */
+  doubts?: { kind: string; reason: string }[];
   /** The verified ones first, and of those the least harmful. */
   fixes: Fix[];
 }
@@ -71,7 +73,7 @@ export type Edit = Location & { object: Subject } & (
     | { action: "move"; to?: Subject }
   );
 
-/** The least harmful fix for each error and warning. */
+/** The least harmful fix for each error and warning. There is none while something is unread. */
 export interface Patch {
   /** Each file's new text, and the change as the hunks of a unified diff. */
   rewrites: { file: string; text: string; diff: string }[];

@@ -1,15 +1,11 @@
-// The built page in headless Chromium. WAITKNOT_CHROMIUM is the path of that program.
+// What the page shows.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { after, afterEach, before, beforeEach, test } from "node:test";
-import { chromium } from "playwright-core";
-import sirv from "sirv";
+import { test } from "node:test";
+import { drop, findings, page, paste, press, release, requests, root, tab } from "./browser.js";
 
-const root = join(import.meta.dirname, "..", "..");
 const EXAMPLES = [
   ["Cilium and CoreDNS", "error[wait-cycle]", "hubble-relay"],
   ["A chart's lookup", "error[self-lookup]", "pod-cidr"],
@@ -18,62 +14,11 @@ const EXAMPLES = [
   ["Terraform's order", "warning[peer-ordering]", "juju_application.worker"],
 ];
 
-let server, browser, page, requests, errors;
-
-before(async () => {
-  const serve = sirv(join(root, "dist", "web"));
-  server = createServer((request, response) => {
-    requests.push(request.url);
-    serve(request, response);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  browser = await chromium.launch({ executablePath: process.env.WAITKNOT_CHROMIUM });
-});
-
-after(async () => {
-  await browser?.close();
-  server.close();
-});
-
-beforeEach(async () => {
-  [requests, errors] = [[], []];
-  page = await browser.newPage();
-  page.setDefaultTimeout(120_000);
-  page.on("pageerror", (error) => errors.push(error));
-  await page.goto(`http://127.0.0.1:${server.address().port}/`);
-  await findings();
-});
-
-afterEach(async () => {
-  await page.close();
-  assert.deepEqual(errors, []);
-});
-
-/** The text of the findings, once they are those of the files as they are. */
-async function findings() {
-  await page.locator('#results[aria-busy="false"]').waitFor();
-  return page.locator("#findings").innerText();
-}
-
-const press = (name) => page.getByRole("button", { name }).click();
-
-async function paste(text) {
-  await press("Clear");
-  await page.locator("#text").fill(text);
-  return findings();
-}
-
 /** The SVG that the page shows and offers to save. */
 async function picture() {
   await page.locator("#drawing img").evaluate((image) => image.decode());
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "SVG" }).click()]);
   return readFileSync(await download.path(), "utf8");
-}
-
-function release(name, dependency) {
-  const spec = { dependsOn: [{ name: dependency }] };
-  const metadata = { name, namespace: "apps" };
-  return JSON.stringify({ apiVersion: "helm.toolkit.fluxcd.io/v2", kind: "HelmRelease", metadata, spec });
 }
 
 test("each example shows its finding, a fix and a picture", async () => {
@@ -126,23 +71,51 @@ test("bad or empty input is never a pass", async () => {
   assert.match(await paste(readFileSync(join(root, "examples/workers/main.tf"), "utf8")), /^warning\[peer-ordering\]/);
 });
 
+test("a file that was not read is no pass, even beside one that was", async () => {
+  const chart = ["Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}"];
+  const utf32 = [0xff, 0xfe, 0, 0, ...[...release("a", "a")].flatMap((letter) => [letter.charCodeAt(0), 0, 0, 0])];
+  const unreadable = [
+    [["broken.yaml", "apiVersion: v1\nkind: [\n"]],
+    [["broken.yaml", "apiVersion: v1\nkind: [\n"], ["main.tf", 'variable "name" {}']],
+    [["broken.tf", 'resource "helm_release" "a" {']],
+    [["broken.yaml", utf32]],
+    [["templates/broken.yaml", "{{ if }"], chart],
+  ];
+  for (const [broken, ...others] of unreadable) {
+    const good = JSON.stringify({ apiVersion: "v1", kind: "Namespace", metadata: { name: "apps" } });
+    await press("Clear");
+    await drop(["good.yaml", good]);
+    await tab("good.yaml").waitFor();
+    assert.match(await findings(), /^no knot/);
+    await drop(broken, ...others);
+    await tab(broken[0]).waitFor();
+    const text = await findings();
+    assert.ok(text.startsWith("not read") && text.includes(broken[0]) && !text.includes("no knot"), text);
+    assert.match(await page.locator("#summary").innerText(), /^incomplete/);
+  }
+});
+
+test("no patch is offered while a file is unread", async () => {
+  await paste(readFileSync(join(root, "examples/relay/broken/releases.yaml"), "utf8"));
+  assert.ok(await page.locator("#apply").isVisible());
+  await drop(["broken.yaml", "apiVersion: v1\nkind: [\n"]);
+  await tab("broken.yaml").waitFor();
+  assert.match(await findings(), /^not read broken\.yaml[^]*error\[wait-cycle\]/);
+  assert.ok(await page.locator("#apply").isHidden());
+});
+
 test("opened and dropped files make one install", async () => {
   await page.locator("#folder-picker").setInputFiles(join(root, "examples/lookup"));
-  await page.getByRole("button", { name: "lookup/Chart.yaml" }).waitFor();
+  await tab("lookup/Chart.yaml").waitFor();
   assert.match(await findings(), /^error\[self-lookup\]/);
 
   await press("Clear");
   const buffer = Buffer.from(`\ufeff${release("a", "b")}`, "utf16le");
   await page.locator("#file-picker").setInputFiles({ name: "a.YML", mimeType: "text/plain", buffer });
-  await page.getByRole("button", { name: "a.YML", exact: true }).waitFor();
+  await tab("a.YML").waitFor();
   assert.match(await findings(), /^warning\[missing-dependency\]/);
 
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const transfer = new DataTransfer();
-    for (const name of ["b.yaml", "photo.png"]) transfer.items.add(new File([text], name));
-    return transfer;
-  }, release("b", "a"));
-  await page.dispatchEvent("body", "drop", { dataTransfer });
+  await drop(["b.yaml", release("b", "a")], ["photo.png", "image"]);
   await page.getByText("Left out 1 file of no kind that waitknot reads: photo.png").waitFor();
   assert.match(await findings(), /a and b wait for each other/);
 });
