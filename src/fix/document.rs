@@ -35,7 +35,7 @@ impl Document {
         self.name == object.name() && (self.namespace.is_empty() || self.namespace == object.namespace())
     }
 
-    pub fn is_changed_from(&self, file: &str) -> bool {
+    pub fn is_edited_in(&self, file: &str) -> bool {
         self.text.get(self.padding..) != Some(&file[self.span.clone()])
     }
 }

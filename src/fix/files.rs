@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use super::comparison::MadeEdit;
 use super::document::{self, Document};
 use super::{Rewrite, Sources, text, yaml};
 use crate::object::kinds;
@@ -43,8 +44,8 @@ struct File {
     documents: Vec<Document>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Syntax {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Syntax {
     Yaml,
     #[cfg(feature = "terraform")]
     Hcl,
@@ -64,9 +65,9 @@ impl<'s> Files<'s> {
     }
 
     fn origin(&mut self, object: &Object) -> Option<(String, u64)> {
-        let location = object.locate(if object.group() == kinds::TERRAFORM_GROUP { "" } else { "metadata" });
-        let identity = self.identities.entry(location.file?).or_insert_with_key(|file| self.sources.identify(file));
-        Some((identity.clone(), location.line?))
+        let (file, line) = written_at(object)?;
+        let identity = self.identities.entry(file).or_insert_with_key(|file| self.sources.identify(file));
+        Some((identity.clone(), line))
     }
 
     /// The document that an edit has to be made in.
@@ -80,8 +81,8 @@ impl<'s> Files<'s> {
                 "{object} is a copy of what a cluster holds; `waitknot scan` prints the patch for that"
             ));
         }
-        if let Some(template) = object.template() {
-            return Err(format!("Helm rendered {object}; change its template, {template}"));
+        if let Some(template) = template_of(object) {
+            return Err(format!("{object} is rendered from a chart; edit its template, {template}"));
         }
         let name =
             edit.location.file.as_ref().ok_or_else(|| format!("{object} is generated, and written in no file"))?;
@@ -103,7 +104,8 @@ impl<'s> Files<'s> {
         let at = file
             .place_of(object, line)
             .ok_or_else(|| format!("{name}: {object} is generated from what is written there"))?;
-        match file.refusal(at) {
+        let own = file.refusal(at).map(str::to_owned);
+        match own.or_else(|| self.sources.refusal(name, file.documents[at].span.clone())) {
             Some(refusal) => Err(format!("{name}: {refusal}")),
             None => Ok((identity, at)),
         }
@@ -143,34 +145,68 @@ impl<'s> Files<'s> {
         Ok(text)
     }
 
+    /// The edit in terms that find its objects in any build.
+    pub fn made(&self, (identity, at): &DocumentId, edit: &Edit) -> Option<MadeEdit> {
+        let file = self.file(identity)?;
+        let document = &file.documents[*at];
+        let shares_its_line = file.on_line(document.line).len() > 1;
+        Some(MadeEdit {
+            file: identity.clone(),
+            line: document.line,
+            kind: edit.target.kind().to_owned(),
+            name: shares_its_line.then(|| (document.namespace.clone(), document.name.clone())),
+            field: edit.field().to_owned(),
+            action: edit.action.clone(),
+        })
+    }
+
     pub fn keep(&mut self, (identity, at): &DocumentId, text: String) {
         if let Some(Ok(file)) = self.opened.get_mut(identity) {
             file.documents[*at].text = text;
         }
     }
 
-    /// The files that have changed, each read back as a whole.
+    /// The files that were edited, each read back as a whole.
     pub fn into_rewrites(self) -> Result<Vec<Rewrite>, String> {
         let mut rewrites = Vec::new();
         for File { name, text: old, syntax, documents } in self.opened.into_values().flatten() {
-            let changed = documents.iter().filter(|document| document.is_changed_from(&old));
-            let changed: Vec<&str> = changed.map(|document| document.text.as_str()).collect();
-            if changed.is_empty() {
+            let edited = documents.iter().filter(|document| document.is_edited_in(&old));
+            let edited: Vec<&str> = edited.map(|document| document.text.as_str()).collect();
+            if edited.is_empty() {
                 continue;
             }
             let new = document::assemble(&old, &documents);
             let is_proven = match syntax {
-                Syntax::Yaml => yaml::differ_only_by(&old, &new, &changed),
+                Syntax::Yaml => yaml::differ_only_by(&old, &new, &edited),
                 #[cfg(feature = "terraform")]
                 Syntax::Hcl => super::hcl::is_valid(&new),
             };
             if !is_proven {
                 return Err(format!("{name}: the edited file would not read back as the edited objects"));
             }
-            rewrites.push(Rewrite { file: name, old, new });
+            rewrites.push(Rewrite { file: name, old, new, syntax });
         }
         Ok(rewrites)
     }
+}
+
+/// The file and the line by which an object's document is known.
+pub(super) fn written_at(object: &Object) -> Option<(String, u64)> {
+    let location = object.locate(if object.group() == kinds::TERRAFORM_GROUP { "" } else { "metadata" });
+    location.file.zip(location.line)
+}
+
+/// The chart's file that an object was rendered from. People write `# Source:` comments too, with a link or a name.
+pub(super) fn template_of(object: &Object) -> Option<&str> {
+    object.template().filter(|path| {
+        let is_in_a_chart = path.rsplit('/').skip(1).any(|folder| ["templates", "crds"].contains(&folder));
+        is_in_a_chart && !path.contains("://")
+    })
+}
+
+/// The field that these keys and indexes lead to.
+pub(super) fn field_of(keys: &[&str]) -> String {
+    keys.iter().map(|key| format!("[\"{key}\"]")).collect()
 }
 
 impl File {
@@ -197,7 +233,8 @@ impl File {
             document.kind.as_ref().is_none_or(|kind| kind == object.kind())
                 && (is_alone || document.is_named_as(object))
         });
-        fitting.next().filter(|_| fitting.next().is_none())
+        let first = fitting.next();
+        if fitting.next().is_none() { first } else { None }
     }
 
     fn refusal(&self, at: usize) -> Option<&'static str> {

@@ -17,18 +17,24 @@
 //! # Ok::<(), waitknot::Error>(())
 //! ```
 
+mod comparison;
 mod document;
 mod files;
 #[cfg(feature = "terraform")]
 mod hcl;
 mod kubectl;
 mod planner;
+mod secrets;
 mod text;
 mod yaml;
 
+use std::ops::Range;
+
 use serde_json::Value;
 
+pub use comparison::SideEffect;
 pub use kubectl::commands;
+pub use secrets::Secrecy;
 
 use crate::rules::trial::{self, Allowance};
 use crate::{Finding, Fix, Install, Settings};
@@ -41,6 +47,11 @@ pub trait Sources {
     /// The same text for all names of one file.
     fn identify(&self, file: &str) -> String {
         file.to_owned()
+    }
+
+    /// Why the object in these bytes of the file's text must not be edited, though others there may be.
+    fn refusal(&self, _file: &str, _bytes: Range<usize>) -> Option<String> {
+        None
     }
 }
 
@@ -58,6 +69,7 @@ pub struct Plan {
     pub rewrites: Vec<Rewrite>,
     /// In the order of the findings.
     pub outcomes: Vec<Outcome>,
+    edits: Vec<comparison::MadeEdit>,
 }
 
 /// One file, before and after.
@@ -70,6 +82,7 @@ pub struct Rewrite {
     pub old: String,
     /// Its text with the fixes made.
     pub new: String,
+    syntax: files::Syntax,
 }
 
 /// What a plan does about one finding.
@@ -105,11 +118,16 @@ pub fn plan(work: &[(&Install, Vec<Finding>)], settings: &Settings, sources: &dy
 impl Plan {
     /// What speaks against the plan, given all findings before it and those of the files as it left them.
     pub fn objection(&self, before: &[Finding], after: &[Finding]) -> Option<String> {
+        self.unexpected(before, after).first().map(|left| trial::objection(None, left))
+    }
+
+    /// Those of the findings `after` the plan that it was meant to end, or that are new.
+    pub fn unexpected<'f>(&self, before: &[Finding], after: &'f [Finding]) -> Vec<&'f Finding> {
         let mut allowance = Allowance::of(before);
         for outcome in self.outcomes.iter().filter(|outcome| matches!(outcome.resolution, Resolution::Fixed(_))) {
             allowance.take(&outcome.finding);
         }
-        after.iter().find(|left| allowance.is_exceeded_by(left)).map(|left| trial::objection(None, left))
+        after.iter().filter(|left| allowance.is_exceeded_by(left)).collect()
     }
 }
 

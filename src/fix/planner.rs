@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::comparison::MadeEdit;
 use super::files::{DocumentId, Files, Place};
 use super::{Outcome, Plan, Resolution, Sources};
 use crate::Identity;
@@ -42,7 +43,7 @@ type Who = (usize, Arc<Id>, Option<Arc<Id>>);
 struct Patch {
     edits: Vec<TextEdit>,
     texts: Vec<(DocumentId, String)>,
-    /// For each edit, the objects that it changes.
+    /// For each edit, the objects that it is made in.
     places: Vec<Vec<Place>>,
     jobs: Vec<(usize, Fix)>,
 }
@@ -54,6 +55,7 @@ pub(super) struct Planner<'a> {
     /// What each install has now, once it has been needed.
     findings: HashMap<usize, Vec<Finding>>,
     jobs: Vec<Job>,
+    made: Vec<MadeEdit>,
     tries_left: usize,
 }
 
@@ -73,7 +75,7 @@ impl<'a> Planner<'a> {
         let objects: usize = installs.iter().map(|install| install.objects.len()).sum();
         let (files, tries_left) =
             (Files::new(sources, &installs), (BUDGET / trial::cost(objects, jobs.len())).max(FEWEST_TRIES));
-        Self { settings, files, installs, findings: HashMap::new(), jobs, tries_left }
+        Self { settings, files, installs, findings: HashMap::new(), jobs, made: Vec::new(), tries_left }
     }
 
     pub fn run(mut self) -> Plan {
@@ -101,7 +103,8 @@ impl<'a> Planner<'a> {
             };
             Outcome { finding: job.finding, resolution }
         };
-        Plan { outcomes: self.jobs.into_iter().map(outcome).collect(), rewrites: rewrites.unwrap_or_default() }
+        let outcomes = self.jobs.into_iter().map(outcome).collect();
+        Plan { outcomes, rewrites: rewrites.unwrap_or_default(), edits: self.made }
     }
 
     /// One patch for each open job whose documents no other patch has taken.
@@ -159,7 +162,7 @@ impl<'a> Planner<'a> {
             if touched.len() > wanted.get(in_text).map_or(0, HashSet::len) {
                 let (file, count) = (edit.location.file.as_deref().unwrap_or_default(), touched.len());
                 return Err(format!(
-                    "{file}: {count} objects are built from these lines, and not all of them need the change"
+                    "{file}: {count} objects are built from these lines, and not all of them need the edit"
                 ));
             }
             places.push(built);
@@ -172,11 +175,15 @@ impl<'a> Planner<'a> {
     /// Keeps as many of the patches as hold together.
     fn settle(&mut self, patches: Vec<Patch>) {
         let mut pending = vec![patches];
-        while let Some(mut batch) = pending.pop().filter(|_| self.tries_left > 0) {
+        while self.tries_left > 0
+            && let Some(mut batch) = pending.pop()
+        {
             self.tries_left -= 1;
             match self.attempt(&batch) {
                 Ok(()) => {
-                    for Patch { texts, jobs, .. } in batch {
+                    for Patch { edits, texts, jobs, .. } in batch {
+                        let made = edits.iter().zip(&jobs[0].1.edits);
+                        self.made.extend(made.filter_map(|((document, ..), edit)| self.files.made(document, edit)));
                         texts.into_iter().for_each(|(document, text)| self.files.keep(&document, text));
                         jobs.into_iter().for_each(|(at, fix)| self.jobs[at].resolution = Some(Resolution::Fixed(fix)));
                     }
@@ -200,16 +207,16 @@ impl<'a> Planner<'a> {
         let copy = |install: usize| (install, self.installs[install].clone());
         let touched = batch.iter().flat_map(|patch| patch.places.iter().flatten()).map(|&(install, _)| install);
         let touched: BTreeSet<usize> = touched.chain(jobs().map(|job| job.install)).collect();
-        let mut changed: BTreeMap<usize, Install> = touched.into_iter().map(copy).collect();
+        let mut edited: BTreeMap<usize, Install> = touched.into_iter().map(copy).collect();
         for ((_, field, action), places) in batch.iter().flat_map(|patch| patch.edits.iter().zip(&patch.places)) {
             for (install, at) in places {
-                if let Some(install) = changed.get_mut(install) {
+                if let Some(install) = edited.get_mut(install) {
                     action.apply(install.objects[*at].json_mut(), field);
                 }
             }
         }
         let mut findings = Vec::new();
-        for (&at, install) in &changed {
+        for (&at, install) in &edited {
             let before =
                 self.findings.entry(at).or_insert_with(|| rules::find(&self.installs[at], self.settings).findings);
             let mut allowance = Allowance::of(&*before);
@@ -225,7 +232,7 @@ impl<'a> Planner<'a> {
             findings.push((at, after.findings));
         }
         self.findings.extend(findings);
-        changed.into_iter().for_each(|(at, install)| self.installs[at] = install);
+        edited.into_iter().for_each(|(at, install)| self.installs[at] = install);
         Ok(())
     }
 

@@ -2,7 +2,10 @@
 
 mod cases;
 mod files;
+mod overlays;
 mod repositories;
+mod secrets;
+mod writing;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -30,10 +33,14 @@ impl Folder {
     fn of(files: &[(&str, impl AsRef<[u8]>)]) -> Result<Self> {
         let folder = Self(tempfile::tempdir()?);
         for (name, bytes) in files {
-            folder.path(name).parent().map(fs::create_dir_all).transpose()?;
-            fs::write(folder.path(name), bytes)?;
+            folder.write(name, bytes)?;
         }
         Ok(folder)
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
+        self.path(name).parent().map(fs::create_dir_all).transpose()?;
+        Ok(fs::write(self.path(name), bytes)?)
     }
 
     fn path(&self, name: &str) -> PathBuf {

@@ -2,11 +2,12 @@
 
 mod splice;
 mod style;
-mod tree;
+pub(super) mod tree;
 
 use serde_json::Value;
 
 use super::document::Document;
+use super::files::field_of;
 use super::text::{self, Span};
 use crate::object::{Json, json};
 use crate::report::{Action, value_at};
@@ -84,12 +85,12 @@ pub(super) fn edit(text: &str, built: &Value, field: &str, action: &Action) -> R
         }
         _ => return Err(UNPROVEN.to_owned()),
     };
-    action.apply(&mut source, &keys.iter().map(|key| format!("[\"{key}\"]")).collect::<String>());
+    action.apply(&mut source, &field_of(&keys));
     if read(&edited) == Some(source) { Ok(edited) } else { Err(UNPROVEN.to_owned()) }
 }
 
 /// Whether the files differ in just the objects whose new texts these are, and as those say.
-pub(super) fn differ_only_by(old: &str, new: &str, changed: &[&str]) -> bool {
+pub(super) fn differ_only_by(old: &str, new: &str, edited: &[&str]) -> bool {
     let (Ok(old), Ok(new)) = (read_objects(old, ""), read_objects(new, "")) else { return false };
     // The items of a typed list get these from the list.
     let body = |mut object: Value| {
@@ -101,7 +102,7 @@ pub(super) fn differ_only_by(old: &str, new: &str, changed: &[&str]) -> bool {
     };
     let differing = old.iter().zip(&new).filter(|(old, new)| old.json() != new.json());
     old.len() == new.len()
-        && differing.map(|(_, new)| Some(body(new.json().clone()))).eq(changed.iter().map(|text| read(text).map(body)))
+        && differing.map(|(_, new)| Some(body(new.json().clone()))).eq(edited.iter().map(|text| read(text).map(body)))
 }
 
 fn read(text: &str) -> Option<Value> {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::style::{Style, has_entries};
 use super::tree::{Node, Shape};
 use crate::fix::text::{self, Span, splice};
+use crate::report::Action;
 
 const SHARED: &str = "other fields may share this one, through a YAML anchor, alias or merge key";
 const UNFIT: &str = "the field is not written as expected";
@@ -90,7 +91,7 @@ pub(super) fn remove(text: &str, path: &[&Node], keys: &[&str]) -> Result<String
 }
 
 pub(super) fn replace(text: &str, node: &Node, old: &str, new: &str) -> String {
-    splice(text, node.span.clone(), &text[node.span.clone()].replace(old, new))
+    splice(text, node.span.clone(), &Action::replace_whole(&text[node.span.clone()], old, new))
 }
 
 /// From the key, or the dash, to the end of the value.

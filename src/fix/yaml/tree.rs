@@ -6,7 +6,7 @@ use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 
 use crate::fix::text::{Span, next_token};
 
-pub(super) struct Node {
+pub(in crate::fix) struct Node {
     /// Without its anchor and tag. Empty for a value that is left out.
     pub span: Span,
     pub line: u64,
@@ -20,7 +20,7 @@ pub(super) struct Node {
 }
 
 #[derive(PartialEq)]
-pub(super) enum Shape {
+pub(in crate::fix) enum Shape {
     Scalar(String),
     Alias,
     List,
@@ -65,7 +65,7 @@ impl Node {
 }
 
 /// The root of each document.
-pub(super) fn parse(text: &str) -> Option<Vec<Node>> {
+pub(in crate::fix) fn parse(text: &str) -> Option<Vec<Node>> {
     let options = granit_parser::options! { strict_indentation: false };
     let (mut roots, mut open, mut aliased) = (Vec::new(), Vec::<Node>::new(), HashSet::new());
     let bom = text.len() - text.trim_start_matches('\u{feff}').len();
@@ -118,7 +118,7 @@ pub(super) fn parse(text: &str) -> Option<Vec<Node>> {
         }
         parent.children.push(done);
     }
-    let mut pending: Vec<&mut Node> = roots.iter_mut().filter(|_| !aliased.is_empty()).collect();
+    let mut pending: Vec<&mut Node> = if aliased.is_empty() { Vec::new() } else { roots.iter_mut().collect() };
     while let Some(node) = pending.pop() {
         node.is_shared = aliased.contains(&node.anchor);
         pending.extend(&mut node.children);

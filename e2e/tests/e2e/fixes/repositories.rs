@@ -80,10 +80,10 @@ fn a_field_that_an_overlay_changes_is_refused() -> Result<()> {
 }
 
 #[test]
-fn an_edit_that_an_overlay_undoes_is_put_back() -> Result<()> {
+fn an_edit_that_an_overlay_undoes_is_not_written() -> Result<()> {
     let Some(folder) = repository(&looped("api"), LOOPING, "")? else { return Ok(()) };
     let ran = folder.run("check . --fix")?;
-    assert!(ran.status == Some(2) && ran.stderr.contains("were put back"), "{}", ran.stderr);
+    assert!(ran.status == Some(2) && ran.stderr.contains("with the edit, a check finds error"), "{}", ran.stderr);
     assert_eq!(folder.text("apps/base/api.yaml")?, looped("api"));
     Ok(())
 }

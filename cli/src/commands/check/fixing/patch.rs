@@ -6,22 +6,45 @@ use std::path::{Path, PathBuf};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use similar::udiff::UnifiedHunkHeader;
-use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
+use similar::ChangeTag;
+use waitknot::fix::Rewrite;
 use waitknot::text::plain;
 
-use super::disk::Replacement;
+use super::disk::Refusal;
+use super::hunks;
+use super::writing::Replacement;
 use crate::output::{self, BOLD, DIM, GREEN};
 
-const CONTEXT_LINES: usize = 3;
+/// The places that a patch cannot show.
+pub fn refusals(rewrites: &[Rewrite], replacements: &[Replacement]) -> Vec<Refusal> {
+    let mut refusals = Vec::new();
+    for (rewrite, replacement) in rewrites.iter().zip(replacements) {
+        let [old, new] = lines_of(replacement);
+        let Err(hidden) = hunks::of(&old, &new, &rewrite.secrecy()) else { continue };
+        let ends = rewrite.old.match_indices('\n').map(|(at, _)| at + 1);
+        let starts: Vec<usize> = [0].into_iter().chain(ends).chain([rewrite.old.len()]).collect();
+        refusals.extend(hidden.into_iter().map(|lines| Refusal {
+            path: replacement.path.clone(),
+            part: Some(starts[lines.start]..starts[lines.end]),
+            cause: format!("a patch would show what may be a secret, near line {}; --fix can edit the file", lines.end),
+        }));
+    }
+    refusals
+}
+
+fn lines_of(replacement: &Replacement) -> [Vec<&[u8]>; 2] {
+    [&replacement.old, &replacement.new].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect())
+}
 
 /// A terminal gets text that cannot drive it. Anything else gets the files' own bytes, or the patch would not apply.
-pub fn print(replacements: &[Replacement]) -> Result<()> {
+pub fn print(rewrites: &[Rewrite], replacements: &[Replacement]) -> Result<()> {
     let here = Path::new(".").canonicalize().context("the working folder")?;
     let folder = folder_for(replacements, &here);
     if folder != here {
         output::complain("note", &format!("apply the patch in {}", folder.display()));
     }
-    let lines = replacements.iter().flat_map(|one| diff(one.path.strip_prefix(&folder).unwrap_or(&one.path), one));
+    let files = rewrites.iter().zip(replacements);
+    let lines = files.flat_map(|(rewrite, one)| diff(one.path.strip_prefix(&folder).unwrap_or(&one.path), rewrite, one));
     if std::io::stdout().is_terminal() {
         return output::print(
             &lines.map(|(style, line)| format!("{style}{}{style:#}\n", shown(&line))).collect::<String>(),
@@ -41,12 +64,11 @@ fn folder_for(replacements: &[Replacement], here: &Path) -> PathBuf {
     Some(here).filter(holds_all).or_else(repository).or_else(|| around().next()).unwrap_or(here).to_owned()
 }
 
-fn diff(path: &Path, replacement: &Replacement) -> Vec<(Style, Vec<u8>)> {
-    let [old, new]: [Vec<&[u8]>; 2] =
-        [&replacement.old, &replacement.new].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect());
+fn diff(path: &Path, rewrite: &Rewrite, replacement: &Replacement) -> Vec<(Style, Vec<u8>)> {
+    let [old, new] = lines_of(replacement);
     let header = |mark, side| (BOLD, format!("{mark} {}\n", file_name(side, path)).into_bytes());
     let mut lines = vec![header("---", "a"), header("+++", "b")];
-    for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
+    for hunk in hunks::of(&old, &new, &rewrite.secrecy()).unwrap_or_default() {
         lines.push((DIM, format!("{}\n", UnifiedHunkHeader::new(&hunk)).into_bytes()));
         for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
             let (style, mark) = match change.tag() {
