@@ -73,7 +73,6 @@ pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
         return Err(problem);
     }
     files.retain(|path, _| used.contains(path));
-    terraform::redact(&mut files);
     // Writing a chart's template out again would break it.
     let is_template = |path: &str, text: &str| path.contains("templates/") && text.contains("{{");
     for (path, text) in files.iter_mut().filter(|(path, text)| is_manifest(path) && !is_template(path, text)) {
@@ -81,6 +80,13 @@ pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
             *text = emptied;
         }
     }
+    terraform::redact(&mut files, is_template);
+    // What only a provider or a Secret read, such as a kubeconfig, is no longer asked for.
+    let Reading { used, problems, .. } = Reading::of(&files);
+    if let Some(problem) = problems.into_iter().next() {
+        return Err(format!("its secrets cannot be taken out: {problem}"));
+    }
+    files.retain(|path, _| used.contains(path));
     Ok(json!({"files": files}))
 }
 
@@ -88,7 +94,7 @@ pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
 fn without_secrets(objects: &[Object]) -> Option<String> {
     const CONTENT: [&str; 2] = ["data", "stringData"];
     let has_content =
-        |object: &Object| object.is(kinds::SECRET) && CONTENT.iter().any(|key| object.json()[key].is_object());
+        |object: &Object| object.is(kinds::SECRET) && CONTENT.iter().any(|key| !object.json()[key].is_null());
     let document = |object: &Object| {
         let mut json = object.json().clone();
         if let Some(fields) = json.as_object_mut().filter(|_| has_content(object)) {

@@ -1,5 +1,9 @@
 //! Makes users' text safe to show.
 
+mod logins;
+
+pub use logins::without_logins;
+
 /// Users' text must not move the cursor, recolour the terminal, reorder the line or give a CI runner a command.
 pub fn plain(text: &str) -> String {
     let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -8,16 +12,4 @@ pub fn plain(text: &str) -> String {
     // GitHub's runner obeys `::` at the start of a line, and `##[` anywhere in one.
     let escape = if inert.trim_start().starts_with("::") { "\\" } else { "" };
     format!("{escape}{}", inert.replace("##[", "##\\["))
-}
-
-/// The text without the user name and password of any URL in it.
-pub fn without_logins(text: &str) -> String {
-    let mut parts = text.split("://");
-    let mut clean = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let end = part.find(|c: char| c == '/' || c.is_whitespace()).unwrap_or(part.len());
-        clean.push_str("://");
-        clean.push_str(&part[part[..end].rfind('@').map_or(0, |at| at + 1)..]);
-    }
-    clean
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use walkdir::DirEntry;
 
 use crate::{Outcome, output};
-use waitknot_load::walk::{Again, walk};
+use waitknot_load::walk::{Again, walk_noting};
 use waitknot_load::{files, terraform};
 
 /// Of the files that the policy could ask for. State files are not among them.
@@ -18,7 +18,7 @@ const EXTENSIONS: [&str; 11] = ["tf", "tofu", "tfvars", "json", "yaml", "yml", "
 #[command(
     after_help = "The request holds the Terraform files, downloaded modules, chart templates and manifests that \
     the policy reads, and never a state file. The values of sensitive variables, the literals in provider and backend \
-    blocks, and the content of Secrets are taken out. Other literals, and a chart's values.yaml, are sent as written."
+    blocks, passwords, logins in URLs and the content of Secrets are taken out. Other literals, and a chart's values.yaml, are sent as written."
 )]
 pub struct Args {
     /// Files or folders; name local modules that lie outside a folder too
@@ -35,7 +35,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let mut texts = BTreeMap::new();
     for path in &args.paths {
-        for entry in walk(path, Again::Enter, is_searched) {
+        let leads_out = |link: &DirEntry| {
+            if is_searched(link) {
+                output::complain("skipped", &format!("{}: it leads out of the checkout", link.path().display()));
+            }
+        };
+        for entry in walk_noting(path, Again::Enter, is_searched, leads_out) {
             match entry {
                 Ok(entry) if !entry.file_type().is_dir() && has_known_extension(entry.path()) => {
                     match files::read_found_text(entry.path()) {

@@ -1,9 +1,8 @@
 //! From paths on the command line to installs, one for each cluster.
 
-#![allow(missing_docs)]
-
 mod assemble;
 pub mod chart;
+pub mod cleanup;
 mod doubled;
 mod encoding;
 mod exclude;

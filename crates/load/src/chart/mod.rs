@@ -1,7 +1,9 @@
 //! Charts, rendered by the helm program.
 
+mod failure;
 mod helm;
-mod package;
+pub(crate) mod package;
+mod schema;
 
 use std::path::{Path, PathBuf};
 
@@ -10,12 +12,16 @@ use serde_json::Value;
 use waitknot::{Chart, Gap, GapKind, Install, Object};
 
 use super::files;
+use super::walk::Checkout;
+pub use failure::Failure;
 use helm::Helm;
+use package::Package;
 
 /// What `helm template` calls a release that has no name.
 const UNNAMED_RELEASE: &str = "release-name";
 const LONGEST_RELEASE_NAME: usize = 53;
 
+/// The flags for the charts on the command line.
 #[derive(clap::Args)]
 #[group(id = "chart")]
 pub struct Options {
@@ -51,20 +57,29 @@ pub struct Rendering {
     pub path: PathBuf,
     /// Where the user keeps it, if `path` is a copy.
     pub shown: Option<PathBuf>,
+    /// `.Release.Name`.
     pub release_name: String,
+    /// `.Release.Namespace`; empty means `default`.
     pub namespace: String,
+    /// The last one wins.
     pub value_files: Vec<PathBuf>,
+    /// The values that the installer holds itself.
     pub values: Option<Value>,
     /// Arguments of helm's `--set`.
     pub set: Vec<String>,
 }
 
+/// What helm made of a chart.
 pub struct Rendered {
     /// Hooks and `crds/` included. They have no installer yet.
     pub objects: Vec<Object>,
+    /// Its templates and values, for the analysis of lookups.
     pub chart: Chart,
+    /// What helm did not get of the chart.
+    pub gaps: Vec<Gap>,
 }
 
+/// Whether it is a chart's folder, or a packaged chart.
 pub fn is_chart(path: &Path) -> bool {
     let name = path.to_string_lossy().to_lowercase();
     path.join("Chart.yaml").is_file() || (path.is_file() && (name.ends_with(".tgz") || name.ends_with(".tar.gz")))
@@ -78,7 +93,8 @@ pub fn load(
     by_argo_cd: bool,
     install: &mut Install,
 ) -> Result<()> {
-    let chart = package::open(path)?;
+    let package = Package::open(path, path, checkout_of(path))?;
+    let chart = package.chart()?;
     let release = new_release(&chart, options, namespace.unwrap_or_default(), install)?;
     options.read_values()?;
     let rendering = Rendering {
@@ -89,7 +105,8 @@ pub fn load(
         set: options.set.clone(),
         ..Rendering::default()
     };
-    let Rendered { objects, chart } = render_opened(chart, &rendering)?;
+    let Rendered { objects, chart, gaps } = render_opened(&package, chart, &rendering)?;
+    gaps.into_iter().for_each(|gap| install.add_gap(gap));
     if objects.is_empty() {
         install.add_gap(Gap::new(GapKind::Empty, super::holds_nothing(path)));
     }
@@ -103,25 +120,48 @@ pub fn load(
     Ok(())
 }
 
-/// Runs `helm template`. It fetches nothing, and writes nothing beside the chart.
-pub fn render(rendering: &Rendering) -> Result<Rendered> {
-    let shown = rendering.shown.as_ref().unwrap_or(&rendering.path);
-    render_opened(package::open_as(&rendering.path, shown)?, rendering)
+/// Without Git to tell, a chart may link to what lies beside it, such as a library chart.
+pub(crate) fn checkout_of(chart: &Path) -> Checkout {
+    let real = chart.canonicalize().unwrap_or_else(|_| chart.to_owned());
+    Checkout::around(&real).or_up_to(real.parent().unwrap_or(&real))
 }
 
-fn render_opened(chart: Chart, rendering: &Rendering) -> Result<Rendered> {
+/// Runs `helm template`. It fetches nothing, reads nothing outside `checkout`, and writes nothing beside the chart.
+///
+/// An error that is no [`Failure`] means that the chart or its values cannot be read.
+pub fn render(rendering: &Rendering, checkout: Checkout, skips_schemas: bool) -> Result<Rendered> {
+    let shown = rendering.shown.as_ref().unwrap_or(&rendering.path);
+    let mut package = Package::open(&rendering.path, shown, checkout)?;
+    if skips_schemas {
+        package.skip_schemas();
+    }
+    render_opened(&package, package.chart()?, rendering)
+}
+
+fn render_opened(package: &Package, chart: Chart, rendering: &Rendering) -> Result<Rendered> {
     let namespace = if rendering.namespace.is_empty() { "default" } else { &rendering.namespace };
     let mut values = merged_files(&rendering.value_files)?;
     if let Some(more) = rendering.values.clone().filter(Value::is_object) {
         merge(&mut values, more);
     }
-    let helm = Helm::new(&rendering.release_name, namespace, &values, &rendering.set)?;
+    let helm = Helm::new(package, &rendering.release_name, namespace, &values, &rendering.set)?;
     if !rendering.set.is_empty() {
         values = helm.given_values()?;
     }
-    let mut chart = chart.released_as(&rendering.release_name, namespace, values);
-    let manifest = helm.template(&rendering.path, &mut chart)?;
-    Ok(Rendered { objects: chart.read_objects(&manifest)?, chart })
+    let mut chart = chart.released_as(&rendering.release_name, namespace, values.clone());
+    let manifest = helm.template(&mut chart, &values).map_err(|mut error| {
+        if let Some(Failure::Refused(refusal)) = error.downcast_mut() {
+            refusal.is_certain &= !has_stand_ins(&values);
+        }
+        error
+    })?;
+    Ok(Rendered { objects: chart.read_objects(&manifest)?, chart, gaps: package.gaps.clone() })
+}
+
+/// Whether the installer would put something else in: for a variable, a secret's placeholder or what SOPS encrypted.
+fn has_stand_ins(values: &Value) -> bool {
+    let text = values.to_string();
+    ["${", "$ARGOCD_", "{{", "ENC[", "<path:", "ref+", "$KUBE_"].iter().any(|mark| text.contains(mark))
 }
 
 /// A release whose name no earlier chart has taken.

@@ -3,16 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde_json::Value;
-use waitknot::{Gap, GapKind, Object};
+use waitknot::{FailedBuild, Gap, GapKind, Location, Object};
 
-use super::Repository;
 use super::build::Build;
 use super::fetch::Remote;
-use super::fields::{CRD, Fields, is, scalar};
+use super::fields::{CRD, Fields, HELM_RELEASE, is, is_unresolved, scalar};
 use super::tree::{Tree, walk};
-use crate::chart::{self, Rendering};
+use super::{Repository, argocd};
+use crate::chart::{self, Failure, Rendering, package};
+use crate::cleanup::Temporary;
+use crate::walk::Checkout;
 
 /// This ends the copying when charts depend on each other.
 const MAX_NESTING: usize = 4;
@@ -21,38 +23,89 @@ pub fn unrendered(installer: &Object, cause: &str) -> String {
     format!("the chart of {installer} was not rendered: {cause}")
 }
 
-pub fn render(repository: &Repository, installer: &Object, mut rendering: Rendering, skips_crds: bool) -> Build {
-    let shown = repository.documents.name(&rendering.path);
+pub fn render(repository: &Repository, installer: &Object, rendering: Rendering, skips_crds: bool) -> Build {
     let mut build = Build::default();
-    // The copy must outlive the rendering.
-    let mut scratch = None;
-    if !lacking(repository, &rendering.path).is_empty() {
-        let completed = tempfile::tempdir().map_err(Into::into).and_then(|folder| {
-            let copy = scratch.insert(folder).path().join("chart");
-            complete(repository, &rendering.path, &copy, &mut build.files, 0).map(|()| copy)
-        });
-        match completed {
-            Ok(copy) => rendering.path = copy,
-            Err(error) => {
-                return Build {
-                    gaps: vec![Gap::new(GapKind::Remote, unrendered(installer, &format!("{error:#}")))],
-                    ..build
-                };
-            }
-        }
-    }
-    rendering.shown = Some(shown.into());
-    match chart::render(&rendering) {
+    let namespace = rendering.namespace.clone();
+    let is_alike = is_rendered_alike(installer, &rendering) && lacking(repository, &rendering.path).is_empty();
+    match completed_and_rendered(repository, installer, rendering, &mut build.files) {
         Ok(rendered) => {
             let is_template = |object: &Object| object.template().is_some_and(|file| file.contains("/templates/"));
             let kept =
                 rendered.objects.into_iter().filter(|object| !skips_crds || !is(object, CRD) || is_template(object));
-            build.objects = kept.map(|object| object.defaulted_to(&rendering.namespace)).collect();
+            build.objects = kept.map(|object| object.defaulted_to(&namespace)).collect();
             build.charts.push(rendered.chart);
+            // A schema that is somewhere else changes no object, so the installer was still read in full.
+            build.gaps.extend(rendered.gaps.into_iter().filter(|gap| gap.kind != GapKind::Remote));
         }
-        Err(error) => build.faults.push(unrendered(installer, &format!("{error:#}"))),
+        Err(error) => {
+            let cause = format!("{error:#}");
+            match error.downcast() {
+                Ok(Failure::Refused(failure)) => {
+                    build.failures.push(FailedBuild { is_certain: failure.is_certain && is_alike, ..failure });
+                }
+                Ok(Failure::Unread(gap)) => build.gaps.push(Gap::new(gap.kind, unrendered(installer, &cause))),
+                Err(_) => build.gaps.push(Gap::new(GapKind::Invalid, unrendered(installer, &cause))),
+            }
+        }
     }
     build
+}
+
+fn completed_and_rendered(
+    repository: &Repository,
+    installer: &Object,
+    mut rendering: Rendering,
+    used: &mut Vec<PathBuf>,
+) -> Result<chart::Rendered> {
+    let shown = repository.documents.name(&rendering.path);
+    if rendering.path.is_dir() && !chart::is_chart(&rendering.path) {
+        // It may be a submodule that was not fetched.
+        bail!(doubtful(format!("{shown} has no Chart.yaml")));
+    }
+    // The copy must outlive the rendering.
+    let scratch;
+    if !lacking(repository, &rendering.path).is_empty() {
+        scratch = Temporary::folder()?;
+        let copy = scratch.path().join("chart");
+        let mut completion = Completion { repository, scratch: &scratch, used, room: package::MOST_BYTES };
+        completion.add(&rendering.path, &copy, 0)?;
+        rendering.path = copy;
+    }
+    rendering.shown = Some(shown.into());
+    let checkout = checkout_of(repository, &rendering.path);
+    let skips_schemas = installer.at("spec.install.disableSchemaValidation") == true
+        || argocd::sources(installer.at("spec")).iter().any(|source| source.at("helm.skipSchemaValidation") == true);
+    chart::render(&rendering, checkout, skips_schemas)
+}
+
+/// Without Git to tell, it reaches as far as the source that the chart is in.
+fn checkout_of(repository: &Repository, chart: &Path) -> Checkout {
+    let roots = repository.home.roots().filter(|root| chart.starts_with(root));
+    roots.fold(chart::checkout_of(chart), |checkout, root| checkout.or_up_to(root))
+}
+
+fn doubtful(cause: String) -> Failure {
+    Failure::Refused(FailedBuild { cause, location: Location::default(), is_certain: false })
+}
+
+/// Whether the installer is sure to give helm the same values and names.
+fn is_rendered_alike(installer: &Object, rendering: &Rendering) -> bool {
+    if rendering.namespace.is_empty()
+        || [&rendering.release_name, &rendering.namespace].iter().any(|name| is_unresolved(name))
+    {
+        return false;
+    }
+    if is(installer, HELM_RELEASE) {
+        // Flux puts its files of values in the place of the chart's own, and a ConfigMap here may not be all there.
+        let has_older_field = !installer.at("spec.chart.spec.valuesFile").is_null();
+        return rendering.value_files.is_empty() && installer.items("spec.valuesFrom").is_empty() && !has_older_field;
+    }
+    argocd::sources(installer.at("spec")).iter().all(|source| {
+        let is_typed_alike = source.items("helm.parameters").iter().all(|parameter| parameter["forceString"] != true);
+        is_typed_alike
+            && source.items("helm.fileParameters").is_empty()
+            && source.at("helm.ignoreMissingValueFiles") != true
+    })
 }
 
 /// The dependencies that `helm dependency build` would have to add.
@@ -75,35 +128,63 @@ fn lacking(repository: &Repository, chart: &Path) -> Vec<Value> {
     wanted.filter(|wanted| wanted.text("name").is_some_and(|name| !is_there(name))).map(locked).collect()
 }
 
-/// Copies a chart, and puts its dependencies into the copy. `used` gets those that are charts of the repository.
-fn complete(repository: &Repository, chart: &Path, copy: &Path, used: &mut Vec<PathBuf>, nesting: usize) -> Result<()> {
-    let tree = if chart.starts_with(&repository.disk.root) { &repository.disk } else { &Tree::checkout(chart) };
-    fs::create_dir_all(copy.join("charts"))?;
-    let files = walk(chart, |_| true).map(walkdir::DirEntry::into_path).chain([chart.join(".helmignore")]);
-    for file in files {
-        if let Some(source) = tree.resolve(chart, &file).filter(|source| source.is_file()) {
-            let target = copy.join(file.strip_prefix(chart)?);
-            fs::create_dir_all(target.parent().unwrap_or(copy))?;
-            fs::copy(source, target)?;
-        }
-    }
-    for (index, dependency) in lacking(repository, chart).iter().enumerate() {
-        let [name, url] = ["name", "repository"].map(|field| dependency.text(field).unwrap_or_default());
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '-');
-        let target = copy.join("charts").join(if is_plain { name.to_owned() } else { index.to_string() });
-        if let Some(path) = url.strip_prefix("file://") {
-            let folder = tree.resolve(chart, path).filter(|_| nesting < MAX_NESTING);
-            let folder = folder.with_context(|| format!("its dependency {name} is not at {path}"))?;
-            used.push(folder.join("Chart.yaml"));
-            if !target.exists() {
-                complete(repository, &folder, &target, used, nesting + 1)?;
+/// A copy of a chart, with its dependencies put in.
+struct Completion<'a> {
+    repository: &'a Repository,
+    scratch: &'a Temporary,
+    /// Gets the dependencies that are charts of the repository.
+    used: &'a mut Vec<PathBuf>,
+    room: u64,
+}
+
+impl Completion<'_> {
+    fn add(&mut self, chart: &Path, copy: &Path, nesting: usize) -> Result<()> {
+        let repository = self.repository;
+        let tree = if chart.starts_with(&repository.disk.root) { &repository.disk } else { &Tree::checkout(chart) };
+        let checkout = checkout_of(repository, chart);
+        let files = walk(chart, |_| true).map(walkdir::DirEntry::into_path).chain([chart.join(".helmignore")]);
+        for file in files.filter(|file| file.is_file()) {
+            if !checkout.holds(&file) {
+                let message = format!("{} leads out of the checkout", repository.documents.name(&file));
+                bail!(Failure::unread(GapKind::Unreadable, message));
             }
-        } else if let Some(fetcher) = &repository.fetcher {
-            let remote = Remote::new(url, name, scalar(&dependency["version"]).as_deref(), false);
-            fs::copy(fetcher.fetch(&remote).map_err(anyhow::Error::msg)?, target.with_extension("tgz"))?;
-        } else {
-            bail!("it depends on {name}, which --fetch-charts would pull");
+            self.copy(&file, &copy.join(file.strip_prefix(chart)?))?;
         }
+        for (index, dependency) in lacking(repository, chart).iter().enumerate() {
+            let [name, url] = ["name", "repository"].map(|field| dependency.text(field).unwrap_or_default());
+            let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '-');
+            let target = copy.join("charts").join(if is_plain { name.to_owned() } else { index.to_string() });
+            if let Some(path) = url.strip_prefix("file://") {
+                if nesting == MAX_NESTING {
+                    bail!(Failure::unread(
+                        GapKind::Limit,
+                        format!("its dependencies nest more than {MAX_NESTING} deep")
+                    ));
+                }
+                let Some(folder) = tree.resolve(chart, path).filter(|folder| checkout.holds(folder)) else {
+                    bail!(Failure::unread(GapKind::NotInInput, format!("its dependency {name} is not at {path}")));
+                };
+                self.used.push(folder.join("Chart.yaml"));
+                if !target.exists() {
+                    self.add(&folder, &target, nesting + 1)?;
+                }
+            } else if let Some(fetcher) = &repository.fetcher {
+                let remote = Remote::new(url, name, scalar(&dependency["version"]).as_deref(), false);
+                let archive = fetcher.fetch(&remote).map_err(|cause| Failure::unread(remote.gap_kind(), cause))?;
+                self.copy(&archive, &target.with_extension("tgz"))?;
+            } else {
+                bail!(Failure::unread(
+                    GapKind::Remote,
+                    format!("it depends on {name}, which --fetch-charts would pull")
+                ));
+            }
+        }
+        Ok(())
     }
-    Ok(())
+
+    fn copy(&mut self, source: &Path, target: &Path) -> Result<()> {
+        let size = source.metadata()?.len() + package::FILE_BYTES;
+        self.room = self.room.checked_sub(size).ok_or_else(package::too_large)?;
+        Ok(self.scratch.write(target, fs::read(source)?)?)
+    }
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use waitknot::{Chart, GapKind, Object};
+use waitknot::{Chart, Gap, GapKind, Object};
 
+use super::budget::Budget;
 use super::build::Build;
 use super::fields::{
     APPLICATION, APPLICATION_SET, ARTIFACT_GENERATOR, Fields, HELM_RELEASE, INSTALLERS, KUSTOMIZATION, Key, edited, is,
@@ -14,9 +15,6 @@ use super::fields::{
 };
 use super::flux::source::Artifacts;
 use super::{Repository, argocd, flux};
-
-/// Installers nest a few levels deep. This ends a chart that renders a new installer of itself each time.
-const MAX_LEVELS: usize = 32;
 
 pub struct Cluster<'r> {
     pub repository: &'r Repository,
@@ -36,6 +34,14 @@ pub struct Cluster<'r> {
     /// The ArtifactGenerators in view.
     pub generators: Vec<Object>,
     in_view: HashMap<Key, Object>,
+}
+
+/// An installer that is yet to be built.
+struct Pending {
+    installer: Object,
+    level: usize,
+    /// Every build above it was whole. Otherwise a patch of it may be missing.
+    is_as_applied: bool,
 }
 
 impl<'r> Cluster<'r> {
@@ -103,23 +109,41 @@ impl<'r> Cluster<'r> {
                 .collect();
         let is_open = |object: &&Object| !is_dumped(object) && !labelled.contains(&(object.group(), object.name()));
         let installers = cluster.loose.iter().filter(|object| is_any(object, &INSTALLERS));
-        let mut pending: Vec<(Object, usize)> =
-            installers.filter(is_open).filter(|object| is_new(object)).map(|object| (object.clone(), 0)).collect();
+        let by_hand = |object: &Object| Pending { installer: object.clone(), level: 0, is_as_applied: true };
+        let mut pending: Vec<Pending> =
+            installers.filter(is_open).filter(|object| is_new(object)).map(by_hand).collect();
+        let mut budget = Budget::default();
         while !pending.is_empty() {
             // What a build reads may be brought by another, so those that lack the least go first.
-            let least = pending.iter().map(|(installer, _)| cluster.unseen_inputs(installer)).min();
+            let least = pending.iter().map(|one| cluster.unseen_inputs(&one.installer)).min();
             let (ready, later): (Vec<_>, _) =
-                pending.into_iter().partition(|(installer, _)| Some(cluster.unseen_inputs(installer)) == least);
+                pending.into_iter().partition(|one| Some(cluster.unseen_inputs(&one.installer)) == least);
             pending = later;
             repository.progress.inc_length(ready.len() as u64);
             let builds: Vec<Result<Build>> =
-                ready.par_iter().map(|(installer, level)| cluster.build(installer, *level)).collect();
-            for ((installer, level), build) in ready.iter().zip(builds) {
-                let added = cluster.add(installer, build?);
-                pending.extend(added.into_iter().filter(&mut is_new).map(|child| (child, level + 1)));
+                ready.par_iter().map(|one| cluster.build(&one.installer, &budget)).collect();
+            for (parent, build) in ready.iter().zip(builds) {
+                let mut build = build?;
+                build.failures.iter_mut().for_each(|failure| failure.is_certain &= parent.is_as_applied);
+                let (level, is_as_applied) = (parent.level + 1, parent.is_as_applied && build.is_complete());
+                for installer in cluster.add(&parent.installer, build).into_iter().filter(&mut is_new) {
+                    match budget.admit(level) {
+                        Ok(()) => pending.push(Pending { installer, level, is_as_applied }),
+                        Err(limit) => cluster.leave_unbuilt(installer, &limit),
+                    }
+                }
             }
         }
         Ok(cluster)
+    }
+
+    /// There may be thousands, so one gap stands for all that are past the same limit.
+    fn leave_unbuilt(&mut self, installer: Object, limit: &str) {
+        let gap = past(limit);
+        if !self.log.gaps.iter().rev().any(|known| known.message == gap.message) {
+            self.log.gaps.push(gap);
+        }
+        self.unread.push(installer);
     }
 
     fn unseen_inputs(&self, installer: &Object) -> usize {
@@ -131,19 +155,19 @@ impl<'r> Cluster<'r> {
         }
     }
 
-    fn build(&self, installer: &Object, level: usize) -> Result<Build> {
+    fn build(&self, installer: &Object, budget: &Budget) -> Result<Build> {
+        if let Err(limit) = budget.has_room() {
+            return Ok(Build { gaps: vec![past(&limit)], ..Build::default() });
+        }
         self.repository.progress.set_message(waitknot::text::plain(&installer.to_string()));
         let build = match (installer.group(), installer.kind()) {
-            _ if level == MAX_LEVELS => {
-                Ok(Build::gap(GapKind::Limit, format!("{installer} is nested too deep to be built")))
-            }
             KUSTOMIZATION => flux::build(self, installer),
             HELM_RELEASE => flux::release::build(self, installer),
             APPLICATION => argocd::build(self.repository, installer),
             _ => Ok(argocd::application_set::expand(self.repository, installer)),
         };
         self.repository.progress.inc(1);
-        build
+        build.inspect(|build| budget.spend(&build.objects))
     }
 
     fn add(&mut self, installer: &Object, mut build: Build) -> Vec<Object> {
@@ -163,6 +187,10 @@ impl<'r> Cluster<'r> {
         self.log.absorb(build);
         objects
     }
+}
+
+fn past(limit: &str) -> Gap {
+    Gap::new(GapKind::Limit, format!("some installers were not built: {limit}"))
 }
 
 /// Manifests are often exported from a cluster, but what is in Git says nothing of the next one.

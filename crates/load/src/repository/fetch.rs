@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
+use waitknot::GapKind;
+use waitknot::text::without_logins;
 
 use super::fields::is_unresolved;
+use crate::cleanup::Temporary;
+use crate::program::{self, Censor};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Remote {
@@ -23,6 +27,18 @@ impl Remote {
     pub fn new(repository: &str, name: &str, version: Option<&str>, is_plain_http: bool) -> Self {
         let repository = repository.trim_end_matches('/').to_owned();
         Self { repository, name: name.to_owned(), version: version.map(str::to_owned), is_plain_http }
+    }
+
+    /// Of the gap that it leaves when it cannot be pulled. No run could pull some addresses.
+    pub fn gap_kind(&self) -> GapKind {
+        let Self { repository, name, version, .. } = self;
+        if [repository, name].into_iter().chain(version).any(|part| is_unresolved(part)) {
+            GapKind::Unresolved
+        } else if ["oci://", "http://", "https://"].iter().any(|scheme| repository.starts_with(scheme)) {
+            GapKind::Unreadable
+        } else {
+            GapKind::Unsupported
+        }
     }
 
     /// A range may mean another chart tomorrow.
@@ -47,8 +63,12 @@ impl Fetcher {
         let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
         let cache = chosen.or_else(|| Some(env::home_dir()?.join(".cache")));
         let cache = cache.context("--fetch-charts needs a cache folder: set XDG_CACHE_HOME")?.join("waitknot/charts");
-        fs::create_dir_all(&cache).with_context(|| format!("cannot make {}", cache.display()))?;
-        if Command::new("helm").arg("version").stdin(Stdio::null()).output().is_err() {
+        let mut folders = fs::DirBuilder::new();
+        // Private charts are kept here.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        folders.recursive(true).create(&cache).with_context(|| format!("cannot make {}", cache.display()))?;
+        if matches!(program::output(Command::new("helm").arg("version")), Err(program::Error::Missing)) {
             bail!("--fetch-charts needs the helm program on PATH: see https://helm.sh/docs/intro/install/");
         }
         Ok(Self { cache, pulled: Mutex::default() })
@@ -69,7 +89,7 @@ impl Fetcher {
         let archive = self.cache.join(format!("{name}-{:016x}.tgz", hasher.finish()));
         if !(remote.is_pinned() && archive.is_file()) {
             // Moved into place whole, since other runs share the cache.
-            let scratch = tempfile::tempdir_in(&self.cache)?;
+            let scratch = Temporary::folder_in(&self.cache)?;
             fs::rename(pull(remote, scratch.path())?, &archive)?;
         }
         Ok(archive)
@@ -78,7 +98,7 @@ impl Fetcher {
 
 fn pull(remote: &Remote, scratch: &Path) -> Result<PathBuf> {
     let Remote { repository, name, version, is_plain_http } = remote;
-    if [repository, name].into_iter().chain(version).any(|part| is_unresolved(part)) {
+    if remote.gap_kind() == GapKind::Unresolved {
         bail!("its address holds a variable");
     }
     let mut command = Command::new("helm");
@@ -88,11 +108,20 @@ fn pull(remote: &Remote, scratch: &Path) -> Result<PathBuf> {
         Some("http" | "https") => command.arg(format!("--repo={repository}")).arg("--").arg(name),
         _ => bail!("its repository is not an http, https or oci URL"),
     };
-    command.current_dir(scratch).env("HELM_NO_PLUGINS", "1").env("HELM_REPOSITORY_CACHE", scratch.join("indexes"));
-    let output = command.stdin(Stdio::null()).output().context("cannot run helm")?;
+    command
+        .current_dir(scratch)
+        .env_remove("HELM_DEBUG")
+        .env("HELM_NO_PLUGINS", "1")
+        .env("HELM_REPOSITORY_CACHE", scratch.join("indexes"));
+    let output = program::output(&mut command).map_err(|error| anyhow!("helm cannot pull it: {error}"))?;
     if !output.status.success() {
         let complaint = String::from_utf8_lossy(&output.stderr);
-        bail!("helm cannot pull it: {}", complaint.lines().last().unwrap_or_default().trim_start_matches("Error: "));
+        let complaint = complaint.split_once("Error: ").map_or(&*complaint, |(_, error)| error);
+        // helm quotes the address in pieces when it cannot parse it, and a server may say anything.
+        let mut censor = Censor::default();
+        [repository, name].into_iter().chain(version).for_each(|part| censor.allow(&without_logins(part)));
+        censor.allow("400 401 403 404 429 500 502 503 504");
+        bail!("helm cannot pull it: {}", censor.apply(complaint));
     }
     let mut pulled = fs::read_dir(scratch)?.flatten().map(|entry| entry.path());
     pulled.find(|path| path.is_file()).context("helm pulled nothing")

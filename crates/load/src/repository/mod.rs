@@ -2,6 +2,7 @@
 
 mod argocd;
 mod bootstrap;
+mod budget;
 mod build;
 mod charts;
 mod cluster;

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::documents::file_name;
+use crate::cleanup::Temporary;
+use crate::walk::is_within;
 
 /// A checkout, or an artifact copied from one. No path leads out of it.
 pub struct Tree {
@@ -16,22 +17,35 @@ pub struct Tree {
     pub ignore: String,
     /// Where each copy came from.
     originals: HashMap<PathBuf, PathBuf>,
-    _copies: Option<TempDir>,
+    copies: Option<Temporary>,
 }
 
 impl Tree {
     pub fn checkout(root: &Path) -> Self {
-        Self { root: root.to_owned(), ignore: String::new(), originals: HashMap::new(), _copies: None }
+        Self { root: root.to_owned(), ignore: String::new(), originals: HashMap::new(), copies: None }
     }
 
-    pub fn artifact(root: PathBuf, copies: TempDir, originals: HashMap<PathBuf, PathBuf>) -> Self {
-        Self { root, ignore: String::new(), originals, _copies: Some(copies) }
+    pub fn artifact(root: PathBuf, copies: Temporary, originals: HashMap<PathBuf, PathBuf>) -> Self {
+        Self { root, ignore: String::new(), originals, copies: Some(copies) }
     }
 
     /// Where a reference written in `folder` really leads, if that exists and is in the tree.
     pub fn resolve(&self, folder: &Path, reference: impl AsRef<Path>) -> Option<PathBuf> {
-        let is_inside = |path: &PathBuf| path.starts_with(&self.root) && (path.is_file() || path.is_dir());
+        let is_inside = |path: &PathBuf| is_within(path, &self.root) && (path.is_file() || path.is_dir());
         folder.join(reference).canonicalize().ok().filter(is_inside)
+    }
+
+    /// Whether a reference leads to nothing for the installer either.
+    ///
+    /// That is not known of what lies outside, behind a link, in an artifact that was put together here, or in an
+    /// empty folder, which is how Git leaves a submodule that was not fetched.
+    pub fn surely_lacks(&self, folder: &Path, reference: impl AsRef<Path>) -> bool {
+        let path = folder.join(reference);
+        let Some(nearest) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else { return false };
+        let is_filled = |folder: PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        // kustomize drops `missing/..` without looking.
+        let is_plain = path.strip_prefix(nearest).is_ok_and(|rest| rest.iter().all(|part| part != ".."));
+        self.copies.is_none() && nearest != path && is_plain && self.resolve(nearest, ".").is_some_and(is_filled)
     }
 
     /// The folder at a path from the root, which may be written with a leading slash.

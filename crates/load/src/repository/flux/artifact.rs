@@ -7,15 +7,21 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::cleanup::Temporary;
 use crate::repository::documents::file_name;
 use crate::repository::fields::Fields;
 use crate::repository::tree::{Tree, glob, walk};
 
+/// Artifacts that are copied from artifacts can double at every step.
+const MOST_BYTES: u64 = 256 << 20;
+/// What a file takes on a disk, however short.
+const FILE_BYTES: u64 = 4 << 10;
+
 /// Makes one entry of `spec.artifacts` in a scratch folder. `source` gives the tree behind an alias.
 pub fn make(artifact: &Value, source: impl Fn(&str) -> Result<Arc<Tree>, String>) -> Result<Tree, String> {
     let failed = |error: std::io::Error| format!("its artifact cannot be made: {error}");
-    let scratch = tempfile::tempdir().map_err(failed)?;
-    let root = scratch.path().canonicalize().map_err(failed)?;
+    let scratch = Temporary::folder().map_err(failed)?;
+    let (root, mut room) = (scratch.path().to_owned(), MOST_BYTES);
     let mut originals = HashMap::new();
     for copy in artifact.items("copy") {
         if let Some(strategy) = copy.text("strategy").filter(|&strategy| strategy != "Overwrite") {
@@ -31,8 +37,9 @@ pub fn make(artifact: &Value, source: impl Fn(&str) -> Result<Arc<Tree>, String>
             let is_excluded = excluded.iter().any(|pattern| names.iter().any(|name| pattern.is_match(name)));
             let Some(file) = tree.resolve(&tree.root, &file).filter(|_| !is_excluded) else { continue };
             let target: PathBuf = root.join(to).components().chain(place.components()).collect();
-            fs::create_dir_all(target.parent().unwrap_or(&root)).map_err(failed)?;
-            fs::read(&file).and_then(|content| fs::write(&target, content)).map_err(failed)?;
+            let too_large = || format!("its artifact is larger than {} MiB", MOST_BYTES >> 20);
+            room = room.checked_sub(file.metadata().map_err(failed)?.len() + FILE_BYTES).ok_or_else(too_large)?;
+            fs::read(&file).and_then(|content| scratch.write(&target, content)).map_err(failed)?;
             originals.insert(target, tree.original(&file).to_owned());
         }
     }

@@ -88,7 +88,7 @@ fn build_source(cluster: &Cluster<'_>, kustomization: &Object, source: &Key) -> 
     // An entry point often applies its own variables, which were first applied by hand.
     let among_own = |key: &Key| build.objects.iter().find(|object| Key::of(object) == *key);
     let variables = Variables::of(kustomization, |key| cluster.find(key).or_else(|| among_own(key)));
-    variables.apply(kustomization, &mut build.objects);
+    build.gaps.extend(variables.apply(kustomization, &mut build.objects));
     let artifacts: Vec<Object> = build.objects.iter().flat_map(source::made_by).collect();
     build.objects.extend(artifacts);
     Ok(build)

@@ -1,15 +1,19 @@
 //! `postBuild` substitution. A variable whose value is not in view stays as it is written.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use serde_json::Value;
-use waitknot::Object;
+use waitknot::{Gap, GapKind, Object};
 
+use crate::repository::budget::size;
 use crate::repository::fields::{CONFIG_MAP, Fields, Key, SECRET, edited, is, map_strings, scalar};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 /// Defaults nest once or twice.
 const MAX_NESTING: usize = 16;
+/// Of the values put into one build. Variables that are made of variables can grow tenfold at every level.
+const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Variables {
@@ -17,6 +21,8 @@ pub struct Variables {
     values: HashMap<String, Option<String>>,
     /// A ConfigMap or Secret that is not in view may set any variable.
     has_unseen: bool,
+    /// The size of what has been put in.
+    spent: Cell<usize>,
 }
 
 /// The ConfigMaps and Secrets of a list such as `substituteFrom`.
@@ -46,9 +52,10 @@ impl Variables {
         variables
     }
 
-    pub fn apply(&self, kustomization: &Object, objects: &mut [Object]) {
+    /// Past the limit it leaves no object, since half-made ones could show a wait that is not there.
+    pub fn apply(&self, kustomization: &Object, objects: &mut Vec<Object>) -> Option<Gap> {
         if self.values.is_empty() && kustomization.at("spec.postBuild.substituteStrategy") != "Always" {
-            return;
+            return None;
         }
         let is_exempt = |object: &Object| {
             ["labels", "annotations"].iter().any(|map| object.at("metadata")[map][SWITCH] == "disabled")
@@ -56,18 +63,30 @@ impl Variables {
         for object in objects.iter_mut().filter(|object| !is_exempt(object)) {
             *object = edited(object, |json| *json = map_strings(json, &|text| self.substitute(text)));
         }
+        if self.affords(0) {
+            return None;
+        }
+        objects.clear();
+        let cause = format!("its variables expand to more than {} MiB", MOST_BYTES >> 20);
+        Some(Gap::new(GapKind::Limit, format!("{kustomization} was not built: {cause}")))
+    }
+
+    fn affords(&self, bytes: usize) -> bool {
+        self.spent.set(self.spent.get().saturating_add(bytes));
+        self.spent.get() <= MOST_BYTES
     }
 
     /// Flux substitutes in YAML text, so a string that is one variable takes the type of its value.
     fn substitute(&self, text: &str) -> Value {
         let expanded = self.expand(text, 0);
         let is_quoted = ["\n", ": ", " #"].iter().any(|mark| text.contains(mark));
-        if !text.starts_with("${") || is_quoted || expanded.contains("${") {
+        if !text.starts_with("${") || is_quoted || expanded.contains("${") || !self.affords(0) {
             return expanded.into();
         }
         match waitknot::read_values(&expanded, "").map(|values| values.into_iter().next()) {
-            Ok(Some(value)) => value,
-            Ok(None) => Value::Null,
+            // Its aliases may have made it larger.
+            Ok(Some(value)) if self.affords(size(&value).saturating_sub(expanded.len())) => value,
+            Ok(_) => Value::Null,
             Err(_) => expanded.into(),
         }
     }
@@ -98,6 +117,9 @@ impl Variables {
             None if self.has_unseen || default.is_none() => return None,
             None => "",
         };
+        if !self.affords(value.len()) {
+            return None;
+        }
         if let Some(default) = default {
             return Some(if value.is_empty() { self.expand(default, nesting) } else { value.to_owned() });
         }
@@ -108,7 +130,8 @@ impl Variables {
         }
         let literal = |pair: &'_ str| {
             let (old, new) = pair.split_once('/').filter(|_| !pair.contains(['#', '%', '\\', '$']))?;
-            Some((old.to_owned(), new.to_owned()))
+            let growth = value.matches(old).count().saturating_mul(new.len());
+            self.affords(growth).then(|| (old.to_owned(), new.to_owned()))
         };
         match operation {
             "" => Some(value.to_owned()),
@@ -140,7 +163,8 @@ mod tests {
 
     fn variables(has_unseen: bool) -> Variables {
         let values = [("APP", Some("my-shop")), ("ON", Some("true")), ("TOKEN", None)];
-        Variables { values: values.map(|(name, value)| (name.into(), value.map(String::from))).into(), has_unseen }
+        let values = values.map(|(name, value)| (name.into(), value.map(String::from))).into();
+        Variables { values, has_unseen, ..Variables::default() }
     }
 
     #[test]

@@ -3,25 +3,28 @@
 //! kustomize never sees the user's tree. It runs on a scratch copy of just the files that a build refers to, in which
 //! each reference has been checked to be a local file. So it can neither write there, nor fetch, nor run a plugin.
 
+mod complaint;
 mod origin;
 mod reference;
 mod schema;
 mod stage;
 
 use std::collections::HashMap;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use waitknot::Object;
+use waitknot::{FailedBuild, Gap, GapKind, Location, Object};
 
 use super::build::Build;
 use super::documents::Documents;
 use super::fields::{Fields, slot};
 use super::tree::Tree;
+use crate::cleanup::Temporary;
+use crate::program;
+use complaint::Complaint;
 use stage::Stage;
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -47,7 +50,7 @@ pub struct Kustomize {
 
 impl Kustomize {
     /// Builds a folder with `edits` made to its kustomization, as Flux and Argo CD make them: lists grow, and other
-    /// fields are replaced. A failed build is a fault of the result; only a missing program is an error.
+    /// fields are replaced. The result says why a build failed; only a scratch folder that cannot be made is an error.
     pub fn build(&self, tree: &Tree, folder: &Path, edits: &Value, documents: &Documents) -> Result<Build> {
         let built = || self.built.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (tree.root.clone(), folder.to_owned(), edits.to_string());
@@ -65,11 +68,17 @@ impl Kustomize {
 
 /// Applies the `patches` and `images` of `edits` to objects that are in no file.
 pub fn patch(objects: Vec<Object>, edits: &Value, shown: &str, documents: &Documents) -> Result<Build> {
-    let empty = tempfile::tempdir().context("cannot make a scratch folder")?;
+    let empty = Temporary::folder().context("cannot make a scratch folder")?;
     let tree = Tree::checkout(empty.path());
     let mut stage = Stage::new(&tree, documents, true);
     stage.add_objects(objects, edits);
     finish(stage, &tree.root, shown)
+}
+
+/// Why kustomize gave no objects.
+enum Unbuilt {
+    Refused(Complaint),
+    Unread(Gap),
 }
 
 fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str) -> Result<Build> {
@@ -77,45 +86,60 @@ fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str) -> Result<Build> {
     if stage.is_broken {
         return Ok(build);
     }
-    stage.skip_needless_schema(folder);
-    let scratch = tempfile::tempdir().context("cannot make a scratch folder")?;
-    let scratch_root = scratch.path().canonicalize()?;
-    let top = stage.write(&scratch_root, folder).context("cannot write to a scratch folder")?;
-    let read = |text: String| waitknot::read_objects(&text, "its output").map_err(|error| error.to_string());
-    match run(&top, shown)?.and_then(read) {
+    let lacks_schema = stage.skip_needless_schema(folder);
+    let mut outcome = run(&stage, folder, shown)?;
+    // That shortcut must not be what a build is refused for.
+    if lacks_schema && matches!(outcome, Err(Unbuilt::Refused(_))) {
+        stage.restore_schema(folder);
+        outcome = run(&stage, folder, shown)?;
+    }
+    match outcome {
         Ok(objects) => build.objects = objects.iter().map(|object| stage.origins.restore(object)).collect(),
-        Err(cause) => {
-            let cause = cause.replace(&format!("{}/", scratch_root.display()), "");
-            build.faults.push(format!("{shown}: kustomize cannot build it: {cause}"));
+        Err(Unbuilt::Unread(gap)) => build.gaps.push(gap),
+        // What is known to be wrong comes first, and may well be the cause.
+        Err(Unbuilt::Refused(_)) if !build.failures.is_empty() => {}
+        Err(Unbuilt::Refused(complaint)) => {
+            let cause = format!("{shown}: kustomize cannot build it: {}", complaint.cause(&stage.censor()));
+            let is_certain = complaint.is_of_any_version() && build.is_complete() && !stage.differs;
+            build.failures.push(FailedBuild { cause, location: Location::default(), is_certain });
         }
     }
     Ok(build)
 }
 
-/// What kustomize prints, or why it refuses.
-fn run(folder: &Path, shown: &str) -> Result<Result<String, String>> {
-    /// kustomize quotes whole objects, Secrets among them, after the cause.
-    const LONGEST_CAUSE: usize = 400;
-    let program = std::env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "kustomize".into());
-    let mut command = Command::new(&program);
-    command.args(["build", "--load-restrictor", "LoadRestrictionsNone"]).arg(folder);
+fn run(stage: &Stage<'_>, folder: &Path, shown: &str) -> Result<Result<Vec<Object>, Unbuilt>> {
+    let scratch = Temporary::folder().context("cannot make a scratch folder")?;
+    let top = stage.write(&scratch, folder).context("cannot write to a scratch folder")?;
+    let mut command = Command::new(std::env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "kustomize".into()));
+    command.args(["build", "--load-restrictor", "LoadRestrictionsNone"]).arg(top);
     // A build is short, and a quarter of its time would go to collecting garbage.
     command.env("GOGC", "400");
-    let output = match crate::program::output(&mut command) {
-        Err(error) if error.kind() == ErrorKind::TimedOut => return Ok(Err(error.to_string())),
-        Err(error) if error.kind() == ErrorKind::NotFound => bail!(
-            "{shown} needs the kustomize program, which was not found. Install it \
-             (https://kubectl.docs.kubernetes.io/installation/kustomize/), and put it on PATH or in {PROGRAM_VARIABLE}"
-        ),
-        output => output.with_context(|| format!("cannot run {}", program.display()))?,
-    };
-    if output.status.success() {
-        return Ok(Ok(String::from_utf8_lossy(&output.stdout).into_owned()));
-    }
-    let complaints = String::from_utf8_lossy(&output.stderr);
-    let cause = complaints.lines().find_map(|line| line.strip_prefix("Error: "));
-    let cause = cause.and_then(|cause| cause.split("{\"").next());
-    Ok(Err(cause.map_or_else(|| output.status.to_string(), |cause| cause.chars().take(LONGEST_CAUSE).collect())))
+    let unread =
+        |kind, cause: String| Unbuilt::Unread(Gap::new(kind, format!("{shown}: kustomize cannot build it: {cause}")));
+    Ok(match program::output(&mut command) {
+        Ok(output) if output.status.success() => {
+            let objects = waitknot::read_objects(&String::from_utf8_lossy(&output.stdout), "its output");
+            objects.map_err(|error| unread(GapKind::Invalid, error.to_string()))
+        }
+        Ok(output) => {
+            let printed =
+                String::from_utf8_lossy(&output.stderr).replace(&format!("{}/", scratch.path().display()), "");
+            // A version manager's script fails with the same status, and so does a flag that is not known.
+            if printed.lines().any(|line| line.starts_with("Error: ")) && !printed.contains("unknown flag") {
+                Err(Unbuilt::Refused(Complaint::new(&printed)))
+            } else {
+                Err(unread(GapKind::Unreadable, Complaint::new(&printed).cause(&stage.censor())))
+            }
+        }
+        Err(program::Error::Missing) => {
+            let message = format!(
+                "{shown} needs the kustomize program, which was not found. Install it \
+                 (https://kubectl.docs.kubernetes.io/installation/kustomize/), and put it on PATH or in {PROGRAM_VARIABLE}"
+            );
+            Err(Unbuilt::Unread(Gap::new(GapKind::MissingProgram, message)))
+        }
+        Err(error) => Err(unread(error.kind(), error.to_string())),
+    })
 }
 
 fn apply_edits(kustomization: &mut Value, edits: &Value) {

@@ -2,12 +2,16 @@
 
 use std::path::Path;
 
+use waitknot::text::without_logins;
+
 use crate::repository::documents::relative;
 
 /// Where references are written.
 pub struct Place<'p> {
     pub folder: &'p Path,
     pub shown: &'p str,
+    /// The user's kustomization file, if the references are written there.
+    pub file: Option<&'p Path>,
 }
 
 impl Place<'_> {
@@ -17,7 +21,7 @@ impl Place<'_> {
     }
 
     pub fn lacks(&self, reference: &str) -> String {
-        format!("{}: {} is not in the repository", self.shown, without_login(reference))
+        format!("{}: {} is not in the repository", self.shown, without_logins(reference))
     }
 }
 
@@ -28,10 +32,5 @@ pub fn is_inline(patch: &str) -> bool {
 pub fn is_remote(reference: &str) -> bool {
     let first = reference.split(['/', '\n', ' ', '{']).next().unwrap_or_default();
     let is_host = first.contains('.') && !first.starts_with('.') && reference.contains('/');
-    is_host || first.contains('@') || (first.ends_with(':') && reference[first.len()..].starts_with("//"))
-}
-
-pub fn without_login(reference: &str) -> &str {
-    let place = reference.split('?').next().unwrap_or(reference);
-    place.split_once("://").and_then(|(_, rest)| rest.split_once('@')).map_or(place, |(_, host)| host)
+    is_host || first.contains('@') || (first.contains(':') && reference[first.len()..].starts_with('/'))
 }

@@ -1,32 +1,48 @@
 //! The scratch copy that kustomize builds: only the files referred to, and only references that stay among them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde_json::{Value, json};
-use waitknot::{Gap, GapKind, Object};
+use waitknot::text::without_logins;
+use waitknot::{FailedBuild, Gap, GapKind, Location, Object};
 
 use super::origin::Origins;
-use super::reference::{Place, is_inline, is_remote, without_login};
+use super::reference::{Place, is_inline, is_remote};
 use super::schema::{self, Schema};
-use super::{FILE_NAMES, apply_edits, file_in};
+use super::{FILE_NAMES, apply_edits, complaint, file_in};
+use crate::cleanup::Temporary;
 use crate::encoding::narrowed;
+use crate::program::Censor;
 use crate::repository::build::Build;
 use crate::repository::documents::{Documents, file_name};
-use crate::repository::fields::{Fields, remove};
+use crate::repository::fields::{Fields, is_unresolved, remove};
 use crate::repository::tree::{Tree, has_extension};
 
 const RESOURCE_LISTS: [&str; 3] = ["resources", "bases", "components"];
 const PLUGIN_LISTS: [&str; 3] = ["generators", "transformers", "validators"];
 const CHART_FIELDS: [&str; 2] = ["helmCharts", "helmChartInflationGenerator"];
+const EMPTY_SCHEMA: &str = ".schema.json";
 /// Overlays nest a few levels deep. This keeps a generated chain of them off the stack.
 const MAX_DEPTH: usize = 64;
+/// Of objects and overlays, each counted as often as it is included. Overlays can double at every level.
+const MOST_INCLUDED: usize = 100_000;
 
 enum Content {
     Fields(Value),
     Text(String),
     CopyOf(PathBuf),
+}
+
+impl Content {
+    fn bytes(&self) -> io::Result<Vec<u8>> {
+        Ok(match self {
+            Self::Fields(fields) => fields.to_string().into(),
+            Self::Text(text) => text.clone().into(),
+            Self::CopyOf(source) => narrowed(fs::read(source)?),
+        })
+    }
 }
 
 pub struct Stage<'a> {
@@ -36,17 +52,39 @@ pub struct Stage<'a> {
     is_for_building: bool,
     files: BTreeMap<PathBuf, Content>,
     depth: usize,
+    /// How many objects and overlays kustomize will have included so far, and how many each path brings.
+    included: usize,
+    sizes: HashMap<PathBuf, usize>,
+    /// How many things were left out.
+    omissions: usize,
     schema: Schema,
     pub build: Build,
     pub origins: Origins,
     /// Something is missing that would have changed the objects.
     pub is_broken: bool,
+    /// The installer would give kustomize something else, such as what it has decrypted.
+    pub differs: bool,
 }
 
 impl<'a> Stage<'a> {
     pub fn new(tree: &'a Tree, documents: &'a Documents, is_for_building: bool) -> Self {
-        let (files, schema, build, origins) = Default::default();
-        Self { tree, documents, is_for_building, files, depth: 0, schema, build, origins, is_broken: false }
+        let (files, sizes, schema, build, origins) = Default::default();
+        let (depth, included, omissions, is_broken, differs) = Default::default();
+        Self {
+            tree,
+            documents,
+            is_for_building,
+            files,
+            depth,
+            included,
+            sizes,
+            omissions,
+            schema,
+            build,
+            origins,
+            is_broken,
+            differs,
+        }
     }
 
     /// Stages the folder to build. It need not have a kustomization file.
@@ -54,22 +92,26 @@ impl<'a> Stage<'a> {
         let staged = folder.join(FILE_NAMES[0]);
         self.files.insert(staged.clone(), Content::Text(String::new()));
         let (mut kustomization, mut shown) = (json!({}), self.documents.name(folder));
+        let mut own = None;
         if let Some(file) = file_in(folder) {
             let Some(file) = self.tree.resolve(folder, &file) else {
-                return self.fail(format!("{} leads out of the repository", self.documents.name(&file)));
+                return self
+                    .stop(GapKind::Unreadable, format!("{} leads out of the repository", self.documents.name(&file)));
             };
             let original = self.tree.original(&file).to_owned();
             shown = self.documents.name(&original);
             match self.documents.values(&original).map(|values| values.into_iter().next()) {
                 Ok(None) => {}
                 Ok(Some(fields)) if fields.is_object() => kustomization = fields,
-                Ok(Some(_)) => self.fail(format!("{shown}: it is not a map of fields")),
-                Err(fault) => self.fail(fault),
+                Ok(Some(_)) => self.stop(GapKind::Invalid, format!("{shown}: it is not a map of fields")),
+                Err(fault) => self.stop(GapKind::Invalid, fault),
             }
-            self.build.files.push(original);
+            self.build.files.push(original.clone());
+            own = Some(original);
         }
+        self.differs |= edits.to_string().contains("${");
         apply_edits(&mut kustomization, edits);
-        self.localise(&mut kustomization, &Place { folder, shown: &shown });
+        self.localise(&mut kustomization, &Place { folder, shown: &shown, file: own.as_deref() });
         self.files.insert(staged, Content::Fields(kustomization));
     }
 
@@ -77,7 +119,9 @@ impl<'a> Stage<'a> {
     pub fn add_objects(&mut self, objects: Vec<Object>, edits: &Value) {
         let (root, name) = (&self.tree.root, "objects.yaml");
         let mut kustomization = edits.clone();
-        self.localise(&mut kustomization, &Place { folder: root, shown: "a post-renderer" });
+        self.localise(&mut kustomization, &Place { folder: root, shown: "a post-renderer", file: None });
+        // The installer's helm knows its cluster, and keeps hooks and `crds/` from post-renderers.
+        self.differs = true;
         kustomization["resources"] = json!([name]);
         objects.iter().for_each(|object| self.schema.note_object(object));
         let marked: Vec<Value> = objects.into_iter().map(|object| self.origins.mark(object)).collect();
@@ -85,47 +129,87 @@ impl<'a> Stage<'a> {
         self.files.insert(root.join(FILE_NAMES[0]), Content::Fields(kustomization));
     }
 
-    pub fn skip_needless_schema(&mut self, folder: &Path) {
-        let name = ".schema.json";
-        if let (false, Some(Content::Fields(top))) =
-            (self.schema.is_needed(), self.files.get_mut(&folder.join(FILE_NAMES[0])))
-        {
-            top["openapi"] = json!({"path": name});
-            self.files.insert(folder.join(name), Content::Text(schema::EMPTY.into()));
+    /// Returns whether it is needless.
+    pub fn skip_needless_schema(&mut self, folder: &Path) -> bool {
+        let top = self.files.get_mut(&folder.join(FILE_NAMES[0]));
+        let (false, Some(Content::Fields(top))) = (self.schema.is_needed(), top) else { return false };
+        top["openapi"] = json!({"path": EMPTY_SCHEMA});
+        self.files.insert(folder.join(EMPTY_SCHEMA), Content::Text(schema::EMPTY.into()));
+        true
+    }
+
+    pub fn restore_schema(&mut self, folder: &Path) {
+        if let Some(Content::Fields(top)) = self.files.get_mut(&folder.join(FILE_NAMES[0])) {
+            remove(top, "openapi");
         }
     }
 
     /// Writes the copy, and returns where `folder` is in it.
-    pub fn write(&self, scratch: &Path, folder: &Path) -> io::Result<PathBuf> {
-        let place =
-            |path: &Path| path.strip_prefix(&self.tree.root).map(|rest| scratch.join(rest)).map_err(io::Error::other);
+    pub fn write(&self, scratch: &Temporary, folder: &Path) -> io::Result<PathBuf> {
+        let place = |path: &Path| path.strip_prefix(&self.tree.root).map(Path::to_owned).map_err(io::Error::other);
         for (path, content) in &self.files {
-            let target = place(path)?;
-            fs::create_dir_all(target.parent().unwrap_or(scratch))?;
-            match content {
-                Content::Fields(fields) => fs::write(target, fields.to_string())?,
-                Content::Text(text) => fs::write(target, text)?,
-                Content::CopyOf(source) => fs::write(target, narrowed(fs::read(source)?))?,
-            }
+            scratch.write(place(path)?, content.bytes()?)?;
         }
-        place(folder)
+        Ok(scratch.path().join(place(folder)?))
     }
 
-    fn fail(&mut self, fault: String) {
-        self.build.faults.push(fault);
+    /// What kustomize may be quoted on: the paths, keys and names in the copy.
+    pub fn censor(&self) -> Censor {
+        let mut censor = Censor::default();
+        for (path, content) in &self.files {
+            censor.allow(&path.strip_prefix(&self.tree.root).unwrap_or(path).to_string_lossy());
+            // What a generator reads may be nothing but a secret.
+            if has_extension(path, &["yaml", "yml", "json"]) || !matches!(content, Content::CopyOf(_)) {
+                let text = String::from_utf8(content.bytes().unwrap_or_default()).unwrap_or_default();
+                waitknot::read_values(&text, "").iter().flatten().for_each(|value| complaint::note(&mut censor, value));
+            }
+        }
+        censor
+    }
+
+    fn omit(&mut self, kind: GapKind, message: String) {
+        self.build.gaps.push(Gap::new(kind, message));
+        self.omissions += 1;
+    }
+
+    fn stop(&mut self, kind: GapKind, message: String) {
+        self.omit(kind, message);
         self.is_broken = true;
+    }
+
+    /// For a reference that leads to nothing in the repository.
+    fn miss(&mut self, reference: &str, place: &Place<'_>) {
+        if is_remote(reference) {
+            self.omit(GapKind::Remote, place.lacks(reference));
+        } else if is_unresolved(reference) {
+            self.omit(GapKind::Unresolved, place.lacks(reference));
+        } else {
+            self.fail(place.lacks(reference), reference, place, self.tree.surely_lacks(place.folder, reference));
+        }
+    }
+
+    /// For a reference that kustomize would refuse.
+    fn fail(&mut self, cause: String, reference: &str, place: &Place<'_>, is_certain: bool) {
+        let text = place.file.and_then(|file| self.documents.text(file).ok()).unwrap_or_default();
+        let is_mark = |c: char| c.is_whitespace() || "\"'[]{},".contains(c);
+        let names_it =
+            |line: &str| line.split('#').next().is_some_and(|code| code.split(is_mark).any(|word| word == reference));
+        let mut location = Location::default();
+        location.line = text.lines().position(names_it).map(|index| index as u64 + 1);
+        location.file = location.line.map(|_| place.shown.to_owned());
+        // An installer that adds a reference of its own may also be told to do without it.
+        let is_certain = is_certain && location.line.is_some();
+        self.build.failures.push(FailedBuild { cause, location, is_certain });
+        self.omissions += 1;
     }
 
     /// Stages what a kustomization refers to, and takes out what cannot be had.
     fn localise(&mut self, kustomization: &mut Value, place: &Place<'_>) {
-        let gaps_before = self.build.gaps.len() + self.build.faults.len();
+        let omissions_before = self.omissions;
         for field in CHART_FIELDS {
             for chart in kustomization.items(field) {
                 let name = chart.text("name").or(chart.text("chartName")).unwrap_or("a chart");
-                self.build.gaps.push(Gap::new(
-                    GapKind::Unsupported,
-                    format!("{} inflates {name}, which was not rendered", place.shown),
-                ));
+                self.omit(GapKind::Unsupported, format!("{} inflates {name}, which was not rendered", place.shown));
             }
         }
         keep_known_fields(kustomization);
@@ -146,7 +230,7 @@ impl<'a> Stage<'a> {
         remove(kustomization, "bases");
         lists.into_iter().for_each(|(field, list)| kustomization[field] = list.into());
 
-        let lacks_objects = self.build.gaps.len() + self.build.faults.len() > gaps_before;
+        let lacks_objects = self.omissions > omissions_before;
         self.add_data_of(kustomization, place);
         if lacks_objects {
             self.let_patches_miss(kustomization, place);
@@ -157,26 +241,36 @@ impl<'a> Stage<'a> {
     /// Returns the reference to use in its stead.
     fn add_resource(&mut self, reference: &str, place: &Place<'_>) -> Option<String> {
         let Some(path) = self.tree.resolve(place.folder, reference) else {
-            match is_remote(reference) {
-                true => self.build.gaps.push(Gap::new(
-                    GapKind::Remote,
-                    format!("{} has a remote base, {}", place.shown, without_login(reference)),
-                )),
-                false => self.build.faults.push(place.lacks(reference)),
+            if is_remote(reference) {
+                self.omit(GapKind::Remote, format!("{} has a remote base, {}", place.shown, without_logins(reference)));
+            } else {
+                self.miss(reference, place);
             }
             return None;
         };
-        if path.is_file() {
+        let before = self.included;
+        if let Some(size) = self.sizes.get(&path) {
+            self.included = before.saturating_add(*size);
+        } else if path.is_file() {
             self.add_manifests(&path);
         } else if file_in(&path).is_none() {
-            self.build.faults.push(format!("{}: {reference} has no kustomization.yaml", place.shown));
+            let is_certain = self.tree.surely_lacks(&path, FILE_NAMES[0]);
+            self.fail(format!("{}: {reference} has no kustomization.yaml", place.shown), reference, place, is_certain);
             return None;
         } else if self.depth == MAX_DEPTH {
-            self.fail(format!("{}: overlays nest more than {MAX_DEPTH} deep", place.shown));
+            self.stop(GapKind::Limit, format!("{}: overlays nest more than {MAX_DEPTH} deep", place.shown));
         } else if !self.files.contains_key(&path.join(FILE_NAMES[0])) {
             self.depth += 1;
+            self.included = before.saturating_add(1);
             self.add_top(&path, &json!({}));
             self.depth -= 1;
+        }
+        self.sizes.insert(path.clone(), self.included - before);
+        if self.included > MOST_INCLUDED && !self.is_broken {
+            self.stop(
+                GapKind::Limit,
+                format!("{}: it includes more than {MOST_INCLUDED} objects and overlays", place.shown),
+            );
         }
         Some(place.way_to(&path))
     }
@@ -185,12 +279,19 @@ impl<'a> Stage<'a> {
         if self.files.contains_key(path) {
             return;
         }
-        self.build.read(self.tree.original(path).to_owned(), self.documents);
+        let mut read = Build::default();
+        read.read(self.tree.original(path).to_owned(), self.documents);
+        self.omissions += usize::from(!read.is_complete());
+        self.included = self.included.saturating_add(read.objects.len());
         let mut staged = Vec::new();
-        for object in std::mem::take(&mut self.build.objects).into_iter().filter(|_| self.is_for_building) {
+        for object in std::mem::take(&mut read.objects).into_iter().filter(|_| self.is_for_building) {
+            self.differs |= !object.at("sops").is_null();
             self.schema.note_object(&object);
             staged.push(self.origins.mark(object));
         }
+        // kustomize may see objects in a file where none were found.
+        self.differs |= staged.is_empty();
+        self.build.absorb(read);
         self.files.insert(path.to_owned(), Content::Text(stream(&staged)));
     }
 
@@ -200,15 +301,22 @@ impl<'a> Stage<'a> {
             Some(path) if path.is_dir() => self.plugins_in(&path),
             Some(path) => {
                 self.build.files.push(self.tree.original(&path).to_owned());
-                self.documents.values(self.tree.original(&path))
+                self.documents.values(self.tree.original(&path)).map_err(|fault| (GapKind::Invalid, fault))
             }
             None if reference.contains("apiVersion") => {
-                waitknot::read_values(reference, place.shown).map_err(|error| error.to_string())
+                waitknot::read_values(reference, place.shown).map_err(|error| (GapKind::Invalid, error.to_string()))
             }
-            None => Err(place.lacks(reference)),
+            None => {
+                self.miss(reference, place);
+                self.is_broken = true;
+                Ok(Vec::new())
+            }
         };
+        // A plugin's configuration may be built itself, and its paths start wherever that leaves them.
+        self.differs = true;
+        let place = &Place { file: None, ..*place };
         let (mut plugins, mut resources) = (Vec::new(), Vec::new());
-        for configuration in configurations.map_err(|fault| self.fail(fault)).unwrap_or_default() {
+        for configuration in configurations.map_err(|(kind, fault)| self.stop(kind, fault)).unwrap_or_default() {
             if configuration["kind"] == "ksops" {
                 resources.extend(configuration.strings("files").filter_map(|file| self.add_resource(file, place)));
             } else {
@@ -219,17 +327,22 @@ impl<'a> Stage<'a> {
     }
 
     /// A folder of plugins lists their configurations as its resources.
-    fn plugins_in(&mut self, folder: &Path) -> Result<Vec<Value>, String> {
+    fn plugins_in(&mut self, folder: &Path) -> Result<Vec<Value>, (GapKind, String)> {
         let mut configurations = Vec::new();
-        let own =
-            file_in(folder).ok_or_else(|| format!("{} has no kustomization.yaml", self.documents.name(folder)))?;
-        let fields = self.documents.values(self.tree.original(&own))?.pop().unwrap_or_default();
+        let values =
+            |file: &Path| self.documents.values(self.tree.original(file)).map_err(|fault| (GapKind::Invalid, fault));
+        let own = file_in(folder).and_then(|file| self.tree.resolve(folder, file));
+        let own = own.ok_or_else(|| {
+            (GapKind::NotInInput, format!("{} has no kustomization.yaml", self.documents.name(folder)))
+        })?;
+        let fields = values(&own)?.pop().unwrap_or_default();
         self.build.files.push(self.tree.original(&own).to_owned());
         for reference in fields.strings("resources") {
-            let file = self.tree.resolve(folder, reference).filter(|file| file.is_file());
-            let file = file
-                .ok_or_else(|| format!("{}: {} is not a file", self.documents.name(&own), without_login(reference)))?;
-            configurations.extend(self.documents.values(self.tree.original(&file))?);
+            let Some(file) = self.tree.resolve(folder, reference).filter(|file| file.is_file()) else {
+                let message = format!("{}: {} is not a file", self.documents.name(&own), without_logins(reference));
+                return Err((GapKind::Unsupported, message));
+            };
+            configurations.extend(values(&file)?);
             self.build.files.push(self.tree.original(&file).to_owned());
         }
         Ok(configurations)
@@ -238,9 +351,7 @@ impl<'a> Stage<'a> {
     fn checked_plugin(&mut self, mut configuration: Value, place: &Place<'_>) -> Option<Value> {
         let kind = configuration.text("kind").unwrap_or("a plugin");
         if configuration["apiVersion"] != "builtin" || kind == "HelmChartInflationGenerator" {
-            self.build
-                .gaps
-                .push(Gap::new(GapKind::Unsupported, format!("{} runs {kind}, which was left out", place.shown)));
+            self.omit(GapKind::Unsupported, format!("{} runs {kind}, which was left out", place.shown));
             return None;
         }
         self.add_data_of(&mut configuration, place);
@@ -268,12 +379,16 @@ impl<'a> Stage<'a> {
                         Value::String(reference),
                     ) if !reference.is_empty() => match self.add_data(reference, place) {
                         Some(staged) => *reference = staged,
-                        None => self.fail(place.lacks(reference)),
+                        None => {
+                            self.miss(reference, place);
+                            self.is_broken = true;
+                        }
                     },
                     ("env" | "envs", Value::String(reference)) => *reference = self.add_content(reference, place),
                     ("files", Value::String(entry)) => {
                         let unnamed = (file_name(Path::new(entry)), entry.as_str());
-                        let (key, reference) = entry.split_once('=').unwrap_or(unnamed);
+                        let (key, reference) =
+                            entry.split_once('=').filter(|(key, _)| !key.contains('/')).unwrap_or(unnamed);
                         *entry = format!("{key}={}", self.add_content(reference, place));
                     }
                     _ => {}
@@ -288,6 +403,7 @@ impl<'a> Stage<'a> {
         if self.is_for_building && has_extension(&path, &["yaml", "yml"]) {
             self.origins.add_patches(&self.documents.objects(&original).unwrap_or_default());
         }
+        self.differs |= self.is_for_building && self.documents.text(&original).is_ok_and(|text| text.contains("ENC["));
         self.build.files.push(original);
         // Under a name of its own, as the same file may be a resource too.
         let staged = place.folder.join(format!(".data-{}", self.files.len())).join(file_name(&path));
@@ -298,7 +414,7 @@ impl<'a> Stage<'a> {
     /// What a generator reads is often kept out of Git. Its object still counts by its name.
     fn add_content(&mut self, reference: &str, place: &Place<'_>) -> String {
         self.add_data(reference, place).unwrap_or_else(|| {
-            self.build.gaps.push(Gap::new(GapKind::NotInInput, place.lacks(reference)));
+            self.omit(GapKind::NotInInput, place.lacks(reference));
             let staged = place.folder.join(".empty");
             self.files.insert(staged.clone(), Content::Text(String::new()));
             place.way_to(&staged)

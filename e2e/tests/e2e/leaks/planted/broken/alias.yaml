@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: Secret
+metadata: {name: s}
+stringData: {a: *CANARY-alias}

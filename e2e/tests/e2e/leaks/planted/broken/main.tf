@@ -1,0 +1,1 @@
+locals { password = "CANARY-hcl" oops }

@@ -1,0 +1,3 @@
+apiVersion: v1
+kind: Config
+users: [{name: a, user: {token: CANARY-kubeconfig}}]
