@@ -113,9 +113,10 @@ fn by_identity(install: &Install) -> BTreeMap<(&Id, Option<&Id>), Vec<&Object>> 
     let with_charts: HashSet<&Arc<Id>> = install.facts.charts.iter().map(|(installer, _)| installer).collect();
     let mut objects: BTreeMap<_, Vec<&Object>> = BTreeMap::new();
     for object in install.objects() {
-        let is_rendered = object.installer.as_ref().is_some_and(|installer| {
-            files::template_of(object).is_some() || with_charts.contains(installer)
-        });
+        let is_rendered = object
+            .installer
+            .as_ref()
+            .is_some_and(|installer| files::template_of(object).is_some() || with_charts.contains(installer));
         if !is_rendered {
             objects.entry((&*object.id, object.installer.as_deref())).or_default().push(object);
         }

@@ -2,14 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::json_in_ascii;
+use super::{json_in_ascii, secrets};
 use crate::Object;
 use crate::object::{Json, json, kinds};
 use crate::report::{Action, Edit, Fix, value_at};
 
 /// The `kubectl` commands that make a fix, quoted for a POSIX shell. Each has these `flags`, such as `--context=x`.
 ///
-/// There are none for a fix that is not verified, or that only a change to the source can make.
+/// There are none for a fix that is not verified, that only a change to the source can make, or that would spell
+/// out a secret.
 pub fn commands(fix: &Fix, flags: &[String]) -> Vec<String> {
     let mut by_object: Vec<Vec<&Edit>> = Vec::new();
     for edit in fix.edits.iter().filter(|_| fix.verified) {
@@ -48,7 +49,9 @@ fn patch(object: &Object, edits: &[&Edit]) -> Option<Value> {
         }
         let is_set = |depth: &usize| value_at(&current, &keys[..*depth]).is_some_and(|value| !value.is_null());
         let depth = (1..keys.len()).find(|depth| !is_set(depth)).unwrap_or(keys.len());
+        let mut shows_a_secret = false;
         let mut test = |keys: &[&str], value: &Value| {
+            shows_a_secret |= secrets::is_at(object.json(), keys);
             let operation = json!({"op": "test", "path": pointer(keys), "value": value});
             if !operations.contains(&operation) {
                 operations.push(operation);
@@ -70,6 +73,9 @@ fn patch(object: &Object, edits: &[&Edit]) -> Option<Value> {
         let value = value_at(&current, keys);
         if is_new && !is_in_list && value.is_some_and(|value| value.is_object() || value.is_array()) {
             test(keys, &Value::Null);
+        }
+        if shows_a_secret || (edit.action != Action::Remove && secrets::is_at(&current, keys)) {
+            return None;
         }
         operations.push(match (&edit.action, is_new, is_in_list) {
             (Action::Remove, ..) => json!({"op": "remove", "path": pointer(keys)}),

@@ -18,7 +18,7 @@ pub enum Action {
     },
     /// Removes the field, or the entry of a list.
     Remove,
-    /// Replaces a part of the field's text, wherever that occurs in it.
+    /// Replaces a name in the field's text, wherever it is no part of a longer one.
     Replace {
         /// What goes.
         old: String,
@@ -40,11 +40,28 @@ impl Action {
     pub(crate) fn apply(&self, root: &mut Value, field: &str) {
         let new = match (self, value_at(root, &json::keys(field))) {
             (Self::Set { value }, _) => Some(value.clone()),
-            (Self::Replace { old, new }, Some(Value::String(text))) => Some(text.replace(old, new).into()),
+            (Self::Replace { old, new }, Some(Value::String(text))) => Some(Self::replace_whole(text, old, new).into()),
             (Self::Remove, Some(_)) => None,
             _ => return,
         };
         json::edit(root, field, new);
+    }
+
+    /// Replaces a host or a domain, but not in `old-dr.example.com` or `myold`. A label before it may stay, as a pod's.
+    pub(crate) fn replace_whole(text: &str, old: &str, new: &str) -> String {
+        let is_in_label = |c: char| c.is_alphanumeric() || c == '-';
+        let (mut replaced, mut copied) = (String::new(), 0);
+        for (start, _) in text.match_indices(old) {
+            let (before, after) = (&text[..start], &text[start + old.len()..]);
+            // An escape, or the default of a shell variable.
+            let follows_mark = ["\\n", "\\t", ":-"].iter().any(|mark| before.ends_with(mark));
+            let goes_on = after.strip_prefix('.').unwrap_or(after).starts_with(is_in_label);
+            if (follows_mark || !before.ends_with(is_in_label)) && !goes_on {
+                replaced.extend([&text[copied..start], new]);
+                copied = start + old.len();
+            }
+        }
+        replaced + &text[copied..]
     }
 }
 

@@ -8,6 +8,7 @@ use super::remedies::{Change, Harm, Remedy, field_in};
 use super::verdict::Verdict;
 use super::wording::short;
 use crate::object::kinds;
+use crate::report::Action;
 use crate::waits::{Cause, Obj};
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
@@ -48,11 +49,13 @@ fn shorten(workload: Obj, spec: &Value, host: &str, domain: &str) -> Vec<Change>
         match value {
             Value::String(text) => {
                 // A final dot would keep the resolver from adding the cluster's own domain.
-                let is_absolute = text.split(&absolute).skip(1).any(|rest| !rest.starts_with(char::is_alphanumeric));
-                changes.extend(is_absolute.then(|| Change::replace(workload, &field, &absolute, host)));
-                let is_left =
-                    if is_absolute { text.replace(&absolute, host).contains(&long) } else { text.contains(&long) };
-                changes.extend(is_left.then(|| Change::replace(workload, &field, &long, host)));
+                let relative = Action::replace_whole(text, &absolute, host);
+                if relative != *text {
+                    changes.push(Change::replace(workload, &field, &absolute, host));
+                }
+                if Action::replace_whole(&relative, &long, host) != relative {
+                    changes.push(Change::replace(workload, &field, &long, host));
+                }
             }
             Value::Array(items) => {
                 pending.extend(items.iter().enumerate().rev().map(|(index, item)| (format!("{field}[{index}]"), item)));

@@ -17,9 +17,8 @@ use crate::Outcome;
 use crate::options::{Completeness, Configuration, Configured, Presentation};
 use crate::output::coverage::Origin;
 use crate::output::decisions::{self, Decision};
-use crate::output::unread::without_repeats;
 use waitknot_load::files::{self, Manifests};
-use waitknot_load::{self as load, Exclusions};
+use waitknot_load::{self as load, Exclusions, without_repeats};
 
 /// The `timeoutSeconds` of the shipped policies.
 const DEADLINE: Duration = Duration::from_secs(10);

@@ -14,9 +14,9 @@ use waitknot::{Object, Report, Settings, Severity};
 
 use super::why::Target;
 use crate::options::{Completeness, Configuration, Configured};
-use crate::output::unread::{failures, without_repeats};
+use crate::output::unread::failures;
 use crate::{Outcome, output};
-use waitknot_load::{self as load, Loaded};
+use waitknot_load::{self as load, Loaded, without_repeats};
 
 const MOST_CLUSTERS_NAMED: usize = 8;
 

@@ -13,9 +13,9 @@ use crate::Outcome;
 use crate::options::{Completeness, Configuration, Configured, Format, Presentation};
 use crate::output::coverage::Origin;
 use crate::output::finding::{write_finding, write_steps};
-use crate::output::unread::{failures, qualifier, without_repeats, write_gaps};
+use crate::output::unread::{failures, qualifier, write_gaps};
 use crate::output::{self, BOLD};
-use waitknot_load as load;
+use waitknot_load::{self as load, without_repeats};
 
 /// The short names that kubectl takes, for the kinds that wait.
 const SHORT_NAMES: [(&str, &str); 14] = [

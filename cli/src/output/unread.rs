@@ -1,6 +1,5 @@
 //! What could not be read. Every command shows it, with `-v` or without.
 
-use std::collections::HashSet;
 use std::fmt::{self, Write};
 
 use waitknot::Gap;
@@ -13,12 +12,6 @@ const MOST_SHOWN: usize = 10;
 
 pub fn failures(gaps: &[Gap]) -> impl Iterator<Item = &Gap> {
     gaps.iter().filter(|gap| gap.kind.is_failure())
-}
-
-/// A gap that clusters share is listed once.
-pub fn without_repeats(gaps: impl IntoIterator<Item = Gap>) -> Vec<Gap> {
-    let mut seen = HashSet::new();
-    gaps.into_iter().filter(|gap| seen.insert(gap.clone())).collect()
 }
 
 /// The other gaps if `with_others`, then the failures.

@@ -113,12 +113,6 @@ impl Temporary {
             fs::write(&file, content)
         })
     }
-
-    /// Leaves it where it is for good, such as a backup that could not be put back.
-    pub fn keep(self) -> PathBuf {
-        state().temporary.remove(&self.0);
-        self.0.clone()
-    }
 }
 
 impl Drop for Temporary {

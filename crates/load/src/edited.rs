@@ -17,8 +17,12 @@ pub fn with<T>(files: BTreeMap<PathBuf, Vec<u8>>, load: impl FnOnce() -> T) -> T
     loaded
 }
 
+pub fn is_being_tried() -> bool {
+    !EDITED.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+}
+
 /// A file's bytes, if an edit to it is being tried.
-pub(crate) fn bytes(path: &Path) -> Option<Vec<u8>> {
+pub fn bytes(path: &Path) -> Option<Vec<u8>> {
     let edited = EDITED.read().unwrap_or_else(PoisonError::into_inner);
     if edited.is_empty() {
         return None;
@@ -27,6 +31,14 @@ pub(crate) fn bytes(path: &Path) -> Option<Vec<u8>> {
 }
 
 /// Like [`fs::read`], but with the edit that is being tried.
-pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     bytes(path).map_or_else(|| fs::read(path), Ok)
+}
+
+/// Like [`fs::File::open`], but with the edit that is being tried.
+pub fn open(path: &Path) -> io::Result<Box<dyn io::Read>> {
+    Ok(match bytes(path) {
+        Some(bytes) => Box::new(io::Cursor::new(bytes)),
+        None => Box::new(fs::File::open(path)?),
+    })
 }

@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use waitknot::{Gap, GapKind};
 
+/// The patterns of `exclude`. By default there are none.
 #[derive(Clone, Default)]
 pub struct Exclusions {
     patterns: Option<Gitignore>,
@@ -31,13 +32,15 @@ impl Exclusions {
     /// Whether a pattern matches the path, or a folder around it.
     pub fn holds(&self, path: &Path) -> bool {
         let Some(patterns) = &self.patterns else { return false };
-        let path = real(path);
         let is_named = |part: &Path| self.named.iter().any(|named| named.starts_with(part));
-        path.ancestors().take_while(|part| !is_named(part)).any(|part| {
-            // Outside the top, only a pattern without a slash can match.
-            let name = Path::new(part.file_name().unwrap_or_default());
-            patterns.matched(part.strip_prefix(patterns.path()).unwrap_or(name), !part.is_file()).is_ignore()
-        })
+        let is_matched = |path: PathBuf| {
+            path.ancestors().take_while(|part| !is_named(part)).any(|part| {
+                // Outside the top, only a pattern without a slash can match.
+                let name = Path::new(part.file_name().unwrap_or_default());
+                patterns.matched(part.strip_prefix(patterns.path()).unwrap_or(name), !part.is_file()).is_ignore()
+            })
+        };
+        is_matched(real(path)) || (path.is_symlink() && in_real_folder(path).is_some_and(is_matched))
     }
 
     pub(crate) fn gap(name: &str) -> Gap {
@@ -45,9 +48,12 @@ impl Exclusions {
     }
 }
 
-/// A link that leads nowhere keeps its name, so that it can be excluded too.
+/// What does not exist keeps its name, so that it can be excluded too.
 fn real(path: &Path) -> PathBuf {
-    let in_real_folder =
-        || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
+    path.canonicalize().ok().or_else(|| in_real_folder(path)).unwrap_or_else(|| path.to_owned())
+}
+
+/// A link itself, and not what it leads to.
+fn in_real_folder(path: &Path) -> Option<PathBuf> {
+    Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }

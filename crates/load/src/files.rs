@@ -8,19 +8,21 @@ use waitknot::{Gap, GapKind, Object};
 
 use super::encoding::decode;
 use super::unparsed::Unparsed;
-use super::walk::{Again, is_visible, walk};
-use super::{Exclusions, doubled};
+use super::walk::{Again, gap_of_link, is_visible, walk, walk_noting};
+use super::{Exclusions, doubled, edited};
 
-pub const STANDARD_INPUT: &str = "<stdin>";
+pub(crate) const STANDARD_INPUT: &str = "<stdin>";
 const NO_FILE: &str = "it is not a regular file";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 /// Of one file, or of what a program prints.
-pub const MOST_BYTES: u64 = 512 << 20;
+pub(crate) const MOST_BYTES: u64 = 512 << 20;
 /// So much is enough to tell a text from a device or an archive.
 const SAMPLE_BYTES: u64 = 4 << 10;
 
+/// What a path holds, taken as it is written.
 #[derive(Default)]
 pub struct Manifests {
+    /// In the order of their files.
     pub objects: Vec<Object>,
     /// What could not be read, each with its file, line and cause.
     pub gaps: Vec<Gap>,
@@ -56,7 +58,9 @@ pub fn read(path: &Path, exclusions: &Exclusions) -> Result<Manifests> {
         }
         is_visible(entry) && !is_excluded
     };
-    for entry in walk(path, Again::Skip, is_wanted) {
+    let mut links = Vec::new();
+    let leads_out = |link: &walkdir::DirEntry| links.extend(gap_of_link(link, &name(link.path()), exclusions));
+    for entry in walk_noting(path, Again::Skip, is_wanted, leads_out) {
         if entry.as_ref().is_err_and(|error| error.path().is_some_and(|path| exclusions.holds(path))) {
             continue;
         }
@@ -66,7 +70,7 @@ pub fn read(path: &Path, exclusions: &Exclusions) -> Result<Manifests> {
             Err(error) => manifests.gaps.push(Gap::new(GapKind::Unreadable, error.to_string())),
         }
     }
-    manifests.gaps.extend(excluded);
+    manifests.gaps.extend(excluded.into_iter().chain(links));
     Ok(manifests)
 }
 
@@ -87,12 +91,12 @@ pub(crate) fn name(path: &Path) -> String {
 }
 
 /// The YAML and JSON files below a folder, by name, without hidden ones.
-pub fn manifest_files(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+pub(crate) fn manifest_files(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
     walk(folder, Again::Skip, is_visible).filter_map(|entry| manifest_in(entry).transpose())
 }
 
 /// The path of an entry of a folder, if it is a manifest. It is an error if one may have been missed.
-pub fn manifest_in(entry: walkdir::Result<walkdir::DirEntry>) -> Result<Option<PathBuf>> {
+pub(crate) fn manifest_in(entry: walkdir::Result<walkdir::DirEntry>) -> Result<Option<PathBuf>> {
     match entry {
         Ok(entry) if entry.file_type().is_dir() || !is_manifest(entry.path()) => Ok(None),
         Ok(entry) if entry.file_type().is_file() => Ok(Some(entry.into_path())),
@@ -105,17 +109,20 @@ pub fn manifest_in(entry: walkdir::Result<walkdir::DirEntry>) -> Result<Option<P
     }
 }
 
-pub fn is_manifest(path: &Path) -> bool {
+pub(crate) fn is_manifest(path: &Path) -> bool {
     path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
-pub fn read_file(path: &Path) -> Result<Vec<Object>> {
+pub(crate) fn read_file(path: &Path) -> Result<Vec<Object>> {
     Ok(waitknot::read_objects(&read_text(path)?, &name(path))?)
 }
 
 /// A path that the user named, which may be a pipe.
 pub fn read_text(path: &Path) -> Result<String> {
     let read = || {
+        if let Some(bytes) = edited::bytes(path) {
+            return decode(&bytes);
+        }
         let file = std::fs::File::open(path)?;
         check_size(file.metadata()?.len())?;
         read_all(file)
@@ -148,11 +155,11 @@ fn read_all(mut source: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
     source.by_ref().take(SAMPLE_BYTES).read_to_end(&mut bytes)?;
     if bytes.len() as u64 == SAMPLE_BYTES {
-        decode(bytes.clone())?;
+        decode(&bytes)?;
         source.take(MOST_BYTES - SAMPLE_BYTES + 1).read_to_end(&mut bytes)?;
         check_size(bytes.len() as u64)?;
     }
-    decode(bytes)
+    decode(&bytes)
 }
 
 fn check_size(bytes: u64) -> Result<()> {

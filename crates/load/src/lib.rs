@@ -1,12 +1,15 @@
 //! From paths on the command line to installs, one for each cluster.
 
 mod assemble;
-pub mod chart;
-pub mod cleanup;
+mod chart;
+mod checked;
+mod cleanup;
 mod doubled;
+mod edited;
 mod encoding;
 mod exclude;
 pub mod files;
+pub mod fixing;
 mod loaded;
 mod program;
 mod repository;
@@ -23,12 +26,14 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use waitknot::{Gap, GapKind, Install, Object, Settings};
 
+pub use checked::{Checked, without_repeats};
 pub use exclude::Exclusions;
 pub use loaded::{Loaded, NothingRead};
 pub use repository::fields::INSTALLERS;
 
 const MOST_OBJECTS: usize = 500_000;
 
+/// The paths to check, and the flags that say how to read them.
 #[derive(Args)]
 pub struct Input {
     /// Files, folders, repositories, or - for standard input; together they are one install
@@ -59,14 +64,17 @@ enum Installer {
 }
 
 impl Input {
+    /// Whether no path was given.
     pub fn is_empty(&self) -> bool {
         self.paths.is_empty()
     }
 
+    /// As they were typed.
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths
     }
 
+    /// The namespace of objects that name none.
     pub fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref()
     }
@@ -239,5 +247,8 @@ pub fn nothing_in(paths: &[PathBuf], gaps: impl IntoIterator<Item = Gap>) -> Not
 }
 
 fn note(message: &str) {
-    eprintln!("note: {}", waitknot::text::plain(message));
+    // The trial of an edit reads everything a second time.
+    if !edited::is_being_tried() {
+        eprintln!("note: {}", waitknot::text::plain(message));
+    }
 }

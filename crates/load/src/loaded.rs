@@ -10,12 +10,14 @@ use crate::repository::fields::{APPLICATION, Fields, HELM_RELEASE, is, is_dumped
 pub struct Loaded {
     /// The folder or file that tells it from the others.
     pub name: String,
+    /// Its objects, and what is known about them.
     pub install: Install,
     /// How many installers have objects in it, though a chart of theirs was not read.
     pub(crate) partly_read: usize,
 }
 
 impl Loaded {
+    /// One that was not built from a repository.
     pub fn new(name: String, install: Install) -> Self {
         Self { name, install, partly_read: 0 }
     }

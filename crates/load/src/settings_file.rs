@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::files::read_found_text;
 use crate::repository::relative;
+use crate::walk::Checkout;
 
 const FILE_NAME: &str = "waitknot.yaml";
 
@@ -26,7 +27,8 @@ pub fn top_for(file: &Path, paths: &[PathBuf]) -> PathBuf {
 /// A repository that installs waitknot may well have a manifest of that name.
 fn is_settings(file: &Path) -> bool {
     let objects = || waitknot::read_objects(&read_found_text(file).ok()?, "").ok();
-    file.is_file() && objects().is_none_or(|objects| objects.is_empty())
+    let is_inside = || !file.is_symlink() || file.parent().is_some_and(|folder| Checkout::around(folder).holds(file));
+    file.is_file() && is_inside() && objects().is_none_or(|objects| objects.is_empty())
 }
 
 /// Standard input comes from the current folder.

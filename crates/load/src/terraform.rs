@@ -12,11 +12,11 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Exclusions;
 use super::files::{self, read_text};
-use super::walk::is_visible;
+use super::walk::{Checkout, is_visible};
 
 #[derive(clap::Args)]
 #[group(id = "terraform")]
-pub struct Options {
+pub(crate) struct Options {
     /// Values for the root module's variables, as Terraform's -var-file; repeatable
     #[arg(long, value_name = "FILE", help_heading = "Terraform")]
     var_file: Vec<PathBuf>,
@@ -38,6 +38,9 @@ impl Options {
 
 struct Disk<'a> {
     exclusions: &'a Exclusions,
+    checkout: Checkout,
+    /// The files of `--var-file`, which may be anywhere.
+    named: &'a [String],
     /// Where the files that were asked for really are.
     read: RefCell<HashSet<PathBuf>>,
 }
@@ -48,6 +51,9 @@ impl Files for Disk<'_> {
     }
 
     fn read(&self, path: &str) -> Result<String, String> {
+        if !self.checkout.admits(Path::new(path)) && !self.named.iter().any(|named| named == path) {
+            return Err("it is outside the checkout, and was not read".to_owned());
+        }
         self.read.borrow_mut().extend(Path::new(path).canonicalize());
         files::read_found_text(Path::new(path)).map_err(|error| error.root_cause().to_string())
     }
@@ -81,8 +87,10 @@ pub(crate) fn load_modules(
         _ => (path, module_folders(path, exclusions)),
     };
     let names = |paths: &[PathBuf]| paths.iter().map(|path| name(path)).collect::<Vec<_>>();
-    let disk = Disk { exclusions, read: RefCell::default() };
-    for error in terraform::add_roots(&disk, &names(&folders), Some(&name(named)), &names(&options.var_file), install) {
+    let var_files = names(&options.var_file);
+    let checkout = Checkout::around(if named.as_os_str().is_empty() { Path::new(".") } else { named });
+    let disk = Disk { exclusions, checkout, named: &var_files, read: RefCell::default() };
+    for error in terraform::add_roots(&disk, &names(&folders), Some(&name(named)), &var_files, install) {
         install.add_gap(Gap::new(GapKind::Invalid, error.to_string()));
     }
     disk.read.into_inner()
@@ -100,7 +108,7 @@ pub fn name(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-pub fn is_module_file(path: &Path) -> bool {
+pub(crate) fn is_module_file(path: &Path) -> bool {
     path.file_name().is_some_and(|name| terraform::is_module_file(&name.to_string_lossy()))
 }
 

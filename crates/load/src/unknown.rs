@@ -45,7 +45,7 @@ fn is_unknown(group: &str, kind: &str) -> bool {
 }
 
 /// One for each such kind among the objects.
-pub fn gaps(objects: &[Object]) -> Vec<Gap> {
+pub(crate) fn gaps(objects: &[Object]) -> Vec<Gap> {
     let mut by_kind: BTreeMap<(&str, &str), Vec<&Object>> = BTreeMap::new();
     for object in objects.iter().filter(|object| is_unknown(object.group(), object.kind())) {
         by_kind.entry((object.group(), object.kind())).or_default().push(object);
@@ -69,6 +69,6 @@ pub fn gaps_of_cluster(objects: &[Object]) -> Vec<Gap> {
 }
 
 /// The program that installs from a file of this name.
-pub fn program_of(file_name: &str) -> Option<&'static str> {
+pub(crate) fn program_of(file_name: &str) -> Option<&'static str> {
     FILES.iter().find(|(start, _)| file_name.starts_with(start)).map(|(_, program)| *program)
 }

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use waitknot::{Gap, GapKind};
 use walkdir::{DirEntry, WalkDir};
+
+use crate::{Exclusions, files, terraform};
 
 /// Links can make the ways to a folder double at every level.
 const MOST_WAYS: usize = 100;
@@ -19,7 +22,7 @@ pub enum Again {
 
 /// What a link may lead to. Whoever can commit a link must not get the files of the machine that checks it.
 #[derive(Clone, Debug)]
-pub struct Checkout {
+pub(crate) struct Checkout {
     top: PathBuf,
     is_known_to_git: bool,
 }
@@ -42,6 +45,12 @@ impl Checkout {
         if is_wider { Self { top: top.to_owned(), ..self } } else { self }
     }
 
+    /// Whether a file that the input refers to may be read. Without Git there is no telling what belongs to it, as
+    /// with `../modules`, so then only a link that leads out is refused.
+    pub fn admits(&self, path: &Path) -> bool {
+        !path.exists() || self.holds(path) || !(self.is_known_to_git || path.is_symlink())
+    }
+
     /// Whether a path really leads to one of its files. Git's own are not among them: CI keeps its token there.
     pub fn holds(&self, path: &Path) -> bool {
         path.canonicalize().is_ok_and(|real| is_within(&real, &self.top))
@@ -55,7 +64,7 @@ pub(crate) fn is_within(path: &Path, top: &Path) -> bool {
 
 /// The folder and what is below it, by name, without what `is_wanted` refuses. A link to a folder around it is left
 /// out, since all that it leads to is seen anyway. So is a link that leads out of the checkout.
-pub fn walk(
+pub(crate) fn walk(
     folder: &Path,
     again: Again,
     is_wanted: impl FnMut(&DirEntry) -> bool,
@@ -63,7 +72,8 @@ pub fn walk(
     walk_noting(folder, again, is_wanted, |_| {})
 }
 
-/// Like [`walk`]. `leads_out` gets each link that leads out of the checkout, which `is_wanted` never sees.
+/// The folder and what is below it, by name, without what `is_wanted` refuses.
+/// `leads_out` gets each link that leads out of the checkout, which `is_wanted` never sees.
 pub fn walk_noting(
     folder: &Path,
     again: Again,
@@ -101,7 +111,22 @@ pub(crate) fn walk_within(
         .filter(|entry| !entry.as_ref().is_err_and(|error| error.loop_ancestor().is_some()))
 }
 
+/// The gap that a link out of the checkout is, if it could have brought anything. `name` is how reports name it.
+///
+/// kubectl follows a link to a file, so that is input which went unread. No installer follows one to a folder.
+pub(crate) fn gap_of_link(link: &DirEntry, name: &str, exclusions: &Exclusions) -> Option<Gap> {
+    let is_input = files::is_manifest(link.path()) || terraform::is_module_file(link.path());
+    if !is_visible(link) || !(is_input || link.file_type().is_dir()) {
+        return None;
+    }
+    if exclusions.holds(link.path()) {
+        return Some(Exclusions::gap(name));
+    }
+    let kind = if is_input { GapKind::Unreadable } else { GapKind::NotInInput };
+    Some(Gap::new(kind, format!("{name} leads out of the checkout, and was not read")))
+}
+
 /// The folder that a walk starts from is never hidden.
-pub fn is_visible(entry: &DirEntry) -> bool {
+pub(crate) fn is_visible(entry: &DirEntry) -> bool {
     entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
 }

@@ -19,6 +19,7 @@ mod packaging;
 mod pages;
 mod profiles;
 mod provider;
+mod released;
 mod repositories;
 mod scan;
 mod skips;

@@ -23,7 +23,8 @@ pub(super) fn lines(text: &str) -> Vec<Secrecy> {
     for line in text.split_inclusive('\n') {
         while spans.next_if(|span| span.end <= start).is_some() {}
         start += line.len();
-        let is_structure = line.trim_end().ends_with('{') || line.chars().all(|c| c.is_whitespace() || "]}".contains(c));
+        let is_structure =
+            line.trim_end().ends_with('{') || line.chars().all(|c| c.is_whitespace() || "]}".contains(c));
         lines.push(match spans.peek() {
             Some(span) if span.start < start && !is_opening(line) => Secrecy::Secret,
             _ if is_structure => Secrecy::Public,

@@ -91,9 +91,10 @@ pub(super) fn is_at(object: &Value, keys: &[&str]) -> bool {
             }),
             Value::Array(items) => {
                 let follows_a_flag = |at: usize| at > 0 && items[at - 1].as_str().is_some_and(words::is_secret_flag);
-                items.iter().enumerate().any(|(at, item)| {
-                    is_wanted(&at.to_string()) && (follows_a_flag(at) || search(item, rest, within))
-                })
+                items
+                    .iter()
+                    .enumerate()
+                    .any(|(at, item)| is_wanted(&at.to_string()) && (follows_a_flag(at) || search(item, rest, within)))
             }
             Value::String(text) => within.secrecy_of(text) == Secrecy::Secret || text.lines().any(words::is_in),
             other => within.secrecy_of(&other.to_string()) == Secrecy::Secret,

@@ -51,9 +51,9 @@ pub(super) fn is_secret_flag(argument: &str) -> bool {
 /// Whether a line holds a login, or gives a value to a name that stands for a secret.
 pub(super) fn is_in(line: &str) -> bool {
     let words = || line.split(|c: char| c.is_whitespace() || "\"',[".contains(c)).filter(|word| !word.is_empty());
-    let has_login_flag = LOGIN_FLAGS.iter().any(|(program, flag)| {
-        words().skip_while(|word| !word.contains(program)).any(|word| word.starts_with(flag))
-    });
+    let has_login_flag = LOGIN_FLAGS
+        .iter()
+        .any(|(program, flag)| words().skip_while(|word| !word.contains(program)).any(|word| word.starts_with(flag)));
     let is_bearer = words().any(|word| word == "Bearer");
     has_login_flag || is_bearer || line.contains("PRIVATE KEY") || without_logins(line) != line || assigns(line)
 }

@@ -1,23 +1,18 @@
 //! `waitknot check`.
 
 pub mod baseline;
-mod disk;
 mod fixing;
-mod patch;
-
-use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
-use waitknot::{Gap, GapKind, Report, Settings};
+use waitknot::{GapKind, Report};
+use waitknot_load::fixing::Fixer;
+use waitknot_load::{self as load, Checked, NothingRead};
 
 use crate::options::{Completeness, Configuration, Configured, FailOn, Format, Presentation};
 use crate::output::coverage::{Coverage, Origin};
 use crate::output::unread;
 use crate::{Outcome, output};
-use baseline::Baseline;
-use fixing::Fixing;
-use waitknot_load::{self as load, Loaded, NothingRead};
+use fixing::Work;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,23 +33,6 @@ pub struct Args {
     input: load::Input,
 }
 
-/// One report for all installs, worst first.
-struct Checked {
-    loaded: Vec<Loaded>,
-    report: Report,
-    /// For each finding, which of `loaded` it is in.
-    installs: Vec<usize>,
-    /// For each finding, whether the baseline has it.
-    known: Vec<bool>,
-}
-
-impl Checked {
-    /// What could not be read.
-    fn failures(&self) -> impl Iterator<Item = &Gap> {
-        unread::failures(&self.report.gaps)
-    }
-}
-
 pub fn run(args: &Args) -> Result<Outcome> {
     ensure!(!args.input.is_empty(), "check needs a PATH: a file, a folder such as . or - for standard input");
     ensure!(
@@ -63,21 +41,26 @@ pub fn run(args: &Args) -> Result<Outcome> {
     );
     let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(args.input.paths())?;
     let baseline = args.baseline.read()?;
-    let check = || analyse(args.input.load(&exclusions)?, &settings, &baseline);
-    let plan = |checked: &Checked| Fixing::plan(checked, &settings, args.fail_on.severity(), &args.fixing);
-
-    let mut checked = check().or_else(|error| {
+    let loaded = args.input.load(&exclusions).or_else(|error| {
         if let Some(NothingRead { gaps }) = error.downcast_ref() {
             output::report::print_nothing_read(gaps, &args.presentation)?;
         }
         Err(error)
     })?;
+    let mut checked = Checked::of(loaded, &settings);
+    let mut known = baseline.known(&checked.report.findings)?;
+
+    let fixer = Fixer { input: &args.input, exclusions: &exclusions, settings: &settings };
+    let mut has_failed_edit = false;
     if args.fixing.fix {
-        checked = plan(&checked)?.apply(checked, check)?;
+        let fixing = Work::of(&checked, &known, args.fail_on.severity()).fix(&fixer)?;
+        has_failed_edit = fixing.has_failed_edit;
+        checked = fixing.after.unwrap_or(checked);
+        known = baseline.known(&checked.report.findings)?;
     }
     if args.fixing.diff {
-        plan(&checked)?.print_patch()?;
-        checked.failures().for_each(|gap| output::complain("not read", &gap.message));
+        Work::of(&checked, &known, args.fail_on.severity()).diff(&fixer)?;
+        unread::failures(&checked.report.gaps).for_each(|gap| output::complain("not read", &gap.message));
     } else {
         let mut coverage = Coverage::of(&checked.loaded);
         coverage.origin = Origin::of_settings(found.as_deref());
@@ -85,9 +68,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
         if args.input.could_fetch_charts(&checked.loaded) {
             coverage.ways_to_read_more.push("--fetch-charts pulls the charts that are elsewhere");
         }
-        output::report::print_against(&checked.report, &checked.known, &coverage, &args.presentation)?;
+        output::report::print_against(&checked.report, &known, &coverage, &args.presentation)?;
     }
-    outcome(&checked.report, &checked.known, args.fail_on, &args.completeness)
+    ensure!(!has_failed_edit, "an edit would have done harm, and was not made");
+    outcome(&checked.report, &known, args.fail_on, &args.completeness)
 }
 
 pub fn outcome(report: &Report, known: &[bool], fail_on: FailOn, completeness: &Completeness) -> Result<Outcome> {
@@ -106,22 +90,4 @@ pub fn outcome(report: &Report, known: &[bool], fail_on: FailOn, completeness: &
         );
     }
     Ok(Outcome::failed_if(!lines.is_empty()))
-}
-
-fn analyse(loaded: Vec<Loaded>, settings: &Settings, baseline: &Baseline) -> Result<Checked> {
-    let reports: Vec<Report> = loaded.par_iter().map(|one| one.analyse(settings)).collect();
-    let has_several = loaded.iter().filter(|one| !one.install.objects().is_empty()).count() > 1;
-    let (mut merged, mut findings) = (Report::default(), Vec::new());
-    for (install, (one, mut report)) in loaded.iter().zip(reports).enumerate() {
-        for mut finding in report.findings {
-            finding.cluster = (has_several && !one.name.is_empty()).then(|| one.name.clone());
-            findings.push((finding, install));
-        }
-        merged.gaps.append(&mut report.gaps);
-    }
-    findings.sort_by_key(|(finding, _)| Reverse(finding.severity));
-    let installs;
-    (merged.findings, installs) = findings.into_iter().unzip();
-    merged.gaps = unread::without_repeats(merged.gaps);
-    Ok(Checked { known: baseline.known(&merged.findings)?, loaded, report: merged, installs })
 }

@@ -11,6 +11,7 @@ use waitknot::{Chart, Gap, GapKind};
 
 use super::{Failure, schema};
 use crate::cleanup::Temporary;
+use crate::edited;
 use crate::encoding::{decode, is_wide, narrowed};
 use crate::walk::{Again, Checkout, walk_within};
 
@@ -76,7 +77,7 @@ impl Package {
     }
 
     pub fn text(&self, name: &str) -> Option<String> {
-        decode(self.files.get(name)?.clone()).ok()
+        decode(self.files.get(name)?).ok()
     }
 
     pub fn texts(&self) -> impl Iterator<Item = (&String, String)> {
@@ -147,7 +148,7 @@ impl Reader {
             let Ok(entry) = entry else { continue };
             let name = name_of(entry.path());
             if entry.file_type().is_file() && is_wanted(&name) {
-                let mut file = std::fs::File::open(entry.path()).with_context(|| name.clone())?;
+                let mut file = edited::open(entry.path()).with_context(|| name.clone())?;
                 self.add(name, &mut file, 0)?;
             }
         }

@@ -1,6 +1,5 @@
 //! Renders an installer's chart, with the dependencies that its `charts/` folder lacks.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -14,6 +13,7 @@ use super::tree::{Tree, walk};
 use super::{Repository, argocd};
 use crate::chart::{self, Failure, Rendering, package};
 use crate::cleanup::Temporary;
+use crate::edited;
 use crate::walk::Checkout;
 
 /// This ends the copying when charts depend on each other.
@@ -185,6 +185,6 @@ impl Completion<'_> {
     fn copy(&mut self, source: &Path, target: &Path) -> Result<()> {
         let size = source.metadata()?.len() + package::FILE_BYTES;
         self.room = self.room.checked_sub(size).ok_or_else(package::too_large)?;
-        Ok(self.scratch.write(target, fs::read(source)?)?)
+        Ok(self.scratch.write(target, edited::read(source)?)?)
     }
 }

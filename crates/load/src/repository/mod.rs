@@ -20,6 +20,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod tree;
+pub(crate) mod users;
 mod whole;
 
 use std::collections::HashSet;

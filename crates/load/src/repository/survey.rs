@@ -10,7 +10,7 @@ use super::documents::{Documents, file_name};
 use super::fields::Fields;
 use super::kustomize;
 use super::tree::Tree;
-use crate::walk::{Again, is_visible, walk};
+use crate::walk::{Again, gap_of_link, is_visible, walk_noting};
 use crate::{Exclusions, chart, files, terraform, unknown};
 
 #[derive(Default)]
@@ -83,8 +83,8 @@ impl Survey {
             self.charts.extend(is_chart.then_some(path));
             !is_chart
         };
-        let mut has_modules = false;
-        for entry in walk(folder, Again::Skip, is_searched) {
+        let (mut has_modules, mut links) = (false, Vec::new());
+        for entry in walk_noting(folder, Again::Skip, is_searched, |link| links.push(link.clone())) {
             has_modules |= entry.as_ref().is_ok_and(|entry| terraform::is_module_file(entry.path()));
             let path = entry.as_ref().map_or_else(|error| error.path(), |entry| Some(entry.path()));
             let path = path.unwrap_or(folder).to_owned();
@@ -98,6 +98,12 @@ impl Survey {
                     let fault = fault.to_string().replacen(&path.display().to_string(), &documents.name(&path), 1);
                     self.faults.push((path, fault));
                 }
+            }
+        }
+        for link in links {
+            match gap_of_link(&link, &documents.name(link.path()), exclusions) {
+                Some(gap) if gap.kind.is_failure() => self.faults.push((link.into_path(), gap.message)),
+                gap => self.gaps.extend(gap),
             }
         }
         if has_modules && !self.modules.iter().any(|known| known == folder) {

@@ -13,12 +13,16 @@ const APPENDS: &str = "{op: add, path: /spec/dependsOn/-, value: {name: db}}";
 const RENAMES: &str = "{op: replace, path: /spec/dependsOn/1/name, value: db-prod}";
 
 fn after(name: &str, others: &[&str]) -> String {
-    release(name, &format!("  dependsOn:\n{}", others.iter().map(|one| format!("    - name: {one}\n")).collect::<String>()))
+    release(
+        name,
+        &format!("  dependsOn:\n{}", others.iter().map(|one| format!("    - name: {one}\n")).collect::<String>()),
+    )
 }
 
 /// A base in which `a` comes after these, and `b` after `a`.
 fn base(before_a: &[&str]) -> String {
-    [after("a", before_a), after("b", &["a"]), release("db", ""), release("db-prod", ""), release("cache", "")].join("---\n")
+    [after("a", before_a), after("b", &["a"]), release("db", ""), release("db-prod", ""), release("cache", "")]
+        .join("---\n")
 }
 
 fn patches(operation: &str) -> String {
@@ -86,7 +90,11 @@ fn an_edit_that_breaks_an_overlay_is_not_written_and_others_are() -> Result<()> 
 #[test]
 fn an_edit_that_shifts_an_overlay_s_patch_is_not_written() -> Result<()> {
     let Some(folder) = clusters(&base(&["b", "db", "cache"]), "", &patches(RENAMES))? else { return Ok(()) };
-    folder.leaves_the_base(".", 2, "spec.dependsOn of HelmRelease apps/a would not be as intended in the overlay prod")?;
+    folder.leaves_the_base(
+        ".",
+        2,
+        "spec.dependsOn of HelmRelease apps/a would not be as intended in the overlay prod",
+    )?;
 
     // The same patch does no harm to an edit further down the list.
     folder.write(BASE, base(&["cache", "db", "b"]))?;
@@ -159,5 +167,44 @@ fn a_stray_file_and_a_chart_that_renders_at_random_do_not_stand_in_the_way() -> 
     let ran = folder.run("check . --fix")?;
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
     assert_ne!(folder.text(BASE)?, base(&["b"]));
+    Ok(())
+}
+
+#[test]
+fn a_module_that_an_unchecked_root_calls_is_left_alone() -> Result<()> {
+    let module = r#"resource "kubernetes_storage_class_v1" "zonal" {
+  metadata { name = "zonal" }
+  volume_binding_mode = "WaitForFirstConsumer"
+}
+resource "kubernetes_persistent_volume_claim_v1" "data" {
+  metadata { name = "data" }
+  spec { storage_class_name = "zonal" }
+}
+resource "kubernetes_pod_v1" "app" {
+  metadata { name = "app" }
+  spec {
+    container { image = "app" }
+    volume {
+      persistent_volume_claim { claim_name = kubernetes_persistent_volume_claim_v1.data.metadata[0].name }
+    }
+  }
+}
+"#;
+    let calls = |source: &str| format!("module \"app\" {{\n  source = \"{source}\"\n}}\n");
+    let folder = Folder::of(&[
+        (".git/HEAD", "ref: refs/heads/main\n".to_owned()),
+        ("modules/app/main.tf", module.to_owned()),
+        ("modules/stack/main.tf", calls("../app")),
+        ("envs/dev/main.tf", calls("../../modules/stack")),
+        ("envs/prod/main.tf", calls("../../modules/stack")),
+    ])?;
+    let ran = folder.run("check envs/dev --fix")?;
+    assert!(ran.stderr.contains("envs/prod/main.tf calls its module too"), "{}", ran.stderr);
+    assert_eq!((ran.status, folder.text("modules/app/main.tf")?), (Some(1), module.to_owned()));
+    for paths in ["envs", "."] {
+        folder.write("modules/app/main.tf", module)?;
+        let ran = folder.run(&format!("check {paths} --fix"))?;
+        assert!(ran.status == Some(0) && folder.text("modules/app/main.tf")? != module, "{}", ran.stderr);
+    }
     Ok(())
 }

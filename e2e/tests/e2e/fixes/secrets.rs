@@ -44,13 +44,20 @@ locals { anything = "CANARY" }
         ("in.yaml", release("api", &format!("  values:\n    any: |\n      CANARY\n{order}"))),
         ("in.yaml", release("api", &format!("  # once CANARY\n{order}  suspend: false\n"))),
         ("in.yaml", format!("{}---\n{SECRET}---\n{}", looped("api"), looped("web"))),
-        ("in.yaml", format!("{}  values:\n    any: CANARY\n---\n{}", looped("api"), looped("web")).replace('\n', "\r\n")),
+        (
+            "in.yaml",
+            format!("{}  values:\n    any: CANARY\n---\n{}", looped("api"), looped("web")).replace('\n', "\r\n"),
+        ),
         ("main.tf", claim.to_owned()),
     ] {
         let folder = Folder::of(&[(name, &text)])?;
         let diff = folder.run("check . --diff --fail-on warning")?;
         let patch = String::from_utf8(diff.stdout)?;
-        assert!(!patch.is_empty() && !patch.contains(CANARY) && !diff.stderr.contains(CANARY), "{patch}{}", diff.stderr);
+        assert!(
+            !patch.is_empty() && !patch.contains(CANARY) && !diff.stderr.contains(CANARY),
+            "{patch}{}",
+            diff.stderr
+        );
         assert_eq!(folder.run("check . --fix --fail-on warning")?.status, Some(0));
         let fixed = folder.text(name)?;
         let exactly = [&PATCH[..1], &["--fuzz=0"], &PATCH[1..]].concat();
@@ -86,7 +93,8 @@ fn there_is_no_patch_where_it_would_have_to_show_one() -> Result<()> {
         assert_ne!(folder.text("in.yaml")?, text);
     }
     // The other objects of the file are still in the patch.
-    let folder = Folder::of(&[("in.yaml", format!("{}  values: {{any: CANARY}}\n---\n{}", looped("api"), looped("web")))])?;
+    let folder =
+        Folder::of(&[("in.yaml", format!("{}  values: {{any: CANARY}}\n---\n{}", looped("api"), looped("web")))])?;
     let patch = String::from_utf8(folder.run("check . --diff")?.stdout)?;
     assert!(patch.contains("-    - name: web") && !patch.contains(CANARY), "{patch}");
     Ok(())

@@ -37,7 +37,9 @@ fn nothing_outside_the_checkout_is_written() -> Result<()> {
 /// As Linux stores it: the owner and one other user may read and write, and nobody else may.
 fn acl(user: u32) -> Vec<u8> {
     let entries: [(u16, u16, u32); 5] = [(1, 6, !0), (2, 6, user), (4, 0, !0), (0x10, 6, !0), (0x20, 0, !0)];
-    let entry = |(tag, rights, id): (u16, u16, u32)| [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat();
+    let entry = |(tag, rights, id): (u16, u16, u32)| {
+        [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat()
+    };
     [2u32.to_le_bytes().to_vec(), entries.map(entry).concat()].concat()
 }
 

@@ -44,8 +44,35 @@ fn a_link_in_a_folder_is_followed_only_within_the_checkout() -> Result<()> {
     for command in ["check -v", "admit", "graph --format=dot", "request"] {
         folder.run(&format!("{command} repo/apps"))?.says("inside").keeps_secrets();
     }
+    folder
+        .run("check repo/apps -v")?
+        .says("gap: repo/apps/folder leads out")
+        .says("not read: repo/apps/file.yaml leads out");
+    fs::remove_file(folder.path().join("repo/.shared/knot.yaml"))?;
+    folder.write("repo/apps/ok.yaml", &release("ok", &[]).to_string())?;
+    for (settings, status) in [("{}", 2), ("exclude: [apps/file.yaml]", 0)] {
+        folder.write("repo/waitknot.yaml", settings)?;
+        for command in ["check", "admit"] {
+            assert_eq!(folder.run(&format!("{command} repo/apps"))?.status, Some(status), "{command}: {settings}");
+        }
+    }
     // What the user names is theirs to name.
     folder.run("check repo/apps/folder")?.says("canary");
+    Ok(())
+}
+
+#[test]
+fn terraform_reads_files_only_within_the_checkout() -> Result<()> {
+    for (file, is_inside) in [("../.shared/knot.yaml", true), ("../../out/knot.yaml", false), ("link.txt", false)] {
+        let folder = beside_a_checkout()?;
+        let module =
+            format!("resource \"kubectl_manifest\" \"a\" {{\n  yaml_body = file(\"${{path.module}}/{file}\")\n}}\n");
+        folder.write("repo/infra/main.tf", &module)?;
+        symlink("../../out/knot.yaml", folder.path().join("repo/infra/link.txt"))?;
+        let ran = folder.run("check repo/infra -v")?;
+        assert_eq!(ran.keeps_secrets().said.contains("wait-cycle"), is_inside, "{}", ran.said);
+        assert_eq!(ran.said.contains("outside the checkout"), !is_inside, "{}", ran.said);
+    }
     Ok(())
 }
 

@@ -1,13 +1,13 @@
 //! The artifacts that an ArtifactGenerator copies together from other sources.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::cleanup::Temporary;
+use crate::edited;
 use crate::repository::documents::file_name;
 use crate::repository::fields::Fields;
 use crate::repository::tree::{Tree, glob, walk};
@@ -39,7 +39,7 @@ pub fn make(artifact: &Value, source: impl Fn(&str) -> Result<Arc<Tree>, String>
             let target: PathBuf = root.join(to).components().chain(place.components()).collect();
             let too_large = || format!("its artifact is larger than {} MiB", MOST_BYTES >> 20);
             room = room.checked_sub(file.metadata().map_err(failed)?.len() + FILE_BYTES).ok_or_else(too_large)?;
-            fs::read(&file).and_then(|content| scratch.write(&target, content)).map_err(failed)?;
+            edited::read(&file).and_then(|content| scratch.write(&target, content)).map_err(failed)?;
             originals.insert(target, tree.original(&file).to_owned());
         }
     }

@@ -1,8 +1,8 @@
 //! The scratch copy that kustomize builds: only the files referred to, and only references that stay among them.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde_json::{Value, json};
 use waitknot::text::without_logins;
@@ -13,6 +13,7 @@ use super::reference::{Place, is_inline, is_remote};
 use super::schema::{self, Schema};
 use super::{FILE_NAMES, apply_edits, complaint, file_in};
 use crate::cleanup::Temporary;
+use crate::edited;
 use crate::encoding::narrowed;
 use crate::program::Censor;
 use crate::repository::build::Build;
@@ -40,7 +41,7 @@ impl Content {
         Ok(match self {
             Self::Fields(fields) => fields.to_string().into(),
             Self::Text(text) => text.clone().into(),
-            Self::CopyOf(source) => narrowed(fs::read(source)?),
+            Self::CopyOf(source) => narrowed(edited::read(source)?),
         })
     }
 }

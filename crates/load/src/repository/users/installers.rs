@@ -51,7 +51,8 @@ fn add_paths(value: &Value, paths: &mut Vec<String>) {
         let components = value.strings("components").chain(value.strings("kustomize.components"));
         paths.extend(components.map(|component| format!("{path}/{component}")).chain([path.to_owned()]));
     }
-    let inner = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|map| map.values()));
+    let inner =
+        value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|map| map.values()));
     inner.for_each(|inner| add_paths(inner, paths));
 }
 

@@ -1,6 +1,7 @@
 //! What uses a file, anywhere in its checkout. A check may have been given only a part of that.
 
 mod installers;
+mod modules;
 mod scope;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -14,8 +15,9 @@ use walkdir::{DirEntry, WalkDir};
 use super::documents::{Documents, file_name};
 use super::kustomize::{self, Kustomize};
 use super::tree::Tree;
-use crate::{Exclusions, Input, Loaded, chart, files};
+use crate::{Exclusions, Input, Loaded, chart, files, terraform};
 use installers::Installers;
+use modules::Calls;
 use scope::Scope;
 
 /// Folders that tools fill.
@@ -84,8 +86,11 @@ impl Users {
         let (documents, tree) = (documents(), Tree::checkout(checkout));
         let found: BTreeSet<PathBuf> =
             scope.folders_to_search(checkout, edited).iter().flat_map(|folder| files_in(folder)).collect();
+        let (modules, others): (Vec<&PathBuf>, Vec<&PathBuf>) =
+            found.iter().partition(|file| terraform::is_module_file(file));
+        self.add_unchecked_callers(scope, edited, &modules, &documents);
         let (kustomizations, manifests): (Vec<&PathBuf>, Vec<&PathBuf>) =
-            found.iter().partition(|file| kustomize::is_file_name(file_name(file)));
+            others.into_iter().partition(|file| kustomize::is_file_name(file_name(file)));
         let inputs = |file: &&PathBuf| kustomize::inputs(&tree, file.parent().unwrap_or(checkout), &documents);
         let inputs: Vec<Vec<PathBuf>> = kustomizations.par_iter().map(inputs).collect();
         let installers: Vec<Installers> =
@@ -141,6 +146,28 @@ impl Users {
         }
     }
 
+    /// A root that was not checked may give a module other inputs, and need the wait that the edit removes.
+    fn add_unchecked_callers(
+        &mut self,
+        scope: &Scope<'_>,
+        edited: &[PathBuf],
+        modules: &[&PathBuf],
+        documents: &Documents,
+    ) {
+        if !edited.iter().any(|file| terraform::is_module_file(file)) {
+            return;
+        }
+        let calls = Calls::in_files(modules, documents);
+        for file in edited.iter().filter(|file| terraform::is_module_file(file)) {
+            let callers = calls.roots_above(file.parent().unwrap_or(file));
+            if let Some(caller) = callers.into_iter().find(|caller| !scope.has_read_module_of(caller)) {
+                let name = documents.name(caller);
+                let cause = format!("{name} calls its module too, and was not checked; check the whole checkout");
+                self.out_of_sight.push((file.clone(), cause));
+            }
+        }
+    }
+
     /// A kustomization that does not parse may lead to whatever it names, and to the overlays around it.
     fn add_unparsed(&mut self, kustomization: &Path, reach: &Reach, documents: &Documents) {
         let text = documents.text(kustomization).ok();
@@ -172,7 +199,7 @@ fn extend(reach: &mut Reach, file: &Path, edited: BTreeSet<PathBuf>) -> bool {
     known.len() > count
 }
 
-/// The manifests and kustomization files below a folder, hidden ones too, but for those of charts.
+/// The manifests, kustomization files and Terraform files below a folder, hidden ones too, but for those of charts.
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let is_searched = |entry: &DirEntry| {
         let path = entry.path();
@@ -181,5 +208,7 @@ fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     };
     let entries = WalkDir::new(folder).into_iter().filter_entry(is_searched).flatten();
     let paths = entries.filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path);
-    paths.filter(|path| files::is_manifest(path) || kustomize::is_file_name(file_name(path)))
+    paths.filter(|path| {
+        files::is_manifest(path) || terraform::is_module_file(path) || kustomize::is_file_name(file_name(path))
+    })
 }

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use crate::repository::kustomize;
 use crate::walk::Checkout;
-use crate::{Exclusions, Input, Loaded};
+use crate::{Exclusions, Input, Loaded, terraform};
 
 pub struct Scope<'a> {
     pub exclusions: &'a Exclusions,
@@ -32,7 +32,7 @@ impl<'a> Scope<'a> {
         let anchors: HashSet<PathBuf> = input.paths.iter().map(|path| anchor(path)).collect();
         Self {
             exclusions,
-            is_all_given_read: input.repository.entry.is_empty(),
+            is_all_given_read: !input.repository.has_entries(),
             checkouts: anchors.iter().map(|anchor| Checkout::around(anchor)).collect(),
             linked: targets.filter(|target| !given.iter().any(|path| target.starts_with(path))).collect(),
             loaded: names.iter().flat_map(|name| Path::new(name).canonicalize()).collect(),
@@ -45,7 +45,8 @@ impl<'a> Scope<'a> {
         if !self.is_given(file) && self.linked.iter().any(|target| file.starts_with(target)) {
             return None;
         }
-        let tops = self.checkouts.iter().filter_map(|checkout| file.ancestors().take_while(|up| checkout.holds(up)).last());
+        let tops =
+            self.checkouts.iter().filter_map(|checkout| file.ancestors().take_while(|up| checkout.holds(up)).last());
         tops.min().map(Path::to_owned)
     }
 
@@ -65,9 +66,18 @@ impl<'a> Scope<'a> {
         self.loaded.contains(file) || (is_found && self.is_all_given_read && !self.exclusions.holds(file))
     }
 
+    /// Terraform reads whole folders, so a file that only calls modules was read with those beside it.
+    pub fn has_read_module_of(&self, file: &Path) -> bool {
+        self.has_read(file) || self.loaded.iter().chain(&self.given).any(|one| is_beside(one, file))
+    }
+
     fn is_given(&self, file: &Path) -> bool {
         self.given.iter().any(|path| file.starts_with(path))
     }
+}
+
+fn is_beside(module_file: &Path, other: &Path) -> bool {
+    terraform::is_module_file(module_file) && module_file.parent() == other.parent()
 }
 
 fn is_in_git(path: &Path) -> bool {

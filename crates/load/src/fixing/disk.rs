@@ -7,11 +7,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use encoding_rs::{Encoding, UTF_8};
 use waitknot::fix::{Rewrite, Sources};
 
-use super::encoding;
 use super::writing::Replacement;
+use crate::encoding::{Spelling, is_wide};
 
 /// Why a file, or a part of it, is left alone.
 #[derive(Clone)]
@@ -30,7 +29,7 @@ pub struct Disk {
     /// Why no file may be edited.
     pub refusal_of_all: Option<String>,
     refusals: HashMap<PathBuf, Vec<Refusal>>,
-    encodings: RefCell<HashMap<String, &'static Encoding>>,
+    spellings: RefCell<HashMap<String, Spelling>>,
 }
 
 impl Disk {
@@ -43,9 +42,9 @@ impl Disk {
     }
 
     pub fn replacement(&self, rewrite: &Rewrite) -> Result<Replacement> {
-        let encoding = self.encodings.borrow().get(&rewrite.file).copied().unwrap_or(UTF_8);
+        let spelling = self.spellings.borrow().get(&rewrite.file).cloned().context("a file was edited unread")?;
         let path = fs::canonicalize(&rewrite.file).with_context(|| rewrite.file.clone())?;
-        let [old, new] = [&rewrite.old, &rewrite.new].map(|text| encoding::encode(text, encoding));
+        let [old, new] = [&rewrite.old, &rewrite.new].map(|text| spelling.encode(text));
         Ok(Replacement { path, old, new })
     }
 
@@ -55,13 +54,13 @@ impl Disk {
             bail!("{cause}");
         }
         let bytes = fs::read(file)?;
-        let (text, encoding) = (encoding::decode(&bytes)?, encoding::of(&bytes));
+        let (text, spelling) = Spelling::decode_to_edit(&bytes)?;
         if self.is_for_a_patch {
-            ensure!(encoding == UTF_8, "a patch cannot hold UTF-16; --fix can edit the file");
+            ensure!(!is_wide(&bytes), "a patch cannot hold UTF-16; --fix can edit the file");
         } else {
             ensure!(!fs::metadata(file)?.permissions().readonly(), "it is read-only");
         }
-        self.encodings.borrow_mut().insert(file.to_owned(), encoding);
+        self.spellings.borrow_mut().insert(file.to_owned(), spelling);
         Ok(text)
     }
 }

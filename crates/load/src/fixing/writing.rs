@@ -5,7 +5,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use waitknot_load::cleanup::{Temporary, uninterrupted};
+
+use crate::cleanup::{Temporary, uninterrupted};
 
 /// One file's bytes, before and after.
 pub struct Replacement {

@@ -1,22 +1,53 @@
 //! A unified diff that `git apply` and `patch -p1` take.
 
-use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
-use similar::udiff::UnifiedHunkHeader;
 use similar::ChangeTag;
+use similar::udiff::UnifiedHunkHeader;
 use waitknot::fix::Rewrite;
-use waitknot::text::plain;
 
 use super::disk::Refusal;
 use super::hunks;
 use super::writing::Replacement;
-use crate::output::{self, BOLD, DIM, GREEN};
+
+/// The edits to all files.
+pub struct Patch {
+    /// Where it applies, unless that is the working folder.
+    pub folder: Option<PathBuf>,
+    /// Each in its file's own bytes, with its line end.
+    pub lines: Vec<(Line, Vec<u8>)>,
+}
+
+/// What a line of a patch is.
+#[derive(Clone, Copy)]
+pub enum Line {
+    /// It names a file.
+    Header,
+    /// It starts a hunk, or says that a line has no end.
+    Remark,
+    /// It stays.
+    Context,
+    /// It goes.
+    Removed,
+    /// It comes.
+    Added,
+}
+
+impl Patch {
+    pub(super) fn of(rewrites: &[Rewrite], replacements: &[Replacement]) -> Result<Self> {
+        let here = Path::new(".").canonicalize().context("the working folder")?;
+        let folder = folder_for(replacements, &here);
+        let mut lines = Vec::new();
+        for (rewrite, one) in rewrites.iter().zip(replacements) {
+            lines.extend(diff(one.path.strip_prefix(&folder).unwrap_or(&one.path), rewrite, one));
+        }
+        Ok(Self { folder: (folder != here).then_some(folder), lines })
+    }
+}
 
 /// The places that a patch cannot show.
-pub fn refusals(rewrites: &[Rewrite], replacements: &[Replacement]) -> Vec<Refusal> {
+pub(super) fn refusals(rewrites: &[Rewrite], replacements: &[Replacement]) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     for (rewrite, replacement) in rewrites.iter().zip(replacements) {
         let [old, new] = lines_of(replacement);
@@ -36,26 +67,6 @@ fn lines_of(replacement: &Replacement) -> [Vec<&[u8]>; 2] {
     [&replacement.old, &replacement.new].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect())
 }
 
-/// A terminal gets text that cannot drive it. Anything else gets the files' own bytes, or the patch would not apply.
-pub fn print(rewrites: &[Rewrite], replacements: &[Replacement]) -> Result<()> {
-    let here = Path::new(".").canonicalize().context("the working folder")?;
-    let folder = folder_for(replacements, &here);
-    if folder != here {
-        output::complain("note", &format!("apply the patch in {}", folder.display()));
-    }
-    let files = rewrites.iter().zip(replacements);
-    let lines = files.flat_map(|(rewrite, one)| diff(one.path.strip_prefix(&folder).unwrap_or(&one.path), rewrite, one));
-    if std::io::stdout().is_terminal() {
-        return output::print(
-            &lines.map(|(style, line)| format!("{style}{}{style:#}\n", shown(&line))).collect::<String>(),
-        );
-    }
-    match std::io::stdout().write_all(&lines.flat_map(|(_, line)| line).collect::<Vec<u8>>()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
-        _ => Ok(()),
-    }
-}
-
 /// Neither program follows a path out of its folder. So: this one, or the files' repository, or what holds them all.
 fn folder_for(replacements: &[Replacement], here: &Path) -> PathBuf {
     let holds_all = |folder: &&Path| replacements.iter().all(|one| one.path.starts_with(folder));
@@ -64,22 +75,22 @@ fn folder_for(replacements: &[Replacement], here: &Path) -> PathBuf {
     Some(here).filter(holds_all).or_else(repository).or_else(|| around().next()).unwrap_or(here).to_owned()
 }
 
-fn diff(path: &Path, rewrite: &Rewrite, replacement: &Replacement) -> Vec<(Style, Vec<u8>)> {
+fn diff(path: &Path, rewrite: &Rewrite, replacement: &Replacement) -> Vec<(Line, Vec<u8>)> {
     let [old, new] = lines_of(replacement);
-    let header = |mark, side| (BOLD, format!("{mark} {}\n", file_name(side, path)).into_bytes());
+    let header = |mark, side| (Line::Header, format!("{mark} {}\n", file_name(side, path)).into_bytes());
     let mut lines = vec![header("---", "a"), header("+++", "b")];
     for hunk in hunks::of(&old, &new, &rewrite.secrecy()).unwrap_or_default() {
-        lines.push((DIM, format!("{}\n", UnifiedHunkHeader::new(&hunk)).into_bytes()));
+        lines.push((Line::Remark, format!("{}\n", UnifiedHunkHeader::new(&hunk)).into_bytes()));
         for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
-            let (style, mark) = match change.tag() {
-                ChangeTag::Equal => (Style::new(), b" "),
-                ChangeTag::Delete => (AnsiColor::Red.on_default(), b"-"),
-                ChangeTag::Insert => (GREEN, b"+"),
+            let (kind, mark) = match change.tag() {
+                ChangeTag::Equal => (Line::Context, b" "),
+                ChangeTag::Delete => (Line::Removed, b"-"),
+                ChangeTag::Insert => (Line::Added, b"+"),
             };
             let line: &[u8] = change.value();
             let is_ended = line.ends_with(b"\n");
-            lines.push((style, [mark.as_slice(), line, if is_ended { b"" } else { b"\n" }].concat()));
-            lines.extend((!is_ended).then(|| (DIM, b"\\ No newline at end of file\n".to_vec())));
+            lines.push((kind, [mark.as_slice(), line, if is_ended { b"" } else { b"\n" }].concat()));
+            lines.extend((!is_ended).then(|| (Line::Remark, b"\\ No newline at end of file\n".to_vec())));
         }
     }
     lines
@@ -95,17 +106,4 @@ fn file_name(side: &str, path: &Path) -> String {
     };
     let name: String = parts.join(&b'/').into_iter().map(escaped).collect();
     if name.contains([' ', '\\']) { format!("\"{name}\"") } else { name }
-}
-
-fn shown(line: &[u8]) -> String {
-    let line = String::from_utf8_lossy(line);
-    line.trim_end_matches(['\r', '\n']).split('\t').map(plain).collect::<Vec<_>>().join("\t")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_terminal_is_shown_escapes_as_text() {
-        assert_eq!(super::shown(b"+\tname: \x1b[2J\rx\r\n"), "+\tname: \\u{1b}[2J\\rx");
-    }
 }

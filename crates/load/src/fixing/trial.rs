@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use waitknot::fix::{Plan, Sources};
 use waitknot::{Install, Report, Rule, Settings, Severity};
-use waitknot_load::edited;
-use waitknot_load::users::{Overlay, Users};
 
+use super::Fixer;
 use super::disk::Refusal;
 use super::writing::Replacement;
-use super::{Checked, Fixer};
+use crate::repository::users::{Overlay, Users};
+use crate::{Checked, edited};
 
 pub enum Verdict {
     /// This is what a check will find once the files are written.
@@ -45,7 +45,12 @@ pub fn unread(report: &Report) -> Option<&str> {
 
 impl Trial<'_> {
     pub fn run(&self) -> Verdict {
-        let users = Users::find(self.fixer.input, &self.paths().collect::<Vec<_>>(), &self.before.loaded);
+        let users = Users::find(
+            self.fixer.input,
+            self.fixer.exclusions,
+            &self.paths().collect::<Vec<_>>(),
+            &self.before.loaded,
+        );
         let built_before = users.build_overlays();
         let out_of_sight = users.out_of_sight.iter().map(|(path, cause)| refusal(path.clone(), cause));
         let mut untried: Vec<Refusal> = out_of_sight.collect();
@@ -61,7 +66,7 @@ impl Trial<'_> {
         }
 
         let files = self.replacements.iter().map(|one| (one.path.clone(), one.new.clone())).collect();
-        let (after, built_after) = edited::with(files, || ((self.fixer.check)(), users.build_overlays()));
+        let (after, built_after) = edited::with(files, || (self.fixer.check_again(), users.build_overlays()));
         let overlays = users.overlays.iter().zip(built_before).zip(built_after);
         let mut faults: Vec<Fault> =
             overlays.filter_map(|((overlay, old), new)| self.fault_in_overlay(overlay, &old.ok()?, new)).collect();
