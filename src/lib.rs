@@ -18,14 +18,15 @@
 //! ```
 
 pub mod admission;
+mod analysis;
 mod catalog;
-mod chart;
 mod diagnostic;
-mod error;
 pub mod fix;
+mod formats;
 mod graph;
-mod install;
-mod object;
+mod input;
+mod kubernetes;
+mod model;
 #[cfg(feature = "pictures")]
 pub mod picture;
 #[cfg(feature = "terraform")]
@@ -33,17 +34,14 @@ pub mod preflight;
 mod report;
 mod rules;
 mod settings;
-mod sort;
-#[cfg(feature = "terraform")]
-pub mod terraform;
 pub mod text;
-mod waits;
+pub mod tools;
 
-pub use chart::Chart;
+pub use analysis::{Coverage, Explanation, analyse, why};
 pub use diagnostic::{Doubt, DoubtKind, Evidence, Gap, GapKind, Rule, Scenario, Severity};
-pub use error::Error;
-pub use install::{Coverage, FailedBuild, Install, Installer};
-pub use object::{DoubledKey, Object, read_objects, read_values};
-pub use report::{Action, Edit, Finding, Fix, Identity, Location, Report, Step, Subject};
-pub use rules::{Explanation, analyse, why};
+pub use formats::chart::Chart;
+pub use input::{FailedBuild, Install};
+pub use report::{Action, Edit, Finding, Fix, Identity, Report, Step, Subject};
 pub use settings::Settings;
+pub use tools::Installer;
+pub use waitknot_object::{DoubledKey, Error, FieldPath, Location, Object, read_objects, read_values};

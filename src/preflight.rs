@@ -6,12 +6,18 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
+use waitknot_object::{Object, kinds, read_objects};
 
 use crate::admission::Decision;
 use crate::admission::reply::best_fix;
-use crate::object::kinds;
-use crate::terraform::{self, Files, paths};
-use crate::{Finding, Gap, GapKind, Install, Object, Settings, Severity, analyse, chart, read_objects};
+use crate::analysis::analyse;
+use crate::diagnostic::{Gap, GapKind, Severity};
+use crate::formats::hcl::{Files, paths};
+use crate::input::Install;
+use crate::report::Finding;
+use crate::settings::Settings;
+use crate::tools::helm::unrendered::add_unrendered;
+use crate::tools::terraform;
 
 const MOST_FINDINGS: usize = 100;
 const MOST_STEPS: usize = 24;
@@ -80,7 +86,7 @@ pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
             *text = emptied;
         }
     }
-    terraform::redact(&mut files, is_template);
+    terraform::reader::redact(&mut files, is_template);
     // What only a provider or a Secret read, such as a kubeconfig, is no longer asked for.
     let Reading { used, problems, .. } = Reading::of(&files);
     if let Some(problem) = problems.into_iter().next() {
@@ -141,7 +147,7 @@ impl Reading {
         let outcome = terraform::add_modules(&recorded, &modules, &[], &mut reading.install);
         reading.problems.extend(outcome.err().map(|error| error.to_string()));
         reading.used = recorded.read.take();
-        reading.used.extend(chart::add_unrendered(&own, &mut reading.install));
+        reading.used.extend(add_unrendered(&own, &mut reading.install));
 
         own.retain(|path, _| is_manifest(path) && !reading.used.contains(path));
         for (path, text) in own {

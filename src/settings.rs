@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use waitknot_object::{Error, read_values};
 
 use crate::catalog::{self, Catalog, Entry, Need};
-use crate::{Error, Rule, Severity, read_values};
+use crate::diagnostic::{Rule, Severity};
 
 const KEYS: &str =
     "clusterDomain, provided, rules, catalog, exclude, context, serviceAccount, auditLevel and redactOtherNamespaces";

@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use waitknot_object::{Id, Json, Object, json, kinds};
+
 use super::context::Context;
 use super::request::{Operation, Request};
 use crate::catalog::Need;
-use crate::object::{Id, Object, json, kinds};
-use crate::{Chart, Install};
+use crate::formats::chart::Chart;
+use crate::input::Install;
 
 #[derive(Default)]
 pub(super) struct Change {
@@ -34,9 +36,9 @@ impl Change {
         for object in &mut self.arriving {
             let Some(&old) = stored.get(&*object.id) else { continue };
             self.replaced.push(old.clone());
-            if object.installer.is_some() && object.annotation(crate::waits::helm::HOOK).is_none() {
+            if object.installer.is_some() && object.annotation(crate::tools::helm::HOOK).is_none() {
                 object.stored = true;
-                json::edit(Arc::make_mut(&mut object.json), "status", Some(old.json["status"].clone()));
+                json::edit(object.json_mut(), "status", Some(old.at("status").clone()));
             }
         }
     }

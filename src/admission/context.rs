@@ -3,16 +3,15 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use waitknot_object::kinds::{self, Kind};
+use waitknot_object::{Id, Json, Object};
 
-use super::Host;
 use super::change::Change;
-use super::neighbourhood;
 use super::queries::{Query, query};
 use super::shelf::{Replies, Shelf, shelved, software_of, stored};
-use crate::Settings;
+use super::{Host, neighbourhood};
 use crate::catalog::Need;
-use crate::object::kinds::{self, Kind};
-use crate::object::{Id, Json, Object};
+use crate::settings::Settings;
 
 /// Beyond these, a decision could run into the host's deadline, which Kubewarden turns into a denial.
 const MOST_BYTES: usize = 48 << 20;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use waitknot_object::{Id, Json, Object, json, kinds};
 use waitknot_skim::Card;
 
 use super::change::Change;
@@ -10,8 +11,8 @@ use super::context::Context;
 use super::record::{self, Record};
 use super::request::{Operation, Request};
 use crate::catalog::Need;
-use crate::object::{Id, Json, Object, json, kinds};
-use crate::{Install, waits};
+use crate::input::Install;
+use crate::tools::helm;
 
 const INSTALL: &str = "pending-install";
 const UPGRADE: &str = "pending-upgrade";
@@ -42,14 +43,14 @@ pub(super) fn change(secret: &Object, context: &mut Context<'_>) -> Result<Optio
     };
     let mut installer = match owner(context.shelf.objects(may_own), &record, secret) {
         Some(owner) => as_started(owner, &record, is_upgrade),
-        None => Object::helm_release(&record.name, &record.namespace),
+        None => helm::release(&record.name, &record.namespace),
     };
-    json::edit(Arc::make_mut(&mut installer.json), "spec.isUpgrade", Some(is_upgrade.into()));
+    json::edit(installer.json_mut(), "spec.isUpgrade", Some(is_upgrade.into()));
 
     let mut change = Change { is_upgrade, ..Change::default() };
     for mut object in members(record.objects, &installer, &record.namespace) {
         // An earlier release may have left it behind.
-        object.stored = object.is_kept_by_helm();
+        object.stored = helm::is_kept(&object);
         if object.stored {
             change.provided.extend(Need::of(&object));
         }
@@ -75,7 +76,7 @@ fn owner<'o>(mut objects: impl Iterator<Item = &'o Object>, record: &Record, sec
     };
     objects.find(|release| {
         release.is(kinds::HELM_RELEASE)
-            && waits::flux::kube_config(release).is_none()
+            && crate::tools::flux::kube_config(release).is_none()
             && release.text("spec.storageNamespace").unwrap_or(release.namespace()) == secret.namespace()
             && is_its_name(release)
     })
@@ -84,7 +85,7 @@ fn owner<'o>(mut objects: impl Iterator<Item = &'o Object>, record: &Record, sec
 /// The HelmRelease at the moment that Helm runs: its prerequisites are behind it, and this run's outcome ahead.
 fn as_started(owner: &Object, record: &Record, is_upgrade: bool) -> Object {
     let mut started = owner.clone();
-    let json = Arc::make_mut(&mut started.json);
+    let json = started.json_mut();
     for field in ["status", "spec.dependsOn", "spec.valuesFrom", "spec.chartRef", "spec.storageNamespace"] {
         json::edit(json, field, None);
     }

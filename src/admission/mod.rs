@@ -21,18 +21,20 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use serde_json::Value;
+use waitknot_object::{Json, Object};
 
-pub use queries::{Query, queries};
-
-use crate::object::{Json, Object};
+use crate::analysis;
+use crate::diagnostic::{Rule, Scenario, Severity};
 use crate::report::{Finding, Identity, Subject};
-use crate::waits::ownership::stamped_installer;
-use crate::{Rule, Scenario, Settings, Severity, rules};
+use crate::settings::Settings;
+use crate::tools::TOOLS;
 use change::Change;
 use context::Context;
 use redaction::Redaction;
 use request::{Operation, Request};
 use shelf::Replies;
+
+pub use queries::{Query, queries};
 
 /// How often an analysis is repeated after a get has found something that it took to be absent.
 const MOST_ROUNDS: usize = 8;
@@ -117,7 +119,7 @@ fn judge(
     }
 
     let findings = findings(request, &change, &mut context)?;
-    let before = LazyCell::new(|| rules::find(&change.before(&context), settings).findings);
+    let before = LazyCell::new(|| analysis::find(&change.before(&context), settings).findings);
     let (denied, warned): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| {
         request.operation == Operation::Audit
             || (!change.is_upgrade && may_deny(finding, request, &context) && is_new(finding, &before))
@@ -156,7 +158,7 @@ fn findings_in_view(
 ) -> Result<Vec<Finding>, &'static str> {
     const TOO_LARGE: &str = "the cluster is too large to compare every pair of objects in time";
     for _ in 0..MOST_ROUNDS {
-        let report = rules::find(&change.after(context), context.settings);
+        let report = analysis::find(&change.after(context), context.settings);
         let (is_partial, mut findings) = (report.is_incomplete(), report.findings);
         if is_partial && !context.problems.iter().any(|problem| problem == TOO_LARGE) {
             context.problems.push(TOO_LARGE.to_owned());
@@ -221,8 +223,8 @@ fn is_new(finding: &Finding, before: &[Finding]) -> bool {
 
 /// One installer updates its objects one by one, so the other half of its change may be about to arrive.
 fn runs_through_a_sibling(finding: &Finding, object: &Object, context: &Context<'_>) -> bool {
-    let Some(installer) = stamped_installer(object) else { return false };
+    let Some(installer) = TOOLS.stamped_installer(object) else { return false };
     let members: HashSet<&Subject> = finding.members.iter().collect();
     (context.objects().filter(|other| other.id != object.id && members.contains(&Subject::from(&*other.id))))
-        .any(|other| stamped_installer(other).as_ref() == Some(&installer))
+        .any(|other| TOOLS.stamped_installer(other).as_ref() == Some(&installer))
 }

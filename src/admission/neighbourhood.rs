@@ -6,16 +6,16 @@
 
 use std::collections::HashSet;
 
+use waitknot_object::pod::Pod;
+use waitknot_object::{Id, Object, kinds};
 use waitknot_skim::{Card, Direction, Kind, Name, Point, Sketch, Software, applied, name_of, ready};
 
 use super::change::Change;
 use super::reading::{FLUX, called_services};
 use super::shelf::{Shelf, key_of};
-use crate::object::pod::Pod;
-use crate::object::script::{self, Target};
-use crate::object::{Id, Object, kinds};
-use crate::waits::kubernetes::domains::ServiceHost;
-use crate::waits::ownership::stamped_installer;
+use crate::formats::shell::{self, Target};
+use crate::model::domains::ServiceHost;
+use crate::tools::TOOLS;
 
 /// Positions on the shelf.
 pub(super) struct Neighbourhood {
@@ -91,7 +91,7 @@ impl<'m> Map<'m> {
             points.extend(named_by(object, true).into_iter().filter_map(find).map(ready));
             // These three provide nothing, and every release has them.
             if !object.id.is_any(&[kinds::BUDGET, kinds::AUTOSCALER, kinds::NODE]) {
-                points.extend(stamped_installer(object).and_then(find).map(applied));
+                points.extend(TOOLS.stamped_installer(object).and_then(find).map(applied));
             }
         }
         // Services, budgets and claims choose their pods by label, so a namespace's workloads go together.
@@ -139,7 +139,7 @@ fn named_by(object: &Object, with_environment: bool) -> Vec<Id> {
     let Some(pod) = Pod::of(object) else { return named };
     for container in pod.containers() {
         let counts_all = with_environment || container.is_init;
-        let mentions = script::mentions(&container, object.namespace());
+        let mentions = shell::mentions(&container, object.namespace());
         for mention in mentions.iter().filter(|mention| counts_all || !mention.in_environment) {
             named.extend(match &mention.target {
                 Target::Host(host) | Target::Name(host) => ServiceHost::parse(host, object.namespace())

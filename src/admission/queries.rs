@@ -1,9 +1,9 @@
 //! Every host call that the policy can make. Each distinct list starts a watch in the host, so they are constant.
 
-use crate::Settings;
-use crate::object::kinds::{self, Kind};
-use crate::object::{Json, Object};
-use crate::settings::ContextKind;
+use waitknot_object::kinds::{self, Kind};
+use waitknot_object::{Json, Object};
+
+use crate::settings::{ContextKind, Settings};
 
 /// One way in which the policy reads the cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]

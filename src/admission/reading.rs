@@ -1,6 +1,9 @@
 //! How little of the cluster a request needs.
 
 use serde_json::Value;
+use waitknot_object::kinds::{self, Kind};
+use waitknot_object::pod::Pod;
+use waitknot_object::{Id, Json, Object};
 use waitknot_skim::{Card, Note};
 
 use super::context::Context;
@@ -8,14 +11,12 @@ use super::queries::{custom_kinds, query_for_crd};
 use super::request::{Operation, Request};
 use super::shelf::{key_of, shelved, software_of};
 use crate::catalog::Need;
-use crate::object::kinds::{self, Kind};
-use crate::object::pod::Pod;
-use crate::object::script::{self, Target};
-use crate::object::{Id, Json, Object, webhook};
-use crate::waits::kubernetes::domains::COREFILE;
-use crate::waits::kubernetes::{jobs, rollouts};
-use crate::waits::software::annotations::{NEEDS, PROVIDES};
-use crate::waits::target_namespace;
+use crate::formats::shell::{self, Target};
+use crate::kubernetes::software::annotations::{NEEDS, PROVIDES};
+use crate::kubernetes::webhooks::matching;
+use crate::kubernetes::{jobs, rollouts};
+use crate::model::domains::COREFILE;
+use crate::tools::TOOLS;
 
 pub(super) const FLUX: [Kind<'static>; 2] = [kinds::HELM_RELEASE, kinds::KUSTOMIZATION];
 const WEBHOOKS: [Kind<'static>; 2] = [kinds::MUTATING_WEBHOOKS, kinds::VALIDATING_WEBHOOKS];
@@ -39,7 +40,7 @@ pub(super) fn can_add_a_wait(request: &Request) -> bool {
 /// The Services that the API server calls because of this object.
 pub(super) fn called_services(object: &Object) -> impl Iterator<Item = (&str, &str)> {
     let webhooks =
-        object.items("webhooks").iter().filter(|spec| webhook::fails_closed(spec)).filter_map(webhook::service);
+        object.items("webhooks").iter().filter(|spec| matching::fails_closed(spec)).filter_map(matching::service);
     let field = if object.is(kinds::CRD) { "spec.conversion.webhook.clientConfig.service" } else { "spec.service" };
     let own = object.at(field).text("namespace").zip(object.at(field).text("name"));
     webhooks.chain(own).filter(|_| object.id.is_any(&CALLERS))
@@ -78,7 +79,8 @@ fn read_for_delete(object: &Object, context: &mut Context<'_>) {
     context.needs_everything = true;
     context.list(&CALLERS);
     let catalog = context.settings.catalog();
-    let place = if object.is(kinds::NAMESPACE) { object.name() } else { target_namespace(object).unwrap_or_default() };
+    let place =
+        if object.is(kinds::NAMESPACE) { object.name() } else { TOOLS.target_namespace(object).unwrap_or_default() };
     let is_called = context.objects().flat_map(called_services).any(|(namespace, _)| namespace == place);
     let controls = |workload: &Object| -> Vec<Need> {
         let containers = Pod::of(workload).into_iter().flat_map(|pod| pod.containers());
@@ -121,7 +123,7 @@ fn read_backends(context: &mut Context<'_>) {
 fn read_for_disruptions(pod: Pod<'_>, context: &mut Context<'_>) {
     let workload = pod.workload;
     if pod.runs_once() {
-        if jobs::is_hook(workload) {
+        if TOOLS.marks(workload).is_hook {
             context.list(&[kinds::NAMESPACE, kinds::DEPLOYMENT]);
         } else if workload.installer.is_some() {
             // A release may bring a Job that is there already.
@@ -196,7 +198,7 @@ fn read_backends_of_webhooks_on(resources: &[&str], context: &mut Context<'_>) {
     let covers =
         |listed: &str| listed.split('/').next().is_some_and(|listed| listed == "*" || resources.contains(&listed));
     let gates = |spec: &Value| {
-        webhook::fails_closed(spec) && spec.items("rules").iter().any(|rule| rule.strings("resources").any(covers))
+        matching::fails_closed(spec) && spec.items("rules").iter().any(|rule| rule.strings("resources").any(covers))
     };
     if WEBHOOKS
         .iter()
@@ -210,7 +212,7 @@ fn read_backends_of_webhooks_on(resources: &[&str], context: &mut Context<'_>) {
 fn read_for_hosts(pod: Pod<'_>, operation: Operation, context: &mut Context<'_>) {
     let workload = pod.workload;
     let mut names_a_domain = false;
-    for mention in pod.containers().flat_map(|container| script::mentions(&container, workload.namespace())) {
+    for mention in pod.containers().flat_map(|container| shell::mentions(&container, workload.namespace())) {
         let is_qualified = matches!(&mention.target, Target::Host(host) | Target::Name(host) if host.contains(".svc."));
         names_a_domain |= is_qualified;
         if mention.blocking || is_qualified {
@@ -230,7 +232,7 @@ fn read_for_hosts(pod: Pod<'_>, operation: Operation, context: &mut Context<'_>)
         context.list(&[kinds::JOB, kinds::DEPLOYMENT]);
     }
     let has_failed = operation == Operation::Audit && workload.condition("Failed").is_some();
-    if workload.is(kinds::JOB) && (has_failed || jobs::expiry_field(workload).is_some()) {
+    if workload.is(kinds::JOB) && (has_failed || jobs::expiry_field(TOOLS, workload).is_some()) {
         // What counts here is who waits for it, and that may be any workload.
         context.needs_everything = true;
         context.list(&SERVERS);

@@ -8,11 +8,10 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::read::GzDecoder;
 use serde::Deserialize;
 use serde_json::Value;
+use waitknot_object::{Json, Object, read_objects};
 use waitknot_skim::bulk;
 
-use crate::chart::Budget;
-use crate::object::Json;
-use crate::{Chart, Object, read_objects};
+use crate::formats::chart::{Budget, Chart};
 
 /// A Secret holds 1 MiB, and real records inflate about tenfold.
 const MOST_BYTES: usize = 16 << 20;
@@ -83,7 +82,8 @@ pub(crate) fn read(secret: &Object) -> Result<Record, &'static str> {
     let stored = release.chart.unwrap_or_default();
     let metadata = stored.metadata.unwrap_or_default();
     let chart_name = metadata.text("name").unwrap_or_default().to_owned();
-    let values = crate::chart::coalesce(stored.values.unwrap_or_default(), &release.config.unwrap_or_default());
+    let values =
+        crate::formats::chart::coalesce(stored.values.unwrap_or_default(), &release.config.unwrap_or_default());
     let templates = stored.templates.map(decoded);
     let looking_up: Vec<&String> =
         templates.iter().flat_map(BTreeMap::values).filter(|text| text.contains("lookup")).collect();

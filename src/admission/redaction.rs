@@ -5,11 +5,14 @@
 
 use std::collections::HashSet;
 
+use waitknot_object::{Id, Object, kinds};
+
 use super::request::Request;
-use crate::object::{Id, Object, kinds};
+use crate::analysis;
+use crate::input::Install;
+use crate::model::domains::COREFILE;
 use crate::report::{Finding, Subject};
-use crate::waits::kubernetes::domains::COREFILE;
-use crate::{Install, Settings, rules};
+use crate::settings::Settings;
 
 pub(super) struct Redaction {
     namespace: String,
@@ -32,7 +35,7 @@ impl Redaction {
         install.objects.retain(|object| is_visible(object) || describes_the_cluster(object, namespace));
         install.facts.replaced.retain(is_visible);
         install.facts.charts.retain(|(installer, _)| is_own(installer));
-        Self { namespace: namespace.to_owned(), visible, findings: rules::find(&install, settings).findings }
+        Self { namespace: namespace.to_owned(), visible, findings: analysis::find(&install, settings).findings }
     }
 
     /// The finding in words that nothing in another namespace went into. `None` if it cannot be told without them.

@@ -1,8 +1,7 @@
 //! The parts of an admission request that the policy reads.
 
 use serde_json::Value;
-
-use crate::object::{Json, Object};
+use waitknot_object::{Json, Object};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operation {

@@ -3,12 +3,11 @@
 use std::cell::OnceCell;
 
 use serde_json::Value;
+use waitknot_object::{Id, Object, kinds};
 use waitknot_skim::{Card, Key, Kind, Software};
 
 use super::queries::Query;
 use crate::catalog::Catalog;
-use crate::object::kinds;
-use crate::object::{Id, Object};
 
 /// The text that cards point into: one reply for each kind.
 pub(super) type Replies = [OnceCell<(Query, Vec<u8>)>; Kind::WITH_CARDS];

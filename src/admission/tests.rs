@@ -99,7 +99,7 @@ fn object(kinds: &'static [&'static str], with_software: bool) -> impl Strategy<
             };
             let mut object = json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec});
             for (field, value) in features.into_iter().flatten() {
-                crate::object::json::edit(&mut object, field, Some(value));
+                waitknot_object::json::edit(&mut object, field, Some(value));
             }
             object
         })

@@ -7,13 +7,11 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use serde_json::Value;
+use waitknot_object::json::{is_unresolved, scalar};
+use waitknot_object::{kinds, selector, without_place};
 
 pub(crate) use entry::{Component, Entry};
 pub(crate) use need::Need;
-
-use crate::error::without_place;
-use crate::object::json::{is_unresolved, scalar};
-use crate::object::{kinds, selector};
 
 // A test shows that it parses; a policy must not panic if it ever does not.
 static BUILT_IN: LazyLock<Vec<Entry>> = LazyLock::new(|| built_in().unwrap_or_default());

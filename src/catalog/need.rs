@@ -4,8 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::Deserialize;
-
-use crate::object::{Id, Json, Object, kinds};
+use waitknot_object::{Id, Json, Object, kinds};
 
 const NAMED_BY_OTHERS: [kinds::Kind<'static>; 6] = [
     kinds::CONFIG_MAP,

@@ -7,11 +7,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
+use waitknot_object::{Id, Object, json, kinds};
 
 use super::{Plan, Sources, files};
-use crate::object::{Id, json, kinds};
+use crate::input::Install;
 use crate::report::{Action, value_at};
-use crate::{Install, Object};
 
 /// An edit that a plan has made, and the document that it was made in.
 #[derive(Clone, Debug)]

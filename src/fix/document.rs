@@ -1,7 +1,8 @@
 //! The part of a file that one object is written in. Edits work on these, so their cost does not grow with the file.
 
+use waitknot_object::Object;
+
 use super::text::Span;
-use crate::Object;
 
 pub(super) struct Document {
     pub span: Span,

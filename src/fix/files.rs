@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use serde_json::Value;
+use waitknot_object::{Object, kinds};
 
 use super::comparison::MadeEdit;
 use super::document::{self, Document};
 use super::{Rewrite, Sources, text, yaml};
-use crate::object::kinds;
+use crate::input::Install;
 use crate::report::{Action, Edit};
-use crate::{Install, Object};
 
 /// In lower case. A comment with one of these, above a file's first object or above this one, marks it as generated.
 const MARKS: [&str; 8] = [
@@ -76,7 +76,7 @@ impl<'s> Files<'s> {
         if matches!(edit.action, Action::Delete | Action::Move { .. }) {
             return Err("objects are not moved or deleted for you".to_owned());
         }
-        if object.stored && object.group() != kinds::TERRAFORM_GROUP {
+        if object.stored && !kinds::is_block(object.id.kind()) {
             return Err(format!(
                 "{object} is a copy of what a cluster holds; `waitknot scan` prints the patch for that"
             ));
@@ -87,7 +87,7 @@ impl<'s> Files<'s> {
         let name =
             edit.location.file.as_ref().ok_or_else(|| format!("{object} is generated, and written in no file"))?;
         let is_hcl = [".tf", ".tofu"].iter().any(|extension| name.ends_with(extension));
-        match (object.group() == kinds::TERRAFORM_GROUP, is_hcl) {
+        match (kinds::is_block(object.id.kind()), is_hcl) {
             (true, false) => return Err(format!("{name} is a plan; check the module that it was made from")),
             (false, true) => {
                 return Err(format!("Terraform builds {object} from {name}, and manifests there are not rewritten"));
@@ -192,7 +192,7 @@ impl<'s> Files<'s> {
 
 /// The file and the line by which an object's document is known.
 pub(super) fn written_at(object: &Object) -> Option<(String, u64)> {
-    let location = object.locate(if object.group() == kinds::TERRAFORM_GROUP { "" } else { "metadata" });
+    let location = object.locate(if kinds::is_block(object.id.kind()) { "" } else { "metadata" });
     location.file.zip(location.line)
 }
 

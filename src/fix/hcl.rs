@@ -5,10 +5,10 @@ use hcl_edit::expr::Expression;
 use hcl_edit::parser::parse_body;
 use hcl_edit::structure::{Attribute, Block, Body};
 use serde_json::Value;
+use waitknot_object::{Json, json};
 
 use super::document::Document;
 use super::text::{self, Span, splice};
-use crate::object::{Json, json};
 use crate::report::Action;
 
 const UNPROVEN: &str = "the edited text would not read back as the edited block";

@@ -1,10 +1,9 @@
 //! A fix as commands against the cluster that its objects were read from.
 
 use serde_json::{Value, json};
+use waitknot_object::{Json, Object, json, kinds};
 
 use super::{json_in_ascii, secrets};
-use crate::Object;
-use crate::object::{Json, json, kinds};
 use crate::report::{Action, Edit, Fix, value_at};
 
 /// The `kubectl` commands that make a fix, quoted for a POSIX shell. Each has these `flags`, such as `--context=x`.

@@ -32,12 +32,14 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use crate::input::Install;
+use crate::report::allowance::{self, Allowance};
+use crate::report::{Finding, Fix};
+use crate::settings::Settings;
+
 pub use comparison::SideEffect;
 pub use kubectl::commands;
 pub use secrets::Secrecy;
-
-use crate::rules::trial::{self, Allowance};
-use crate::{Finding, Fix, Install, Settings};
 
 /// The files that objects were read from, by the names that findings give them. A closure that reads one will do.
 pub trait Sources {
@@ -118,7 +120,7 @@ pub fn plan(work: &[(&Install, Vec<Finding>)], settings: &Settings, sources: &dy
 impl Plan {
     /// What speaks against the plan, given all findings before it and those of the files as it left them.
     pub fn objection(&self, before: &[Finding], after: &[Finding]) -> Option<String> {
-        self.unexpected(before, after).first().map(|left| trial::objection(None, left))
+        self.unexpected(before, after).first().map(|left| allowance::objection(None, left))
     }
 
     /// Those of the findings `after` the plan that it was meant to end, or that are new.

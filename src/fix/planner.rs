@@ -6,15 +6,16 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use waitknot_object::{Id, Json, Object, json, kinds};
+
 use super::comparison::MadeEdit;
 use super::files::{DocumentId, Files, Place};
 use super::{Outcome, Plan, Resolution, Sources};
-use crate::Identity;
-use crate::object::{Id, Json, json, kinds};
-use crate::report::{Action, Edit, Finding, Fix, value_at};
-use crate::rules::trial::{self, Allowance};
-use crate::rules::{self, Harm};
-use crate::{Install, Object, Settings};
+use crate::analysis;
+use crate::input::Install;
+use crate::report::allowance::{self, Allowance};
+use crate::report::{Action, Edit, Finding, Fix, Harm, Identity, value_at};
+use crate::settings::Settings;
 
 const MOST_ROUNDS: usize = 32;
 /// How many objects all joint tries together may look at, though the first few tries are always made.
@@ -74,7 +75,7 @@ impl<'a> Planner<'a> {
         let jobs: Vec<Job> = jobs.collect();
         let objects: usize = installs.iter().map(|install| install.objects.len()).sum();
         let (files, tries_left) =
-            (Files::new(sources, &installs), (BUDGET / trial::cost(objects, jobs.len())).max(FEWEST_TRIES));
+            (Files::new(sources, &installs), (BUDGET / allowance::cost(objects, jobs.len())).max(FEWEST_TRIES));
         Self { settings, files, installs, findings: HashMap::new(), jobs, made: Vec::new(), tries_left }
     }
 
@@ -218,16 +219,16 @@ impl<'a> Planner<'a> {
         let mut findings = Vec::new();
         for (&at, install) in &edited {
             let before =
-                self.findings.entry(at).or_insert_with(|| rules::find(&self.installs[at], self.settings).findings);
+                self.findings.entry(at).or_insert_with(|| analysis::find(&self.installs[at], self.settings).findings);
             let mut allowance = Allowance::of(&*before);
             let own: Vec<&Finding> = jobs().filter(|job| job.install == at).map(|job| &job.finding).collect();
             own.iter().for_each(|finding| _ = allowance.take(finding));
-            let after = rules::find(install, self.settings);
+            let after = analysis::find(install, self.settings);
             if after.is_incomplete() {
                 return Err("the input is too large to judge in full".to_owned());
             }
             if let Some(left) = after.findings.iter().find(|left| allowance.is_exceeded_by(left)) {
-                return Err(trial::objection(own.first().copied(), left));
+                return Err(allowance::objection(own.first().copied(), left));
             }
             findings.push((at, after.findings));
         }
@@ -242,7 +243,8 @@ impl<'a> Planner<'a> {
         for job in self.jobs.iter_mut().filter(|job| job.resolution.is_none()) {
             let fixes = current.entry(job.install).or_insert_with(|| {
                 let mut fixes: HashMap<Identity, Vec<Vec<Fix>>> = HashMap::new();
-                for finding in rules::analyse(&self.installs[job.install], self.settings).findings.into_iter().rev() {
+                for finding in analysis::analyse(&self.installs[job.install], self.settings).findings.into_iter().rev()
+                {
                     fixes.entry(Identity::of(&finding)).or_default().push(finding.fixes);
                 }
                 fixes
@@ -288,7 +290,7 @@ fn who(install: usize, object: &Object) -> Who {
 /// Under `count` and `for_each`, the block keeps its order and its instances get its arguments.
 fn is_touched(object: &Object, edit: &Edit) -> bool {
     match edit.action {
-        _ if object.group() != kinds::TERRAFORM_GROUP => true,
+        _ if !kinds::is_block(object.id.kind()) => true,
         Action::Remove => value_at(object.json(), &json::keys(edit.field())).is_some(),
         _ => object.text("spec.type").is_some(),
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Node, Solution, WaitId};
+use super::{MilestoneIndex, Solution, WaitIndex};
 
 /// Bounds the search for the shortest chain, which is quadratic if every member is tried as its start.
 const CHAIN_SEARCH_BUDGET: usize = 100_000;
@@ -18,18 +18,18 @@ const LEAST_FALLOUT_STEPS: usize = 64;
 #[derive(Debug, PartialEq)]
 pub(crate) enum Knot {
     /// Its members, in ascending order.
-    Loop(Vec<Node>),
+    Loop(Vec<MilestoneIndex>),
     /// A wait that nothing can meet.
-    DeadEnd(WaitId),
+    DeadEnd(WaitIndex),
 }
 
 /// A wait, and the provider that a chain follows.
-pub(crate) type Link = (WaitId, Node);
+pub(crate) type Link = (WaitIndex, MilestoneIndex);
 
 impl<W> Solution<'_, W> {
     pub fn knots(&self) -> Vec<Knot> {
-        let stuck: Vec<Node> = (0..self.reached.len()).filter(|&node| !self.reached[node]).collect();
-        let dead_ends: Vec<WaitId> = (stuck.iter().flat_map(|&node| self.unmet_waits(node)))
+        let stuck: Vec<MilestoneIndex> = self.reached.indices().filter(|&node| !self.reached[node]).collect();
+        let dead_ends: Vec<WaitIndex> = (stuck.iter().flat_map(|&node| self.unmet_waits(node)))
             .filter(|&id| self.graph.wait(id).providers.is_empty())
             .collect();
 
@@ -47,14 +47,14 @@ impl<W> Solution<'_, W> {
     }
 
     /// The unmet waits of `node` whose providers are all in the sorted `group`.
-    fn links_within(&self, node: Node, group: &[Node]) -> impl Iterator<Item = Link> {
+    fn links_within(&self, node: MilestoneIndex, group: &[MilestoneIndex]) -> impl Iterator<Item = Link> {
         (self.unmet_waits(node).map(|id| (id, &self.graph.wait(id).providers)))
             .filter(|(_, providers)| providers.iter().all(|provider| group.binary_search(provider).is_ok()))
             .flat_map(|(id, providers)| providers.iter().map(move |&provider| (id, provider)))
     }
 
-    fn cyclic_components(&self, group: &[Node]) -> Vec<Vec<Node>> {
-        let mut graph = DiGraph::<Node, ()>::with_capacity(group.len(), group.len());
+    fn cyclic_components(&self, group: &[MilestoneIndex]) -> Vec<Vec<MilestoneIndex>> {
+        let mut graph = DiGraph::<MilestoneIndex, ()>::with_capacity(group.len(), group.len());
         for &node in group {
             graph.add_node(node);
         }
@@ -67,7 +67,7 @@ impl<W> Solution<'_, W> {
         (kosaraju_scc(&graph).into_iter())
             .filter(|component| component.len() > 1 || graph.contains_edge(component[0], component[0]))
             .map(|component| {
-                let mut nodes: Vec<Node> = component.into_iter().map(|index| graph[index]).collect();
+                let mut nodes: Vec<MilestoneIndex> = component.into_iter().map(|index| graph[index]).collect();
                 nodes.sort_unstable();
                 nodes
             })
@@ -75,7 +75,7 @@ impl<W> Solution<'_, W> {
     }
 
     /// The shortest loop among `members`, through a `preferred` one if there is any.
-    pub fn shortest_chain(&self, members: &[Node], preferred: impl Fn(Node) -> bool) -> Vec<Link> {
+    pub fn shortest_chain(&self, members: &[MilestoneIndex], preferred: impl Fn(MilestoneIndex) -> bool) -> Vec<Link> {
         let any_preferred = members.iter().any(|&node| preferred(node));
         (members.iter().filter(|&&node| !any_preferred || preferred(node)))
             .take((CHAIN_SEARCH_BUDGET / members.len().max(1)).max(1))
@@ -84,8 +84,8 @@ impl<W> Solution<'_, W> {
             .unwrap_or_default()
     }
 
-    fn loop_through(&self, start: Node, members: &[Node]) -> Option<Vec<Link>> {
-        let mut arrived_by: HashMap<Node, WaitId> = HashMap::new();
+    fn loop_through(&self, start: MilestoneIndex, members: &[MilestoneIndex]) -> Option<Vec<Link>> {
+        let mut arrived_by: HashMap<MilestoneIndex, WaitIndex> = HashMap::new();
         let mut queue = VecDeque::from([start]);
         while !arrived_by.contains_key(&start) {
             for (id, provider) in self.links_within(queue.pop_front()?, members) {
@@ -108,7 +108,7 @@ impl<W> Solution<'_, W> {
 
     /// The stuck milestones that wait, however indirectly, for any of `roots`; only some of them once very many
     /// have been counted.
-    pub fn fallout(&self, roots: &[Node]) -> BTreeSet<Node> {
+    pub fn fallout(&self, roots: &[MilestoneIndex]) -> BTreeSet<MilestoneIndex> {
         let mut steps = self.fallout_steps.get() + LEAST_FALLOUT_STEPS;
         let mut seen = BTreeSet::new();
         let mut fresh = roots.to_vec();

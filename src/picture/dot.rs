@@ -1,9 +1,9 @@
 //! Graphviz's DOT.
 
+use super::outline::Tone;
 use super::style::{self, Colours};
 use super::text::{self, Lines};
 use super::{Headline, Picture};
-use crate::rules::outline::Tone;
 
 pub(super) fn write(picture: &Picture) -> String {
     let title = flush_left(picture.headlines.iter().flat_map(Headline::lines));

@@ -3,7 +3,7 @@
 use dugong::graphlib::{Graph, GraphOptions};
 use dugong::{EdgeLabel, GraphLabel, NodeLabel, Point, RankDir, WorkControl, WorkError};
 
-use crate::rules::outline::{Arrow, Role};
+use super::outline::{Arrow, Role};
 
 /// In the layout's own units. It ends a hopeless layout within seconds.
 const MOST_WORK: usize = 200_000_000;

@@ -1,9 +1,9 @@
 //! A Mermaid flowchart. The colours of labels and the background are left to the page's theme.
 
+use super::outline::Tone;
 use super::style::{self, Colours, TONES};
 use super::text::{self, Font, Lines};
 use super::{Headline, Picture};
-use crate::rules::outline::Tone;
 
 pub(super) fn write(picture: &Picture) -> String {
     let (cards, arrows) = (&picture.outline.cards, &picture.outline.arrows);

@@ -21,6 +21,7 @@ mod dot;
 mod layout;
 mod mermaid;
 mod narrow;
+mod outline;
 mod route;
 mod simplify;
 mod style;
@@ -29,8 +30,13 @@ mod text;
 
 use std::collections::BTreeSet;
 
-use crate::rules::outline::{Outline, Tone, outline};
-use crate::{Finding, Install, Object, Settings, Severity};
+use waitknot_object::Object;
+
+use crate::diagnostic::Severity;
+use crate::input::Install;
+use crate::report::Finding;
+use crate::settings::Settings;
+use outline::{Outline, Tone, outline};
 
 const MOST_HEADLINES: usize = 6;
 
@@ -79,7 +85,7 @@ pub struct TooTangled {
 }
 
 impl Picture {
-    /// `findings` are those that [`analyse`](crate::analyse) gave for the same install. Notes are not drawn.
+    /// `findings` are those that [`analyse`](crate::analysis::analyse) gave for the same install. Notes are not drawn.
     pub fn new(install: &Install, settings: &Settings, findings: &[Finding], options: &Options<'_>) -> Self {
         let findings: Vec<&Finding> = findings.iter().filter(|finding| finding.severity > Severity::Note).collect();
         let mut outline = outline(install, settings, &findings, options.focus.unwrap_or(&|_| false));

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 
-use crate::rules::outline::{Arrow, Outline, Tone};
+use super::outline::{Arrow, Outline, Tone};
 
 /// More arrows than this to a box cannot be followed by eye.
 const ARROWS_PER_BOX: usize = 3;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use dugong::Point;
 
 use super::layout::{Layout, Size};
-use crate::rules::outline::Arrow;
+use super::outline::Arrow;
 
 const PORT_SPACING: f64 = 22.0;
 const CORNER: f64 = 10.0;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use super::narrow;
-use crate::rules::outline::{Card, Outline, Role};
+use super::outline::{Card, Outline, Role};
+use crate::model::Relation;
 
 /// The search for a way around one arrow gives up after following this many others.
 const MOST_DETOUR_STEPS: usize = 256;
@@ -14,8 +15,10 @@ pub(super) fn join_pairs(outline: &mut Outline) {
     let ends_of = |role| -> HashSet<(usize, usize)> {
         outline.arrows.iter().filter(|arrow| arrow.role == role).map(|arrow| (arrow.from, arrow.to)).collect()
     };
-    let (members, awaits) = (ends_of(Role::Member), ends_of(Role::Awaits));
-    outline.arrows.retain(|arrow| arrow.role != Role::Awaits || !members.contains(&(arrow.to, arrow.from)));
+    let (members, awaits) = (ends_of(Role::Other(Relation::Member)), ends_of(Role::Other(Relation::Awaits)));
+    outline
+        .arrows
+        .retain(|arrow| arrow.role != Role::Other(Relation::Awaits) || !members.contains(&(arrow.to, arrow.from)));
     for arrow in outline.arrows.iter_mut().filter(|arrow| arrow.sort == "applied by") {
         if awaits.contains(&(arrow.to, arrow.from)) {
             arrow.sort = "applied and awaited by";
@@ -31,7 +34,7 @@ pub(super) fn drop_implied(outline: &mut Outline) {
     arrows.iter().enumerate().for_each(|(at, arrow)| leaving[arrow.from].push(at));
     let mut kept = vec![true; arrows.len()];
     let mut seen_for = vec![usize::MAX; outline.cards.len()];
-    for (at, arrow) in arrows.iter().enumerate().filter(|(_, arrow)| arrow.role > Role::Order) {
+    for (at, arrow) in arrows.iter().enumerate().filter(|(_, arrow)| arrow.role > Role::Other(Relation::Order)) {
         let mut queue: VecDeque<usize> = leaving[arrow.from].iter().copied().take(MOST_DETOUR_STEPS).collect();
         seen_for[arrow.from] = at;
         for _ in 0..MOST_DETOUR_STEPS {

@@ -1,6 +1,6 @@
 //! The colours that all formats share.
 
-use crate::rules::outline::Tone;
+use super::outline::Tone;
 
 pub(super) const TONES: [Tone; 4] = [Tone::Error, Tone::Warning, Tone::Stuck, Tone::Plain];
 

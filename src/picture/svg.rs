@@ -3,11 +3,11 @@
 use dugong::Point;
 
 use super::layout::{self, Size};
+use super::outline::{Arrow, Card, Outline, Tone};
 use super::route::{self, Route};
 use super::style::{self, Colours, TONES};
 use super::text::{self, Font, Lines};
 use super::{Headline, Picture};
-use crate::rules::outline::{Arrow, Card, Outline, Tone};
 
 const MARGIN: f64 = 24.0;
 const NARROWEST: f64 = 660.0;

@@ -1,6 +1,6 @@
 //! The words on cards and arrows, as lines that every format can show.
 
-use crate::rules::outline::{Arrow, Card, Role};
+use super::outline::{Arrow, Card, Role};
 
 const MOST_LINES: usize = 8;
 const MOST_STEPS: usize = 4;

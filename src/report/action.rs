@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use serde_json::Value;
+use waitknot_object::json;
 
 use super::Subject;
-use crate::object::json;
 
 /// What an [`Edit`] does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]

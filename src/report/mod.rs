@@ -1,18 +1,20 @@
 //! What the analysis finds. These types serialise to the JSON that the command line prints.
 
 mod action;
+pub(crate) mod allowance;
+mod harm;
 mod identity;
 
 use serde::{Deserialize, Serialize};
-
-pub use action::Action;
-pub(crate) use action::value_at;
-pub use identity::Identity;
+use waitknot_object::{Id, Location, Object};
 
 use crate::catalog::Need;
 use crate::diagnostic::{Doubt, Evidence, Gap, Rule, Scenario, Severity};
-use crate::object::{Id, Object};
-use crate::rules::Harm;
+
+pub use action::Action;
+pub(crate) use action::value_at;
+pub(crate) use harm::Harm;
+pub use identity::Identity;
 
 /// The findings for one install, worst first, and what could not be looked at.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -94,21 +96,6 @@ pub struct Step {
     /// Where it was written.
     #[serde(flatten)]
     pub location: Location,
-}
-
-/// A place in the input, as far as it is known.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Location {
-    /// The file.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    /// The line, counted from one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u64>,
-    /// The field, such as `spec.dependsOn[0]`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub field: Option<String>,
 }
 
 /// A change that cuts a knot.

@@ -2,12 +2,12 @@
 //!
 //! This is a stored format. It reads like the wording of 0.1.0, and stays so whatever becomes of the wording.
 
-use super::knot::Link;
-use crate::graph::Node;
-use crate::object::{Id, kinds};
-use crate::waits::{Cause, Milestone, Model, Step};
+use waitknot_object::{Id, kinds};
 
-pub(super) fn of_link(model: &Model<'_>, link: &Link<'_>) -> String {
+use crate::graph::MilestoneIndex;
+use crate::model::{Cause, Link, Milestone, Model, Step};
+
+pub(crate) fn of_link(model: &Model<'_>, link: &Link<'_>) -> String {
     match (link.provider, link.cause(), link.wait.involves) {
         (Some(provider), ..) => of_milestone(model, provider),
         (None, Cause::MissingDependency(id) | Cause::BackendGone(id) | Cause::ForeignHost { service: id, .. }, _) => {
@@ -18,7 +18,7 @@ pub(super) fn of_link(model: &Model<'_>, link: &Link<'_>) -> String {
     }
 }
 
-fn of_milestone(model: &Model<'_>, node: Node) -> String {
+fn of_milestone(model: &Model<'_>, node: MilestoneIndex) -> String {
     match model.milestones[node] {
         Milestone::Of(release, Step::Part(part)) => {
             format!("{} of {}", model.parts[part].name, of_object(&model.view[release].id))
@@ -29,15 +29,15 @@ fn of_milestone(model: &Model<'_>, node: Node) -> String {
     }
 }
 
-pub(super) fn of_object(id: &Id) -> String {
-    match id.group == kinds::TERRAFORM_GROUP {
+pub(crate) fn of_object(id: &Id) -> String {
+    match kinds::is_block(id.kind()) {
         true => id.name.clone(),
         false => of_name(kinds::spoken(id.kind()), &id.namespace, &id.name),
     }
 }
 
 /// Without a name it is every object of the kind.
-pub(super) fn of_name(kind: &str, namespace: &str, name: &str) -> String {
+pub(crate) fn of_name(kind: &str, namespace: &str, name: &str) -> String {
     match (namespace, name) {
         (_, "") => format!("every {kind}"),
         ("", _) => format!("{kind} {name}"),

@@ -1,13 +1,11 @@
 //! `drain-block`: a disruption budget that allows no eviction.
 
-use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
-use super::wording::short;
-use crate::waits::Cause;
-use crate::waits::kubernetes::budgets::Covered;
-use crate::{Scenario, Severity};
+use crate::diagnostic::{Rule, Scenario, Severity};
+use crate::model::names::short;
+use crate::model::{Cause, Covered, DraftEdit, DraftFix};
+use crate::report::Harm;
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, budget) = knot.dead_end()?;
@@ -17,11 +15,12 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         Covered::AtLeast(_) => (" while its pods are scaled to their minimum", Severity::Note),
         Covered::Any | Covered::Fixed(_) => ("", Severity::Warning),
     };
-    let edits = [Change::remove(budget, "spec.minAvailable"), Change::set(budget, "spec.maxUnavailable", 1.into())];
-    let loosen = Remedy::new(format!("give {name} maxUnavailable: 1 and no minAvailable"), edits)
+    let edits =
+        [DraftEdit::remove(budget, "spec.minAvailable"), DraftEdit::set(budget, "spec.maxUnavailable", 1.into())];
+    let loosen = DraftFix::new(format!("give {name} maxUnavailable: 1 and no minAvailable"), edits)
         .costs(Harm::Alters, "a drain may take one of its pods down, even the only one");
     let scale = (*covered != Covered::Any)
-        .then(|| Remedy::advice("run more replicas than it demands").costs(Harm::Alters, "more pods to run"));
+        .then(|| DraftFix::advice("run more replicas than it demands").costs(Harm::Alters, "more pods to run"));
     let message = format!("{name} allows no eviction{when}, so draining a node never ends");
     Some(Verdict::new(Rule::DrainBlock, message).during(Scenario::Drain).at_most(ceiling).fixes([loosen]).fixes(scale))
 }

@@ -1,13 +1,14 @@
 //! `failed-root`: a plain failure at the root of what is stuck.
 
-use super::Rule;
+use waitknot_object::kinds;
+
 use super::knot::Knot;
-use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
 use super::webhook_race::was_refused;
-use super::wording::short;
-use crate::object::kinds;
-use crate::waits::{Cause, Failure};
+use crate::diagnostic::Rule;
+use crate::model::names::short;
+use crate::model::{Cause, DraftEdit, DraftFix, Failure};
+use crate::report::Harm;
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, root) = knot.dead_end()?;
@@ -20,16 +21,16 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         return None;
     }
     let holds_others = !knot.fallout().is_empty();
-    let look = Remedy::advice(format!("read its status and events: kubectl describe shows them for {object}"));
+    let look = DraftFix::advice(format!("read its status and events: kubectl describe shows them for {object}"));
     let verdict = |message| Verdict::new(Rule::FailedRoot, message);
     match failure {
         Failure::Suspended => holds_others.then(|| {
-            let resume = Remedy::new(format!("resume {object}"), [Change::remove(root, "spec.suspend")])
+            let resume = DraftFix::new(format!("resume {object}"), [DraftEdit::remove(root, "spec.suspend")])
                 .costs(Harm::Hazards, "whatever it was suspended to prevent may now happen");
             verdict(format!("{name} is suspended and not ready")).fixes([resume])
         }),
         Failure::Stalled(reason) => {
-            let reset = Remedy::advice("once the cause is mended, change its spec or reconcile it with --reset");
+            let reset = DraftFix::advice("once the cause is mended, change its spec or reconcile it with --reset");
             Some(
                 verdict(format!("{name} has stalled ({reason}), and is not tried again")).proven().fixes([look, reset]),
             )

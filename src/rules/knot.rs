@@ -2,72 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use crate::catalog::Need;
-use crate::graph::{self, Node, Solution};
-use crate::object::kinds;
-use crate::waits::{Cause, Milestone, Model, Obj, Purpose, Scope, Wait};
+use waitknot_object::kinds;
 
-/// One wait of a chain. A need and the provider that the chain follows are one link.
-#[derive(Clone, Copy)]
-pub(super) struct Link<'m> {
-    pub waiter: Node,
-    pub wait: &'m Wait,
-    /// `None` for a wait that nothing can meet.
-    pub provider: Option<Node>,
-    pub need: Option<Shared<'m>>,
-}
+use crate::graph::{self, MilestoneIndex, Solution};
+use crate::model::{Cause, Link, Model, ObjectIndex, Scope, Wait};
 
-#[derive(Clone, Copy)]
-pub(super) struct Shared<'m> {
-    pub need: &'m Need,
-    pub edge: &'m graph::Edge<Wait>,
-}
-
-pub(super) struct Knot<'m> {
+pub(crate) struct Knot<'m> {
     pub model: &'m Model<'m>,
     pub solution: &'m Solution<'m, Wait>,
     pub scope: Scope,
     /// Every wait in it is proven.
     pub proven: bool,
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<MilestoneIndex>,
     /// Never empty.
     pub chain: Vec<Link<'m>>,
-    pub members: BTreeSet<Obj>,
-}
-
-impl<'m> Link<'m> {
-    /// Joins each wait for a need to the wait for its provider, and leaves out the steps within one object.
-    pub fn along(model: &'m Model<'m>, waits: &[(graph::WaitId, Option<Node>)]) -> Vec<Self> {
-        let mut links = Vec::new();
-        for (position, &(id, provider)) in waits.iter().enumerate() {
-            let edge = model.graph.wait(id);
-            let link = Self { waiter: edge.waiter, wait: &edge.why, provider, need: None };
-            match (&edge.why.cause, provider.map(|provider| &model.milestones[provider])) {
-                (Cause::Sequence | Cause::ProvidedBy, _) => {}
-                (_, Some(Milestone::Has(_, need))) => {
-                    let (next, provider) = waits[(position + 1) % waits.len()];
-                    links.push(Self { provider, need: Some(Shared { need, edge: model.graph.wait(next) }), ..link });
-                }
-                _ => links.push(link),
-            }
-        }
-        links
-    }
-
-    pub fn cause(&self) -> &'m Cause {
-        &self.wait.cause
-    }
-
-    /// A chain reads best from the wait that someone is most likely to change.
-    fn rank(&self) -> u8 {
-        match self.cause() {
-            Cause::Webhook(..) => 0,
-            Cause::Needs(Purpose::Apply(_)) => 1,
-            Cause::DependsOn => 2,
-            Cause::Needs(_) | Cause::Blocks | Cause::Mentions | Cause::Source => 3,
-            _ => 4,
-        }
-    }
+    pub members: BTreeSet<ObjectIndex>,
 }
 
 impl<'m> Knot<'m> {
@@ -95,7 +44,8 @@ impl<'m> Knot<'m> {
         let involved = chain
             .iter()
             .flat_map(|link| link.wait.involves.into_iter().chain(link.wait.origin.as_ref().map(|at| at.0)));
-        let members: BTreeSet<Obj> = nodes.iter().filter_map(|&node| model.object_of(node)).chain(involved).collect();
+        let members: BTreeSet<ObjectIndex> =
+            nodes.iter().filter_map(|&node| model.object_of(node)).chain(involved).collect();
         let matters = view.facts.request.is_none() || members.iter().any(|&member| view.is_requested(member));
         matters.then_some(Self { model, solution, scope, proven, nodes, chain, members })
     }
@@ -105,7 +55,7 @@ impl<'m> Knot<'m> {
     }
 
     /// The wait that nothing can meet, and the object that has it.
-    pub fn dead_end(&self) -> Option<(Link<'m>, Obj)> {
+    pub fn dead_end(&self) -> Option<(Link<'m>, ObjectIndex)> {
         Some((self.chain[0], self.model.object_of(self.chain[0].waiter)?)).filter(|_| !self.is_loop())
     }
 
@@ -114,35 +64,35 @@ impl<'m> Knot<'m> {
     }
 
     /// The objects that the chain passes, each once.
-    pub fn objects(&self) -> Vec<Obj> {
+    pub fn objects(&self) -> Vec<ObjectIndex> {
         let mut seen = BTreeSet::new();
         let waiters = self.chain.iter().filter_map(|link| self.model.object_of(link.waiter));
         waiters.filter(|&object| seen.insert(object)).collect()
     }
 
     /// The other objects that are stuck behind it.
-    pub fn fallout(&self) -> BTreeSet<Obj> {
+    pub fn fallout(&self) -> BTreeSet<ObjectIndex> {
         let stuck = self.solution.fallout(&self.nodes).into_iter().filter_map(|node| self.model.object_of(node));
         stuck.filter(|object| !self.members.contains(object)).collect()
     }
 
     /// How many releases are in its fallout, or if none is, how many objects; and the noun for them.
-    pub fn held_up(&self, fallout: BTreeSet<Obj>) -> (usize, &'static str) {
+    pub fn held_up(&self, fallout: BTreeSet<ObjectIndex>) -> (usize, &'static str) {
         let view = self.model.view;
         // Stand-ins that nobody wrote are not counted, and nor is what its installer already accounts for.
-        let is_own = |object: Obj| {
-            let is_accounted_for =
-                |installer: Obj| self.members.contains(&installer) || view[installer].group() == kinds::TERRAFORM_GROUP;
-            match view[object].id.kind() {
-                kinds::HELM_RUN | kinds::ARGO_SYNC | (kinds::TERRAFORM_GROUP, "Module" | "Plan") => true,
-                kind => !kinds::is_installer(kind) && view.installer(object).is_some_and(is_accounted_for),
+        let is_own = |object: ObjectIndex| {
+            let is_accounted_for = |installer: ObjectIndex| {
+                self.members.contains(&installer) || kinds::is_block(view[installer].id.kind())
+            };
+            match kinds::role(view[object].id.kind()) {
+                kinds::Role::Run | kinds::Role::Group => true,
+                kinds::Role::Installer => false,
+                kinds::Role::Plain | kinds::Role::Block => view.installer(object).is_some_and(is_accounted_for),
             }
         };
-        let fallout: Vec<Obj> = fallout.into_iter().filter(|&object| !is_own(object)).collect();
-        let count = |wanted: fn(kinds::Kind<'_>) -> bool| {
-            fallout.iter().filter(|&&object| wanted(view[object].id.kind())).count()
-        };
-        match (count(kinds::is_installer), count(|kind| kind == kinds::HELM_RELEASE)) {
+        let fallout: Vec<ObjectIndex> = fallout.into_iter().filter(|&object| !is_own(object)).collect();
+        let installers = fallout.iter().filter(|&&object| kinds::is_installer(view[object].id.kind())).count();
+        match (installers, fallout.iter().filter(|&&object| view.is_release(object)).count()) {
             (0, _) => (fallout.len(), "object"),
             (installers, releases) if installers == releases => (releases, "release"),
             (installers, _) => (installers, "install"),

@@ -1,12 +1,10 @@
 //! `missing-dependency`: a `dependsOn` target that nothing creates.
 
-use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
-use crate::object::kinds;
-use crate::waits::flux::namesakes;
-use crate::waits::{Cause, Obj};
+use crate::diagnostic::Rule;
+use crate::model::{Cause, DraftEdit, DraftFix, ObjectIndex};
+use crate::report::Harm;
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, waiter) = knot.dead_end()?;
@@ -18,25 +16,25 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         Verdict::new(Rule::MissingDependency, format!("{name} depends on {target}, which nothing creates"));
 
     // The usual slips are the wrong namespace and the wrong kind.
-    let point_at = |other: Obj| {
-        let set = |key: &str, value: &str| Change::set(waiter, format!("{field}.{key}"), value.into());
+    let point_at = |other: ObjectIndex| {
+        let set = |key: &str, value: &str| DraftEdit::set(waiter, field.join(key), value.into());
         let other = &view[other];
         let renamed = (other.name() != target.name).then(|| set("name", other.name()));
         let moved = (other.namespace() != target.namespace).then(|| set("namespace", other.namespace()));
-        Remedy::new(format!("have {name} depend on {other} instead"), renamed.into_iter().chain(moved))
+        DraftFix::new(format!("have {name} depend on {other} instead"), renamed.into_iter().chain(moved))
             .costs(Harm::Slight, format!("none, if {other} is what was meant"))
     };
-    let other_kind = if target.kind() == kinds::HELM_RELEASE { kinds::KUSTOMIZATION } else { kinds::HELM_RELEASE };
-    if let Some(elsewhere) = namesakes(view, target.kind(), &target.name).find(|&found| found != waiter) {
+    let other_kind = view.profile(waiter).and_then(|profile| profile.mistaken_for);
+    if let Some(elsewhere) = view.namesakes(target.kind(), &target.name).find(|&found| found != waiter) {
         verdict = verdict
             .note("a dependsOn entry without a namespace means that of its own object")
             .fixes([point_at(elsewhere)]);
-    } else if let Some(mistaken) = namesakes(view, other_kind, &target.name).next() {
+    } else if let Some(mistaken) = other_kind.and_then(|kind| view.namesakes(kind, &target.name).next()) {
         let parent = view.installer(mistaken).filter(|&parent| view[parent].is(target.kind()) && parent != waiter);
         let note = format!("there is {}, but a {} can depend only on its own kind", view[mistaken], target.kind);
         verdict = verdict.note(note).fixes(parent.map(point_at));
     }
     let description = format!("remove {} from the dependsOn of {name}", target.name);
     let price = format!("{name} starts without {}, which it may really need", target.name);
-    Some(verdict.fixes([Remedy::new(description, [Change::remove(waiter, field)]).costs(Harm::Reorders, price)]))
+    Some(verdict.fixes([DraftFix::new(description, [DraftEdit::remove(waiter, field)]).costs(Harm::Reorders, price)]))
 }

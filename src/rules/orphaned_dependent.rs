@@ -1,14 +1,15 @@
 //! `orphaned-dependent`: a webhook, APIService, conversion or finalizer that outlives the backend it needs.
 
-use super::Rule;
+use waitknot_object::{FieldPath, Json, kinds};
+
 use super::knot::Knot;
-use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
-use super::wording::{list_of, short};
-use crate::graph::Node;
-use crate::object::{Json, kinds};
-use crate::waits::ownership::stamped_installer;
-use crate::waits::{Cause, Milestone, Obj, Purpose, Step, teardown};
+use crate::diagnostic::Rule;
+use crate::graph::MilestoneIndex;
+use crate::kubernetes::teardown;
+use crate::model::names::{list_of, short};
+use crate::model::{Cause, DraftEdit, DraftFix, Milestone, ObjectIndex, Purpose, Step};
+use crate::report::Harm;
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, object) = knot.dead_end()?;
@@ -22,10 +23,10 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             };
             let service =
                 if link.wait.involves.is_some() { format!("the pods behind {service}") } else { service.to_string() };
-            let restore = Remedy::advice(format!("restore {service}"));
+            let restore = DraftFix::advice(format!("restore {service}"));
             // Deleting a CRD deletes its objects.
             let remove = (!knot.model.view[object].is(kinds::CRD)).then(|| {
-                Remedy::new(format!("delete {name}"), [Change::delete(object)])
+                DraftFix::new(format!("delete {name}"), [DraftEdit::delete(object)])
                     .costs(Harm::Hazards, "what it checked, changed or served goes without it")
             });
             let message = format!("{name} has outlived {service}, {effect}");
@@ -35,12 +36,12 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             let finalizer = teardown::finalizer(&knot.model.view[object])?;
             let message = format!("{name} cannot finish deleting: no controller is left to remove {finalizer}");
             let index = knot.model.view[object].items("metadata.finalizers").iter().position(|one| one == finalizer)?;
-            let edit = Change::remove(object, format!("metadata.finalizers[{index}]"));
-            let remove = Remedy::new(format!("remove the finalizer {finalizer}"), [edit])
+            let edit = DraftEdit::remove(object, FieldPath::item("metadata.finalizers", index));
+            let remove = DraftFix::new(format!("remove the finalizer {finalizer}"), [edit])
                 .costs(Harm::Hazards, "what it guarded is left behind, to clean up by hand");
             Some(
                 Verdict::new(Rule::OrphanedDependent, message)
-                    .fixes([Remedy::advice("install its controller again"), remove]),
+                    .fixes([DraftFix::advice("install its controller again"), remove]),
             )
         }
         Cause::Deleted => would_strand(knot, object),
@@ -48,20 +49,20 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     }
 }
 
-fn would_strand(knot: &Knot<'_>, deleted: Obj) -> Option<Verdict> {
+fn would_strand(knot: &Knot<'_>, deleted: ObjectIndex) -> Option<Verdict> {
     let model = knot.model;
     let stuck = knot.solution.fallout(&knot.nodes);
-    let mut stranded: Vec<Obj> = stuck.into_iter().filter_map(|node| dependent(knot, node, deleted)).collect();
+    let mut stranded: Vec<ObjectIndex> = stuck.into_iter().filter_map(|node| dependent(knot, node, deleted)).collect();
     stranded.sort_unstable();
     stranded.dedup();
     let names = list_of(model, &stranded);
     let message = format!("deleting {} strands {names}, which nothing else serves", short(model, deleted));
-    let remedy = Remedy::advice(format!("delete {names} first"));
+    let remedy = DraftFix::advice(format!("delete {names} first"));
     (!stranded.is_empty()).then(|| Verdict::new(Rule::OrphanedDependent, message).fixes([remedy]).stands_alone())
 }
 
 /// The object that stays behind and is broken, if this stuck milestone is one's.
-fn dependent(knot: &Knot<'_>, node: Node, deleted: Obj) -> Option<Obj> {
+fn dependent(knot: &Knot<'_>, node: MilestoneIndex, deleted: ObjectIndex) -> Option<ObjectIndex> {
     let (model, view) = (knot.model, knot.model.view);
     let Milestone::Of(object, step) = model.milestones[node] else { return None };
     let waits_for = |wanted: Cause| knot.solution.unmet_waits(node).any(|id| model.graph.wait(id).why.cause == wanted);
@@ -71,7 +72,10 @@ fn dependent(knot: &Knot<'_>, node: Node, deleted: Obj) -> Option<Obj> {
     let is_called =
         view[object].group() == kinds::ADMISSION_GROUP || view[object].id.is_any(&[kinds::API_SERVICE, kinds::CRD]);
     // An ordinary uninstall takes the webhook seconds after its backend, and so does garbage collection.
-    let is_sibling = stamped_installer(&view[object]).is_some_and(|own| stamped_installer(&view[deleted]) == Some(own));
+    let is_sibling = view
+        .tools
+        .stamped_installer(&view[object])
+        .is_some_and(|own| view.tools.stamped_installer(&view[deleted]) == Some(own));
     let is_owned = !view[object].items("metadata.ownerReferences").is_empty();
     let stays = knot.solution.reached(model.find(object, Step::Exists)?);
     (is_called && stays && !is_sibling && !is_owned && waits_for(Cause::ServedBy)).then_some(object)

@@ -1,11 +1,11 @@
 //! `quorum-wait`: a pod that is unready without peers that start, or resolve, only once it is ready.
 
-use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
-use super::wording::short;
-use crate::waits::Cause;
+use crate::diagnostic::Rule;
+use crate::model::names::short;
+use crate::model::{Cause, DraftEdit, DraftFix};
+use crate::report::Harm;
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let model = knot.model;
@@ -22,20 +22,20 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
                 changes.push(format!(
                     "recreate {name} with podManagementPolicy: Parallel (delete it with --cascade=orphan)"
                 ));
-                edits.push(Change::set(workload, "spec.podManagementPolicy", "Parallel".into()));
+                edits.push(DraftEdit::set(workload, "spec.podManagementPolicy", "Parallel".into()));
                 prices.push("its pods start and stop all at once when it is scaled");
             }
             Cause::FindsPeers => {
                 let service = model.object_of(*wait.providers.first()?)?;
                 faults.push(format!("{} publishes only once they are ready", short(model, service)));
                 changes.push(format!("set publishNotReadyAddresses: true on {}", short(model, service)));
-                edits.push(Change::set(service, "spec.publishNotReadyAddresses", true.into()));
+                edits.push(DraftEdit::set(service, "spec.publishNotReadyAddresses", true.into()));
                 prices.push("clients of that Service also reach pods that are not ready");
             }
             _ => {}
         }
     }
     let message = format!("no pod of {name} is ready without peers that {}", faults.join(", and that "));
-    let remedy = Remedy::new(changes.join(", and "), edits).costs(Harm::Alters, prices.join("; "));
+    let remedy = DraftFix::new(changes.join(", and "), edits).costs(Harm::Alters, prices.join("; "));
     Some(Verdict::new(Rule::QuorumWait, message).about(workload).fixes([remedy]))
 }

@@ -1,15 +1,14 @@
 //! `stale-job`: a run-once Job that has failed, is outdated or expires, and is never recreated.
 
-use super::Rule;
-use super::hook_order::HOOKS_ARE_UNMANAGED;
+use waitknot_object::pod::Pod;
+
 use super::knot::Knot;
-use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
-use super::wording::short;
-use crate::object::annotation_field;
-use crate::object::pod::Pod;
-use crate::waits::kubernetes::jobs;
-use crate::waits::{Cause, Obj, helm};
+use crate::diagnostic::Rule;
+use crate::kubernetes::jobs;
+use crate::model::names::short;
+use crate::model::{Cause, DraftEdit, DraftFix, Goal, ObjectIndex};
+use crate::report::Harm;
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, waiter) = knot.dead_end()?;
@@ -28,22 +27,20 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             )]))
         }
         Cause::JobChanged => {
-            let edit = Change::set(waiter, annotation_field(helm::HOOK), "post-install,post-upgrade".into());
-            let remedy = Remedy::new("make it a hook, so that each run replaces it".into(), [edit])
-                .costs(Harm::Reorders, HOOKS_ARE_UNMANAGED);
-            let rename = Remedy::advice("give it a name that changes with its template, or delete the old Job first")
+            let replace =
+                model.view.installer(waiter).map(|installer| model.advise(installer, Goal::ReplaceJob(waiter)));
+            let rename = DraftFix::advice("give it a name that changes with its template, or delete the old Job first")
                 .costs(Harm::Reorders, "the Job runs again");
             let message = format!("{name} exists with another template, and a Job's template cannot be changed");
-            let is_helm =
-                model.view.installer(waiter).is_some_and(|installer| helm::is_release(&model.view[installer]));
-            Some(Verdict::new(Rule::StaleJob, message).fixes(is_helm.then_some(remedy)).fixes([rename]))
+
+            Some(Verdict::new(Rule::StaleJob, message).advised(replace.unwrap_or_default()).fixes([rename]))
         }
         Cause::JobExpired => {
             let job = link.wait.involves?;
-            let field = jobs::expiry_field(&model.view[job])?;
+            let field = jobs::expiry_field(model.view.tools, &model.view[job])?;
             let message = format!("{name} waits for {}, which is deleted once it has finished", short(model, job));
             let remedy =
-                Remedy::new(format!("remove {field} from {}", short(model, job)), [Change::remove(job, field)])
+                DraftFix::new(format!("remove {field} from {}", short(model, job)), [DraftEdit::remove(job, field)])
                     .costs(Harm::Slight, "the finished Job stays in the cluster");
             Some(Verdict::new(Rule::StaleJob, message).about(job).fixes([remedy]))
         }
@@ -52,7 +49,7 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
 }
 
 /// A failed Job matters only to what needs it.
-fn failed(knot: &Knot<'_>, job: Obj) -> Option<Verdict> {
+fn failed(knot: &Knot<'_>, job: ObjectIndex) -> Option<Verdict> {
     let model = knot.model;
     let owner = jobs::needy_owner(model.catalog, &model.view[job]).map(|(_, owner)| owner);
     let waiter = || knot.fallout().first().map(|&waiter| model.view[waiter].to_string());
@@ -72,7 +69,7 @@ fn failed(knot: &Knot<'_>, job: Obj) -> Option<Verdict> {
     Some(verdict)
 }
 
-fn delete(knot: &Knot<'_>, job: Obj, how: &str) -> Remedy {
-    Remedy::new(format!("delete {}, {how}", knot.model.view[job]), [Change::delete(job)])
+fn delete(knot: &Knot<'_>, job: ObjectIndex, how: &str) -> DraftFix {
+    DraftFix::new(format!("delete {}, {how}", knot.model.view[job]), [DraftEdit::delete(job)])
         .costs(Harm::Hazards, "its pods' logs are lost, and its work is done again")
 }

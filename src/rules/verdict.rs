@@ -2,32 +2,32 @@
 
 use std::collections::BTreeSet;
 
-use super::knot::{Knot, Link};
-use super::remedies::Remedy;
-use super::{Rule, cuts, wording};
+use waitknot_object::Object;
+
+use super::knot::Knot;
+use super::wording;
 use crate::catalog::Need;
-use crate::diagnostic::{Doubt, DoubtKind};
-use crate::graph::Node;
-use crate::object::Object;
+use crate::diagnostic::{Doubt, DoubtKind, Rule, Scenario, Severity};
+use crate::graph::MilestoneIndex;
+use crate::model::{Advice, DraftFix, LOCAL, Link, Milestone, Model, ObjectIndex, Scope, cuts};
 use crate::report::{Finding, Step, Subject};
-use crate::sort::sort_by_key;
-use crate::waits::{LOCAL, Milestone, Model, Obj, Scope};
-use crate::{Scenario, Severity};
 
 const IGNORE: &str = "waitknot.dev/ignore";
+/// A loop can have thousands of waits, and the first few hold enough to choose from.
+const MOST_CUTS: usize = 32;
 const MOST_REMEDIES: usize = 12;
 const INFERRED: &Doubt = &Doubt::new(DoubtKind::Inferred, "one wait is inferred from a command or a setting");
 
 /// A rule's part of a finding.
-pub(super) struct Verdict {
+pub(crate) struct Verdict {
     rule: Rule,
     message: String,
-    remedies: Vec<Remedy>,
+    remedies: Vec<DraftFix>,
     notes: Vec<String>,
     doubts: Vec<Doubt>,
     awaited: Option<String>,
     ceiling: Severity,
-    subject: Option<Obj>,
+    subject: Option<ObjectIndex>,
     scenario: Option<Scenario>,
     is_proven: bool,
     pub counts_fallout: bool,
@@ -50,9 +50,14 @@ impl Verdict {
         }
     }
 
-    pub fn fixes(mut self, remedies: impl IntoIterator<Item = Remedy>) -> Self {
+    pub fn fixes(mut self, remedies: impl IntoIterator<Item = DraftFix>) -> Self {
         self.remedies.extend(remedies);
         self
+    }
+
+    pub fn advised(mut self, advice: Advice) -> Self {
+        self.notes.extend(advice.note.map(str::to_owned));
+        self.fixes(advice.fixes)
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
@@ -93,19 +98,19 @@ impl Verdict {
         Self { counts_fallout: false, ..self }
     }
 
-    pub fn about(self, subject: Obj) -> Self {
+    pub fn about(self, subject: ObjectIndex) -> Self {
         Self { subject: Some(subject), ..self }
     }
 }
 
 /// A finding whose fixes are still to be tried.
-pub(super) struct Draft {
+pub(crate) struct Draft {
     pub finding: Finding,
     /// The least harmful first.
-    pub remedies: Vec<Remedy>,
-    pub members: BTreeSet<Obj>,
+    pub remedies: Vec<DraftFix>,
+    pub members: BTreeSet<ObjectIndex>,
     /// The milestones of its knot, and the starting point from which they are stuck.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<MilestoneIndex>,
     pub scope: Option<Scope>,
 }
 
@@ -114,13 +119,13 @@ impl Draft {
         model: &Model<'_>,
         mut verdict: Verdict,
         chain: Vec<Step>,
-        members: BTreeSet<Obj>,
+        members: BTreeSet<ObjectIndex>,
         scenario: Scenario,
     ) -> Self {
         let view = model.view;
         let subject = verdict.subject.or(members.first().copied()).unwrap_or_default();
         let located = chain.iter().map(|step| &step.location).find(|location| location.file.is_some());
-        sort_by_key(&mut verdict.remedies, |remedy| remedy.harm);
+        verdict.remedies.sort_by_cached_key(|remedy| remedy.harm);
         let mut seen = BTreeSet::new();
         verdict.remedies.retain(|remedy| seen.insert(remedy.description.clone()));
         verdict.remedies.truncate(MOST_REMEDIES);
@@ -139,14 +144,14 @@ impl Draft {
             notes: verdict.notes,
             doubts: verdict.doubts,
             awaited,
-            fixes: verdict.remedies.iter().take(1).map(Remedy::summary).collect(),
+            fixes: verdict.remedies.iter().take(1).map(DraftFix::summary).collect(),
             assumes_absent: Vec::new(),
         };
         Self { finding, remedies: verdict.remedies, members, nodes: Vec::new(), scope: None }
     }
 
     /// `fallout` is what is stuck behind the knot, if that was looked for.
-    pub fn of_knot(knot: &Knot<'_>, mut verdict: Verdict, fallout: Option<BTreeSet<Obj>>) -> Self {
+    pub fn of_knot(knot: &Knot<'_>, mut verdict: Verdict, fallout: Option<BTreeSet<ObjectIndex>>) -> Self {
         let model = knot.model;
         let is_stored =
             knot.members.iter().any(|&member| model.view[member].stored && !model.view.is_requested(member));
@@ -172,7 +177,7 @@ impl Draft {
         let is_proven = knot.proven || verdict.is_proven;
         verdict.ceiling = verdict.ceiling.min(if is_proven { Severity::Error } else { Severity::Warning });
         verdict.subject = verdict.subject.or(model.object_of(knot.chain[0].waiter));
-        verdict.remedies.extend(cuts::for_knot(knot));
+        verdict.remedies.extend(cuts::along(model, &knot.chain, &knot.members).take(MOST_CUTS));
         if !is_proven {
             verdict = knot.chain.iter().filter_map(doubt).fold(verdict, Verdict::doubted);
         }
@@ -197,7 +202,7 @@ impl Draft {
             _ => {}
         }
         let ignores = |object: &Object| object.annotation_list(IGNORE).any(|name| name == rule.name());
-        let is_ignored = |&member: &Obj| {
+        let is_ignored = |&member: &ObjectIndex| {
             ignores(&view[member]) || view.installer(member).is_some_and(|installer| ignores(&view[installer]))
         };
         !self.members.iter().any(is_ignored)

@@ -1,11 +1,12 @@
 //! `wait-cycle`: any loop that no more particular rule explains.
 
+use waitknot_object::kinds;
+
 use super::knot::Knot;
 use super::verdict::Verdict;
-use super::{Rule, wording};
-use crate::object::kinds;
-use crate::sort::sort_by_key;
-use crate::waits::{Cause, Obj};
+use crate::diagnostic::Rule;
+use crate::model::names::listed;
+use crate::model::{Cause, ObjectIndex};
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     // Services that call each other are everywhere, and start in any order. It takes an installer to hold one back.
@@ -18,17 +19,18 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
 
 fn headline(knot: &Knot<'_>) -> String {
     let view = knot.model.view;
-    let is_real = |&object: &Obj| view[object].group() != kinds::HELM_RUN.0;
-    let objects: Vec<Obj> = knot.objects().into_iter().filter(is_real).collect();
-    let installers: Vec<Obj> =
+    let is_real = |&object: &ObjectIndex| kinds::role(view[object].id.kind()) != kinds::Role::Run;
+    let objects: Vec<ObjectIndex> = knot.objects().into_iter().filter(is_real).collect();
+    let installers: Vec<ObjectIndex> =
         objects.iter().copied().filter(|&object| kinds::is_installer(view[object].id.kind())).collect();
     let mut named = if installers.len() > 1 { installers } else { objects };
-    sort_by_key(&mut named, |&object| view[object].name());
+    named.sort_by_cached_key(|&object| view[object].name());
 
     let is_ambiguous = named.windows(2).any(|pair| view[pair[0]].name() == view[pair[1]].name());
-    let name = |&object: &Obj| if is_ambiguous { view[object].to_string() } else { view[object].name().to_owned() };
+    let name =
+        |&object: &ObjectIndex| if is_ambiguous { view[object].to_string() } else { view[object].name().to_owned() };
     let names: Vec<String> = named.iter().map(name).collect();
-    let names = wording::listed(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    let names = listed(&names.iter().map(String::as_str).collect::<Vec<_>>());
     match named.len() {
         1 => format!("{names} waits for itself"),
         2 => format!("{names} wait for each other"),

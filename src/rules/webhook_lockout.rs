@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
+use waitknot_object::selector::NAME_LABEL;
+use waitknot_object::{Json, kinds};
 
-use super::Rule;
 use super::knot::Knot;
-use super::remedies::{Change, Harm, Remedy};
 use super::verdict::Verdict;
-use super::wording::{listed, short};
-use crate::object::selector::NAME_LABEL;
-use crate::object::{Json, kinds};
-use crate::waits::{Cause, Obj, target_namespace};
+use crate::diagnostic::Rule;
+use crate::model::names::{listed, short};
+use crate::model::{Cause, DraftEdit, DraftFix, ObjectIndex};
+use crate::report::Harm;
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let model = knot.model;
@@ -45,34 +45,38 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         .map(|&other| &model.webhooks[other])
         .filter_map(|hook| Some((hook.field.as_ref()?, hook.spec)))
         .collect();
-    let places = gating.iter().map(|(field, _)| field.as_str()).collect::<Vec<_>>().join(" and ");
+    let places = gating.iter().map(|(field, _)| &***field).collect::<Vec<_>>().join(" and ");
     let configuration = short(model, hook.object);
 
     let exemption = namespaces(knot, &subjects).map(|namespaces| {
         let expression = json!({"key": NAME_LABEL, "operator": "NotIn", "values": namespaces});
         let edits = gating.iter().map(|(field, spec)| {
             let next = spec.items("namespaceSelector.matchExpressions").len();
-            Change::set(hook.object, format!("{field}.namespaceSelector.matchExpressions[{next}]"), expression.clone())
+            DraftEdit::set(
+                hook.object,
+                field.join("namespaceSelector.matchExpressions").index(next),
+                expression.clone(),
+            )
         });
-        Remedy::new(
+        DraftFix::new(
             format!("add {expression} to namespaceSelector.matchExpressions in {places} of {configuration}"),
             edits,
         )
         .costs(Harm::Alters, format!("the webhook sees nothing in {}", listed(&Vec::from_iter(namespaces))))
     });
     let edits =
-        gating.iter().map(|(field, _)| Change::set(hook.object, format!("{field}.failurePolicy"), "Ignore".into()));
-    let fail_open = Remedy::new(format!("set failurePolicy to Ignore in {places} of {configuration}"), edits)
+        gating.iter().map(|(field, _)| DraftEdit::set(hook.object, field.join("failurePolicy"), "Ignore".into()));
+    let fail_open = DraftFix::new(format!("set failurePolicy to Ignore in {places} of {configuration}"), edits)
         .costs(Harm::Hazards, "every request gets past the webhook while it is down");
     Some(verdict.fixes(exemption).fixes([fail_open]))
 }
 
 /// `None` if one of them is in no namespace, since a namespace selector never exempts those.
-fn namespaces<'k>(knot: &Knot<'k>, subjects: &BTreeSet<Obj>) -> Option<BTreeSet<&'k str>> {
+fn namespaces<'k>(knot: &Knot<'k>, subjects: &BTreeSet<ObjectIndex>) -> Option<BTreeSet<&'k str>> {
     let view = knot.model.view;
-    let namespace = |&subject: &Obj| match &view[subject] {
+    let namespace = |&subject: &ObjectIndex| match &view[subject] {
         object if object.is(kinds::NAMESPACE) => Some(object.name()),
-        object if object.is(kinds::HELM_RELEASE) => target_namespace(object),
+        _ if view.is_release(subject) => view.target_namespace(subject),
         object => Some(object.namespace()).filter(|namespace| !namespace.is_empty()),
     };
     subjects.iter().map(namespace).collect()

@@ -2,26 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::json;
+use waitknot_object::{Json, Object};
 
-use super::remedies::{Change, Harm, Remedy};
 use super::verdict::{Draft, Verdict};
-use super::wording::label;
-use super::{Rule, depends_on};
-use crate::object::{Json, Object, kinds};
+use crate::diagnostic::{Evidence, Rule, Scenario, Severity};
+use crate::model::names::label;
+use crate::model::{DraftFix, Goal, Model, ObjectIndex, Race, Write};
 use crate::report::Step;
-use crate::waits::flux::helm_release;
-use crate::waits::kubernetes::webhooks::{Race, Write, registrar};
-use crate::waits::{Model, Obj};
-use crate::{Evidence, Scenario, Severity};
 
 /// One finding for each pair of an install and the owner of a webhook.
-pub(super) fn check(model: &Model<'_>) -> Vec<Draft> {
+pub(crate) fn check(model: &Model<'_>) -> Vec<Draft> {
     let view = model.view;
-    let mut first_of_pair: BTreeMap<(Obj, Obj), &Race> = BTreeMap::new();
+    let mut first_of_pair: BTreeMap<(ObjectIndex, ObjectIndex), &Race> = BTreeMap::new();
     for race in &model.races {
         let hook = &model.webhooks[race.webhook];
-        let owner = registrar(model, hook).unwrap_or(hook.object);
+        let owner = hook.registrar(view).unwrap_or(hook.object);
         let matters =
             view.facts.request.is_none() || [race.installer, race.subject, owner].iter().any(|&o| view.is_requested(o));
         if matters {
@@ -31,14 +26,10 @@ pub(super) fn check(model: &Model<'_>) -> Vec<Draft> {
     first_of_pair.into_iter().map(|((_, owner), race)| explain(model, race, owner)).collect()
 }
 
-fn explain(model: &Model<'_>, race: &Race, owner: Obj) -> Draft {
+fn explain(model: &Model<'_>, race: &Race, owner: ObjectIndex) -> Draft {
     let view = model.view;
     let (hook, installer) = (&model.webhooks[race.webhook], &view[race.installer]);
-    let is_retried = match installer.id.kind() {
-        kinds::HELM_RELEASE => helm_release::is_retried(installer),
-        kinds::KUSTOMIZATION | kinds::APPLICATION | kinds::ARGO_SYNC => true,
-        _ => false,
-    };
+    let is_retried = view.behaviour(race.installer).retries;
     let has_lost = was_refused(installer, hook.name);
     let is_over = model.done[race.passed] || hook.backends.iter().any(|&backend| model.done[backend]);
     let whose = if owner == race.installer {
@@ -85,32 +76,22 @@ fn explain(model: &Model<'_>, race: &Race, owner: Obj) -> Draft {
     Draft::new(model, verdict.fixes(remedies(model, race, owner, is_retried)), chain, members, scenario)
 }
 
-pub(super) fn was_refused(installer: &Object, webhook: &str) -> bool {
+pub(crate) fn was_refused(installer: &Object, webhook: &str) -> bool {
     let blames = |message: &str| message.contains("failed calling webhook") && message.contains(webhook);
     installer.condition("Ready").is_none()
         && installer.items("status.conditions").iter().filter_map(|found| found.text("message")).any(blames)
 }
 
-fn remedies(model: &Model<'_>, race: &Race, owner: Obj, is_retried: bool) -> Vec<Remedy> {
+fn remedies(model: &Model<'_>, race: &Race, owner: ObjectIndex, is_retried: bool) -> Vec<DraftFix> {
     let (installer, other) = (&model.view[race.installer], &model.view[owner]);
-    let mut remedies = Vec::new();
-    if installer.is(kinds::HELM_RELEASE) && !is_retried {
-        let field = "spec.install.remediation.retries";
-        remedies.push(
-            Remedy::new(
-                format!("set {field} to 3 on {}", installer.name()),
-                [Change::set(race.installer, field, json!(3))],
-            )
-            .costs(Harm::Slight, "a failed install is uninstalled and tried again, so a real failure shows later"),
-        );
-    }
+    let mut remedies = if is_retried { Vec::new() } else { model.advise(race.installer, Goal::Retry).fixes };
     if owner == race.installer {
         let advice = format!("create {} in a release that follows this one", model.view[race.subject]);
-        remedies.push(Remedy::advice(advice));
-    } else if other.is(installer.id.kind()) && installer.group().ends_with("fluxcd.io") {
-        remedies.push(depends_on::add(model, race.installer, owner));
+        remedies.push(DraftFix::advice(advice));
+    } else if let Some(follow) = model.advise(race.installer, Goal::Follow(owner)).fixes.pop() {
+        remedies.push(follow);
     } else {
-        remedies.push(Remedy::advice(format!("install {} once {} is ready", installer.name(), other.name())));
+        remedies.push(DraftFix::advice(format!("install {} once {} is ready", installer.name(), other.name())));
     }
     remedies
 }

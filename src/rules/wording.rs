@@ -1,18 +1,13 @@
 //! Waits as sentences. The proof is data until it gets here.
 
-use super::knot::Link;
+use waitknot_object::{Location, kinds};
+
 use crate::catalog::Need;
-use crate::graph::Node;
-use crate::object::{Id, kinds};
-use crate::report::{Location, Step};
-use crate::waits::kubernetes::budgets::Covered;
-use crate::waits::kubernetes::rollouts::Exclusive;
-use crate::waits::{self, Cause, Failure, Milestone, Model, Obj, Purpose, Stage};
+use crate::model::names::label;
+use crate::model::{self, Cause, Covered, Exclusive, Failure, Link, Milestone, Model, ObjectIndex, Purpose, Stage};
+use crate::report::Step;
 
-/// More names than this do not fit a headline.
-const MOST_NAMES: usize = 4;
-
-pub(super) fn step(model: &Model<'_>, link: &Link<'_>) -> Step {
+pub(crate) fn step(model: &Model<'_>, link: &Link<'_>) -> Step {
     let waits_for = match (link.provider, link.cause()) {
         (Some(provider), _) => label(model, provider),
         (None, Cause::MissingDependency(id) | Cause::BackendGone(id)) => id.to_string(),
@@ -41,18 +36,6 @@ fn location(model: &Model<'_>, link: &Link<'_>) -> Location {
     link.wait.origin.as_ref().map(|(object, field)| model.view[*object].locate(field)).unwrap_or_default()
 }
 
-/// Who or what a milestone is about.
-pub(super) fn label(model: &Model<'_>, node: Node) -> String {
-    match &model.milestones[node] {
-        Milestone::Has(_, need) => need.to_string(),
-        Milestone::Of(release, waits::Step::Part(part)) => {
-            format!("{} of {}", model.parts[*part].name, model.view[*release])
-        }
-        Milestone::Of(_, waits::Step::Answers(webhook)) => format!("webhook {}", model.webhooks[*webhook].name),
-        Milestone::Of(object, _) => model.view[*object].to_string(),
-    }
-}
-
 fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
     let who = label(model, link.waiter);
     let provider_step = link.provider.and_then(|provider| match model.milestones[provider] {
@@ -61,10 +44,11 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
     });
     let provider = link.provider.and_then(|provider| model.object_of(provider)).map(|object| &model.view[object]);
     let is_job = provider.is_some_and(|object| object.is(kinds::JOB));
-    let is_plan = |object: Obj| model.view[object].is(waits::terraform::PLAN);
+    // A plan asks the API server about an object without applying it.
+    let is_plan = |object: ObjectIndex| kinds::role(model.view[object].id.kind()) == kinds::Role::Group;
     let state = match provider_step {
-        Some(waits::Step::Exists) => "exists",
-        Some(waits::Step::Addressed) => "has an address",
+        Some(model::Step::Exists) => "exists",
+        Some(model::Step::Addressed) => "has an address",
         _ if is_job => "has completed",
         _ => "is ready",
     };
@@ -86,15 +70,15 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
                 Purpose::Apply(object) => format!("{who} cannot apply {} without {needed}", model.view[*object]),
             }
         }
-        Cause::AppliedIn(_) if provider.is_some_and(|found| found.group() == waits::terraform::GROUP) => {
+        Cause::AppliedIn(_) if provider.is_some_and(|found| kinds::is_block(found.id.kind())) => {
             format!("{who} is created by {other}")
         }
         Cause::AppliedIn(stage) => format!("{who} is created by {other} {stage}"),
-        Cause::Terraform(reason) => reason.sentence(&who, other),
+        Cause::OfTool(cause) => cause.sentence(&who, other),
         Cause::Creates => format!("{who} goes on only once it has created {other}"),
         Cause::Awaits(Stage::Hook { event, .. }) => format!("{who} goes on only once its {event} hook {other} {state}"),
         Cause::Awaits(_) => match link.provider.map(|provider| &model.milestones[provider]) {
-            Some(Milestone::Of(_, waits::Step::Part(part))) => {
+            Some(Milestone::Of(_, model::Step::Part(part))) => {
                 format!("{who} is ready once {} is", model.parts[*part].name)
             }
             _ => format!("{who} waits until {other} {state}"),
@@ -117,9 +101,7 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         }
         Cause::ForeignSetting { domain } => format!("{who} is told that the cluster's domain is {domain}"),
         Cause::FirstConsumer => format!("{who} is of a WaitForFirstConsumer class, and binds once {other} has a pod"),
-        Cause::HookDeleted => {
-            format!("{who} needs {other}, which Helm deletes once the hooks of its event have succeeded")
-        }
+
         Cause::BackendGone(_) if link.wait.involves.is_some() => {
             format!("{who} is served by {other}, which selects no workload")
         }
@@ -176,27 +158,4 @@ fn needed(model: &Model<'_>, link: &Link<'_>, provider: &str) -> String {
         (need, _) if others == 0 => format!("{need}, which only {provider} provides"),
         (need, _) => format!("{need}, which only {provider} and {others} more provide"),
     }
-}
-
-/// `a`, `a and b`, `a, b and c`, or the first few and a count.
-pub(super) fn listed(names: &[&str]) -> String {
-    match names {
-        [] => String::new(),
-        [only] => (*only).to_owned(),
-        _ if names.len() > MOST_NAMES => {
-            format!("{} and {} others", names[..MOST_NAMES - 1].join(", "), names.len() - MOST_NAMES + 1)
-        }
-        [first @ .., last] => format!("{} and {last}", first.join(", ")),
-    }
-}
-
-/// An object's kind and name, without its namespace.
-pub(super) fn short(model: &Model<'_>, object: Obj) -> String {
-    Id::new(model.view[object].id.kind(), "", model.view[object].name()).to_string()
-}
-
-/// Several objects, each by its kind and name.
-pub(super) fn list_of(model: &Model<'_>, objects: &[Obj]) -> String {
-    let names: Vec<String> = objects.iter().map(|&object| short(model, object)).collect();
-    listed(&names.iter().map(String::as_str).collect::<Vec<_>>())
 }

@@ -3,7 +3,8 @@
 #![cfg(feature = "terraform")]
 
 use serde_json::Value;
-use waitknot::{Chart, Install, Object, Settings, analyse, terraform};
+use waitknot::tools::terraform;
+use waitknot::{Chart, Install, Object, Settings, analyse};
 
 use crate::support::*;
 

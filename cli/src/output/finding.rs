@@ -69,5 +69,5 @@ pub fn write_steps(text: &mut String, steps: &[Step]) -> fmt::Result {
 fn place(location: &Location) -> String {
     let file =
         location.file.as_ref().map(|file| location.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")));
-    file.into_iter().chain(location.field.clone()).collect::<Vec<_>>().join("  ")
+    file.into_iter().chain(location.field.as_deref().map(str::to_owned)).collect::<Vec<_>>().join("  ")
 }

@@ -161,9 +161,9 @@ impl Input {
     fn load_file(&self, path: &Path, install: &mut Install) -> Result<Vec<Object>> {
         let name = files::name(path);
         let read = files::read_named(path).and_then(|text| {
-            if waitknot::terraform::is_plan(&text) {
+            if waitknot::tools::terraform::is_plan(&text) {
                 let name = if path == Path::new("-") { name.clone() } else { terraform::name(path) };
-                waitknot::terraform::add_plan(&text, &name, install)?;
+                waitknot::tools::terraform::add_plan(&text, &name, install)?;
                 return Ok(None);
             }
             Ok(Some(waitknot::read_objects(&text, &name)?))

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use waitknot::terraform::{self, Files};
+use waitknot::tools::terraform::{self, Files};
 use waitknot::{Gap, GapKind, Install};
 use walkdir::{DirEntry, WalkDir};
 

@@ -5,13 +5,12 @@ mod style;
 pub(super) mod tree;
 
 use serde_json::Value;
+use waitknot_object::{Json, json, read_objects, read_values};
 
 use super::document::Document;
 use super::files::field_of;
 use super::text::{self, Span};
-use crate::object::{Json, json};
 use crate::report::{Action, value_at};
-use crate::{read_objects, read_values};
 use style::has_entries;
 use tree::{Node, Shape};
 

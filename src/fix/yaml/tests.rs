@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{edit, read};
-use crate::Action;
+use crate::report::Action;
 
 fn edited(text: &str, field: &str, action: &Action) -> Result<String, String> {
     edit(text, &read(text).unwrap(), field, action)

@@ -13,9 +13,10 @@ use waitknot::{Chart, Gap, GapKind, Install, Object};
 
 use super::files;
 use super::walk::Checkout;
-pub use failure::Failure;
 use helm::Helm;
 use package::Package;
+
+pub use failure::Failure;
 
 /// What `helm template` calls a release that has no name.
 const UNNAMED_RELEASE: &str = "release-name";
@@ -170,7 +171,7 @@ fn new_release(chart: &Chart, options: &Options, namespace: &str, install: &Inst
         install.objects().iter().any(|other| other.name() == release.name() && other.to_string() == release.to_string())
     };
     if let Some(name) = &options.release_name {
-        let release = Object::helm_release(name, namespace);
+        let release = waitknot::tools::helm::release(name, namespace);
         if is_taken(&release) {
             bail!("--release-name names one release, but there are several charts");
         }
@@ -183,7 +184,10 @@ fn new_release(chart: &Chart, options: &Options, namespace: &str, install: &Inst
     let is_valid = name.len() < LONGEST_RELEASE_NAME - 3 && name.split(['-', '.']).all(is_word);
     let name = if is_valid { name } else { UNNAMED_RELEASE };
     let names = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}-{number}")));
-    names.map(|name| Object::helm_release(&name, namespace)).find(|release| !is_taken(release)).context("no free name")
+    names
+        .map(|name| waitknot::tools::helm::release(&name, namespace))
+        .find(|release| !is_taken(release))
+        .context("no free name")
 }
 
 /// Read here rather than by helm, which would fetch a URL.

@@ -1,0 +1,75 @@
+//! The kinds that the analysis knows by name, and what Kubernetes says of its own.
+
+mod names;
+mod table;
+
+pub use names::*;
+pub use table::{Role, installers, is_block, is_installer, role, spoken};
+
+/// An API group and a kind.
+pub type Kind<'a> = (&'a str, &'a str);
+
+/// Groups that every API server serves, beyond those without a dot.
+const BUILT_IN_GROUPS: [&str; 16] = [
+    "admissionregistration",
+    "apiextensions",
+    "apiregistration",
+    "authentication",
+    "authorization",
+    "certificates",
+    "coordination",
+    "discovery",
+    "events",
+    "flowcontrol.apiserver",
+    "networking",
+    "node",
+    "rbac.authorization",
+    "resource",
+    "scheduling",
+    "storage",
+];
+
+const NAMESPACELESS: [&str; 12] = [
+    "APIService",
+    "CSIDriver",
+    "CSINode",
+    "CertificateSigningRequest",
+    "CustomResourceDefinition",
+    "FlowSchema",
+    "Namespace",
+    "Node",
+    "PersistentVolume",
+    "PriorityLevelConfiguration",
+    "ServiceCIDR",
+    "VolumeAttachment",
+];
+
+/// The group of an `apiVersion`.
+pub fn group_of(api_version: &str) -> &str {
+    api_version.rsplit_once('/').map_or("", |(group, _)| group)
+}
+
+/// Whether every API server serves the group.
+pub fn is_built_in(group: &str) -> bool {
+    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|name| BUILT_IN_GROUPS.contains(&name))
+}
+
+/// Knows built-in kinds only: a custom kind's scope is in its CRD.
+pub fn is_cluster_scoped((group, kind): Kind<'_>) -> bool {
+    is_built_in(group)
+        && (group == ADMISSION_GROUP
+            || kind.starts_with("Cluster")
+            || kind.ends_with("Class")
+            || NAMESPACELESS.contains(&kind))
+}
+
+/// The usual plural resource name.
+pub fn plural(kind: &str) -> String {
+    let kind = kind.to_lowercase();
+    match kind.as_bytes() {
+        b"endpoints" => kind,
+        [.., b's' | b'x'] | [.., b'c' | b's', b'h'] => kind + "es",
+        [.., before, b'y'] if !b"aeiou".contains(before) => format!("{}ies", &kind[..kind.len() - 1]),
+        _ => kind + "s",
+    }
+}

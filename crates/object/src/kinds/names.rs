@@ -1,0 +1,47 @@
+//! Constants for the kinds that code asks for by name.
+
+#![allow(missing_docs)]
+
+use super::Kind;
+
+pub const CONFIG_MAP: Kind = ("", "ConfigMap");
+pub const NAMESPACE: Kind = ("", "Namespace");
+pub const NODE: Kind = ("", "Node");
+pub const POD: Kind = ("", "Pod");
+pub const CLAIM: Kind = ("", "PersistentVolumeClaim");
+pub const VOLUME: Kind = ("", "PersistentVolume");
+pub const SECRET: Kind = ("", "Secret");
+pub const SERVICE: Kind = ("", "Service");
+pub const SERVICE_ACCOUNT: Kind = ("", "ServiceAccount");
+pub const DAEMON_SET: Kind = ("apps", "DaemonSet");
+pub const DEPLOYMENT: Kind = ("apps", "Deployment");
+pub const STATEFUL_SET: Kind = ("apps", "StatefulSet");
+pub const CRON_JOB: Kind = ("batch", "CronJob");
+pub const JOB: Kind = ("batch", "Job");
+pub const CRD: Kind = ("apiextensions.k8s.io", "CustomResourceDefinition");
+pub const API_SERVICE: Kind = ("apiregistration.k8s.io", "APIService");
+pub const INGRESS: Kind = ("networking.k8s.io", "Ingress");
+pub const INGRESS_CLASS: Kind = ("networking.k8s.io", "IngressClass");
+pub const PRIORITY_CLASS: Kind = ("scheduling.k8s.io", "PriorityClass");
+pub const RUNTIME_CLASS: Kind = ("node.k8s.io", "RuntimeClass");
+pub const STORAGE_CLASS: Kind = ("storage.k8s.io", "StorageClass");
+pub const AUTOSCALER: Kind = ("autoscaling", "HorizontalPodAutoscaler");
+pub const BUDGET: Kind = ("policy", "PodDisruptionBudget");
+pub const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
+pub const MUTATING_WEBHOOKS: Kind = (ADMISSION_GROUP, "MutatingWebhookConfiguration");
+pub const VALIDATING_WEBHOOKS: Kind = (ADMISSION_GROUP, "ValidatingWebhookConfiguration");
+
+pub const HELM_RELEASE: Kind = ("helm.toolkit.fluxcd.io", "HelmRelease");
+pub const KUSTOMIZATION: Kind = ("kustomize.toolkit.fluxcd.io", "Kustomization");
+pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
+pub const HELM_CHART: Kind = (SOURCE_GROUP, "HelmChart");
+pub const OCI_REPOSITORY: Kind = (SOURCE_GROUP, "OCIRepository");
+pub const APPLICATION: Kind = ("argoproj.io", "Application");
+
+/// Stands for a run of Helm that no HelmRelease describes.
+pub const HELM_RUN: Kind = ("waitknot.dev", "Release");
+/// Stands for a sync by Argo CD that no Application describes.
+pub const ARGO_SYNC: Kind = ("waitknot.dev", "Sync");
+
+/// Its objects stand for Terraform's blocks.
+pub const TERRAFORM_GROUP: &str = "terraform.waitknot.dev";

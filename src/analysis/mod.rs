@@ -1,0 +1,114 @@
+//! The whole analysis: from an install to its report.
+
+pub(crate) mod build;
+mod coverage;
+mod unread;
+mod verify;
+mod why;
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::diagnostic::{Gap, Rule};
+use crate::graph::{self, MilestoneIndex, WaitIndex};
+use crate::input::Install;
+use crate::model::{Model, Scope, View};
+use crate::report::{Finding, Report};
+use crate::rules;
+use crate::rules::knot::Knot;
+use crate::rules::verdict::Draft;
+use crate::settings::Settings;
+use crate::tools::TOOLS;
+
+pub use coverage::Coverage;
+pub use why::{Explanation, why};
+
+/// Each starting point, and whether only proven waits count. A knot is reported by the first pass that shows it.
+pub(crate) const PASSES: [(Scope, bool); 5] = [
+    (Scope::LIVE, true),
+    (Scope::LIVE, false),
+    (Scope::REBUILD, false),
+    (Scope::RESTART, false),
+    (Scope::TEARDOWN, false),
+];
+
+/// Thousands of knots can each hold up thousands of objects. This is how many all of them together may count.
+const MOST_COUNTED: usize = 2_000_000;
+
+/// Finds what will wait forever. The order of the objects makes no difference.
+pub fn analyse(install: &Install, settings: &Settings) -> Report {
+    let view = View::new(install, &settings.catalog(), TOOLS);
+    let (mut drafts, mut gaps) = draft(&view, settings);
+    gaps.extend(view.facts.charts.iter().flat_map(|(_, chart)| chart.gaps()));
+    gaps.extend(too_large(&view));
+    gaps.extend(verify::verify(&mut drafts, &view, settings));
+    let findings = drafts.into_iter().map(|draft| draft.finding).collect();
+    Report { findings, gaps: gaps.into_iter().collect() }
+}
+
+/// The findings alone, each with its least harmful fix, untried.
+pub(crate) fn find(install: &Install, settings: &Settings) -> Report {
+    let view = View::new(install, &settings.catalog(), TOOLS);
+    let findings = draft(&view, settings).0.into_iter().map(|draft| draft.finding).collect();
+    Report { findings, gaps: Vec::from_iter(too_large(&view)) }
+}
+
+fn too_large(view: &View) -> Option<Gap> {
+    (!view.is_exhaustive())
+        .then(|| Gap::limit("there are too many selectors, webhooks and objects to compare every pair"))
+}
+
+fn draft(view: &View, settings: &Settings) -> (Vec<Draft>, BTreeSet<Gap>) {
+    let catalog = settings.catalog();
+    let model = build::model(view, settings, &catalog);
+    (judge(&model), model.gaps)
+}
+
+pub(crate) fn judge(model: &Model<'_>) -> Vec<Draft> {
+    judge_counting(model, MOST_COUNTED)
+}
+
+fn judge_counting(model: &Model<'_>, countable: usize) -> Vec<Draft> {
+    let mut drafts = explain_knots(model, countable);
+    drafts.extend(rules::find_others(model));
+
+    drafts.retain_mut(|draft| draft.apply_settings(model));
+    unread::limit_to_what_was_read(model, &mut drafts);
+    let order = |finding: &Finding| {
+        (std::cmp::Reverse(finding.severity), finding.rule, finding.subject.clone(), finding.message.clone())
+    };
+    drafts.sort_by_cached_key(|draft| order(&draft.finding));
+    // Objects of one name in two clusters are two findings.
+    let cluster = |draft: &Draft| draft.members.iter().map(|&member| model.view.cluster(member)).max();
+    drafts.dedup_by(|a, b| {
+        a.finding.subject == b.finding.subject
+            && a.finding.message == b.finding.message
+            && cluster(a) == cluster(b)
+            && (a.finding.rule != Rule::FailedBuild || a.finding.chain[0].reason == b.finding.chain[0].reason)
+    });
+    drafts
+}
+
+fn explain_knots(model: &Model<'_>, mut countable: usize) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    let (mut looped, mut ended): (HashSet<MilestoneIndex>, HashSet<WaitIndex>) = Default::default();
+    for (scope, proven) in PASSES {
+        let solution = model.solve(scope, proven);
+        for found in solution.knots() {
+            let is_reported = match &found {
+                graph::Knot::Loop(members) => members.iter().any(|member| looped.contains(member)),
+                graph::Knot::DeadEnd(wait) => ended.contains(wait),
+            };
+            let knot = if is_reported { None } else { Knot::new(model, &solution, &found, scope, proven) };
+            let Some(knot) = knot else { continue };
+            let Some(verdict) = rules::explain(&knot) else { continue };
+            let fallout = (countable > 0 && verdict.counts_fallout).then(|| knot.fallout());
+            countable = countable.saturating_sub(fallout.as_ref().map_or(0, BTreeSet::len));
+            drafts.push(Draft::of_knot(&knot, verdict, fallout));
+            match found {
+                graph::Knot::Loop(members) => looped.extend(members),
+                graph::Knot::DeadEnd(wait) => ended.extend([wait]),
+            }
+        }
+    }
+    drafts
+}

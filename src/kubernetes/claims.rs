@@ -1,0 +1,100 @@
+//! What a volume claim needs in order to bind.
+
+use serde_json::Value;
+use waitknot_object::pod::Pod;
+use waitknot_object::{FieldPath, Json, kinds};
+
+use crate::catalog::Need;
+use crate::diagnostic::{Evidence, GapKind};
+use crate::graph::MilestoneIndex;
+use crate::model::search::texts;
+use crate::model::{Cause, ClusterIndex, Model, ObjectIndex, Purpose, Step, View, Wait};
+
+/// Looking through the values of a release counts as this many comparisons.
+const VALUES_COST: usize = 10;
+
+pub(super) fn add(model: &mut Model<'_>, claim: ObjectIndex) {
+    let view = model.view;
+    let spec = view[claim].at("spec");
+    let bound = model.node(claim, Step::Ready);
+    let Some(class) = needs_storage(model, bound, claim, spec, &"spec".into()) else { return };
+    let is_placed = view[claim].annotation("volume.kubernetes.io/selected-node").is_some();
+    // A request is not judged on how the claims that are bound today would bind on a rebuild.
+    let is_bound = view.facts.request.is_some() && view[claim].at("status.phase") == "Bound";
+    if view[class].at("volumeBindingMode") == "WaitForFirstConsumer" && !is_placed && !is_bound {
+        add_consumers(model, bound, claim, class);
+    }
+}
+
+/// The class of a claim with this spec, if it is in view.
+pub(super) fn class_of(view: &View, cluster: ClusterIndex, spec: &Value) -> Option<ObjectIndex> {
+    let is_default =
+        |&class: &ObjectIndex| view[class].annotation("storageclass.kubernetes.io/is-default-class") == Some("true");
+    let found = match spec["storageClassName"].as_str() {
+        Some(name) => view.named(cluster, kinds::STORAGE_CLASS, "", name),
+        None => {
+            let classes = view.in_namespace(cluster, kinds::STORAGE_CLASS, "");
+            view.affords(classes.len()).then(|| classes.filter(is_default).collect())?
+        }
+    };
+    (found.len() == 1).then(|| found[0])
+}
+
+/// `waiter` waits for the class of the claim in `spec` and for its provisioner. Returns the class.
+pub(super) fn needs_storage(
+    model: &mut Model<'_>,
+    waiter: MilestoneIndex,
+    owner: ObjectIndex,
+    spec: &Value,
+    field: &FieldPath,
+) -> Option<ObjectIndex> {
+    let view = model.view;
+    let cluster = view.cluster(owner);
+    let class = class_of(view, cluster, spec).filter(|_| spec.text("volumeName").is_none())?;
+    if !view.has_volume_of(cluster, view[class].name()) {
+        let wait = Wait::structural(Cause::Needs(Purpose::BeReady)).at(owner, field.join("storageClassName"));
+        // A claim that names no class takes whichever is the default, and the cluster may have one already.
+        if spec["storageClassName"].is_string() {
+            model.wait_for(waiter, &[class], Step::Exists, wait.clone());
+            model.need(waiter, cluster, Need::Storage(view[class].text("provisioner")?.to_owned()), wait);
+        }
+    }
+    Some(class)
+}
+
+fn add_consumers(model: &mut Model<'_>, bound: MilestoneIndex, claim: ObjectIndex, class: ObjectIndex) {
+    let view = model.view;
+    if !view.is_exhaustive() {
+        return;
+    }
+    let (cluster, namespace, name) = (view.cluster(claim), view[claim].namespace(), view[claim].name());
+    let mounts_it = |pod: &Pod<'_>| {
+        pod.spec.items("volumes").iter().any(|volume| volume.at("persistentVolumeClaim.claimName") == name)
+            || pod.claim_prefixes().any(|prefix| name.starts_with(&prefix))
+    };
+    let candidates = view.pods_that_may_mount(claim).into_iter();
+    let pods: Vec<ObjectIndex> = candidates.filter(|(_, pod)| mounts_it(pod)).map(|(found, _)| found).collect();
+
+    // A chart that was not read, or an operator's custom resource, may mount it too.
+    let (unread, custom) = (view.unread_installers(cluster, namespace), view.custom_resources_naming(namespace, name));
+    if !view.affords(unread.len() * if pods.is_empty() { VALUES_COST } else { 1 }) {
+        return;
+    }
+    let names_it = |&release: &ObjectIndex| {
+        view.profile(release)
+            .and_then(|profile| profile.values_field)
+            .is_some_and(|field| texts(view[release].at(field)).any(|text| text == name))
+    };
+    if pods.is_empty() && !unread.iter().any(names_it) {
+        return model.gap(GapKind::NotInInput, || {
+            format!("nothing in view mounts {}, which binds only once a pod does", view[claim])
+        });
+    }
+    let providers = [
+        model.nodes(&pods, Step::PodsCreated),
+        model.nodes(&unread, Step::Applied),
+        model.nodes(&custom, Step::Exists),
+    ];
+    let evidence = if pods.is_empty() { Evidence::Inferred } else { Evidence::Structural };
+    model.wait(bound, providers.concat(), Wait::new(Cause::FirstConsumer, evidence).at(class, "volumeBindingMode"));
+}

@@ -1,0 +1,122 @@
+//! Containers that wait for a host or for another workload, and Jobs that make Secrets.
+
+use waitknot_object::pod::{Container, Pod};
+use waitknot_object::{Id, Json, kinds};
+
+use super::{cuts, jobs, services};
+use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind, Evidence, GapKind};
+use crate::formats::shell::{self, Mention, Target};
+use crate::graph::MilestoneIndex;
+use crate::model::domains::ServiceHost;
+use crate::model::{Cause, Certainty, LOCAL, Model, ObjectIndex, Purpose, Scope, Step, Wait};
+
+const MAY_BE_ELSEWHERE: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "the cluster's domain is not known, so the host may be another cluster's");
+
+pub(super) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>, scope: Scope) {
+    let view = model.view;
+    let namespace = view[workload].namespace();
+    for container in pod.containers() {
+        let waiter = model.node(workload, if container.is_init { Step::Running } else { Step::Ready });
+        // A server that loops in its main container may count as ready all the same.
+        let must_exit = container.is_init || (container.is_main && pod.runs_once());
+        for mention in shell::mentions(&container, namespace) {
+            let wait = match (mention.blocking && must_exit, must_exit || !mention.in_environment) {
+                (true, _) => Some(Wait::structural(Cause::Blocks).cut_by(cuts::retry_instead)),
+                (false, true) => Some(Wait::new(Cause::Mentions, Evidence::Inferred)),
+                // Servers are told many addresses that their readiness does not depend on.
+                (false, false) => None,
+            };
+            let wait = wait.map(|wait| wait.at(workload, &mention.field).during(scope));
+            match (&mention.target, wait) {
+                (Target::Host(host) | Target::Name(host), wait) => {
+                    add_host(model, waiter, (workload, pod), host, &mention, wait)
+                }
+                (Target::Workload { kind, namespace: named, name }, Some(wait)) => {
+                    let kind = (if *kind == "Job" { "batch" } else { "apps" }, *kind);
+                    let targets = view.named(view.cluster(workload), kind, named.as_deref().unwrap_or(namespace), name);
+                    if !pod.runs_once() {
+                        jobs::add_expiry(model, waiter, &targets, &wait);
+                    }
+                    model.wait_for(waiter, &targets, Step::Ready, wait);
+                }
+                (Target::Workload { .. }, None) => {}
+            }
+        }
+        if must_exit {
+            add_created_secrets(model, workload, &container);
+        }
+    }
+}
+
+fn add_host(
+    model: &mut Model<'_>,
+    waiter: MilestoneIndex,
+    (workload, pod): (ObjectIndex, Pod<'_>),
+    host: &str,
+    mention: &Mention,
+    wait: Option<Wait>,
+) {
+    let view = model.view;
+    let cluster = view.cluster(workload);
+    let is_aliased =
+        pod.spec.items("hostAliases").iter().any(|alias| alias.strings("hostnames").any(|name| name == host));
+    if !pod.uses_cluster_dns() || is_aliased || host == "localhost" {
+        return;
+    }
+    // Names outside the cluster go through its DNS too.
+    if let Some(wait) = wait.as_ref().filter(|wait| wait.cause == Cause::Blocks) {
+        model.need(
+            waiter,
+            cluster,
+            Need::Dns,
+            Wait { cause: Cause::Needs(Purpose::Start), ..wait.clone() }.cut_by(cuts::use_node_resolver),
+        );
+    }
+    let Some(parsed) = ServiceHost::parse(host, view[workload].namespace()) else { return };
+    let services = view.named(cluster, kinds::SERVICE, parsed.namespace, parsed.service);
+    let is_foreign =
+        parsed.domain.map_or(Some(false), |domain| model.domains.is_foreign(domain).filter(|_| cluster == LOCAL));
+
+    if let (Some(domain), false) = (parsed.domain, services.is_empty()) {
+        if is_foreign == Some(true) {
+            let service = Id::new(kinds::SERVICE, parsed.namespace, parsed.service).into();
+            let cause = Cause::ForeignHost { service, domain: domain.to_owned(), loops: mention.blocking };
+            let evidence = if mention.blocking { Evidence::Structural } else { Evidence::Inferred };
+            let wait = Wait::new(cause, evidence).at(workload, &mention.field).doubted(model.domains.doubt);
+            // A Job that has failed loops no more; that it is not recreated is the finding.
+            if view[workload].condition("Failed").is_none() {
+                model.wait(waiter, Vec::new(), wait);
+            }
+        } else if is_foreign.is_none() {
+            model.gap(GapKind::NotInInput, || {
+                "the cluster's domain is not known, so host names went unchecked: set clusterDomain".to_owned()
+            });
+        }
+    }
+    let Some(wait) = wait.filter(|_| is_foreign != Some(true)) else { return };
+    let wait =
+        wait.doubted((is_foreign.is_none() && parsed.domain != Some("cluster.local")).then_some(MAY_BE_ELSEWHERE));
+    let is_headless = services.iter().any(|&service| view[service].at("spec.clusterIP") == "None");
+    if matches!(mention.target, Target::Name(_)) && !is_headless {
+        model.wait_for(waiter, &services, Step::Exists, wait);
+    } else if !services.iter().any(|&service| services::may_select(&view[service], pod)) {
+        // A pod that names its own Service means its peers, or itself, and the first of them waits for nobody.
+        services::wait_for_endpoints(model, waiter, &services, wait);
+    }
+}
+
+fn add_created_secrets(model: &mut Model<'_>, workload: ObjectIndex, container: &Container<'_>) {
+    let own_namespace = model.view[workload].namespace();
+    for (namespace, name) in shell::created_secrets(container, own_namespace) {
+        let namespace = namespace.as_deref().filter(|namespace| !namespace.starts_with('$')).unwrap_or(own_namespace);
+        let made = model.node(workload, if container.is_init { Step::PodsCreated } else { Step::Running });
+        model.provide(
+            made,
+            model.view.cluster(workload),
+            Need::object(kinds::SECRET, namespace, &name),
+            Certainty::Likely,
+        );
+    }
+}

@@ -1,0 +1,8 @@
+//! Waits that manifests do not show, and that the catalog or an annotation supplies.
+
+pub(crate) mod annotations;
+mod quorum;
+pub(crate) mod release;
+pub(crate) mod resources;
+pub(crate) mod sidecars;
+pub(crate) mod workload;

@@ -1,0 +1,35 @@
+//! Custom resources that the catalog knows: what reconciles them, and the Secrets that they become.
+
+use waitknot_object::{FieldPath, Json, kinds};
+
+use crate::catalog::{self, Need};
+use crate::diagnostic::Evidence;
+use crate::model::{Cause, Certainty, Model, ObjectIndex, Purpose, Step, Wait};
+
+pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
+    let view = model.view;
+    let (object, cluster) = (&view[position], view.cluster(position));
+    let Some(kind) = model.catalog.kind(object.id.kind()) else { return };
+    // `Running` is as far as it gets without a controller: what it refers to is there.
+    let (complete, ready) = (model.node(position, Step::Running), model.node(position, Step::Ready));
+    let known = |cause, field: &str| Wait::new(cause, Evidence::Catalog).at(position, FieldPath::parse(field));
+    model.need(ready, cluster, Need::Controller(kind.group.clone()), known(Cause::Needs(Purpose::BeReady), "kind"));
+
+    if let Some(after) = &kind.after {
+        let reference = object.at(&after.field);
+        let other =
+            (reference.text("group").unwrap_or(&kind.group), reference.text("kind").unwrap_or(&after.default_kind));
+        let name = reference.text("name").unwrap_or_default();
+        let found =
+            [view.named(cluster, other, object.namespace(), name), view.named(cluster, other, "", name)].concat();
+        model.wait_for(complete, &found, Step::Exists, known(Cause::Refers, &after.field));
+        model.wait_for(ready, &found, Step::Ready, known(Cause::Refers, &after.field));
+    }
+
+    let writes = catalog::holds(&Default::default(), &kind.no_secret, |path| Some(object.at(path))) != Some(false);
+    let secret = kind.secret.iter().find_map(|field| object.text(field)).filter(|_| writes);
+    let secret = secret.map(|name| Need::object(kinds::SECRET, object.namespace(), name));
+    for need in kind.provides.iter().cloned().chain(secret) {
+        model.provide(ready, cluster, need, Certainty::Sure(Evidence::Structural));
+    }
+}

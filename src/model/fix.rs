@@ -1,0 +1,157 @@
+//! Fixes as changes to the input, each with its price.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use waitknot_object::{FieldPath, Id, Json, Object, json};
+
+use super::{ObjectIndex, View};
+use crate::report::{Action, Edit, Fix, Harm, Subject, value_at};
+
+#[derive(Clone, Debug)]
+pub(crate) struct DraftFix {
+    pub description: String,
+    pub price: Option<String>,
+    pub harm: Harm,
+    /// Empty for advice, which is no change to the input and so cannot be verified.
+    pub changes: Vec<DraftEdit>,
+    /// The changes only stand for the effect of what a person has to write.
+    is_by_hand: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DraftEdit {
+    pub object: ObjectIndex,
+    field: FieldPath,
+    action: Action,
+    /// The installer that it moves to.
+    installer: Option<ObjectIndex>,
+}
+
+impl DraftFix {
+    pub fn new(description: String, changes: impl IntoIterator<Item = DraftEdit>) -> Self {
+        Self { description, price: None, harm: Harm::Slight, changes: changes.into_iter().collect(), is_by_hand: false }
+    }
+
+    pub fn advice(description: impl Into<String>) -> Self {
+        Self::new(description.into(), [])
+    }
+
+    pub fn costs(self, harm: Harm, price: impl Into<String>) -> Self {
+        Self { harm, price: Some(price.into()), ..self }
+    }
+
+    pub fn by_hand(self) -> Self {
+        Self { is_by_hand: true, ..self }
+    }
+
+    /// Both in one, for a tangle that neither undoes alone.
+    pub fn and(mut self, next: Self) -> Self {
+        self.description = format!("{}; and {}", self.description, next.description);
+        self.price = match (self.price, next.price) {
+            (Some(first), Some(second)) if !first.contains(&second) => Some(format!("{first}; {second}")),
+            (first, second) => first.or(second),
+        };
+        self.harm = self.harm.max(next.harm);
+        self.is_by_hand |= next.is_by_hand;
+        self.changes.extend(next.changes);
+        self
+    }
+
+    /// Untried, and without its edits.
+    pub fn summary(&self) -> Fix {
+        Fix {
+            description: self.description.clone(),
+            verified: false,
+            advice: self.changes.is_empty(),
+            unverified: None,
+            price: self.price.clone(),
+            edits: Vec::new(),
+            commands: Vec::new(),
+            harm: self.harm,
+        }
+    }
+
+    pub fn edits(&self, view: &View) -> Vec<Edit> {
+        let has_effect = |change: &&DraftEdit| {
+            let keys = change.field.keys();
+            change.action != Action::Remove || value_at(view[change.object].json(), &keys).is_some()
+        };
+        let edit = |change: &DraftEdit| {
+            let target = view[change.object].clone();
+            let (object, location) = (Subject::from(&*target.id), target.locate(&change.field));
+            Edit { action: change.action.clone(), object, location, target }
+        };
+        self.changes.iter().filter(|_| !self.is_by_hand).filter(has_effect).map(edit).collect()
+    }
+
+    /// The objects after the changes. Those that stay have their old places, unless one is deleted.
+    pub fn applied(&self, view: &View) -> Vec<Object> {
+        let mut objects = view.objects.clone();
+        let mut deleted = BTreeSet::new();
+        for &DraftEdit { object: at, ref field, ref action, installer } in &self.changes {
+            match (action, installer) {
+                (Action::Delete, _) => _ = deleted.insert(at),
+                (Action::Move { .. }, Some(installer)) => objects[at].installer = Some(view[installer].id.clone()),
+                (Action::Move { .. }, None) => {
+                    let Some(sibling) = view.installer(at).map(|own| sibling_of(view, own)) else { continue };
+                    objects[at].installer = Some(sibling.id.clone());
+                    objects.push(sibling);
+                }
+                _ => action.apply(objects[at].json_mut(), field),
+            }
+        }
+        objects.into_iter_enumerated().filter(|(at, _)| !deleted.contains(at)).map(|(_, object)| object).collect()
+    }
+}
+
+/// A new installer for the same cluster, which waits for nothing.
+fn sibling_of(view: &View, installer: ObjectIndex) -> Object {
+    let (original, mut sibling) = (&view[installer], view[installer].clone());
+    let name = format!("{} (split off)", original.name());
+    sibling.id = Arc::new(Id::new(original.id.kind(), original.namespace(), &name));
+    sibling.set_json(json!({}));
+    if let Some(field) = view.profile(installer).and_then(|profile| profile.cluster_field) {
+        json::edit(sibling.json_mut(), field, Some(original.at(field).clone()));
+    }
+    sibling
+}
+
+impl DraftEdit {
+    fn new(object: ObjectIndex, field: impl Into<FieldPath>, action: Action) -> Self {
+        Self { object, field: field.into(), action, installer: None }
+    }
+
+    pub fn set(object: ObjectIndex, field: impl Into<FieldPath>, value: Value) -> Self {
+        Self::new(object, field, Action::Set { value })
+    }
+
+    pub fn annotate(object: ObjectIndex, key: &str, value: &str) -> Self {
+        Self::set(object, FieldPath::annotation(key), value.into())
+    }
+
+    pub fn remove(object: ObjectIndex, field: impl Into<FieldPath>) -> Self {
+        Self::new(object, field, Action::Remove)
+    }
+
+    pub fn replace(object: ObjectIndex, field: &FieldPath, old: &str, new: &str) -> Self {
+        Self::new(object, field, Action::Replace { old: old.to_owned(), new: new.to_owned() })
+    }
+
+    pub fn delete(object: ObjectIndex) -> Self {
+        Self::new(object, "", Action::Delete)
+    }
+
+    /// Has this installer apply the object, or else a new one beside its own.
+    pub fn move_to(view: &View, object: ObjectIndex, installer: Option<ObjectIndex>) -> Self {
+        let to = installer.map(|installer| Subject::from(&*view[installer].id));
+        Self { installer, ..Self::new(object, "", Action::Move { to }) }
+    }
+
+    /// The same change in another view.
+    pub fn renumbered(self, place: impl Fn(ObjectIndex) -> Option<ObjectIndex>) -> Option<Self> {
+        let installer = self.installer.map_or(Some(None), |installer| place(installer).map(Some))?;
+        Some(Self { object: place(self.object)?, installer, ..self })
+    }
+}

@@ -1,0 +1,3 @@
+//! The rules for what only Terraform does.
+
+pub(super) mod peer_ordering;

@@ -1,0 +1,129 @@
+//! The phases and waves of a sync.
+
+use std::collections::{BTreeMap, HashSet};
+
+use waitknot_object::json::scalar;
+use waitknot_object::{FieldPath, Json, Object, kinds};
+
+use super::{HOOK, SKIP_DRY_RUN, SYNC_OPTIONS, WAVE, charts, health};
+use crate::catalog::Need;
+use crate::diagnostic::Evidence;
+use crate::kubernetes::readiness::{self, Holds, Waiting};
+use crate::kubernetes::software::release::Run;
+use crate::kubernetes::submission;
+use crate::model::cuts::move_out;
+use crate::model::{Cause, Certainty, Model, ObjectIndex, Scope, Stage, Step, View, Wait};
+use crate::tools::helm;
+
+const WAITING: Waiting =
+    Waiting { check: health::holds, jobs: Holds::Until(Step::Ready), is_lenient: false, doubt: None, cut: None };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Phase {
+    PreSync,
+    Sync,
+    PostSync,
+}
+
+impl Phase {
+    /// `None` for the phase of the ordinary objects.
+    fn of_hooks(self) -> Option<&'static str> {
+        match self {
+            Self::PreSync => Some("PreSync"),
+            Self::Sync => None,
+            Self::PostSync => Some("PostSync"),
+        }
+    }
+}
+
+/// `None` for a hook that no sync runs. Argo CD's own annotation overrides Helm's, object by object.
+pub(super) fn phase(object: &Object) -> Option<Phase> {
+    let key = [HOOK, helm::HOOK].into_iter().find(|key| object.annotation(key).is_some());
+    let Some(key) = key else { return Some(Phase::Sync) };
+    let phases = object.annotation_list(key).filter_map(|event| match event {
+        "PreSync" | "pre-install" | "pre-upgrade" => Some(Phase::PreSync),
+        "Sync" | "crd-install" => Some(Phase::Sync),
+        "PostSync" | "post-install" | "post-upgrade" => Some(Phase::PostSync),
+        _ => None,
+    });
+    phases.min()
+}
+
+fn wave(object: &Object) -> i64 {
+    let own = scalar(&object.at("metadata.annotations")[WAVE]).and_then(|wave| wave.parse().ok());
+    own.or_else(|| helm::phases::weight(object)).unwrap_or(0)
+}
+
+/// The field that puts an object where it is in the order.
+fn ordering_field(object: &Object) -> FieldPath {
+    let keys = [HOOK, helm::HOOK, WAVE];
+    keys.into_iter()
+        .find(|&key| !object.at("metadata.annotations")[key].is_null())
+        .map(FieldPath::annotation)
+        .unwrap_or_default()
+}
+
+pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
+    let view = model.view;
+    let (application, members) = (&view[sync], view.members(sync));
+    let has_option = |wanted: &str| application.strings("spec.syncPolicy.syncOptions").any(|option| option == wanted);
+    let [started, applied, ready] = [Step::Started, Step::Applied, Step::Ready].map(|step| model.node(sync, step));
+    if view.installer(sync).is_none() || view.is_bootstrapped(sync) {
+        model.take_as_given(view.cluster(sync), Need::object(kinds::NAMESPACE, "", application.namespace()));
+    }
+    if let Some(namespace) =
+        application.text("spec.destination.namespace").filter(|_| has_option("CreateNamespace=true"))
+    {
+        let need = Need::object(kinds::NAMESPACE, "", namespace);
+        model.provide(started, view.target(sync), need, Certainty::Sure(Evidence::Declared));
+    }
+
+    // Before any wave, every kind must be known, unless its CRD is in this sync.
+    let mut gate = model.gate(sync, started);
+    let defined: HashSet<_> = members.iter().filter_map(|&member| view[member].defined_kind()).collect();
+    for &member in members.iter().filter(|_| !has_option(SKIP_DRY_RUN)) {
+        let is_skipped = view[member].annotation_list(SYNC_OPTIONS).any(|option| option == SKIP_DRY_RUN);
+        if !is_skipped && !defined.contains(&view[member].id.kind()) {
+            submission::needs_kind(model, gate, member, move_out);
+        }
+    }
+    model.follows(applied, gate, Scope::INSTALL);
+    for ((phase, wave), objects) in waves(view, sync) {
+        let stage = Stage::Wave { phase: phase.of_hooks(), wave };
+        let next = model.gate(sync, gate);
+        for object in objects.into_iter().filter(|&object| object != sync) {
+            submission::add(model, object, gate, stage);
+            let wait = |cause| Wait::declared(cause).at(object, ordering_field(&view[object]));
+            model.wait_for(next, &[object], Step::Exists, wait(Cause::Creates));
+            readiness::add(model, next, sync, &[object], WAITING, wait(Cause::Awaits(stage)));
+        }
+        gate = next;
+    }
+    model.follows(ready, gate, Scope::INSTALL);
+    // The waves of a chart that was not read are unknown, so its objects may come first.
+    charts::add(model, sync, Run { applied: started, waited: ready }, WAITING);
+}
+
+/// A Namespace or a CRD is hoisted into the wave of its first user.
+fn waves(view: &View, sync: ObjectIndex) -> BTreeMap<(Phase, i64), Vec<ObjectIndex>> {
+    let members = view.members(sync);
+    let own = |object: &Object| (phase(object).unwrap_or(Phase::Sync), wave(object));
+    let (mut first_in, mut first_of) = (BTreeMap::new(), BTreeMap::new());
+    for user in members.iter().map(|&member| &view[member]) {
+        let turn = own(user);
+        for first in [first_in.entry(user.namespace()).or_insert(turn), first_of.entry(user.id.kind()).or_insert(turn)]
+        {
+            *first = turn.min(*first);
+        }
+    }
+    let mut waves: BTreeMap<_, Vec<ObjectIndex>> = BTreeMap::new();
+    for &member in members {
+        let object = &view[member];
+        let first_use = match object.defined_kind() {
+            Some(kind) => first_of.get(&kind),
+            None => first_in.get(object.name()).filter(|_| object.is(kinds::NAMESPACE)),
+        };
+        waves.entry(first_use.copied().into_iter().fold(own(object), Ord::min)).or_default().push(member);
+    }
+    waves
+}

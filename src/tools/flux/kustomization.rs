@@ -1,0 +1,168 @@
+//! A Kustomization: its prerequisites, its all-or-nothing stages and its health checks.
+
+use serde_json::json;
+use waitknot_object::{FieldPath, Json, Object, kinds};
+
+use super::{depends_on, prerequisites};
+use crate::diagnostic::GapKind;
+use crate::graph::MilestoneIndex;
+use crate::kubernetes::readiness::{self, Holds, Waiting};
+use crate::kubernetes::submission;
+use crate::model::cuts::{PRUNED_IF_MOVED, split_off};
+use crate::model::names::short;
+use crate::model::{
+    Advice, Behaviour, Cause, ChartName, DraftEdit, DraftFix, Goal, InstallerKind, Model, ObjectIndex, Profile, Scope,
+    Site, Stage, Step, Wait,
+};
+use crate::report::Harm;
+
+const WAITING: Waiting =
+    Waiting { check: super::kstatus, jobs: Holds::Until(Step::Ready), is_lenient: false, doubt: None, cut: None };
+
+pub(super) struct Kustomization;
+
+impl InstallerKind for Kustomization {
+    fn profile(&self) -> &'static Profile {
+        &Profile {
+            runs_in_cluster: true,
+            serves: super::is_served,
+            may_be_unread: true,
+            is_release: false,
+            runs_in_turn: false,
+            values_field: None,
+            cluster_field: Some("spec.kubeConfig"),
+            sibling: Some(["a Kustomization of its own", "a Kustomization of their own"]),
+            mistaken_for: Some(kinds::HELM_RELEASE),
+            wrapped_by: None,
+        }
+    }
+
+    fn behaviour(&self, kustomization: &Object) -> Behaviour {
+        Behaviour {
+            awaits_workloads: kustomization.flag("spec.wait") || !kustomization.items("spec.healthChecks").is_empty(),
+            retries: true,
+            recreates: kustomization.flag("spec.force"),
+            restores: true,
+        }
+    }
+
+    fn namespace<'o>(&self, kustomization: &'o Object) -> Option<&'o str> {
+        kustomization.text("spec.targetNamespace")
+    }
+
+    fn remote_cluster(&self, kustomization: &Object) -> Option<String> {
+        super::remote_cluster(kustomization)
+    }
+
+    fn chart<'o>(&self, _: &'o Object) -> Option<ChartName<'o>> {
+        None
+    }
+
+    fn takes_part(&self, _: &Object, _: &Object) -> bool {
+        true
+    }
+
+    fn labels(&self, _: &Object, kustomization: &Object) -> Vec<(String, String)> {
+        super::owner_labels(kustomization)
+    }
+
+    fn advise(&self, model: &Model<'_>, kustomization: ObjectIndex, goal: Goal<'_>) -> Advice {
+        match goal {
+            Goal::CreateWithConsumer(claim, _) => {
+                let description = format!("move {} into {}", short(model, claim), short(model, kustomization));
+                let edit = DraftEdit::move_to(model.view, claim, Some(kustomization));
+                [DraftFix::new(description, [edit]).costs(Harm::Restructures, PRUNED_IF_MOVED)].into()
+            }
+            Goal::DeferKinds { objects, .. } => split_off(model, objects).into(),
+            Goal::Follow(other) => depends_on::follow(model, kustomization, other).into(),
+            Goal::CreateBefore(..) | Goal::CreateAfter(..) | Goal::ReplaceJob(_) | Goal::Retry => Advice::default(),
+        }
+    }
+}
+
+pub(super) fn add(model: &mut Model<'_>, kustomization: ObjectIndex) {
+    let view = model.view;
+    let object = &view[kustomization];
+    let members = view.members(kustomization);
+    let started = prerequisites::start(model, kustomization, "spec.sourceRef");
+    prerequisites::needs_inputs(model, started, kustomization, "spec.postBuild.substituteFrom");
+    if let Some(name) = object.text("spec.decryption.secretRef.name") {
+        prerequisites::needs_input(
+            model,
+            started,
+            kustomization,
+            kinds::SECRET,
+            name,
+            "spec.decryption.secretRef".into(),
+        );
+    }
+
+    let mut gate = started;
+    for stage in 0..3 {
+        let mut staged = members.iter().filter(|&&member| stage_of(&view[member]) == stage).peekable();
+        if staged.peek().is_some() {
+            gate = model.gate(kustomization, gate);
+            staged.for_each(|&member| submission::add(model, member, gate, Stage::AllOrNothing));
+        }
+    }
+    let (applied, ready) = (model.node(kustomization, Step::Applied), model.node(kustomization, Step::Ready));
+    model.follows(applied, gate, Scope::INSTALL);
+    model.follows(ready, applied, Scope::INSTALL);
+
+    // The gates stand for the other objects. A webhook needs its own link, because what follows it must pass it.
+    for &member in members.iter().filter(|&&member| view[member].group() == kinds::ADMISSION_GROUP) {
+        model.wait_for(applied, &[member], Step::Exists, Wait::structural(Cause::Creates).at(member, ""));
+    }
+
+    if object.flag("spec.wait") {
+        for &member in members.iter().filter(|&&member| member != kustomization) {
+            let wait =
+                Wait::declared(Cause::Awaits(Stage::AllOrNothing)).at(kustomization, "spec.wait").cut_by(stop_waiting);
+            readiness::add(model, ready, kustomization, &[member], WAITING, wait);
+        }
+    } else {
+        add_health_checks(model, kustomization, ready);
+    }
+}
+
+fn stage_of(object: &Object) -> u8 {
+    match object.kind() {
+        "CustomResourceDefinition" | "Namespace" | "ClusterRole" => 0,
+        kind if kind.ends_with("Class") => 1,
+        _ => 2,
+    }
+}
+
+fn add_health_checks(model: &mut Model<'_>, kustomization: ObjectIndex, ready: MilestoneIndex) {
+    let view = model.view;
+    let object = &view[kustomization];
+    for (index, check) in object.items("spec.healthChecks").iter().enumerate() {
+        let (Some(kind), Some(name)) = (check.text("kind"), check.text("name")) else { continue };
+        let group = kinds::group_of(check.text("apiVersion").unwrap_or("apps/v1"));
+        // Flux does not default this namespace.
+        let namespace = check.text("namespace").unwrap_or_default();
+        let mut targets = view.named(view.target(kustomization), (group, kind), namespace, name);
+        if targets.is_empty() {
+            model.gap(GapKind::NotInInput, || {
+                format!("{object} checks the health of {kind} {name}, which is not in view")
+            });
+        }
+        targets.retain(|&target| target != kustomization);
+        let wait = Wait::declared(Cause::HealthCheck)
+            .at(kustomization, FieldPath::item("spec.healthChecks", index))
+            .cut_by(drop_health_check);
+        readiness::add(model, ready, kustomization, &targets, WAITING, wait.clone());
+        model.wait_for(ready, &targets, Step::Exists, wait);
+    }
+}
+
+fn stop_waiting(site: &Site<'_>) -> Option<Vec<DraftFix>> {
+    let price = "it hides real failures, until what it should await is listed in healthChecks";
+    Some(vec![site.set(site.object, site.field, json!(false)).costs(Harm::Hazards, price)])
+}
+
+fn drop_health_check(site: &Site<'_>) -> Option<Vec<DraftFix>> {
+    let other = site.provider_name();
+    let fix = site.remove(format!("remove {other} from the healthChecks of {}", site.model.view[site.object].name()));
+    Some(vec![fix.costs(Harm::Withholds, format!("{} is ready whatever the state of {other}", site.name()))])
+}

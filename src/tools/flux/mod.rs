@@ -1,0 +1,119 @@
+//! Flux: HelmReleases, Kustomizations and their sources.
+
+mod depends_on;
+mod helm_release;
+mod kustomization;
+mod prerequisites;
+
+use serde_json::Value;
+use waitknot_object::kinds::{self, Kind};
+use waitknot_object::{Id, Json, Object};
+
+use super::helm;
+use crate::input::Facts;
+use crate::kubernetes::readiness::{self, Holds};
+use crate::kubernetes::{self, failures};
+use crate::model::{Failure, InstallerKind, Marks, Model, ObjectIndex, Step, Tool};
+
+const FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
+
+pub(super) struct Flux;
+
+impl Tool for Flux {
+    fn owns(&self, (group, _): Kind<'_>) -> bool {
+        group.ends_with(".toolkit.fluxcd.io")
+    }
+
+    fn installer_kind(&self, own: &Object) -> Option<&'static dyn InstallerKind> {
+        match own.id.kind() {
+            kinds::HELM_RELEASE => Some(&helm_release::HelmRelease),
+            kinds::KUSTOMIZATION => Some(&kustomization::Kustomization),
+            _ => None,
+        }
+    }
+
+    fn stamp(&self, object: &Object) -> Option<Id> {
+        let by = |kind: Kind<'_>, name_label, namespace_label| {
+            Some(Id::new(kind, object.label(namespace_label).unwrap_or(object.namespace()), object.label(name_label)?))
+        };
+        by(kinds::HELM_RELEASE, "helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace").or_else(|| {
+            by(kinds::KUSTOMIZATION, "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace")
+        })
+    }
+
+    /// Flux applies nothing that one of its objects does not describe.
+    fn adopt(&self, _: &mut Vec<&mut Object>, _: &Facts) {}
+
+    fn mark(&self, object: &Object, marks: &mut Marks) {
+        let force = object.annotation(FORCE).or(object.label(FORCE));
+        marks.is_recreated |= force.is_some_and(|force| force.eq_ignore_ascii_case("enabled"));
+        marks.is_restored |= object.label("kustomize.toolkit.fluxcd.io/name").is_some();
+    }
+
+    fn is_ready(&self, own: &Object) -> bool {
+        own.condition("Ready").is_some()
+    }
+
+    fn has_succeeded(&self, own: &Object) -> bool {
+        helm::was_deployed(own)
+    }
+
+    fn failure(&self, own: &Object) -> Option<Failure> {
+        if own.flag("spec.suspend") {
+            return Some(Failure::Suspended);
+        }
+        own.condition("Stalled")
+            .map(failures::reason)
+            .map(Failure::Stalled)
+            .or_else(|| failures::by_ready_condition(own))
+    }
+
+    /// These CRDs default `observedGeneration` to -1. An OCI HelmRepository is never reconciled, and has no status.
+    fn starts_unready(&self, own: &Object) -> bool {
+        self.installer_kind(own).is_some() || (own.group() == kinds::SOURCE_GROUP && own.at("spec.type") != "oci")
+    }
+
+    fn add_object(&self, model: &mut Model<'_>, own: ObjectIndex) {
+        match model.view[own].id.kind() {
+            kinds::HELM_RELEASE => helm_release::add(model, own),
+            kinds::KUSTOMIZATION => kustomization::add(model, own),
+            (kinds::SOURCE_GROUP, _) => prerequisites::add_source(model, own),
+            _ => kubernetes::add(model, own),
+        }
+    }
+
+    fn add_remaining(&self, _: &mut Model<'_>) {}
+}
+
+/// The Secret or ConfigMap through which an installer reaches another cluster.
+pub(crate) fn kube_config(installer: &Object) -> Option<(Kind<'static>, &str)> {
+    let config = installer.at("spec.kubeConfig");
+    let secret = config.text("secretRef.name").map(|name| (kinds::SECRET, name));
+    secret.or_else(|| Some((kinds::CONFIG_MAP, config.text("configMapRef.name")?)))
+}
+
+fn remote_cluster(installer: &Object) -> Option<String> {
+    kube_config(installer).map(|(kind, name)| Id::new(kind, installer.namespace(), name).to_string())
+}
+
+fn is_served((group, _): Kind<'_>) -> bool {
+    group.ends_with(".fluxcd.io")
+}
+
+fn owner_labels(installer: &Object) -> Vec<(String, String)> {
+    let label = |key, value: &str| (format!("{}/{key}", installer.group()), value.to_owned());
+    vec![label("name", installer.name()), label("namespace", installer.namespace())]
+}
+
+/// An installer's `healthCheckExprs` say when a custom resource is ready, in place of kstatus.
+fn kstatus(model: &Model<'_>, object: &Object, installer: &Object) -> Holds {
+    let is_checked = |check: &Value| {
+        check["kind"] == object.kind() && check.text("apiVersion").map(kinds::group_of) == Some(object.group())
+    };
+    match readiness::kstatus(model, object) {
+        Holds::Maybe(..) if installer.items("spec.healthCheckExprs").iter().any(is_checked) => {
+            Holds::Until(Step::Ready)
+        }
+        holds => holds,
+    }
+}

@@ -1,0 +1,72 @@
+//! What the kubernetes and kubectl providers wait for.
+
+use serde_json::Value;
+use waitknot_object::{Json, Object, kinds};
+
+use super::{KUBECTL_MANIFEST, KUBERNETES_MANIFEST, Reason, is_certain, plan_of, resource_type, switch};
+use crate::kubernetes::submission;
+use crate::model::{Cause, Model, ObjectIndex, Stage, Step, Wait};
+
+pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
+    let view = model.view;
+    for &object in view.members(block).iter().filter(|_| is_certain(&view[block])) {
+        let [started, applied, ready] = [Step::Started, Step::Applied, Step::Ready].map(|step| model.node(block, step));
+        submission::add(model, object, started, Stage::Main);
+        model.wait_for(applied, &[object], Step::Exists, Wait::structural(Cause::Creates).at(object, ""));
+
+        // The provider asks the API server for the schema while it plans, whatever depends_on says.
+        if let Some(plan) = plan_of(view, block).filter(|_| resource_type(&view[block]) == Some(KUBERNETES_MANIFEST)) {
+            let planned = model.node(plan, Step::Ready);
+            submission::needs_kind(model, planned, object, super::cuts::apply_separately);
+        }
+        if let Some((field, step)) = awaited(&view[block], &view[object]) {
+            let state = match (step, view[object].id.kind()) {
+                (Step::Addressed, _) => "has an address",
+                (Step::Running, _) => "is running",
+                (_, kinds::CLAIM) => "is bound",
+                (_, kinds::JOB) => "has completed",
+                _ => "is ready",
+            };
+            model.wait_for(
+                ready,
+                &[object],
+                step,
+                Wait::declared(Cause::own(Reason::Provider(state))).at(block, field).cut_by(super::cuts::stop_waiting),
+            );
+        }
+    }
+}
+
+/// The argument that makes the resource wait, and how far the object must come.
+fn awaited(block: &Object, object: &Object) -> Option<(&'static str, Step)> {
+    let by_switch = |name, default, step| (switch(block.at(name), default) == Some(true)).then_some((name, step));
+    let kind = object.id.kind();
+    let rolls_out = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET].contains(&kind);
+    match (resource_type(block)?, kind) {
+        (KUBERNETES_MANIFEST, _) => {
+            let wait = &block.at("wait")[0];
+            let is_awaited = (rolls_out && switch(&wait["rollout"], false) == Some(true))
+                || wait.items("condition").iter().any(means_ready)
+                || wait["fields"]["status.phase"] == "Bound";
+            is_awaited.then_some(("wait", Step::Ready))
+        }
+        (KUBECTL_MANIFEST, _) if block.at("wait_for")[0].items("condition").iter().any(means_ready) => {
+            Some(("wait_for", Step::Ready))
+        }
+        (KUBECTL_MANIFEST, kinds::DEPLOYMENT) => by_switch("wait_for_rollout", true, Step::Ready),
+        (KUBECTL_MANIFEST, _) => None,
+        _ if rolls_out => by_switch("wait_for_rollout", true, Step::Ready),
+        (_, kinds::JOB) => by_switch("wait_for_completion", true, Step::Ready),
+        (_, kinds::CLAIM) => by_switch("wait_until_bound", true, Step::Ready),
+        (_, kinds::SERVICE) if object.at("spec.type") == "LoadBalancer" => {
+            by_switch("wait_for_load_balancer", true, Step::Addressed)
+        }
+        (_, kinds::INGRESS) => by_switch("wait_for_load_balancer", false, Step::Addressed),
+        (_, kinds::POD) if object.at("targetState").is_null() => Some(("", Step::Running)),
+        _ => None,
+    }
+}
+
+fn means_ready(condition: &Value) -> bool {
+    matches!(condition.text("type"), Some("Ready" | "Available" | "Complete")) && condition["status"] == "True"
+}
