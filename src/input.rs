@@ -30,7 +30,7 @@ pub(crate) enum Applier {
 pub struct FailedBuild {
     /// What is wrong, with the file where that is known. It must quote no secret.
     pub cause: String,
-    /// Where to mend it. Without a file, findings point at the installer.
+    /// Where to correct it. Without a file, findings point at the installer.
     pub location: Location,
     /// Nothing that waitknot left out or changed could be the cause.
     pub is_certain: bool,
@@ -54,7 +54,7 @@ pub(crate) struct Facts {
     /// The kind and name of each installer in the other parts of the repository.
     pub elsewhere: Arc<HashSet<(String, String)>>,
     /// Every installer that will ever exist is among the objects.
-    pub whole: bool,
+    pub is_complete: bool,
     /// The groups and kinds of which every object in a live cluster is among the objects.
     pub listed: BTreeSet<(String, String)>,
     /// The kinds that a live cluster would not show.
@@ -121,8 +121,8 @@ impl Install {
     }
 
     /// Says that every installer that the cluster will ever have is among the objects.
-    pub fn set_whole(&mut self) {
-        self.facts.whole = true;
+    pub fn set_complete(&mut self) {
+        self.facts.is_complete = true;
     }
 
     /// Says that every object of this kind in a live cluster is among the objects.

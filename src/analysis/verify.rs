@@ -1,4 +1,4 @@
-//! Tries each remedy: applies it to a copy of the input, and analyses that.
+//! Tries each fix: applies it to a copy of the input, and analyses that.
 
 use std::collections::{HashMap, HashSet};
 
@@ -19,7 +19,7 @@ const MOST_FIXES: usize = 3;
 const BUDGET: usize = 100_000;
 /// A denser graph counts as more objects.
 const WAITS_PER_OBJECT: usize = 10;
-/// How many remedies one fix may join.
+/// How many fixes one fix may join.
 const MOST_JOINED: usize = 6;
 const TOO_LARGE: &str = "the input is too large to try every fix";
 
@@ -28,13 +28,13 @@ enum Outcome {
     Works,
     Fails {
         why: String,
-        /// A remedy for what is left, if the two may be joined.
+        /// A fix for what is left, if the two may be joined.
         next: Option<DraftFix>,
     },
 }
 
 struct Candidate {
-    remedy: DraftFix,
+    fix: DraftFix,
     outcome: Outcome,
 }
 
@@ -52,9 +52,9 @@ pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) -> 
     // What is not compared counts as met, so a partial analysis would pass any change.
     let budget = if view.is_exhaustive() { BUDGET } else { 0 };
     let mut verifier = Verifier { view, settings, before, budget, tries: 0 };
-    let untried = |remedy| Candidate { remedy, outcome: Outcome::Untried };
+    let untried = |fix| Candidate { fix, outcome: Outcome::Untried };
     let mut all: Vec<Vec<Candidate>> =
-        drafts.iter_mut().map(|draft| draft.remedies.drain(..).map(untried).collect()).collect();
+        drafts.iter_mut().map(|draft| draft.fixes.drain(..).map(untried).collect()).collect();
 
     // Every finding gets one fix before any gets a choice.
     for wanted in [1, MOST_FIXES] {
@@ -85,24 +85,24 @@ impl Verifier<'_> {
                 return;
             }
             // Several mild cuts are better than a drastic one, but not than one mild one.
-            let is_past_the_mild = candidates.get(at).is_none_or(|next| next.remedy.harm > Harm::Alters);
+            let is_past_the_mild = candidates.get(at).is_none_or(|next| next.fix.harm > Harm::Alters);
             if let Some(joined) = (working == 0 && is_past_the_mild).then(|| self.join(finding, candidates)).flatten() {
-                let place = candidates.partition_point(|other| other.remedy.harm <= joined.harm);
-                candidates.insert(place, Candidate { remedy: joined, outcome: Outcome::Works });
+                let place = candidates.partition_point(|other| other.fix.harm <= joined.harm);
+                candidates.insert(place, Candidate { fix: joined, outcome: Outcome::Works });
                 continue;
             }
             let Some(candidate) = candidates.get_mut(at) else { return };
-            if matches!(candidate.outcome, Outcome::Untried) && !candidate.remedy.changes.is_empty() {
-                candidate.outcome = self.attempt(finding, &candidate.remedy);
+            if matches!(candidate.outcome, Outcome::Untried) && !candidate.fix.edits.is_empty() {
+                candidate.outcome = self.attempt(finding, &candidate.fix);
             }
             at += 1;
         }
     }
 
-    /// Adds to a remedy that fell short the one for what it leaves, and so on. Each is a start only once.
+    /// Adds to a fix that fell short the one for what it leaves, and so on. Each is a start only once.
     fn join(&mut self, finding: &Finding, candidates: &mut [Candidate]) -> Option<DraftFix> {
         let (mut joined, mut next) = candidates.iter_mut().find_map(|candidate| match &mut candidate.outcome {
-            Outcome::Fails { next, .. } => next.take().map(|next| (candidate.remedy.clone(), next)),
+            Outcome::Fails { next, .. } => next.take().map(|next| (candidate.fix.clone(), next)),
             _ => None,
         })?;
         for _ in 1..MOST_JOINED {
@@ -116,11 +116,11 @@ impl Verifier<'_> {
         None
     }
 
-    fn attempt(&mut self, finding: &Finding, remedy: &DraftFix) -> Outcome {
+    fn attempt(&mut self, finding: &Finding, fix: &DraftFix) -> Outcome {
         if self.budget == 0 {
             return Outcome::Untried;
         }
-        let changed = Install { objects: remedy.applied(self.view), facts: self.view.facts.clone() };
+        let changed = Install { objects: fix.applied(self.view), facts: self.view.facts.clone() };
         let catalog = self.settings.catalog();
         let view = View::new(&changed, &catalog, TOOLS);
         let model = build::model(&view, self.settings, &catalog);
@@ -144,37 +144,41 @@ impl Verifier<'_> {
         let is_within = || HashSet::<_>::from_iter(&left.finding.members).is_subset(&finding.members.iter().collect());
         let may_go_on = left.finding.severity < Severity::Error || is_within();
         let keeps_places = changed.objects.len() >= self.view.objects.len();
-        let next = left.remedies.iter().find(|next| !next.changes.is_empty()).filter(|_| may_go_on && keeps_places);
+        if !may_go_on || !keeps_places {
+            return Outcome::Fails { why, next: None };
+        }
+        let next = left.fixes.iter().find(|next| !next.edits.is_empty());
         let next = next.and_then(|next| renumbered(next, &view, &changed.objects[..self.view.objects.len()]));
         Outcome::Fails { why, next }
     }
 }
 
-/// The remedy, with each object of `view` known by its place among the `objects` that the view was made of.
-fn renumbered(remedy: &DraftFix, view: &View, objects: &[Object]) -> Option<DraftFix> {
+/// The fix, with each object of `view` known by its place among the `objects` that the view was made of.
+fn renumbered(fix: &DraftFix, view: &View, objects: &[Object]) -> Option<DraftFix> {
     let key = |object: &Object| (object.content_address(), object.id.clone(), object.installer.clone());
     let places: HashMap<_, ObjectIndex> = objects.iter().map(key).zip((0..).map(ObjectIndex::new)).collect();
-    let mut remedy = remedy.clone();
-    let changes = remedy.changes.drain(..).map(|change| change.renumbered(|old| places.get(&key(&view[old])).copied()));
-    remedy.changes = changes.collect::<Option<_>>()?;
-    Some(remedy)
+    let mut fix = fix.clone();
+    let changes = fix.edits.drain(..).map(|change| change.renumbered(|old| places.get(&key(&view[old])).copied()));
+    fix.edits = changes.collect::<Option<_>>()?;
+    Some(fix)
 }
 
 /// Those that work, and advice. Other changes are shown only if none works.
 fn offered(mut candidates: Vec<Candidate>, view: &View, why_untried: Option<&str>) -> Vec<Fix> {
     let works = |candidate: &Candidate| matches!(candidate.outcome, Outcome::Works);
     if candidates.iter().any(works) {
-        candidates.retain(|candidate| works(candidate) || candidate.remedy.changes.is_empty());
+        candidates.retain(|candidate| works(candidate) || candidate.fix.edits.is_empty());
     }
     let fails = |candidate: &Candidate| matches!(candidate.outcome, Outcome::Fails { .. });
-    candidates.sort_by_key(|candidate| (!works(candidate), fails(candidate), candidate.remedy.changes.is_empty()));
-    let fix = |Candidate { remedy, outcome }| {
-        let fix = Fix { edits: remedy.edits(view), ..remedy.summary() };
+    candidates.sort_by_key(|candidate| (!works(candidate), fails(candidate), candidate.fix.edits.is_empty()));
+    let offer = |Candidate { fix, outcome }| {
+        let shown = Fix { edits: fix.located_edits(view), ..fix.summary() };
         match outcome {
-            Outcome::Works => Fix { verified: true, ..fix },
-            Outcome::Fails { why, .. } => Fix { advice: true, unverified: Some(why), ..fix },
-            Outcome::Untried => Fix { unverified: why_untried.filter(|_| !fix.advice).map(str::to_owned), ..fix },
+            Outcome::Works => Fix { verified: true, ..shown },
+            Outcome::Fails { why, .. } => Fix { advice: true, unverified: Some(why), ..shown },
+            Outcome::Untried if shown.advice => shown,
+            Outcome::Untried => Fix { unverified: why_untried.map(str::to_owned), ..shown },
         }
     };
-    candidates.into_iter().take(MOST_FIXES).map(fix).collect()
+    candidates.into_iter().take(MOST_FIXES).map(offer).collect()
 }

@@ -105,7 +105,9 @@ fn path_to_a_knot(
     let (mut node, root) = loop {
         let node = queue.pop_front()?;
         // A need is not an object, so the path goes on to its provider.
-        if let Some(&root) = knot_at.get(&node).filter(|_| model.object_of(node).is_some()) {
+        if let Some(&root) = knot_at.get(&node)
+            && model.object_of(node).is_some()
+        {
             break (node, root);
         }
         for id in solution.unmet_waits(node) {

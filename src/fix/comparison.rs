@@ -64,7 +64,7 @@ impl Plan {
     /// The first field in which `new` is not as intended.
     fn difference(&self, old: &Object, new: &Object, sources: &dyn Sources) -> Option<String> {
         // Terraform has no overlays, and an edit to a block is proven on its syntax tree.
-        if old.group() == kinds::TERRAFORM_GROUP || old.json() == new.json() {
+        if kinds::is_block(old.id.kind()) || old.json() == new.json() {
             return None;
         }
         let place = files::written_at(old).map(|(file, line)| (sources.identify(&file), line));

@@ -50,7 +50,10 @@ pub(super) fn needs_storage(
 ) -> Option<ObjectIndex> {
     let view = model.view;
     let cluster = view.cluster(owner);
-    let class = class_of(view, cluster, spec).filter(|_| spec.text("volumeName").is_none())?;
+    if spec.text("volumeName").is_some() {
+        return None;
+    }
+    let class = class_of(view, cluster, spec)?;
     if !view.has_volume_of(cluster, view[class].name()) {
         let wait = Wait::structural(Cause::Needs(Purpose::BeReady)).at(owner, field.join("storageClassName"));
         // A claim that names no class takes whichever is the default, and the cluster may have one already.

@@ -14,7 +14,7 @@ const IS_SUSPENDED: &Doubt = &Doubt::new(DoubtKind::Intent, "it is suspended, so
 
 pub(crate) fn add(model: &mut Model<'_>) {
     let view = model.view;
-    // Refusing or warning of a request does not mend a failure, and suspending is how people stop one.
+    // Refusing or warning of a request does not end a failure, and suspending is how people stop one.
     if view.facts.request.is_some() {
         return;
     }

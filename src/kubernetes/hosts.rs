@@ -76,8 +76,11 @@ fn add_host(
     }
     let Some(parsed) = ServiceHost::parse(host, view[workload].namespace()) else { return };
     let services = view.named(cluster, kinds::SERVICE, parsed.namespace, parsed.service);
-    let is_foreign =
-        parsed.domain.map_or(Some(false), |domain| model.domains.is_foreign(domain).filter(|_| cluster == LOCAL));
+    let is_foreign = match parsed.domain {
+        None => Some(false),
+        Some(domain) if cluster == LOCAL => model.domains.is_foreign(domain),
+        Some(_) => None,
+    };
 
     if let (Some(domain), false) = (parsed.domain, services.is_empty()) {
         if is_foreign == Some(true) {
@@ -95,7 +98,10 @@ fn add_host(
             });
         }
     }
-    let Some(wait) = wait.filter(|_| is_foreign != Some(true)) else { return };
+    if is_foreign == Some(true) {
+        return;
+    }
+    let Some(wait) = wait else { return };
     let wait =
         wait.doubted((is_foreign.is_none() && parsed.domain != Some("cluster.local")).then_some(MAY_BE_ELSEWHERE));
     let is_headless = services.iter().any(|&service| view[service].at("spec.clusterIP") == "None");

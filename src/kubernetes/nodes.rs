@@ -33,7 +33,8 @@ pub(super) fn add(model: &mut Model<'_>, running: MilestoneIndex, workload: Obje
 
     let is_placed_early = pod.tolerates(NOT_READY, None, "NoSchedule");
     if !pod.host_network() {
-        let wait = needs(Purpose::Start, "hostNetwork").during(scope).doubted(passes.filter(|_| !is_placed_early));
+        let wait =
+            needs(Purpose::Start, "hostNetwork").during(scope).doubted(if is_placed_early { None } else { passes });
         model.need(running, cluster, Need::Cni, wait);
     } else if !is_placed_early {
         model.need(running, cluster, Need::Cni, placed("tolerations"));

@@ -28,7 +28,10 @@ pub(crate) fn add(model: &mut Model<'_>) {
         }
         let holds = held_volume(model, deployment, pod).or_else(|| held_node(model, deployment, pod));
         // It rests on a count of nodes, which may have been cut short.
-        let Some(holds) = holds.filter(|_| view.is_exhaustive()) else { continue };
+        if !view.is_exhaustive() {
+            return;
+        }
+        let Some(holds) = holds else { continue };
         let (replaced, retired) = (model.node(deployment, Step::Replaced), model.node(deployment, Step::Retired));
         model.wait(replaced, vec![retired], holds.during(Scope::RESTART));
         model.wait(
@@ -112,7 +115,8 @@ fn held_node(model: &Model<'_>, deployment: ObjectIndex, pod: Pod<'_>) -> Option
     };
     let grows =
         || model.is_given(cluster, &Need::SpareNodes) || !model.providers_of(cluster, &Need::SpareNodes).is_empty();
-    by_port.or_else(by_affinity).filter(|_| !grows() && view.autoscaler(deployment).is_none())
+    let held = by_port.or_else(by_affinity)?;
+    (!grows() && view.autoscaler(deployment).is_none()).then_some(held)
 }
 
 /// `matchLabelKeys` limits a term to one revision's pods.

@@ -36,8 +36,10 @@ pub(crate) fn add(model: &mut Model<'_>) {
 
 /// A finalizer that only the controller of a custom resource removes.
 pub(crate) fn finalizer(object: &Object) -> Option<&str> {
-    let mut names = object.strings("metadata.finalizers");
-    names.find(|&name| name != "orphan" && name != "foregroundDeletion").filter(|_| !kinds::is_built_in(object.group()))
+    if kinds::is_built_in(object.group()) {
+        return None;
+    }
+    object.strings("metadata.finalizers").find(|&name| name != "orphan" && name != "foregroundDeletion")
 }
 
 fn add_finalizer(model: &mut Model<'_>, position: ObjectIndex) {

@@ -1,4 +1,4 @@
-//! Fixes as changes to the input, each with its price.
+//! Fixes as edits of the input, each with its price.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,8 +15,8 @@ pub(crate) struct DraftFix {
     pub price: Option<String>,
     pub harm: Harm,
     /// Empty for advice, which is no change to the input and so cannot be verified.
-    pub changes: Vec<DraftEdit>,
-    /// The changes only stand for the effect of what a person has to write.
+    pub edits: Vec<DraftEdit>,
+    /// The edits only stand for the effect of what a person has to write.
     is_by_hand: bool,
 }
 
@@ -30,8 +30,8 @@ pub(crate) struct DraftEdit {
 }
 
 impl DraftFix {
-    pub fn new(description: String, changes: impl IntoIterator<Item = DraftEdit>) -> Self {
-        Self { description, price: None, harm: Harm::Slight, changes: changes.into_iter().collect(), is_by_hand: false }
+    pub fn new(description: String, edits: impl IntoIterator<Item = DraftEdit>) -> Self {
+        Self { description, price: None, harm: Harm::Slight, edits: edits.into_iter().collect(), is_by_hand: false }
     }
 
     pub fn advice(description: impl Into<String>) -> Self {
@@ -55,7 +55,7 @@ impl DraftFix {
         };
         self.harm = self.harm.max(next.harm);
         self.is_by_hand |= next.is_by_hand;
-        self.changes.extend(next.changes);
+        self.edits.extend(next.edits);
         self
     }
 
@@ -64,7 +64,7 @@ impl DraftFix {
         Fix {
             description: self.description.clone(),
             verified: false,
-            advice: self.changes.is_empty(),
+            advice: self.edits.is_empty(),
             unverified: None,
             price: self.price.clone(),
             edits: Vec::new(),
@@ -73,24 +73,27 @@ impl DraftFix {
         }
     }
 
-    pub fn edits(&self, view: &View) -> Vec<Edit> {
-        let has_effect = |change: &&DraftEdit| {
-            let keys = change.field.keys();
-            change.action != Action::Remove || value_at(view[change.object].json(), &keys).is_some()
+    pub fn located_edits(&self, view: &View) -> Vec<Edit> {
+        if self.is_by_hand {
+            return Vec::new();
+        }
+        let has_effect = |edit: &&DraftEdit| {
+            let keys = edit.field.keys();
+            edit.action != Action::Remove || value_at(view[edit.object].json(), &keys).is_some()
         };
-        let edit = |change: &DraftEdit| {
-            let target = view[change.object].clone();
-            let (object, location) = (Subject::from(&*target.id), target.locate(&change.field));
-            Edit { action: change.action.clone(), object, location, target }
+        let locate = |edit: &DraftEdit| {
+            let target = view[edit.object].clone();
+            let (object, location) = (Subject::from(&*target.id), target.locate(&edit.field));
+            Edit { action: edit.action.clone(), object, location, target }
         };
-        self.changes.iter().filter(|_| !self.is_by_hand).filter(has_effect).map(edit).collect()
+        self.edits.iter().filter(has_effect).map(locate).collect()
     }
 
-    /// The objects after the changes. Those that stay have their old places, unless one is deleted.
+    /// The objects after the edits. Those that stay have their old places, unless one is deleted.
     pub fn applied(&self, view: &View) -> Vec<Object> {
         let mut objects = view.objects.clone();
         let mut deleted = BTreeSet::new();
-        for &DraftEdit { object: at, ref field, ref action, installer } in &self.changes {
+        for &DraftEdit { object: at, ref field, ref action, installer } in &self.edits {
             match (action, installer) {
                 (Action::Delete, _) => _ = deleted.insert(at),
                 (Action::Move { .. }, Some(installer)) => objects[at].installer = Some(view[installer].id.clone()),
@@ -149,7 +152,7 @@ impl DraftEdit {
         Self { installer, ..Self::new(object, "", Action::Move { to }) }
     }
 
-    /// The same change in another view.
+    /// The same edit in another view.
     pub fn renumbered(self, place: impl Fn(ObjectIndex) -> Option<ObjectIndex>) -> Option<Self> {
         let installer = self.installer.map_or(Some(None), |installer| place(installer).map(Some))?;
         Some(Self { object: place(self.object)?, installer, ..self })

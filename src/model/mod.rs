@@ -208,7 +208,7 @@ impl<'a> Model<'a> {
 
     /// Whether `need` is there before anything is installed. Settings speak of every cluster in the input.
     pub fn is_given(&self, cluster: ClusterIndex, need: &Need) -> bool {
-        let found = self.view.facts.provided.iter().filter(|_| cluster == LOCAL);
+        let found = if cluster == LOCAL { &self.view.facts.provided[..] } else { &[] };
         self.settings.provided.iter().chain(found).any(|given| given.covers(need))
             || self.given.contains(&(cluster, need.clone()))
             || match need {

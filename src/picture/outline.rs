@@ -181,7 +181,7 @@ fn chain_ends(model: &Model<'_>, knots: &[Knot<'_>]) -> Vec<Vec<Ends>> {
                 Some(next) if next.object == awaited.object && Some(next) != waiters[at] => next,
                 _ => awaited,
             };
-            Ends { waiter: waiters[at], awaited: find(&step.waits_for).filter(|_| !is_missing).map(joined) }
+            Ends { waiter: waiters[at], awaited: if is_missing { None } else { find(&step.waits_for).map(joined) } }
         });
         ends.collect()
     };

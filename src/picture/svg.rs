@@ -91,8 +91,8 @@ fn header(headlines: &[Headline], width: f64) -> (String, f64) {
             continue;
         }
         for (at, line) in text::wrap(whole.trim_start(), fitting(Font::Name)).iter().enumerate() {
-            let content = match line.strip_prefix(&headline.badge).filter(|_| at == 0) {
-                Some(rest) => {
+            let content = match line.strip_prefix(&headline.badge) {
+                Some(rest) if at == 0 => {
                     format!(
                         r#"<tspan class="{}">{}</tspan>{}"#,
                         style::class(headline.tone),
@@ -100,7 +100,7 @@ fn header(headlines: &[Headline], width: f64) -> (String, f64) {
                         escape(rest)
                     )
                 }
-                None => escape(line),
+                _ => escape(line),
             };
             y += HEADLINE_HEIGHT;
             parts.push(format!(r#"<text class="headline" x="{MARGIN}" y="{y}">{content}</text>"#));

@@ -14,7 +14,7 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, workload) = knot.dead_end()?;
     let model = knot.model;
     let (name, own) = (short(model, workload), model.domains.known.first()?);
-    let (message, remedy) = match link.cause() {
+    let (message, fix) = match link.cause() {
         Cause::ForeignHost { service, domain, loops } => {
             let host = format!("{}.{}.svc", service.name, service.namespace);
             let verb = if *loops { "waits for" } else { "names" };
@@ -37,7 +37,7 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         }
         _ => return None,
     };
-    Some(Verdict::new(Rule::ForeignClusterDomain, message).fixes([remedy]))
+    Some(Verdict::new(Rule::ForeignClusterDomain, message).fixes([fix]))
 }
 
 /// Drops the domain from this host in every text of a workload's spec.

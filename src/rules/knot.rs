@@ -56,7 +56,10 @@ impl<'m> Knot<'m> {
 
     /// The wait that nothing can meet, and the object that has it.
     pub fn dead_end(&self) -> Option<(Link<'m>, ObjectIndex)> {
-        Some((self.chain[0], self.model.object_of(self.chain[0].waiter)?)).filter(|_| !self.is_loop())
+        if self.is_loop() {
+            return None;
+        }
+        Some((self.chain[0], self.model.object_of(self.chain[0].waiter)?))
     }
 
     pub fn link(&self, wanted: impl Fn(&Cause) -> bool) -> Option<Link<'m>> {

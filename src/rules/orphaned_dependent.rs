@@ -57,8 +57,8 @@ fn would_strand(knot: &Knot<'_>, deleted: ObjectIndex) -> Option<Verdict> {
     stranded.dedup();
     let names = list_of(model, &stranded);
     let message = format!("deleting {} strands {names}, which nothing else serves", short(model, deleted));
-    let remedy = DraftFix::advice(format!("delete {names} first"));
-    (!stranded.is_empty()).then(|| Verdict::new(Rule::OrphanedDependent, message).fixes([remedy]).stands_alone())
+    let fix = DraftFix::advice(format!("delete {names} first"));
+    (!stranded.is_empty()).then(|| Verdict::new(Rule::OrphanedDependent, message).fixes([fix]).stands_alone())
 }
 
 /// The object that stays behind and is broken, if this stuck milestone is one's.

@@ -13,7 +13,7 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let workload = model.object_of(link.waiter)?;
     let name = short(model, workload);
 
-    // A workload can have both faults, and is free only once both are mended.
+    // A workload can have both faults, and is free only once both are fixed.
     let (mut faults, mut changes, mut edits, mut prices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for wait in knot.solution.unmet_waits(link.waiter).map(|id| model.graph.wait(id)) {
         match wait.why.cause {
@@ -36,6 +36,6 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         }
     }
     let message = format!("no pod of {name} is ready without peers that {}", faults.join(", and that "));
-    let remedy = DraftFix::new(changes.join(", and "), edits).costs(Harm::Alters, prices.join("; "));
-    Some(Verdict::new(Rule::QuorumWait, message).about(workload).fixes([remedy]))
+    let fix = DraftFix::new(changes.join(", and "), edits).costs(Harm::Alters, prices.join("; "));
+    Some(Verdict::new(Rule::QuorumWait, message).about(workload).fixes([fix]))
 }

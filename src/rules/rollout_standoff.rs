@@ -23,7 +23,7 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         format!("{name} cannot roll out: its new pod needs {what}, which the old pod keeps until the new one is ready");
     let ceiling = if *held == (Exclusive::Volume { is_likely: false }) { Severity::Note } else { Severity::Warning };
     let set = |field: &str, value| DraftEdit::set(deployment, FieldPath::from("spec.strategy").join(field), value);
-    let remedy = match held {
+    let fix = match held {
         Exclusive::Volume { .. } => {
             let changes =
                 [set("type", json!("Recreate")), DraftEdit::remove(deployment, "spec.strategy.rollingUpdate")];
@@ -36,5 +36,5 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
                 .costs(Harm::Alters, "it runs one pod short during each rollout")
         }
     };
-    Some(Verdict::new(Rule::RolloutStandoff, message).during(Scenario::Rollout).at_most(ceiling).fixes([remedy]))
+    Some(Verdict::new(Rule::RolloutStandoff, message).during(Scenario::Rollout).at_most(ceiling).fixes([fix]))
 }

@@ -39,10 +39,10 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             let job = link.wait.involves?;
             let field = jobs::expiry_field(model.view.tools, &model.view[job])?;
             let message = format!("{name} waits for {}, which is deleted once it has finished", short(model, job));
-            let remedy =
+            let fix =
                 DraftFix::new(format!("remove {field} from {}", short(model, job)), [DraftEdit::remove(job, field)])
                     .costs(Harm::Slight, "the finished Job stays in the cluster");
-            Some(Verdict::new(Rule::StaleJob, message).about(job).fixes([remedy]))
+            Some(Verdict::new(Rule::StaleJob, message).about(job).fixes([fix]))
         }
         _ => None,
     }

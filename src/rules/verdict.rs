@@ -15,14 +15,14 @@ use crate::report::{Finding, Step, Subject};
 const IGNORE: &str = "waitknot.dev/ignore";
 /// A loop can have thousands of waits, and the first few hold enough to choose from.
 const MOST_CUTS: usize = 32;
-const MOST_REMEDIES: usize = 12;
+const MOST_DRAFT_FIXES: usize = 12;
 const INFERRED: &Doubt = &Doubt::new(DoubtKind::Inferred, "one wait is inferred from a command or a setting");
 
 /// A rule's part of a finding.
 pub(crate) struct Verdict {
     rule: Rule,
     message: String,
-    remedies: Vec<DraftFix>,
+    fixes: Vec<DraftFix>,
     notes: Vec<String>,
     doubts: Vec<Doubt>,
     awaited: Option<String>,
@@ -38,7 +38,7 @@ impl Verdict {
         Self {
             rule,
             message,
-            remedies: Vec::new(),
+            fixes: Vec::new(),
             notes: Vec::new(),
             doubts: Vec::new(),
             awaited: None,
@@ -50,8 +50,8 @@ impl Verdict {
         }
     }
 
-    pub fn fixes(mut self, remedies: impl IntoIterator<Item = DraftFix>) -> Self {
-        self.remedies.extend(remedies);
+    pub fn fixes(mut self, fixes: impl IntoIterator<Item = DraftFix>) -> Self {
+        self.fixes.extend(fixes);
         self
     }
 
@@ -107,7 +107,7 @@ impl Verdict {
 pub(crate) struct Draft {
     pub finding: Finding,
     /// The least harmful first.
-    pub remedies: Vec<DraftFix>,
+    pub fixes: Vec<DraftFix>,
     pub members: BTreeSet<ObjectIndex>,
     /// The milestones of its knot, and the starting point from which they are stuck.
     pub nodes: Vec<MilestoneIndex>,
@@ -125,10 +125,10 @@ impl Draft {
         let view = model.view;
         let subject = verdict.subject.or(members.first().copied()).unwrap_or_default();
         let located = chain.iter().map(|step| &step.location).find(|location| location.file.is_some());
-        verdict.remedies.sort_by_cached_key(|remedy| remedy.harm);
+        verdict.fixes.sort_by_cached_key(|fix| fix.harm);
         let mut seen = BTreeSet::new();
-        verdict.remedies.retain(|remedy| seen.insert(remedy.description.clone()));
-        verdict.remedies.truncate(MOST_REMEDIES);
+        verdict.fixes.retain(|fix| seen.insert(fix.description.clone()));
+        verdict.fixes.truncate(MOST_DRAFT_FIXES);
         let awaited = if chain.len() == 1 { verdict.awaited } else { None };
         let finding = Finding {
             rule: verdict.rule,
@@ -144,10 +144,10 @@ impl Draft {
             notes: verdict.notes,
             doubts: verdict.doubts,
             awaited,
-            fixes: verdict.remedies.iter().take(1).map(DraftFix::summary).collect(),
+            fixes: verdict.fixes.iter().take(1).map(DraftFix::summary).collect(),
             assumes_absent: Vec::new(),
         };
-        Self { finding, remedies: verdict.remedies, members, nodes: Vec::new(), scope: None }
+        Self { finding, fixes: verdict.fixes, members, nodes: Vec::new(), scope: None }
     }
 
     /// `fallout` is what is stuck behind the knot, if that was looked for.
@@ -177,7 +177,7 @@ impl Draft {
         let is_proven = knot.proven || verdict.is_proven;
         verdict.ceiling = verdict.ceiling.min(if is_proven { Severity::Error } else { Severity::Warning });
         verdict.subject = verdict.subject.or(model.object_of(knot.chain[0].waiter));
-        verdict.remedies.extend(cuts::along(model, &knot.chain, &knot.members).take(MOST_CUTS));
+        verdict.fixes.extend(cuts::along(model, &knot.chain, &knot.members).take(MOST_CUTS));
         if !is_proven {
             verdict = knot.chain.iter().filter_map(doubt).fold(verdict, Verdict::doubted);
         }
@@ -214,7 +214,7 @@ fn assumed_absent(knot: &Knot<'_>) -> Vec<Need> {
         Milestone::Has(LOCAL, need @ (Need::Object(_) | Need::Crd { kind: Some(_), .. })) => Some(need.clone()),
         _ => None,
     });
-    needs.filter(|_| knot.scope == Scope::LIVE).collect()
+    if knot.scope == Scope::LIVE { needs.collect() } else { Vec::new() }
 }
 
 /// What the finding assumes.
@@ -232,7 +232,9 @@ fn assumptions(knot: &Knot<'_>) -> Vec<String> {
         }));
     }
     for need in knot.chain.iter().filter_map(|link| link.need).map(|shared| shared.need) {
-        if let Some(word) = need.word().filter(|_| knot.scope != Scope::RESTART) {
+        if let Some(word) = need.word()
+            && knot.scope != Scope::RESTART
+        {
             note(format!("if {need} comes from somewhere else, add {word} to the provided setting"));
         }
     }

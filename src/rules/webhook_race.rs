@@ -73,7 +73,7 @@ fn explain(model: &Model<'_>, race: &Race, owner: ObjectIndex) -> Draft {
         (false, false) => Scenario::Install,
     };
     let members = BTreeSet::from([race.installer, race.subject, hook.object, owner]);
-    Draft::new(model, verdict.fixes(remedies(model, race, owner, is_retried)), chain, members, scenario)
+    Draft::new(model, verdict.fixes(fixes(model, race, owner, is_retried)), chain, members, scenario)
 }
 
 pub(crate) fn was_refused(installer: &Object, webhook: &str) -> bool {
@@ -82,16 +82,16 @@ pub(crate) fn was_refused(installer: &Object, webhook: &str) -> bool {
         && installer.items("status.conditions").iter().filter_map(|found| found.text("message")).any(blames)
 }
 
-fn remedies(model: &Model<'_>, race: &Race, owner: ObjectIndex, is_retried: bool) -> Vec<DraftFix> {
+fn fixes(model: &Model<'_>, race: &Race, owner: ObjectIndex, is_retried: bool) -> Vec<DraftFix> {
     let (installer, other) = (&model.view[race.installer], &model.view[owner]);
-    let mut remedies = if is_retried { Vec::new() } else { model.advise(race.installer, Goal::Retry).fixes };
+    let mut fixes = if is_retried { Vec::new() } else { model.advise(race.installer, Goal::Retry).fixes };
     if owner == race.installer {
         let advice = format!("create {} in a release that follows this one", model.view[race.subject]);
-        remedies.push(DraftFix::advice(advice));
+        fixes.push(DraftFix::advice(advice));
     } else if let Some(follow) = model.advise(race.installer, Goal::Follow(owner)).fixes.pop() {
-        remedies.push(follow);
+        fixes.push(follow);
     } else {
-        remedies.push(DraftFix::advice(format!("install {} once {} is ready", installer.name(), other.name())));
+        fixes.push(DraftFix::advice(format!("install {} once {} is ready", installer.name(), other.name())));
     }
-    remedies
+    fixes
 }

@@ -29,7 +29,7 @@ fn guarded(owner: &str, app: &str) -> Vec<Value> {
 fn read(text: &str) -> Install {
     let mut install = Install::default();
     install.extend(read_objects(text, "in.yaml").unwrap());
-    install.set_whole();
+    install.set_complete();
     install
 }
 

@@ -106,7 +106,7 @@ fn annotations_and_settings_extend_the_catalog() {
 fn a_missing_dependency_is_proven_only_in_a_whole_repository() {
     let mut whole = install(&[release("api", "dependsOn: [{name: db}]"), release("data/db", "")]);
     assert_eq!(verdicts(&whole, &settings("")), ["warning missing-dependency"]);
-    whole.set_whole();
+    whole.set_complete();
     assert_eq!(verdicts(&whole, &settings("")), ["error missing-dependency"]);
     assert_eq!(
         analyse(&whole, &settings("")).findings[0].fixes[0].description,

@@ -80,7 +80,7 @@ impl Input {
             install.set_installer(waitknot::Installer::Kubectl);
         }
         if part.is_whole {
-            install.set_whole();
+            install.set_complete();
         }
         if part.is_unreached {
             install.set_unreached();

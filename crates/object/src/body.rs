@@ -57,7 +57,7 @@ impl Body {
     }
 
     fn as_packed(&self) -> Option<&Packed> {
-        self.packed.as_deref().filter(|_| PACKS)
+        if PACKS { self.packed.as_deref() } else { None }
     }
 }
 

@@ -226,7 +226,10 @@ impl<'a> Inquiry<'a> {
         let empty: Vec<&Query> = queries.keys().copied().filter(is_empty).take(MOST_QUERIES).collect();
         let mut inquiry =
             Self { chart, release, templates, files, empty, first: Run::default(), documents: Vec::new() };
-        inquiry.first = inquiry.run(&[], &|_| Vec::new()).filter(|_| !inquiry.empty.is_empty())?;
+        inquiry.first = inquiry.run(&[], &|_| Vec::new())?;
+        if inquiry.empty.is_empty() {
+            return None;
+        }
         inquiry.documents = documents::of(&inquiry.first);
         Some(inquiry)
     }

@@ -69,5 +69,6 @@ fn document_around<'l, 't>(lines: &'l [&'t str], at: usize) -> Option<(usize, &'
 
 fn only(lines: &[&str], matches: impl Fn(&str) -> bool) -> Option<usize> {
     let mut found = (0..lines.len()).filter(|&at| matches(lines[at]));
-    found.next().filter(|_| found.next().is_none())
+    let first = found.next()?;
+    found.next().is_none().then_some(first)
 }

@@ -18,7 +18,7 @@ pub(crate) fn resolve(chart: &Chart, parts: Vec<Part>) -> Option<(Vec<Option<Par
     for part in &parts {
         let mut defaults = tree::read_yaml(chart, &part.folder, "values.yaml");
         let imports = tree::dependencies(chart, part).iter().any(|entry| !entry["import-values"].is_null());
-        if let Some(defaults) = defaults.as_object_mut().filter(|_| imports) {
+        if imports && let Some(defaults) = defaults.as_object_mut() {
             defaults.insert(UNKNOWN.into(), Value::Null);
         }
         let Some((parent, _)) = part.parent else {

@@ -82,7 +82,7 @@ impl Evaluator<'_> {
         use BinaryOperator::*;
         let operator = *binary.operator.value();
         let left = self.evaluate(&binary.lhs_expr, context)?;
-        let decisive = Some(operator == Or).filter(|_| matches!(operator, And | Or));
+        let decisive = matches!(operator, And | Or).then_some(operator == Or);
         if decisive.is_some() && as_bool(&left) == decisive {
             return Some(decisive.into());
         }

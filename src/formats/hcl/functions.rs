@@ -239,5 +239,8 @@ fn of_encodings(name: &str, arguments: &[Value]) -> Option<Value> {
 }
 
 pub(crate) fn documents(text: &Value) -> Option<Vec<Value>> {
-    read_values(text.as_str().filter(|_| label_of(text).is_none())?, "").ok()
+    if label_of(text).is_some() {
+        return None;
+    }
+    read_values(text.as_str()?, "").ok()
 }

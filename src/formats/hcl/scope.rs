@@ -349,5 +349,8 @@ fn keyed(collection: Value) -> Option<BTreeMap<String, Value>> {
 
 /// The name under which a nested block's content is found. For a dynamic block that is its label.
 pub(crate) fn block_name(block: &Block) -> &str {
-    block.labels.first().filter(|_| block.has_ident("dynamic")).map_or(block.ident.as_str(), |label| label.as_str())
+    match block.labels.first() {
+        Some(label) if block.has_ident("dynamic") => label.as_str(),
+        _ => block.ident.as_str(),
+    }
 }

@@ -101,7 +101,7 @@ pub(crate) fn parse(text: &str, name: &str) -> Result<(Body, String), Error> {
         // Terraform lets an object repeat a key, and the parser does not. Another spelling of the key satisfies both.
         let at = error.location().offset();
         let is_repeat = error.message().contains("redefined object key") && repeats < MAX_REPEATED_KEYS;
-        let key = text.get(at..).filter(|_| is_repeat).and_then(repeated_key).map(str::to_owned);
+        let key = if is_repeat { text.get(at..).and_then(repeated_key).map(str::to_owned) } else { None };
         // The error's own text quotes the line, which may hold a secret.
         let key = key.ok_or_else(|| Error::new(name, Some(error.location().line() as u64), error.message()))?;
         let is_bare = !key.starts_with(['"', '(']);

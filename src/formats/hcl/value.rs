@@ -40,7 +40,7 @@ pub(crate) fn holds_unknown(value: &Value) -> bool {
 }
 
 pub(crate) fn known_text(value: &Value) -> Option<String> {
-    scalar(value).filter(|_| !is_unknown(value))
+    if is_unknown(value) { None } else { scalar(value) }
 }
 
 pub(crate) fn as_bool(value: &Value) -> Option<bool> {

@@ -27,7 +27,7 @@ pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
     }
 
     let writes = catalog::holds(&Default::default(), &kind.no_secret, |path| Some(object.at(path))) != Some(false);
-    let secret = kind.secret.iter().find_map(|field| object.text(field)).filter(|_| writes);
+    let secret = if writes { kind.secret.iter().find_map(|field| object.text(field)) } else { None };
     let secret = secret.map(|name| Need::object(kinds::SECRET, object.namespace(), name));
     for need in kind.provides.iter().cloned().chain(secret) {
         model.provide(ready, cluster, need, Certainty::Sure(Evidence::Structural));

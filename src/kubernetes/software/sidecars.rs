@@ -40,7 +40,7 @@ pub(crate) fn add(model: &mut Model<'_>, job: ObjectIndex, pod: Pod<'_>) {
         if (is_written || is_injected()) && !is_stopped() {
             let cause = Cause::SidecarStays {
                 container: injector.container.clone(),
-                fix: injector.fix.clone().filter(|_| !is_written),
+                fix: if is_written { None } else { injector.fix.clone() },
             };
             let wait = Wait::new(cause, Evidence::Catalog).at(job, pod.template);
             let complete = model.node(job, Step::Ready);

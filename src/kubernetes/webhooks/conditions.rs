@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use waitknot_object::Json;
+use waitknot_object::pod::Pod;
 use waitknot_object::selector::all;
 
 use super::matching::Attributes;
@@ -91,9 +92,11 @@ fn review(request: &Attributes) -> Value {
 
 fn object(request: &Attributes) -> Option<Value> {
     let source = request.object.as_ref()?;
-    let (metadata, mut object) = match waitknot_object::pod::Pod::of(source).filter(|_| request.is_from_template) {
-        Some(pod) => (pod.metadata, json!({"apiVersion": "v1", "kind": "Pod", "metadata": {}, "spec": pod.spec})),
-        None => (source.at("metadata"), source.json().clone()),
+    let (metadata, mut object) = match Pod::of(source) {
+        Some(pod) if request.is_from_template => {
+            (pod.metadata, json!({"apiVersion": "v1", "kind": "Pod", "metadata": {}, "spec": pod.spec}))
+        }
+        _ => (source.at("metadata"), source.json().clone()),
     };
     let fields = object["metadata"].as_object_mut()?;
     fields.extend(metadata.get("annotations").map(|annotations| ("annotations".to_owned(), annotations.clone())));

@@ -22,7 +22,10 @@ pub(super) fn add_configuration(model: &mut Model<'_>, configuration: ObjectInde
     let view = model.view;
     let cluster = view.cluster(configuration);
     for (index, spec) in view[configuration].items("webhooks").iter().enumerate() {
-        let Some(service) = matching::service(spec).filter(|_| matching::fails_closed(spec)) else { continue };
+        if !matching::fails_closed(spec) {
+            continue;
+        }
+        let Some(service) = matching::service(spec) else { continue };
         let answers = model.node(configuration, Step::Answers(model.webhooks.len()));
         let field = FieldPath::item("webhooks", index);
         let found = services::is_served_by(model, answers, configuration, &field.join("clientConfig.service"), service);
@@ -52,9 +55,9 @@ pub(crate) fn add_waits(model: &mut Model<'_>) {
     let (view, requests) = (model.view, Requests::of(model));
     let (mut waits, mut races) = (Vec::new(), Vec::new());
     let on_rebuild = |wait: &Wait| wait.scope.covers(Scope::REBUILD);
-    let unhindered = model.graph.solve(on_rebuild, |_| None);
+    let solved = model.graph.solve(on_rebuild, |_| None);
     let held_back = |held: &[MilestoneIndex]| {
-        let (lost, steps) = unhindered.lost_without(held, on_rebuild);
+        let (lost, steps) = solved.lost_without(held, on_rebuild);
         view.affords(steps);
         lost
     };
@@ -87,10 +90,12 @@ pub(crate) fn add_waits(model: &mut Model<'_>) {
             }
             let can_meet = !is_up_already(hook)
                 && !hook.backends.is_empty()
-                && unhindered.reached(request.holds)
+                && solved.reached(request.holds)
                 && !unanswered.contains(&request.holds)
                 && !before_it.contains(&request.holds);
-            races.extend(race(model, index, request).filter(|_| can_meet));
+            if can_meet {
+                races.extend(race(model, index, request));
+            }
         }
     }
     for (waiter, answers, wait) in waits {

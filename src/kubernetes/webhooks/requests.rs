@@ -107,7 +107,9 @@ fn all(model: &Model<'_>) -> Vec<Request> {
         if pod.spec.text("nodeName").is_none() {
             note(running, Write::Binding, Attributes { subresource: "binding", ..core("pods", Labels::default()) });
         }
-        if let Some(ready) = model.find(subject, Step::Ready).filter(|_| elects_a_leader(pod)) {
+        if let Some(ready) = model.find(subject, Step::Ready)
+            && elects_a_leader(pod)
+        {
             let lease = core("leases", Labels::default());
             note(ready, Write::Lease, Attributes { group: "coordination.k8s.io".into(), operation: "UPDATE", ..lease });
         }

@@ -14,10 +14,10 @@ pub(crate) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (user, hook) = (short(knot.model, user), link.wait.involves?);
     let name = short(knot.model, hook);
     let edit = DraftEdit::annotate(hook, DELETE_POLICY, "before-hook-creation");
-    let remedy = DraftFix::new(format!("set {DELETE_POLICY} to before-hook-creation on {name}"), [edit])
+    let fix = DraftFix::new(format!("set {DELETE_POLICY} to before-hook-creation on {name}"), [edit])
         .costs(Harm::Slight, format!("{name} stays in the cluster between runs, and after an uninstall"));
     Some(
         Verdict::new(Rule::HookOrder, format!("{user} needs {name}, a hook that Helm has deleted by then"))
-            .fixes([remedy]),
+            .fixes([fix]),
     )
 }

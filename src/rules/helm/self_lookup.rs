@@ -36,10 +36,19 @@ pub(crate) fn check(model: &Model<'_>) -> Vec<Draft> {
 /// An installer that named no namespace has been given one since. With Argo CD, one sync stands for all charts.
 fn installer(view: &View, id: &Id) -> Option<ObjectIndex> {
     let named = || view.of_kind(id.kind()).filter(|&found| view[found].name() == id.name);
-    let sync =
-        || view.of_kind(kinds::ARGO_SYNC).next().filter(|_| view.facts.applier == Some(Applier::Run(kinds::ARGO_SYNC)));
-    let exact = named().find(|&found| view[found].namespace() == id.namespace);
-    exact.or_else(|| named().next().filter(|_| id.namespace.is_empty())).or_else(sync)
+    if let Some(found) = named().find(|&found| view[found].namespace() == id.namespace) {
+        return Some(found);
+    }
+    if id.namespace.is_empty()
+        && let Some(found) = named().next()
+    {
+        return Some(found);
+    }
+    if view.facts.applier == Some(Applier::Run(kinds::ARGO_SYNC)) {
+        view.of_kind(kinds::ARGO_SYNC).next()
+    } else {
+        None
+    }
 }
 
 /// Helm installs `crds/` before it renders, and something else may bring the same object.
@@ -48,9 +57,9 @@ fn is_new(model: &Model<'_>, member: ObjectIndex) -> bool {
     let folders = object.template().unwrap_or_default().split('/');
     let is_early = folders.into_iter().find(|&folder| folder == "crds" || folder == "templates") == Some("crds");
     let namesakes = view.named(view.cluster(member), object.id.kind(), object.namespace(), object.name());
-    let need = match object.text("spec.group").filter(|_| object.is(kinds::CRD)) {
-        Some(group) => Need::Crd { group: group.to_owned(), kind: None },
-        None => Need::Object((*object.id).clone()),
+    let need = match object.text("spec.group") {
+        Some(group) if object.is(kinds::CRD) => Need::Crd { group: group.to_owned(), kind: None },
+        _ => Need::Object((*object.id).clone()),
     };
     !is_early
         && namesakes.into_iter().all(|other| view.installer(other) == view.installer(member))
@@ -105,7 +114,9 @@ impl Case<'_> {
             "Helm renders them all before it creates anything"
         };
         let mut chain = vec![step(format!("the templates look up {sought}, and {when}"), self.place(&trouble.site))];
-        if let Some(target) = target.filter(|_| !self.is_offline) {
+        if let Some(target) = target
+            && !self.is_offline
+        {
             let hook = if view[target].annotation(helm::HOOK).is_some() { ", though it is a hook" } else { "" };
             chain.push(step(format!("{} is created only afterwards{hook}", view[target]), view[target].locate("")));
         }

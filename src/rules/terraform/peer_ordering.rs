@@ -106,7 +106,10 @@ fn observation(view: &View, blocked: &Application<'_>, late: &[&Application<'_>]
         Some(name) => shown["name"] == name,
         None => application.charm.is_some_and(|charm| shown["charm"] == *charm.name),
     };
-    view.of_kind(JUJU_STATUS).filter(|_| !late.is_empty()).find_map(|status| {
+    if late.is_empty() {
+        return None;
+    }
+    view.of_kind(JUJU_STATUS).find_map(|status| {
         let shown = view[status].items("spec.applications");
         let stalled = shown.iter().find(|one| is(blocked, one) && one["status"] == "blocked")?;
         let are_absent = late.iter().all(|peer| !shown.iter().any(|one| is(peer, one)));

@@ -71,8 +71,8 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
     if view.installer(sync).is_none() || view.is_bootstrapped(sync) {
         model.take_as_given(view.cluster(sync), Need::object(kinds::NAMESPACE, "", application.namespace()));
     }
-    if let Some(namespace) =
-        application.text("spec.destination.namespace").filter(|_| has_option("CreateNamespace=true"))
+    if let Some(namespace) = application.text("spec.destination.namespace")
+        && has_option("CreateNamespace=true")
     {
         let need = Need::object(kinds::NAMESPACE, "", namespace);
         model.provide(started, view.target(sync), need, Certainty::Sure(Evidence::Declared));
@@ -81,8 +81,9 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
     // Before any wave, every kind must be known, unless its CRD is in this sync.
     let mut gate = model.gate(sync, started);
     let defined: HashSet<_> = members.iter().filter_map(|&member| view[member].defined_kind()).collect();
-    for &member in members.iter().filter(|_| !has_option(SKIP_DRY_RUN)) {
-        let is_skipped = view[member].annotation_list(SYNC_OPTIONS).any(|option| option == SKIP_DRY_RUN);
+    for &member in members {
+        let is_skipped =
+            has_option(SKIP_DRY_RUN) || view[member].annotation_list(SYNC_OPTIONS).any(|option| option == SKIP_DRY_RUN);
         if !is_skipped && !defined.contains(&view[member].id.kind()) {
             submission::needs_kind(model, gate, member, move_out);
         }
@@ -121,7 +122,8 @@ fn waves(view: &View, sync: ObjectIndex) -> BTreeMap<(Phase, i64), Vec<ObjectInd
         let object = &view[member];
         let first_use = match object.defined_kind() {
             Some(kind) => first_of.get(&kind),
-            None => first_in.get(object.name()).filter(|_| object.is(kinds::NAMESPACE)),
+            None if object.is(kinds::NAMESPACE) => first_in.get(object.name()),
+            None => None,
         };
         waves.entry(first_use.copied().into_iter().fold(own(object), Ord::min)).or_default().push(member);
     }

@@ -57,7 +57,7 @@ pub(super) fn cuts(site: &Site<'_>) -> Option<Vec<DraftFix>> {
         let back = add(model, other, waiter);
         let description =
             format!("move the dependency: have {other_name} depend on {name}, and not {name} on {other_name}");
-        let changes = [removal].into_iter().chain(back.changes);
+        let changes = [removal].into_iter().chain(back.edits);
         cuts.push(DraftFix::new(description, changes).costs(Harm::Reorders, back.price?));
     }
     Some(cuts)

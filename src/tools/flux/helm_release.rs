@@ -98,7 +98,7 @@ pub(super) fn add(model: &mut Model<'_>, release: ObjectIndex) {
     let waiting = waiting(object);
     let run = phases::add_phases(model, release, started, waiting);
     let cluster = view.target(release);
-    let created = object.text("spec.targetNamespace").filter(|_| object.flag("spec.install.createNamespace"));
+    let created = if object.flag("spec.install.createNamespace") { object.text("spec.targetNamespace") } else { None };
     if let Some(namespace) = created {
         let need = Need::object(kinds::NAMESPACE, "", namespace);
         model.provide(started, cluster, need, Certainty::Sure(Evidence::Declared));

@@ -14,7 +14,8 @@ use crate::model::{Cause, Cut, LOCAL, Model, ObjectIndex, Purpose, Step, View, W
 
 const READY_EXPR: &Doubt =
     &Doubt::new(DoubtKind::Unevaluated, "a readyExpr replaces the Ready test, and is not evaluated");
-const NOT_WHOLE: &Doubt = &Doubt::new(DoubtKind::Unread, "the input may not hold everything that the cluster will");
+const MAY_BE_INCOMPLETE: &Doubt =
+    &Doubt::new(DoubtKind::Unread, "the input may not hold everything that the cluster will");
 
 pub(super) fn add_source(model: &mut Model<'_>, source: ObjectIndex) {
     let object = &model.view[source];
@@ -78,7 +79,7 @@ fn add_dependency(
         if may_be_elsewhere(view, &id) {
             return;
         }
-        let doubt = (!view.facts.whole || view.cluster(installer) != LOCAL).then_some(NOT_WHOLE);
+        let doubt = (!view.facts.is_complete || view.cluster(installer) != LOCAL).then_some(MAY_BE_INCOMPLETE);
         let wait = Wait { cause: Cause::MissingDependency(id.into()), ..wait };
         model.wait(started, Vec::new(), wait.doubted(doubt));
     } else if let Some(expression) = dependency.text("readyExpr") {
@@ -94,7 +95,7 @@ fn add_dependency(
 /// A part of a cluster may depend on what another part of the repository has.
 fn may_be_elsewhere(view: &View, target: &Id) -> bool {
     let facts = &view.facts;
-    !facts.whole
+    !facts.is_complete
         && facts.elsewhere.contains(&(target.kind.clone(), target.name.clone()))
         && (facts.is_unreached || view.namesakes(target.kind(), &target.name).next().is_none())
 }

@@ -44,7 +44,9 @@ pub(crate) fn add(model: &mut Model<'_>) {
             let providers = model.providers_of(view.cluster(user), &need);
             let &[(only, _)] = &providers[..] else { continue };
             let hook = model.object_of(only).filter(|&hook| is_gone(hook) && view[hook].is(reference.kind));
-            if let Some(hook) = hook.filter(|_| !model.is_given(view.cluster(user), &need)) {
+            if let Some(hook) = hook
+                && !model.is_given(view.cluster(user), &need)
+            {
                 model.wait(
                     running,
                     Vec::new(),

@@ -44,7 +44,7 @@ pub(super) fn add_run(model: &mut Model<'_>, release: ObjectIndex) {
     // Helm keeps its record in the release's namespace, which so comes first. If that is not known it may be any.
     let members = view.members(release).iter().map(|&member| view[member].namespace());
     let own = view[release].namespace();
-    for namespace in members.filter(|_| own.is_empty()).chain([own]) {
+    for namespace in if own.is_empty() { members.collect() } else { vec![own] } {
         model.take_as_given(view.target(release), Need::object(kinds::NAMESPACE, "", namespace));
     }
     if view.facts.charts.iter().all(|(installer, _)| *installer != view[release].id) {

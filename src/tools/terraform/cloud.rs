@@ -37,7 +37,10 @@ fn add_apply(model: &mut Model<'_>, blocks: &[ObjectIndex], facts: &[&Resource])
     // With several clusters it is unknown which resource belongs to which.
     let only =
         created.first().copied().filter(|&only| created.len() == 1 && targets.len() < 2 && is_certain(&view[only]));
-    let target_of = |block| targets.first().copied().filter(|_| targets.len() == 1).unwrap_or(view.target(block));
+    let target_of = |block| match targets.first() {
+        Some(&only) if targets.len() == 1 => only,
+        _ => view.target(block),
+    };
     for &block in blocks {
         for fact in facts.iter().filter(|fact| resource_type(&view[block]) == Some(&fact.r#type)) {
             if fact.cluster.is_none() || fact.cluster.as_deref() == only.and_then(|only| resource_type(&view[only])) {
@@ -103,7 +106,10 @@ fn add_resource(model: &mut Model<'_>, block: ObjectIndex, fact: &Resource, clus
     for need in &fact.may_provide {
         model.provide(applied, cluster, need.clone(), Certainty::Possible);
     }
-    for need in fact.needs.iter().filter(|_| is_sure) {
+    if !is_sure {
+        return;
+    }
+    for need in &fact.needs {
         model.need(
             ready,
             cluster,

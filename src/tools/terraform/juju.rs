@@ -118,12 +118,18 @@ pub(super) fn add(model: &mut Model<'_>, applications: &[Application<'_>]) {
         let (created, active) =
             (model.node(application.block, Step::Applied), model.node(application.block, Step::Running));
         model.follows(active, created, Scope::INSTALL);
-        let Some(charm) = application.charm.filter(|_| is_certain(&view[application.block])) else { continue };
+        if !is_certain(&view[application.block]) {
+            continue;
+        }
+        let Some(charm) = application.charm else { continue };
         let known = |reason| Wait::new(Cause::own(reason), Evidence::Catalog).at(application.block, "");
 
         let (integrations, peers) = relations(view, application, charm, applications);
         model.wait_for(active, &integrations, Step::Applied, known(Reason::Unrelated(charm.endpoint.clone())));
-        for worker in peers.into_iter().filter(|_| charm.coordinates) {
+        if !charm.coordinates {
+            continue;
+        }
+        for worker in peers {
             let done = model.node(application.block, Step::Ready);
             model.wait_for(done, &[worker], Step::Applied, known(Reason::LacksWorker).doubted(Some(DOES_NOT_WAIT)));
         }

@@ -9,13 +9,18 @@ use crate::model::{Cause, Model, ObjectIndex, Stage, Step, Wait};
 
 pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
     let view = model.view;
-    for &object in view.members(block).iter().filter(|_| is_certain(&view[block])) {
+    if !is_certain(&view[block]) {
+        return;
+    }
+    for &object in view.members(block) {
         let [started, applied, ready] = [Step::Started, Step::Applied, Step::Ready].map(|step| model.node(block, step));
         submission::add(model, object, started, Stage::Main);
         model.wait_for(applied, &[object], Step::Exists, Wait::structural(Cause::Creates).at(object, ""));
 
         // The provider asks the API server for the schema while it plans, whatever depends_on says.
-        if let Some(plan) = plan_of(view, block).filter(|_| resource_type(&view[block]) == Some(KUBERNETES_MANIFEST)) {
+        if let Some(plan) = plan_of(view, block)
+            && resource_type(&view[block]) == Some(KUBERNETES_MANIFEST)
+        {
             let planned = model.node(plan, Step::Ready);
             submission::needs_kind(model, planned, object, super::cuts::apply_separately);
         }

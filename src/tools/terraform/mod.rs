@@ -92,7 +92,7 @@ impl ToolCause for Reason {
 }
 
 pub(crate) fn resource_type(block: &Object) -> Option<&str> {
-    block.text("spec.type").filter(|_| block.is(RESOURCE))
+    if block.is(RESOURCE) { block.text("spec.type") } else { None }
 }
 
 pub(crate) fn resources_of_type<'v>(view: &'v View, wanted: &'v str) -> impl Iterator<Item = ObjectIndex> + 'v {

@@ -105,8 +105,10 @@ fn add_juju(model: &mut Model<'_>, done: MilestoneIndex, command: &Command<'_>, 
             let is_flag = |word: &str| word.starts_with('-');
             let mut operands = (0..rest.len()).filter(|&at| !is_flag(rest[at]) && (at == 0 || !is_flag(rest[at - 1])));
             let Some(name) = operands.next().map(|at| rest[at]) else { return };
-            let name =
-                name.rsplit_once('/').filter(|_| *subject == "unit").map_or(name, |(application, _)| application);
+            let name = match name.rsplit_once('/') {
+                Some((application, _)) if *subject == "unit" => application,
+                _ => name,
+            };
             let named: Vec<ObjectIndex> =
                 applications.iter().filter(|app| app.is_called(name)).map(|app| app.block).collect();
             model.wait_for(done, &named, Step::Running, wait);

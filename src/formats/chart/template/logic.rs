@@ -51,7 +51,10 @@ fn test(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Option<b
         ("hasKey", [map, key]) => key.known().and_then(|key| {
             let map = heap.map_mut(map)?;
             let (has, rest) = (map.entries.contains_key(key), map.rest);
-            rest.filter(|_| !has).map_or(Some(has), |mark| heap.truth(&Value::Opaque(mark)))
+            match rest {
+                Some(mark) if !has => heap.truth(&Value::Opaque(mark)),
+                _ => Some(has),
+            }
         }),
         _ => return None,
     })

@@ -200,7 +200,9 @@ impl Machine<'_> {
             self.bind(&branch.pipe, &[Value::UNKNOWN, Value::UNKNOWN]);
             return self.either(branch, &Value::UNKNOWN, dot, output);
         };
-        if let Some(otherwise) = branch.else_body.as_ref().filter(|_| rounds.is_empty()) {
+        if let Some(otherwise) = &branch.else_body
+            && rounds.is_empty()
+        {
             return self.list(otherwise, dot, output);
         }
         let declared = self.variables.len();

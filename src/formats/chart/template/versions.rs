@@ -26,7 +26,10 @@ pub(super) fn is_served(api: &str) -> bool {
 
 /// `semverCompare`, for versions without a pre-release and constraints without a hyphen range.
 pub(super) fn satisfies(constraints: &str, version: &str) -> Option<bool> {
-    let (version, _) = parse(version).filter(|_| !version.contains('-'))?;
+    if version.contains('-') {
+        return None;
+    }
+    let (version, _) = parse(version)?;
     let mut is_met = false;
     for alternative in constraints.split("||") {
         let (mut operator, mut holds) = ("", true);

@@ -22,7 +22,9 @@ const META: [&str; 9] =
 pub(super) fn read(evaluator: &mut Evaluator<'_>, root: Rc<Scope>) -> (Vec<Block>, Order) {
     let (mut blocks, mut order, mut instances) = (Vec::new(), Order::default(), Vec::new());
     let mut scopes = vec![(root, false)];
-    while let Some((scope, is_uncertain)) = scopes.pop().filter(|_| !evaluator.is_crowded()) {
+    while !evaluator.is_crowded()
+        && let Some((scope, is_uncertain)) = scopes.pop()
+    {
         link_values(&scope, &mut order);
         for (name, declaration) in &scope.module.source.blocks {
             let mut whole = describe(&scope, name, declaration);
@@ -233,6 +235,7 @@ fn command(evaluator: &mut Evaluator<'_>, instance: &Instance, body: &Body) -> O
 pub(super) fn script(value: &Value) -> Option<String> {
     match value {
         Value::Array(lines) => Some(lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n")),
-        one => one.as_str().filter(|_| value::label_of(one).is_none()).map(str::to_owned),
+        unknown if value::label_of(unknown).is_some() => None,
+        one => one.as_str().map(str::to_owned),
     }
 }

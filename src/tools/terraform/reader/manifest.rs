@@ -174,7 +174,9 @@ impl Converter<'_> {
         let mut fields = self.fields(self.block.arguments.as_object()?, "", "");
         fields.retain(|key, _| !key.starts_with("wait") && key != "timeouts");
         fields.extend([("apiVersion".to_owned(), api_version.into()), ("kind".to_owned(), kind.into())]);
-        if let Some(Value::Object(spec)) = fields.get_mut("spec").filter(|_| kind == "DaemonSet") {
+        if let Some(Value::Object(spec)) = fields.get_mut("spec")
+            && kind == "DaemonSet"
+        {
             let strategy = spec.remove("strategy");
             spec.extend(strategy.map(|strategy| ("updateStrategy".to_owned(), strategy)));
         }

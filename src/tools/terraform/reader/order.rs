@@ -109,7 +109,9 @@ impl Order {
     pub fn follow<'o>(&'o self, references: &'o [Symbol]) -> Ends<'o> {
         let (mut ends, mut seen) = (Ends::default(), HashSet::new());
         let mut pending: Vec<&Symbol> = references.iter().collect();
-        while let Some(symbol) = pending.pop().filter(|_| !self.is_exhausted()) {
+        while !self.is_exhausted()
+            && let Some(symbol) = pending.pop()
+        {
             self.followed.set(self.followed.get() + 1);
             if !seen.insert(symbol) {
                 continue;

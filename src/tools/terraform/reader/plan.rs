@@ -116,7 +116,7 @@ impl Reader<'_> {
             .references
             .push(Reference { field: "provider".into(), symbols: vec![Symbol::Value(format!("provider.{key}"))] });
         let provider = &self.providers[key];
-        let module = provider.text("module_address").filter(|_| provider["expressions"].is_object());
+        let module = if provider["expressions"].is_object() { provider.text("module_address") } else { None };
         block.cluster = module.into_iter().chain(provider.text("alias")).collect::<Vec<_>>().join(".");
 
         for provisioner in resource.items("provisioners") {
@@ -165,7 +165,9 @@ impl Reader<'_> {
                         "a plan does not show the order that passes through locals: check the folder",
                     ));
                 }
-                symbols.extend(Symbol::named(prefix, reference).filter(|_| !is_prefix));
+                if !is_prefix {
+                    symbols.extend(Symbol::named(prefix, reference));
+                }
             }
             pending.extend(next.as_array().into_iter().flatten());
             pending.extend(
@@ -244,7 +246,10 @@ fn mask(value: &mut Value, marks: &Value, address: &str) {
 /// What the provider will compute is unknown in a plan, but what matters is that the configuration does not set it.
 /// `written` holds the expressions of all blocks of this name. Those of dynamic blocks are not in a plan.
 fn unset_computed(body: &mut Value, written: &[&Value]) {
-    let Some(fields) = body.as_object_mut().filter(|_| !written.is_empty()) else { return };
+    if written.is_empty() {
+        return;
+    }
+    let Some(fields) = body.as_object_mut() else { return };
     fields.retain(|name, value| {
         label_of(value).is_none() || is_repeated_block(name) || written.iter().any(|block| !block[name].is_null())
     });
