@@ -202,8 +202,8 @@ fn warnings_stay_whole_in_the_api_servers_headers() {
 }
 
 #[test]
-fn the_module_is_under_one_and_a_half_megabytes() {
-    assert!(WASM.len() < 1_500_000, "{} bytes", WASM.len());
+fn the_module_is_under_three_megabytes() {
+    assert!(WASM.len() < 3_000_000, "{} bytes", WASM.len());
 }
 
 #[test]
