@@ -8,7 +8,7 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
-use waitknot_e2e::chart::render;
+use waitknot_e2e::chart::{account, render};
 use waitknot_e2e::releases::fleet;
 use waitknot_e2e::{Cluster, ClusterOptions, Server, free_port};
 use waitknot_host::metadata::Metadata;
@@ -16,7 +16,6 @@ use waitknot_host::metadata::Metadata;
 use crate::hosts::{Host, Run, module_path};
 use crate::requests::{Baseline, Case, bystanders};
 
-const ACCOUNT: &str = "system:serviceaccount:kubewarden:policy-server";
 /// Storing the workloads of more releases takes many minutes, and no release's decision reads them.
 const MOST_WITH_WORKLOADS: usize = 1_000;
 const OBJECTS_OF_A_RELEASE: usize = 11;
@@ -30,7 +29,7 @@ pub struct RealServer {
 
 impl RealServer {
     pub fn new() -> Result<Self> {
-        let cluster = Cluster::start(ClusterOptions { users: &[ACCOUNT], ..Default::default() })?;
+        let cluster = Cluster::start(ClusterOptions { users: &[account("kubewarden")], ..Default::default() })?;
         cluster.install_flux_crds()?;
         // Without the subresource, a release is stored with its status.
         let patch = r#"--patch=[{"op":"remove","path":"/spec/versions/0/subresources"}]"#;
@@ -98,7 +97,7 @@ impl RealServer {
         fs::write(self.cluster.folder().join("policies.yml"), Value::from(policies).to_string())?;
         // With this, the server does not fetch Sigstore's trust root.
         fs::write(self.cluster.folder().join("offline.json"), "{}")?;
-        let (mut command, port) = (self.cluster.command_as(ACCOUNT, "policy-server")?, free_port()?);
+        let (mut command, port) = (self.cluster.command_as(account("kubewarden"), "policy-server")?, free_port()?);
         command.current_dir(self.cluster.folder()).args(["--addr=127.0.0.1", &format!("--port={port}")]);
         command.args([&format!("--readiness-probe-port={}", free_port()?), "--sigstore-trust-config=offline.json"]);
         command.args(["--policies=policies.yml", "--log-level=warn"]);
