@@ -9,7 +9,8 @@ use waitknot_object::{Id, Object, kinds};
 
 use super::request::Request;
 use crate::analysis;
-use crate::input::Install;
+use crate::catalog::Need;
+use crate::input::{Facts, Install};
 use crate::model::domains::COREFILE;
 use crate::report::{Finding, Subject};
 use crate::settings::Settings;
@@ -33,8 +34,22 @@ impl Redaction {
         let visible = install.objects.iter().filter(|object| is_visible(object));
         let visible = visible.map(|object| Subject::from(&*object.id)).collect();
         install.objects.retain(|object| is_visible(object) || describes_the_cluster(object, namespace));
-        install.facts.replaced.retain(is_visible);
-        install.facts.charts.retain(|(installer, _)| is_own(installer));
+        let may_know = |need: &Need| match need {
+            Need::Object(id) if id.kind() == kinds::NAMESPACE => id.name == namespace,
+            Need::Object(id) => id.namespace.is_empty() || is_own(id),
+            _ => true,
+        };
+        // A fact that is not listed here is left out, so a new one cannot bring a name in.
+        let all = install.facts;
+        install.facts = Facts {
+            listed: all.listed,
+            is_delete: all.is_delete,
+            request: all.request.map(|ids| ids.into_iter().filter(is_own).collect()),
+            replaced: all.replaced.into_iter().filter(is_visible).collect(),
+            charts: all.charts.into_iter().filter(|(installer, _)| is_own(installer)).collect(),
+            provided: all.provided.into_iter().filter(may_know).collect(),
+            ..Facts::default()
+        };
         Self { namespace: namespace.to_owned(), visible, findings: analysis::find(&install, settings).findings }
     }
 
