@@ -1,7 +1,7 @@
 //! Terraform modules and plans.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -43,6 +43,8 @@ struct Disk<'a> {
     named: &'a [String],
     /// Where the files that were asked for really are.
     read: RefCell<HashSet<PathBuf>>,
+    /// What `file()` asked for outside the checkout. The evaluator takes it for unknown, and says nothing.
+    outside: RefCell<BTreeSet<String>>,
 }
 
 impl Files for Disk<'_> {
@@ -52,6 +54,9 @@ impl Files for Disk<'_> {
 
     fn read(&self, path: &str) -> Result<String, String> {
         if !self.checkout.admits(Path::new(path)) && !self.named.iter().any(|named| named == path) {
+            if !terraform::is_module_file(path) {
+                self.outside.borrow_mut().insert(path.to_owned());
+            }
             return Err("it is outside the checkout, and was not read".to_owned());
         }
         self.read.borrow_mut().extend(Path::new(path).canonicalize());
@@ -89,9 +94,12 @@ pub(crate) fn load_modules(
     let names = |paths: &[PathBuf]| paths.iter().map(|path| name(path)).collect::<Vec<_>>();
     let var_files = names(&options.var_file);
     let checkout = Checkout::around(if named.as_os_str().is_empty() { Path::new(".") } else { named });
-    let disk = Disk { exclusions, checkout, named: &var_files, read: RefCell::default() };
+    let disk = Disk { exclusions, checkout, named: &var_files, read: RefCell::default(), outside: RefCell::default() };
     for error in terraform::add_roots(&disk, &names(&folders), Some(&name(named)), &var_files, install) {
         install.add_gap(Gap::new(GapKind::Invalid, error.to_string()));
+    }
+    for path in disk.outside.into_inner() {
+        install.add_gap(Gap::new(GapKind::NotInInput, format!("{path} is outside the checkout, and was not read")));
     }
     disk.read.into_inner()
 }

@@ -63,12 +63,12 @@ fn a_link_in_a_folder_is_followed_only_within_the_checkout() -> Result<()> {
 
 #[test]
 fn terraform_reads_files_only_within_the_checkout() -> Result<()> {
-    for (file, is_inside) in [("../.shared/knot.yaml", true), ("../../out/knot.yaml", false), ("link.txt", false)] {
+    for (file, is_inside) in [("../.shared/knot.yaml", true), ("../../out/knot.yaml", false), ("link.tpl", false)] {
         let folder = beside_a_checkout()?;
         let module =
             format!("resource \"kubectl_manifest\" \"a\" {{\n  yaml_body = file(\"${{path.module}}/{file}\")\n}}\n");
         folder.write("repo/infra/main.tf", &module)?;
-        symlink("../../out/knot.yaml", folder.path().join("repo/infra/link.txt"))?;
+        symlink("../../out/knot.yaml", folder.path().join("repo/infra/link.tpl"))?;
         let ran = folder.run("check repo/infra -v")?;
         assert_eq!(ran.keeps_secrets().said.contains("wait-cycle"), is_inside, "{}", ran.said);
         assert_eq!(ran.said.contains("outside the checkout"), !is_inside, "{}", ran.said);
