@@ -104,7 +104,8 @@ impl Coverage {
     pub fn write(&self, text: &mut String, gaps: &[Gap], verbose: bool) -> fmt::Result {
         for install in self.installs.iter().filter(|_| verbose && self.installs.len() > 1) {
             let read = counted(install.objects, std::slice::from_ref(install));
-            writeln!(text, "{DIM}read:{DIM:#} {}: {read}", plain(&install.name))?;
+            let name = if install.name.is_empty() { String::new() } else { plain(&install.name) + ": " };
+            writeln!(text, "{DIM}read:{DIM:#} {name}{read}")?;
         }
         self.origin.write(text)?;
         if gaps.iter().any(|gap| gap.kind == GapKind::MissingModule) {

@@ -10,7 +10,7 @@ use waitknot::{Gap, GapKind, Install};
 
 use crate::repository::fields::is_any;
 use crate::repository::{self, Contents, Part};
-use crate::{Exclusions, INSTALLERS, Input, Loaded, holds_nothing, note, terraform};
+use crate::{Exclusions, INSTALLERS, Input, Loaded, chart, holds_nothing, note, terraform};
 
 /// The kind and name of every installer of a repository.
 type Installers = Arc<HashSet<(String, String)>>;
@@ -58,7 +58,9 @@ impl Input {
     /// A chart that no installer uses. In a repository with an entry point it is a stray.
     fn chart_alone(&self, path: &Path, is_stray: bool) -> Loaded {
         let mut install = self.empty_install();
-        if let Err(error) = self.load_chart(path, &mut install) {
+        if chart::is_library(path) {
+            // It is read with each chart that depends on it.
+        } else if let Err(error) = self.load_chart(path, &mut install) {
             let gap = unrendered(&error);
             install = self.empty_install();
             install.add_gap(if is_stray { repository::as_stray(gap) } else { gap });
@@ -100,5 +102,9 @@ impl Input {
 
 /// The gap that a chart is, if it cannot be rendered.
 pub fn unrendered(error: &anyhow::Error) -> Gap {
-    Gap::new(GapKind::Invalid, format!("{error:#}"))
+    let kind = match error.downcast_ref() {
+        Some(chart::Failure::Unread(gap)) => gap.kind,
+        _ => GapKind::Invalid,
+    };
+    Gap::new(kind, format!("{error:#}"))
 }

@@ -22,7 +22,7 @@ pub mod walk;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use waitknot::{Gap, GapKind, Install, Object, Settings};
 
@@ -118,7 +118,9 @@ impl Input {
                 searched.push(path.clone());
             } else if chart::is_chart(path) {
                 if let Err(error) = self.load_chart(path, &mut common) {
-                    common.add_gap(assemble::unrendered(&error));
+                    // It was asked for by name, so it cannot pass unread, even for want of a dependency.
+                    let Gap { kind, message, .. } = assemble::unrendered(&error);
+                    common.add_gap(Gap::new(if kind.is_failure() { kind } else { GapKind::Invalid }, message));
                 }
             } else if path.is_dir() || terraform::is_module_file(path) {
                 let taken = terraform::load_modules(path, &self.terraform, exclusions, &mut common);
@@ -166,7 +168,11 @@ impl Input {
                 waitknot::tools::terraform::add_plan(&text, &name, install)?;
                 return Ok(None);
             }
-            Ok(Some(waitknot::read_objects(&text, &name)?))
+            let objects = waitknot::read_objects(&text, &name)?;
+            if objects.is_empty() && terraform::is_state(&text) {
+                bail!("{name}: this is not a plan, but Terraform's state; give `terraform show -json` a plan file");
+            }
+            Ok(Some(objects))
         });
         match read {
             Ok(Some(objects)) if objects.is_empty() => install.add_gap(Gap::new(GapKind::Empty, holds_nothing(path))),

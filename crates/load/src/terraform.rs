@@ -1,11 +1,12 @@
 //! Terraform modules and plans.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use serde::de::IgnoredAny;
 use waitknot::tools::terraform::{self, Files};
 use waitknot::{Gap, GapKind, Install};
 use walkdir::{DirEntry, WalkDir};
@@ -109,6 +110,11 @@ pub(crate) fn load_juju_status(options: &Options, install: &mut Install) -> Resu
         terraform::add_juju_status(&read_text(status)?, &name(status), install)?;
     }
     Ok(())
+}
+
+/// Whether JSON that is no plan was written by Terraform all the same.
+pub(crate) fn is_state(text: &str) -> bool {
+    serde_json::from_str::<HashMap<String, IgnoredAny>>(text).is_ok_and(|keys| keys.contains_key("terraform_version"))
 }
 
 /// A path as the library takes it.

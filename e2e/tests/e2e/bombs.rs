@@ -84,5 +84,8 @@ fn a_template_that_takes_all_memory() -> Result<()> {
     let repo = bootstrapped()?;
     let template = r#"{{ $a := repeat 100000 "x" }}{{ range until 100000 }}{{ $a }}{{ end }}"#;
     write_chart(repo.path(), "shop", &[("templates/a.yaml", template)])?;
+    let mut shop = release("shop", &[]);
+    shop["spec"]["chart"]["spec"] = json!({"chart": "shop", "sourceRef": {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}});
+    repo.write("clusters/c/shop.yaml", &shop.to_string())?;
     assert_refused(&repo, "it needs more than 256 MiB of memory")
 }

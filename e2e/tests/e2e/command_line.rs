@@ -101,7 +101,7 @@ fn bad_input_exits_2_and_says_where_and_why() -> Result<()> {
     ];
     for (arguments, expected) in [
         ("check bad.yaml", "bad.yaml:2: "),
-        ("admit good.yaml --context bad.yaml", "bad.yaml:2: "),
+        ("admit bad.yaml --context good.yaml", "bad.yaml:2: "),
         ("check absent.yaml", "absent.yaml: "),
         ("check binary.yaml", "binary.yaml: it is not a text file"),
         ("check -", "<stdin>: it is empty"),

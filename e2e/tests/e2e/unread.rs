@@ -187,6 +187,25 @@ fn a_missing_program_cannot_pass() {
 }
 
 #[test]
+fn among_charts_a_library_and_a_missing_dependency_fail_nothing_unless_named() {
+    if !has_programs(&["helm"]) {
+        return;
+    }
+    let with = |more: &str| CHART.replace('}', &format!(", {more}}}"));
+    let folder = Folder::with(&[
+        ("shop/Chart.yaml", CHART),
+        ("shop/templates/a.yaml", PLAIN),
+        ("common/Chart.yaml", &with("type: library")),
+        ("all/Chart.yaml", &with("dependencies: [{name: db, version: 1.0.0, repository: 'oci://example.invalid'}]")),
+    ]);
+    folder.check(".").exits(0).has_gap("remote", "helm dependency build");
+    folder.check("shop all").exits(2).has_gap("invalid", "helm dependency build");
+    folder.write("shop/templates/b.yaml", "{{ fail \"give a host\" }}");
+    folder.write("ok.yaml", PLAIN);
+    folder.check(".").exits(2).has_gap("invalid", "give a host");
+}
+
+#[test]
 fn a_named_file_of_values_or_variables_must_exist() {
     let folder = Folder::with(&[("ok.yaml", PLAIN), ("chart/Chart.yaml", CHART)]);
     for (flag, path) in [("-f", "."), ("-f", "ok.yaml"), ("--var-file", "ok.yaml"), ("--juju-status", "ok.yaml")] {
@@ -226,10 +245,15 @@ fn the_summary_counts_the_installers_whose_content_was_read() {
 #[test]
 fn a_sourceignore_pattern_for_folders_leaves_a_file_of_that_name() {
     let folder = Folder::flux(&[("apps/old/knot.yaml", &knot())]);
-    for (patterns, status) in
-        [("knot.yaml/", 1), ("old/", 0), ("/old", 1), ("/*\n!/clusters", 0), ("/*\n!/clusters\n!/apps/old", 1)]
-    {
+    for (patterns, is_applied) in [
+        ("knot.yaml/", true),
+        ("old/", false),
+        ("/old", true),
+        ("/*\n!/clusters", false),
+        ("/*\n!/clusters\n!/apps/old", true),
+    ] {
         folder.write(".sourceignore", patterns);
-        assert_eq!(folder.check(".").status, status, "{patterns}");
+        let cluster = &folder.check(".").json()["coverage"]["installs"][0];
+        assert_eq!(cluster["installers"]["HelmRelease"] == 2, is_applied, "{patterns}");
     }
 }

@@ -71,11 +71,18 @@ fn assigns(line: &str) -> bool {
         let value = value.unwrap_or_default().trim_start().trim_start_matches(['"', '\'', '\\']);
         // A variable names a secret without showing it, and what is in a map is judged by its own keys.
         let is_literal = !value.is_empty() && !["$", "{", "true", "false"].iter().any(|start| value.starts_with(start));
-        if is_literal && !is_host && names_a_secret(name) {
+        if is_literal && !is_host && !is_file(value) && names_a_secret(name) {
             return true;
         }
     }
     false
+}
+
+/// Such as `/certs/tls.key`. A key in base64 may start with a slash too, but has capitals and no extension.
+fn is_file(value: &str) -> bool {
+    let path = value.split([' ', '"', '\'', ';', ',', '\r', '\n']).next().unwrap_or_default();
+    let is_plain = path.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "/._-".contains(c));
+    is_plain && path.starts_with('/') && (path.contains('.') || path[1..].contains('/'))
 }
 
 #[cfg(test)]
@@ -90,6 +97,7 @@ mod tests {
             "# the old password: x",
             r#"{"apiToken": "x"}"#,
             "DB_PASS='x'",
+            "API_KEY=/x9Qz/AbC",
             "login --client-secret x",
             "mysqladmin ping -px",
             "curl -u admin:x https://db",
@@ -105,6 +113,7 @@ mod tests {
         for line in [
             "kubeConfig: {secretRef: {name: kubeconfig}}",
             "secretName: tls",
+            "admin.sh -key /certs/tls.key --token=/run/secrets/token",
             "PGPASSWORD=\"$PASSWORD\" psql",
             "automountServiceAccountToken: false",
             "- {key: role, operator: Exists}",

@@ -86,6 +86,12 @@ pub fn is_chart(path: &Path) -> bool {
     path.join("Chart.yaml").is_file() || (path.is_file() && (name.ends_with(".tgz") || name.ends_with(".tar.gz")))
 }
 
+/// Whether the chart in a folder only lends its templates to others, and cannot be installed.
+pub fn is_library(folder: &Path) -> bool {
+    let text = files::read_found_text(&folder.join("Chart.yaml")).unwrap_or_default();
+    waitknot::read_values(&text, "").is_ok_and(|documents| documents.iter().any(|chart| chart["type"] == "library"))
+}
+
 /// `by_argo_cd` says that Argo CD renders and applies it, rather than Helm.
 pub fn load(
     path: &Path,

@@ -39,8 +39,8 @@ pub struct Trial<'a> {
 /// What could not be read or built. It may use any file, so no edit can be shown to be safe.
 pub fn unread(report: &Report) -> Option<&str> {
     let gap = report.gaps.iter().find(|gap| gap.kind.is_failure()).map(|gap| gap.message.as_str());
-    let build = report.findings.iter().find(|finding| finding.rule == Rule::FailedBuild);
-    gap.or(build.map(|finding| finding.message.as_str()))
+    let builds = report.findings.iter().filter(|finding| finding.rule == Rule::FailedBuild);
+    gap.or(builds.filter_map(|finding| finding.chain.last()).map(|step| step.reason.as_str()).next())
 }
 
 impl Trial<'_> {

@@ -9,8 +9,8 @@ use waitknot_e2e::has_programs;
 use super::{Folder, looped, release};
 
 const BASE: &str = "base/r.yaml";
-const APPENDS: &str = "{op: add, path: /spec/dependsOn/-, value: {name: db}}";
-const RENAMES: &str = "{op: replace, path: /spec/dependsOn/1/name, value: db-prod}";
+const APPENDS: &str = r#"{"op": "add", "path": "/spec/dependsOn/-", "value": {"name": "db"}}"#;
+const RENAMES: &str = r#"{"op": "replace", "path": "/spec/dependsOn/1/name", "value": "db-prod"}"#;
 
 fn after(name: &str, others: &[&str]) -> String {
     release(
@@ -174,18 +174,23 @@ fn a_stray_file_and_a_chart_that_renders_at_random_do_not_stand_in_the_way() -> 
 fn a_module_that_an_unchecked_root_calls_is_left_alone() -> Result<()> {
     let module = r#"resource "kubernetes_storage_class_v1" "zonal" {
   metadata { name = "zonal" }
+  storage_provisioner = "example.org/disk"
   volume_binding_mode = "WaitForFirstConsumer"
 }
 resource "kubernetes_persistent_volume_claim_v1" "data" {
   metadata { name = "data" }
   spec { storage_class_name = "zonal" }
 }
-resource "kubernetes_pod_v1" "app" {
+resource "kubernetes_deployment_v1" "app" {
   metadata { name = "app" }
   spec {
-    container { image = "app" }
-    volume {
-      persistent_volume_claim { claim_name = kubernetes_persistent_volume_claim_v1.data.metadata[0].name }
+    template {
+      spec {
+        container { image = "app" }
+        volume {
+          persistent_volume_claim { claim_name = kubernetes_persistent_volume_claim_v1.data.metadata[0].name }
+        }
+      }
     }
   }
 }

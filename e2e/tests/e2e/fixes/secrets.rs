@@ -37,6 +37,19 @@ resource "kubernetes_persistent_volume_claim_v1" "data" {
   wait_until_bound = true
 }
 locals { anything = "CANARY" }
+resource "kubernetes_deployment_v1" "app" {
+  metadata { name = "app" }
+  spec {
+    template {
+      spec {
+        container { image = "app" }
+        volume {
+          persistent_volume_claim { claim_name = kubernetes_persistent_volume_claim_v1.data.metadata[0].name }
+        }
+      }
+    }
+  }
+}
 "#;
     for (name, text) in [
         ("in.yaml", release("api", &format!("{order}  values:\n    password: CANARY\n  suspend: false\n"))),

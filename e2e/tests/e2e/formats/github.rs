@@ -35,9 +35,9 @@ fn no_name_can_start_a_command_or_end_a_property() {
     let broken = "apiVersion: v1\nkind: [";
     let folder = checkout(&[("a,line=9::b%.yaml", &ring), ("x\n::error::y ##[error]z.yaml", broken)]);
     let ran = waitknot(&folder, &["check", "--format=github", "-v", "."]);
-    let [only] = ran.commands()[..] else { panic!("{ran:?}") };
+    let [only, unread] = ran.commands()[..] else { panic!("{ran:?}") };
     assert!(only.starts_with("::error file=a%2Cline=9%3A%3Ab%25.yaml,line="), "{only}");
-    assert!(only.contains("a%250A") && ran.stderr.contains("z.yaml"), "{ran:?}");
+    assert!(only.contains("a%250A") && unread.starts_with("::error title=waitknot could not read::x\\n"), "{ran:?}");
 
     // Text and errors end up in a workflow's log too.
     assert_eq!(waitknot(&folder, &["check", "-v", "."]).commands(), [""; 0]);

@@ -132,7 +132,7 @@ fn charts_are_pulled_only_on_request_and_then_kept() -> Result<()> {
 
         repo.replace("clusters/prod/shop.yaml", "1.0.0", "2.0.0")?;
         let checked = fetching()?;
-        checked.assert_clean();
+        assert_eq!(checked.status, Some(2));
         checked.assert_gap("helm cannot pull it");
 
         repo.write(

@@ -111,7 +111,6 @@ fn a_missing_dependency_is_an_error_only_when_nothing_could_hide_it() -> Result<
     let elsewhere = json!({"sourceRef": {"kind": "GitRepository", "name": "tenant"}});
     let hiding = [
         git_repository("tenant", "https://git.example.org/other/tenant") + &layer("tenant", "apps", elsewhere),
-        layer("gone", "nowhere", json!({})),
         document("fluxcd.controlplane.io/v1", "ResourceSet", ("flux-system", "set"), json!({"inputs": []}), json!({})),
         release("${NAME}", json!({})),
         "a: [".to_owned(),
@@ -122,8 +121,13 @@ fn a_missing_dependency_is_an_error_only_when_nothing_could_hide_it() -> Result<
     repo.check()?.only("error", "missing-dependency");
     for text in hiding {
         repo.write("clusters/prod/more.yaml", &text)?;
-        repo.check()?.only("warning", "missing-dependency");
+        let checked = Checked::by(&mut repo.command(&[".", "--allow-incomplete"])?)?;
+        checked.only("warning", "missing-dependency");
     }
+    repo.write("clusters/prod/more.yaml", &layer("gone", "nowhere", json!({})))?;
+    let checked = repo.check()?;
+    checked.only("error", "failed-build");
+    assert_eq!(checked.findings("warning")[0]["rule"], "missing-dependency");
     Ok(())
 }
 

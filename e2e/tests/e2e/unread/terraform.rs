@@ -45,7 +45,10 @@ resource "kubernetes_deployment_v1" "app" {
 fn a_module_at_the_top_hides_neither_manifests_nor_other_roots() {
     let folder = Folder::with(&[("main.tf", BUCKET), ("k8s/knot.yaml", &knot()), ("envs/prod/main.tf", &claims(1))]);
     let ran = folder.check(".");
-    ran.exits(1).finds(&["error wait-cycle"; 2]).prints("k8s/knot.yaml").prints("envs/prod/main.tf");
+    ran.exits(1)
+        .finds(&["error unbound-claim", "error wait-cycle"])
+        .prints("k8s/knot.yaml")
+        .prints("envs/prod/main.tf");
 }
 
 #[test]
@@ -63,7 +66,7 @@ fn a_root_that_does_not_parse_cannot_pass_and_hides_no_other() {
             Folder::with(&[("a/main.tf", &twice), ("b/main.tf", BUCKET), ("c/main.tf", "{"), (beside, super::PLAIN)]);
         folder.check(".").exits(2).has_gap("invalid", "a/main.tf:2").has_gap("invalid", "c/main.tf:1");
         folder.write("b/main.tf", &claims(1));
-        folder.check(".").exits(1).finds(&["error wait-cycle"]).has_gap("invalid", "a/main.tf:2");
+        folder.check(".").exits(1).finds(&["error unbound-claim"]).has_gap("invalid", "a/main.tf:2");
     }
 }
 
