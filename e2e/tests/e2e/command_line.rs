@@ -118,8 +118,8 @@ fn bad_input_exits_2_and_says_where_and_why() -> Result<()> {
             ran.stderr
         );
     }
-    let folder = with_files(&files, "check .")?;
-    assert!(folder.status == 1 && folder.stderr.contains("bad.yaml:2"), "{}", folder.stderr);
+    let folder = with_files(&files, "check . -v")?;
+    assert!(folder.status == 1 && folder.stdout.contains("bad.yaml:2"), "{}", folder.stdout);
     Ok(())
 }
 

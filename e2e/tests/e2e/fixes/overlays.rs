@@ -111,7 +111,7 @@ fn an_installer_s_own_patch_counts_as_an_overlay_s_does() -> Result<()> {
 
     folder.write(BASE, base(&["b"]))?;
     folder.write("clusters/prod/apps.yaml", installer("apps", "prod") + "  " + &patches(APPENDS))?;
-    folder.leaves_the_base(".", 2, "cannot be built")
+    folder.leaves_the_base(".", 2, "with the edit, Kustomization flux-system/apps fails to build")
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn an_overlay_that_was_not_checked_is_built_all_the_same() -> Result<()> {
     folder.leaves_the_base(".", 2, "the overlay prod no longer builds")?;
     fs::remove_file(folder.path("waitknot.yaml"))?;
 
-    let is_healthy = "patches: [{target: {name: b}, patch: '[{op: remove, path: /spec/dependsOn}]'}]\n";
+    let is_healthy = r#"patches: [{target: {name: b}, patch: '[{"op": "remove", "path": "/spec/dependsOn"}]'}]"#;
     for (prod, status, reason) in [
         ("patches: [{path: typo.yaml}]\n", 1, "the overlay prod uses it, and does not build"),
         ("oops: [\n", 1, "prod/kustomization.yaml may use it too"),

@@ -29,6 +29,7 @@ fn context_stops_short_of_a_secret_and_the_patch_still_applies() -> Result<()> {
     let order = "  dependsOn:\n    - name: api\n";
     let claim = r#"resource "kubernetes_storage_class_v1" "local" {
   metadata { name = "local" }
+  storage_provisioner = "example.org/disk"
   volume_binding_mode = "WaitForFirstConsumer"
 }
 resource "kubernetes_persistent_volume_claim_v1" "data" {
