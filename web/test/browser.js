@@ -31,7 +31,7 @@ after(async () => {
 beforeEach(async () => {
   [requests, errors] = [[], []];
   page = await browser.newPage();
-  page.setDefaultTimeout(Number(process.env.T ?? 120_000));
+  page.setDefaultTimeout(120_000);
   page.on("pageerror", (error) => errors.push(error));
   await page.goto(`http://127.0.0.1:${server.address().port}/`);
   await findings();

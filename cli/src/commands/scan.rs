@@ -50,7 +50,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let (loaded, origin) = read(&args.connection, args.namespace.as_deref(), args.helm_releases, &settings)?;
     let mut report = loaded.analyse(&settings);
     let elsewhere = match &args.namespace {
-        Some(namespace) => keep_those_of(namespace, &mut report, &loaded.install, &settings)?,
+        Some(namespace) => {
+            // A slip of the keyboard must not pass for a clean bill of health.
+            let cluster = origin.cluster.as_ref().map_or("", |cluster| &cluster.described);
+            ensure!(may_exist(namespace, &loaded.install), "the cluster has no namespace {namespace} ({cluster})");
+            keep_those_of(namespace, &mut report, &loaded.install, &settings)
+        }
         None => Vec::new(),
     };
     add_commands(&mut report, &args.connection);
@@ -98,25 +103,26 @@ fn add_commands(report: &mut Report, connection: &Connection) {
     }
 }
 
-/// Leaves the findings that have a member in the namespace or hold up an object of it, and returns the others.
-fn keep_those_of(namespace: &str, report: &mut Report, install: &Install, settings: &Settings) -> Result<Vec<Finding>> {
-    // A slip of the keyboard must not pass for a clean bill of health.
+/// True also where Namespaces could not be listed.
+fn may_exist(namespace: &str, install: &Install) -> bool {
     let namespaces = || install.objects().iter().filter(|object| (object.group(), object.kind()) == ("", "Namespace"));
-    let may_exist = namespaces().next().is_none() || namespaces().any(|found| found.name() == namespace);
-    ensure!(may_exist, "the cluster has no namespace {namespace}");
+    namespaces().next().is_none() || namespaces().any(|found| found.name() == namespace)
+}
 
+/// Leaves the findings that have a member in the namespace or hold up an object of it, and returns the others.
+fn keep_those_of(namespace: &str, report: &mut Report, install: &Install, settings: &Settings) -> Vec<Finding> {
     let is_inside = |finding: &Finding| {
         (finding.members.iter().chain([&finding.subject]))
             .any(|member| member.namespace == namespace || (member.kind == "Namespace" && member.name == namespace))
     };
     if report.findings.iter().all(is_inside) {
-        return Ok(Vec::new());
+        return Vec::new();
     }
     let may_wait = |object: &Object| object.namespace() == namespace && WAITERS.contains(&object.kind());
     let roots = waitknot::why(install, settings, may_wait).into_iter().flat_map(|explanation| explanation.findings);
     let roots: HashSet<_> = roots.map(|root| (root.rule, root.members)).collect();
     let is_root = |finding: &Finding| roots.contains(&(finding.rule, finding.members.clone()));
-    Ok(report.findings.extract_if(.., |finding| !is_inside(finding) && !is_root(finding)).collect())
+    report.findings.extract_if(.., |finding| !is_inside(finding) && !is_root(finding)).collect()
 }
 
 fn write_by_scenario(text: &mut String, findings: &[Finding], known: &[bool], verbose: bool) -> fmt::Result {

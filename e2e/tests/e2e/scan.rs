@@ -100,6 +100,15 @@ fn a_stuck_tenant_is_one_finding(example: &Path, namespace: &str, behind: &str) 
     assert!(text.starts_with("Stuck now\n") && !text.contains("Would stick"), "{text}");
     assert!(text.lines().last().is_some_and(|line| line.starts_with("1 error") && line.contains("gap")), "{text}");
 
+    for command in ["scan".to_owned(), format!("why HelmRelease/{behind} --namespace {namespace}")] {
+        let report: Value = serde_json::from_str(&waitknot(&admin, &format!("{command} --format json"))?.stdout)?;
+        let named = &report["coverage"]["cluster"];
+        assert_eq!(named["server"], cluster.url(), "{command}");
+        let line =
+            format!("Cluster: context {} at {}.", named["context"].as_str().context("no context")?, cluster.url());
+        assert!(waitknot(&admin, &command)?.stdout.contains(&line), "{command}");
+    }
+
     fs::write(cluster.folder().join("earlier.json"), &scanned.stdout)?;
     let again = waitknot(&admin, "scan --baseline earlier.json")?;
     assert!(again.status == Some(0) && again.stdout.contains("1 in the baseline"), "{}", again.stdout);
@@ -245,6 +254,7 @@ fn a_namespace_filters_the_whole_cluster(cluster: &Cluster, reader: &Path) -> Re
     assert!(waitknot(reader, "scan -n apps")?.stdout.contains("1 finding outside namespace apps"));
     let mistyped = waitknot(reader, "scan -n aps")?;
     assert!(mistyped.status == Some(2) && mistyped.stderr.contains("no namespace aps"), "{}", mistyped.stderr);
+    assert!(mistyped.stderr.contains(cluster.url()), "{}", mistyped.stderr);
 
     let mut held_up = release("held-up", &[]);
     held_up["spec"]["dependsOn"] = json!([{"name": "yin", "namespace": "platform"}]);

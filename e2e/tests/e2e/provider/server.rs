@@ -91,6 +91,7 @@ fn with_no_api_server_the_real_module_allows_and_says_so() -> Result<()> {
         let provider = Provider::start(scratch.folder.path(), &scratch.kubeconfig, &[PATIENT])?;
         let verdict = provider.judge(&creation(&release("web", &["web"])))?;
         assert!(is_allowed_with(&verdict, "wait-cycle") && is_allowed_with(&verdict, "could not be read"), "{verdict}");
+        assert!(provider.log().contains("reading context none at http://127.0.0.1:"), "{}", provider.log());
         Ok(())
     })
 }
