@@ -64,8 +64,9 @@ pub fn read(files: BTreeMap<String, String>) -> (Install, Vec<String>) {
     (install, problems)
 }
 
+/// Files enter here as text that nothing has decoded, so a byte order mark may still lead it.
 fn normalised(files: Texts) -> Texts {
-    files.into_iter().map(|(path, text)| (paths::join("", &path), text)).collect()
+    files.into_iter().map(|(path, text)| (paths::join("", &path), text.trim_start_matches('\u{feff}').into())).collect()
 }
 
 /// Makes a request of those among `files` that the policy would read.

@@ -1,6 +1,7 @@
 //! The `waitknot` command: loads input, calls the library, and renders what it finds.
 
 mod commands;
+mod input;
 mod options;
 mod output;
 

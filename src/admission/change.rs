@@ -1,9 +1,9 @@
 //! The cluster before and after a request.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use waitknot_object::{Id, Json, Object, json, kinds};
+use waitknot_object::{Id, Object, kinds};
 
 use super::context::Context;
 use super::request::{Operation, Request};
@@ -28,19 +28,6 @@ impl Change {
     pub fn of(request: &Request) -> Self {
         let (arriving, replaced) = (vec![request.object.clone()], request.old.iter().cloned().collect());
         Self { arriving, replaced, is_delete: request.operation == Operation::Delete, ..Self::default() }
-    }
-
-    /// Gives a release's objects what the cluster knows of those that are there already.
-    pub fn meet_stored(&mut self, context: &Context<'_>) {
-        let stored: HashMap<&Id, &Object> = context.objects().map(|object| (&*object.id, object)).collect();
-        for object in &mut self.arriving {
-            let Some(&old) = stored.get(&*object.id) else { continue };
-            self.replaced.push(old.clone());
-            if object.installer.is_some() && object.annotation(crate::tools::helm::HOOK).is_none() {
-                object.stored = true;
-                json::edit(object.json_mut(), "status", Some(old.at("status").clone()));
-            }
-        }
     }
 
     pub fn after(&self, context: &Context<'_>) -> Install {

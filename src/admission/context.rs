@@ -7,8 +7,8 @@ use waitknot_object::kinds::{self, Kind};
 use waitknot_object::{Id, Json, Object};
 
 use super::change::Change;
+use super::lists::{Lists, Replies, software_of, stored};
 use super::queries::{Query, query};
-use super::shelf::{Replies, Shelf, shelved, software_of, stored};
 use super::{Host, neighbourhood};
 use crate::catalog::Need;
 use crate::settings::Settings;
@@ -25,14 +25,14 @@ pub(super) struct Context<'a> {
     pub settings: &'a Settings,
     /// The API server has just sent an object of this kind, so it must be served.
     requested_kind: Kind<'a>,
-    pub shelf: Shelf<'a>,
-    /// The objects of the kinds that the shelf does not take.
+    pub lists: Lists<'a>,
+    /// The objects of the kinds that are not summarised.
     others: Vec<Object>,
-    /// The positions on the shelf that are taken down.
+    /// The positions in `lists` of the objects that are in view.
     taken: Vec<usize>,
-    /// Those that findings take, where that is not all.
+    /// All that could affect a finding, where that is not everything.
     wide: Option<Vec<usize>>,
-    /// The request's neighbourhood would not do.
+    /// The objects related to the request are not enough to judge it.
     pub needs_everything: bool,
     /// What went unchecked, and why.
     pub problems: Vec<String>,
@@ -49,12 +49,12 @@ impl<'a> Context<'a> {
     pub fn new(host: &'a dyn Host, settings: &'a Settings, requested_kind: Kind<'a>, replies: &'a Replies) -> Self {
         let (others, taken, wide, needs_everything) = Default::default();
         let (problems, listed, asked, found, absent, gets, bytes) = Default::default();
-        let shelf = Shelf::new(replies);
+        let lists = Lists::new(replies);
         Self {
             host,
             settings,
             requested_kind,
-            shelf,
+            lists,
             others,
             taken,
             wide,
@@ -71,22 +71,22 @@ impl<'a> Context<'a> {
 
     /// The stored objects that are in view.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
-        self.others.iter().chain(self.taken.iter().filter_map(|&position| self.shelf.object(position)))
+        self.others.iter().chain(self.taken.iter().filter_map(|&position| self.lists.object(position)))
     }
 
     pub fn of_kind(&self, kind: Kind<'_>) -> impl Iterator<Item = &Object> {
         self.objects().filter(move |object| object.is(kind))
     }
 
-    /// Brings enough of the shelf into view to tell whether the change has any finding.
+    /// Brings enough of the lists into view to tell whether the change has any finding.
     pub fn take_near(&mut self, change: &Change) -> Result<(), &'static str> {
-        // Cards hold names as JSON writes them. No API server takes a name that needs escapes, but a file may have one.
+        // Summaries hold names as JSON writes them. No API server takes a name that needs escapes, but a file may have one.
         let needs_escapes = |name: &str| name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
         let is_oddly_named = |object: &Object| needs_escapes(object.name()) || needs_escapes(object.namespace());
-        if self.needs_everything || self.shelf.cards.is_empty() || change.arriving.iter().any(is_oddly_named) {
+        if self.needs_everything || self.lists.summaries.is_empty() || change.arriving.iter().any(is_oddly_named) {
             return self.take_wide().map(drop);
         }
-        let around = neighbourhood::of(change, &self.shelf, &self.others, &software_of(&self.settings.catalog()));
+        let around = neighbourhood::of(change, &self.lists, &self.others, &software_of(&self.settings.catalog()));
         self.wide = around.wide;
         self.take(around.near)
     }
@@ -94,14 +94,14 @@ impl<'a> Context<'a> {
     /// Brings enough into view to tell findings exactly. Returns whether that is any more than before.
     pub fn take_wide(&mut self) -> Result<bool, &'static str> {
         let (before, wide) = (self.taken.len(), self.wide.take());
-        self.take(wide.unwrap_or_else(|| (0..self.shelf.cards.len()).collect())).map(|()| self.taken.len() > before)
+        self.take(wide.unwrap_or_else(|| (0..self.lists.summaries.len()).collect())).map(|()| self.taken.len() > before)
     }
 
     fn take(&mut self, positions: Vec<usize>) -> Result<(), &'static str> {
         if self.others.len() + positions.len() > MOST_OBJECTS {
             return Err("the objects around it are too many to judge in time");
         }
-        if positions.iter().any(|&position| self.shelf.object(position).is_none()) {
+        if positions.iter().any(|&position| self.lists.object(position).is_none()) {
             return Err("an object came back malformed");
         }
         self.taken = positions;
@@ -151,8 +151,8 @@ impl<'a> Context<'a> {
         if self.bytes > MOST_BYTES {
             return Err(TOO_MANY);
         }
-        if let Some(kind) = shelved(kind) {
-            return self.shelf.add(kind, query, reply).ok_or(MALFORMED);
+        if let Some(kind) = waitknot_skim::Kind::of(kind) {
+            return self.lists.add(kind, query, reply).ok_or(MALFORMED);
         }
         // Parsed, an object takes many times its text, so they are counted first.
         let items = waitknot_skim::items_of(&reply).ok_or(MALFORMED)?;
@@ -189,7 +189,7 @@ impl<'a> Context<'a> {
         self.gets += 1;
         if query.verb == "list" {
             self.list(&[id.kind()]);
-            let found = self.others.iter().find(|object| *object.id == *id).or_else(|| self.shelf.find(id)).cloned();
+            let found = self.others.iter().find(|object| *object.id == *id).or_else(|| self.lists.find(id)).cloned();
             return self.is_listed(id.kind()).then_some(found);
         }
         let payload = json!({

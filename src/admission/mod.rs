@@ -5,15 +5,14 @@
 
 mod change;
 mod context;
-mod gate;
+pub(crate) mod helm;
+mod lists;
 mod neighbourhood;
 mod queries;
 mod reading;
-pub(crate) mod record;
 mod redaction;
 pub(crate) mod reply;
 mod request;
-mod shelf;
 #[cfg(test)]
 mod tests;
 
@@ -30,9 +29,9 @@ use crate::settings::Settings;
 use crate::tools::TOOLS;
 use change::Change;
 use context::Context;
+use lists::Replies;
 use redaction::Redaction;
 use request::{Operation, Request};
-use shelf::Replies;
 
 pub use queries::{Query, queries};
 
@@ -106,16 +105,16 @@ fn judge(
     let replies = Replies::default();
     let mut context = Context::new(host, settings, request.object.id.kind(), &replies);
     context.needs_everything = reads_everything;
-    let is_release = gate::applies(request);
+    let is_release = helm::applies(request);
     let change = match is_release {
-        true => gate::change(&request.object, &mut context)?,
+        true => helm::change(&request.object, &mut context)?,
         false => reading::can_add_a_wait(request).then(|| Change::of(request)),
     };
     let Some(mut change) = change else { return Ok(Decision::allow(Vec::new())) };
     reading::read_for(&change.arriving, request.operation, &mut context);
     context.take_near(&change)?;
     if is_release {
-        change.meet_stored(&context);
+        helm::meet_stored(&mut change, &context);
     }
 
     let findings = findings(request, &change, &mut context)?;
@@ -134,7 +133,7 @@ fn judge(
     Ok(reply::decide(&denied, &warned, &problems, request.operation == Operation::Audit, redaction.as_ref()))
 }
 
-/// The findings to reply with. The request's near neighbours can clear it, but it takes the wider ones to accuse it.
+/// Checks related objects first. If that finds a problem, checks again with all that could affect it.
 fn findings(request: &Request, change: &Change, context: &mut Context<'_>) -> Result<Vec<Finding>, &'static str> {
     let near = findings_in_view(request, change, context)?;
     if near.is_empty() {

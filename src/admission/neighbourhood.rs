@@ -1,6 +1,6 @@
-//! Which objects on the shelf a request can be in a knot with.
+//! Which of the listed objects a request can be in a knot with.
 //!
-//! Most releases wait only for what they name, so a knot through one lies on a loop of the sketch. Software that
+//! Most releases wait only for what they name, so a knot through one lies on a loop of the rough graph. Software that
 //! provides or needs DNS, a CRD and the like may be waited for by anything, so a request that such software waits for
 //! is judged with all of it, and with all that it waits for in turn.
 
@@ -8,16 +8,16 @@ use std::collections::HashSet;
 
 use waitknot_object::pod::Pod;
 use waitknot_object::{Id, Object, kinds};
-use waitknot_skim::{Card, Direction, Kind, Name, Point, Sketch, Software, applied, name_of, ready};
+use waitknot_skim::{Direction, Kind, Name, Point, RoughGraph, Software, Summary, applied, name_of, ready};
 
 use super::change::Change;
-use super::reading::{FLUX, called_services};
-use super::shelf::{Shelf, key_of};
+use super::lists::{Lists, key_of};
+use super::reading::{called_services, is_installer};
 use crate::formats::shell::{self, Target};
 use crate::model::domains::ServiceHost;
 use crate::tools::TOOLS;
 
-/// Positions on the shelf.
+/// Positions in the lists.
 pub(super) struct Neighbourhood {
     /// Enough to tell that there is no finding.
     pub near: Vec<usize>,
@@ -25,23 +25,23 @@ pub(super) struct Neighbourhood {
     pub wide: Option<Vec<usize>>,
 }
 
-/// `others` are the stored objects that are not on the shelf.
-pub(super) fn of(change: &Change, shelf: &Shelf<'_>, others: &[Object], software: &Software<'_>) -> Neighbourhood {
+/// `others` are the stored objects that are not summarised.
+pub(super) fn of(change: &Change, lists: &Lists<'_>, others: &[Object], software: &Software<'_>) -> Neighbourhood {
     let texts: Vec<_> = (change.arriving.iter().chain(&change.replaced))
         .filter_map(|object| Some((key_of(&object.id)?, object.json().to_string())))
         .collect();
-    let changed: Vec<Card<'_>> = texts.iter().map(|(key, text)| Card::of(*key, text.as_bytes())).collect();
-    let cards: Vec<&Card<'_>> = shelf.cards.iter().chain(&changed).collect();
-    let sketch = Sketch::of(&cards);
+    let changed: Vec<Summary<'_>> = texts.iter().map(|(key, text)| Summary::of(*key, text.as_bytes())).collect();
+    let summaries: Vec<&Summary<'_>> = lists.summaries.iter().chain(&changed).collect();
+    let graph = RoughGraph::of(&summaries);
     let requested: Vec<Point> =
-        sketch.drawn[shelf.cards.len()..].iter().flat_map(|&(name, _)| [applied(name), ready(name)]).collect();
-    let known = software.among(&cards, &sketch);
-    let map = Map::new(shelf, &sketch);
+        graph.drawn[lists.summaries.len()..].iter().flat_map(|&(name, _)| [applied(name), ready(name)]).collect();
+    let known = software.among(&summaries, &graph);
+    let map = Map::new(lists, &graph);
 
-    let is_lone_installer = others.is_empty() && matches!(&change.arriving[..], [one] if one.id.is_any(&FLUX));
+    let is_lone_installer = others.is_empty() && matches!(&change.arriving[..], [one] if is_installer(one));
     if is_lone_installer {
-        let behind = sketch.walk(requested.clone(), Direction::Downstream, &mut |_, _| {});
-        if sketch.common(&behind, &known).is_empty() {
+        let behind = graph.walk(requested.clone(), Direction::Downstream, &mut |_, _| {});
+        if graph.common(&behind, &known).is_empty() {
             return map.of_declared_waits(&requested, behind);
         }
     }
@@ -49,44 +49,44 @@ pub(super) fn of(change: &Change, shelf: &Shelf<'_>, others: &[Object], software
     Neighbourhood { near, wide: None }
 }
 
-/// The sketch, joined to the shelf that it was drawn from.
+/// The rough graph, joined to the lists that it was drawn from.
 struct Map<'m> {
-    shelf: &'m Shelf<'m>,
-    sketch: &'m Sketch<'m>,
+    lists: &'m Lists<'m>,
+    graph: &'m RoughGraph<'m>,
     positions: Vec<Option<usize>>,
 }
 
 impl<'m> Map<'m> {
-    fn new(shelf: &'m Shelf<'m>, sketch: &'m Sketch<'m>) -> Self {
-        let mut positions = vec![None; sketch.keys.len()];
-        for (position, &(name, _)) in sketch.drawn[..shelf.cards.len()].iter().enumerate() {
+    fn new(lists: &'m Lists<'m>, graph: &'m RoughGraph<'m>) -> Self {
+        let mut positions = vec![None; graph.keys.len()];
+        for (position, &(name, _)) in graph.drawn[..lists.summaries.len()].iter().enumerate() {
             positions[name] = Some(position);
         }
-        Self { shelf, sketch, positions }
+        Self { lists, graph, positions }
     }
 
-    /// For a HelmRelease or Kustomization that no known software waits for.
+    /// For an installer that no known software waits for.
     fn of_declared_waits(&self, requested: &[Point], behind: Vec<Point>) -> Neighbourhood {
-        let sketch = self.sketch;
-        let ahead = sketch.walk(requested.to_vec(), Direction::Upstream, &mut |_, _| {});
+        let graph = self.graph;
+        let ahead = graph.walk(requested.to_vec(), Direction::Upstream, &mut |_, _| {});
         let next_to = |points: &[Point]| -> Vec<Point> {
-            points.iter().flat_map(|&point| sketch.neighbours(point, Direction::Upstream)).collect()
+            points.iter().flat_map(|&point| graph.neighbours(point, Direction::Upstream)).collect()
         };
-        let (named, looping) = (next_to(requested), sketch.common(&behind, &ahead));
+        let (named, looping) = (next_to(requested), graph.common(&behind, &ahead));
         let near = self.with_installers(&[&looping[..], &named[..]].concat());
 
         // Whether a namespace is there already depends on every object in it.
-        let is_exact = behind.iter().all(|&point| sketch.keys[name_of(point)].kind != Kind::Namespace);
+        let is_exact = behind.iter().all(|&point| graph.keys[name_of(point)].kind != Kind::NAMESPACE);
         // Fixes may name what the loop's members wait for, and the namesakes of a dependency that is missing.
         let wide =
-            is_exact.then(|| self.with_installers(&[behind, next_to(&looping), sketch.namesakes(&named)].concat()));
+            is_exact.then(|| self.with_installers(&[behind, next_to(&looping), graph.namesakes(&named)].concat()));
         Neighbourhood { near, wide }
     }
 
     /// The objects that these points, the arriving objects and the others may wait for, however indirectly.
     fn awaited_by(&self, mut points: Vec<Point>, arriving: &[Object], others: &[Object]) -> Vec<usize> {
-        let sketch = self.sketch;
-        let find = |id: Id| sketch.find(key_of(&id)?);
+        let graph = self.graph;
+        let find = |id: Id| graph.find(key_of(&id)?);
         for object in arriving.iter().chain(others) {
             points.extend(named_by(object, true).into_iter().filter_map(find).map(ready));
             // These three provide nothing, and every release has them.
@@ -95,37 +95,37 @@ impl<'m> Map<'m> {
             }
         }
         // Services, budgets and claims choose their pods by label, so a namespace's workloads go together.
-        let mut backends = sketch.servers_by_namespace();
-        let homes = arriving
+        let mut backends = graph.servers_by_namespace();
+        let namespaces = arriving
             .iter()
             .filter(|object| Pod::of(object).is_some() || object.id.is_any(&[kinds::BUDGET, kinds::SERVICE]));
-        let homes: HashSet<&str> = homes.map(Object::namespace).collect();
-        let at_home: Vec<Point> =
-            homes.iter().filter_map(|home| backends.get(home.as_bytes())).flatten().copied().collect();
+        let namespaces: HashSet<&str> = namespaces.map(Object::namespace).collect();
+        let beside: Vec<Point> =
+            namespaces.iter().filter_map(|namespace| backends.get(namespace.as_bytes())).flatten().copied().collect();
 
-        let awaited = sketch.walk(points, Direction::Upstream, &mut |point, fresh| {
-            let (name, key) = (name_of(point), sketch.keys[name_of(point)]);
-            if point == ready(name) && key.kind == Kind::Service {
+        let awaited = graph.walk(points, Direction::Upstream, &mut |point, fresh| {
+            let (name, key) = (name_of(point), graph.keys[name_of(point)]);
+            if point == ready(name) && key.kind.is_service() {
                 fresh.extend(backends.remove(key.namespace).unwrap_or_default());
             } else if point == ready(name)
                 && key.kind.is_workload()
-                && let Some(workload) = self.positions[name].and_then(|position| self.shelf.object(position))
+                && let Some(workload) = self.positions[name].and_then(|position| self.lists.object(position))
             {
                 fresh.extend(named_by(workload, false).into_iter().filter_map(find).map(ready));
             }
         });
-        self.with_installers(&[awaited, at_home].concat())
+        self.with_installers(&[awaited, beside].concat())
     }
 
     /// An object's installers say which cluster it is in.
     fn with_installers(&self, points: &[Point]) -> Vec<usize> {
-        let (mut is_taken, mut taken) = (vec![false; self.shelf.cards.len()], Vec::new());
+        let (mut is_taken, mut taken) = (vec![false; self.lists.summaries.len()], Vec::new());
         for &point in points {
             let mut next: Option<Name> = Some(name_of(point));
             while let Some(position) = next.and_then(|name| self.positions[name]).filter(|&at| !is_taken[at]) {
                 is_taken[position] = true;
                 taken.push(position);
-                next = self.sketch.drawn[position].1;
+                next = self.graph.drawn[position].1;
             }
         }
         taken

@@ -4,12 +4,12 @@ use serde_json::Value;
 use waitknot_object::kinds::{self, Kind};
 use waitknot_object::pod::Pod;
 use waitknot_object::{Id, Json, Object};
-use waitknot_skim::{Card, Note};
+use waitknot_skim::{self as skim, Link, Summary};
 
 use super::context::Context;
+use super::lists::{key_of, software_of};
 use super::queries::{custom_kinds, query_for_crd};
 use super::request::{Operation, Request};
-use super::shelf::{key_of, shelved, software_of};
 use crate::catalog::Need;
 use crate::formats::shell::{self, Target};
 use crate::kubernetes::software::annotations::{NEEDS, PROVIDES};
@@ -18,19 +18,35 @@ use crate::kubernetes::{jobs, rollouts};
 use crate::model::domains::COREFILE;
 use crate::tools::TOOLS;
 
-pub(super) const FLUX: [Kind<'static>; 2] = [kinds::HELM_RELEASE, kinds::KUSTOMIZATION];
 const WEBHOOKS: [Kind<'static>; 2] = [kinds::MUTATING_WEBHOOKS, kinds::VALIDATING_WEBHOOKS];
 const CALLERS: [Kind<'static>; 4] = [WEBHOOKS[0], WEBHOOKS[1], kinds::API_SERVICE, kinds::CRD];
 const SERVERS: [Kind<'static>; 3] = [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET];
+
+/// The kinds of installer that the policy reads.
+fn installers<'k>() -> impl Iterator<Item = Kind<'k>> {
+    skim::Kind::all().filter(|kind| kind.is_installer()).map(|kind| kind.name())
+}
+
+fn list_installers(context: &mut Context<'_>) {
+    installers().for_each(|kind| context.list(&[kind]));
+}
+
+pub(super) fn is_installer(object: &Object) -> bool {
+    installers().any(|kind| object.is(kind))
+}
+
+fn is_release(object: &Object) -> bool {
+    skim::Kind::of(object.id.kind()).is_some_and(skim::Kind::is_release)
+}
 
 /// Most kinds add none, and nor does an object that is on its way out.
 pub(super) fn can_add_a_wait(request: &Request) -> bool {
     let object = &request.object;
     let is_workload = Pod::of(object).is_some() && !object.is(kinds::POD);
-    let is_judged = is_workload || object.id.is_any(&FLUX) || object.is(kinds::BUDGET) || calls_a_service(object);
+    let is_judged = is_workload || is_installer(object) || object.is(kinds::BUDGET) || calls_a_service(object);
     match request.operation {
         Operation::Delete => {
-            object.id.is_any(&SERVERS) || object.id.is_any(&[kinds::SERVICE, kinds::NAMESPACE, kinds::HELM_RELEASE])
+            object.id.is_any(&SERVERS) || object.id.is_any(&[kinds::SERVICE, kinds::NAMESPACE]) || is_release(object)
         }
         Operation::Update => is_judged && object.at("metadata.deletionTimestamp").is_null(),
         _ => is_judged,
@@ -55,8 +71,8 @@ pub(super) fn read_for(arriving: &[Object], operation: Operation, context: &mut 
         return arriving.iter().for_each(|object| read_for_delete(object, context));
     }
     let has = |kind| arriving.iter().any(|object| object.is(kind));
-    if FLUX.into_iter().any(has) {
-        read_for_flux(arriving, context);
+    if installers().any(has) {
+        read_for_installers(arriving, context);
     }
     if has(kinds::CLAIM) {
         context.list(&[kinds::CLAIM, kinds::STORAGE_CLASS]);
@@ -89,19 +105,19 @@ fn read_for_delete(object: &Object, context: &mut Context<'_>) {
             .flat_map(|(_, part)| part.provides.clone());
         known.chain(workload.annotation_list(PROVIDES).filter_map(|word| word.parse().ok())).collect()
     };
-    let holds_workloads = object.id.is_any(&[kinds::NAMESPACE, kinds::HELM_RELEASE]);
+    let holds_workloads = object.is(kinds::NAMESPACE) || is_release(object);
     if is_called || holds_workloads || !controls(object).is_empty() {
         context.list(&[kinds::SERVICE]);
         context.list(&SERVERS);
     }
-    let is_going = |card: &Card<'_>| {
-        card.key.namespace == place.as_bytes() && (holds_workloads || Some(card.key) == key_of(&object.id))
+    let is_going = |summary: &Summary<'_>| {
+        summary.key.namespace == place.as_bytes() && (holds_workloads || Some(summary.key) == key_of(&object.id))
     };
-    let going = context.shelf.objects(is_going);
+    let going = context.lists.objects(is_going);
     let controlled: Vec<Need> = going.flat_map(controls).collect();
     let is_controlled = |kind: &Kind<'_>| controlled.contains(&Need::Controller(kind.0.to_owned()));
     let with_finalizers: Vec<Kind<'_>> =
-        FLUX.into_iter().chain(custom_kinds(context.settings)).filter(is_controlled).collect();
+        installers().chain(custom_kinds(context.settings)).filter(is_controlled).collect();
     context.list(&with_finalizers);
     let defined = context.of_kind(kinds::CRD).filter_map(query_for_crd).filter(|query| is_controlled(&query.kind()));
     for query in defined.filter(|_| context.settings.context.is_none()).collect::<Vec<_>>() {
@@ -158,21 +174,19 @@ fn read_for_disruptions(pod: Pod<'_>, context: &mut Context<'_>) {
     }
 }
 
-fn read_for_flux(arriving: &[Object], context: &mut Context<'_>) {
-    context.list(&FLUX);
-    for source in [kinds::OCI_REPOSITORY, kinds::HELM_CHART] {
-        let kind = shelved(source);
-        let refers = |card: &Card<'_>| kind.is_some_and(|kind| card.has_source_of(kind));
-        if arriving.iter().any(|release| release.at("spec.chartRef.kind") == source.1)
-            || context.shelf.cards.iter().any(refers)
-        {
-            context.list(&[source]);
+fn read_for_installers(arriving: &[Object], context: &mut Context<'_>) {
+    list_installers(context);
+    for source in skim::Kind::all().filter(|kind| kind.is_chart_source()) {
+        let refers = |summary: &Summary<'_>| summary.key.kind.is_installer() && summary.has_source_of(source);
+        let mut releases = arriving.iter().filter(|object| is_release(object));
+        if releases.any(|release| with_summary(release, refers)) || context.lists.summaries.iter().any(refers) {
+            context.list(&[source.name()]);
         }
     }
     // Of what a release creates, only its record and the catalog show the Services.
     let has_services = |release: &Object| {
-        release.is(kinds::HELM_RELEASE)
-            && release.at("spec.kubeConfig").is_null()
+        is_release(release)
+            && TOOLS.installer_kind(release).is_some_and(|kind| kind.remote_cluster(release).is_none())
             && (arriving.len() > 1 || is_known_software(release, context))
     };
     if arriving.iter().any(has_services) {
@@ -180,17 +194,24 @@ fn read_for_flux(arriving: &[Object], context: &mut Context<'_>) {
     }
 }
 
+/// False for a kind that is not summarised.
+fn with_summary(object: &Object, holds: impl FnOnce(&Summary<'_>) -> bool) -> bool {
+    key_of(&object.id).is_some_and(|key| holds(&Summary::of(key, object.to_text().as_bytes())))
+}
+
 fn is_known_software(release: &Object, context: &Context<'_>) -> bool {
-    let Some(key) = key_of(&release.id) else { return false };
-    let (software, json) = (software_of(&context.settings.catalog()), release.json().to_string());
-    let card = Card::of(key, json.as_bytes());
-    let is_known_source = |note: &Note<'_>| match note {
-        Note::Source(source) => {
-            context.shelf.cards.iter().any(|other| other.key == source.seen_from(card.key) && software.knows(other))
-        }
-        _ => false,
-    };
-    software.knows(&card) || card.notes.iter().any(is_known_source)
+    let software = software_of(&context.settings.catalog());
+    with_summary(release, |summary| {
+        let is_known_source = |link: &Link<'_>| {
+            let Link::Source(source) = link else { return false };
+            context
+                .lists
+                .summaries
+                .iter()
+                .any(|other| other.key == source.seen_from(summary.key) && software.knows(other))
+        };
+        software.knows(summary) || summary.links.iter().any(is_known_source)
+    })
 }
 
 fn read_backends_of_webhooks_on(resources: &[&str], context: &mut Context<'_>) {
@@ -239,7 +260,7 @@ fn read_for_hosts(pod: Pod<'_>, operation: Operation, context: &mut Context<'_>)
     }
     if [NEEDS, PROVIDES].iter().any(|key| workload.annotation(key).is_some()) {
         context.list(&SERVERS);
-        context.list(&FLUX);
+        list_installers(context);
     }
     let has_corefile = context.of_kind(kinds::CONFIG_MAP).next().is_some();
     if names_a_domain && context.settings.cluster_domains.is_empty() && !has_corefile {

@@ -87,16 +87,8 @@ impl<'s> Files<'s> {
         let name =
             edit.location.file.as_ref().ok_or_else(|| format!("{object} is generated, and written in no file"))?;
         let is_hcl = [".tf", ".tofu"].iter().any(|extension| name.ends_with(extension));
-        match (kinds::is_block(object.id.kind()), is_hcl) {
-            (true, false) => return Err(format!("{name} is a plan; check the module that it was made from")),
-            (false, true) => {
-                return Err(format!("Terraform builds {object} from {name}, and manifests there are not rewritten"));
-            }
-            _ if name.split('/').any(|folder| folder == ".terraform") => {
-                return Err(format!("{name} belongs to a module that Terraform downloads"));
-            }
-            _ => {}
-        }
+        #[cfg(feature = "terraform")]
+        super::terraform::ensure_editable(object, name, is_hcl)?;
         let (identity, line) =
             self.origin(object).ok_or_else(|| format!("{name}: the line of {object} is not known"))?;
         let file = self.opened.entry(identity.clone()).or_insert_with(|| File::open(self.sources, name, is_hcl));
@@ -136,7 +128,7 @@ impl<'s> Files<'s> {
             let rewrite = match file.syntax {
                 Syntax::Yaml => yaml::edit,
                 #[cfg(feature = "terraform")]
-                Syntax::Hcl => super::hcl::edit,
+                Syntax::Hcl => super::terraform::edit,
             };
             text =
                 rewrite(&text, built, edit.field(), &edit.action).map_err(|cause| format!("{}: {cause}", file.name))?;
@@ -179,7 +171,7 @@ impl<'s> Files<'s> {
             let is_proven = match syntax {
                 Syntax::Yaml => yaml::differ_only_by(&old, &new, &edited),
                 #[cfg(feature = "terraform")]
-                Syntax::Hcl => super::hcl::is_valid(&new),
+                Syntax::Hcl => super::terraform::is_valid(&new),
             };
             if !is_proven {
                 return Err(format!("{name}: the edited file would not read back as the edited objects"));
@@ -214,7 +206,7 @@ impl File {
         let text = sources.read(name)?;
         let (syntax, documents) = match is_hcl {
             #[cfg(feature = "terraform")]
-            true => (Syntax::Hcl, super::hcl::documents(&text)),
+            true => (Syntax::Hcl, super::terraform::documents(&text)),
             _ => (Syntax::Yaml, yaml::documents(&text)),
         };
         Ok(Self { name: name.to_owned(), syntax, documents: documents.ok_or("it cannot be parsed for editing")?, text })
@@ -239,7 +231,7 @@ impl File {
 
     fn refusal(&self, at: usize) -> Option<&'static str> {
         let is_filler = |line: &&str| text::is_comment(line) || ["", "---"].contains(&line.trim());
-        let head = self.text.trim_start_matches('\u{feff}').lines().take_while(is_filler);
+        let head = self.text.lines().take_while(is_filler);
         let above = self.text[..self.documents[at].span.start].lines().rev().take_while(is_filler);
         let is_marked =
             head.chain(above).map(str::to_lowercase).any(|line| MARKS.iter().any(|mark| line.contains(mark)));

@@ -20,11 +20,11 @@
 mod comparison;
 mod document;
 mod files;
-#[cfg(feature = "terraform")]
-mod hcl;
 mod kubectl;
 mod planner;
 mod secrets;
+#[cfg(feature = "terraform")]
+mod terraform;
 mod text;
 mod yaml;
 

@@ -17,8 +17,8 @@ pub(crate) struct Waiting {
     pub check: fn(&Model<'_>, &Object, &Object) -> Holds,
     /// How long for a Job, where that is a setting of its own.
     pub jobs: Holds,
-    /// It lets some workloads pass with pods that are not ready.
-    pub is_lenient: bool,
+    /// Why a workload of the catalog's may pass with pods that are not ready, if it lets some pass.
+    pub lenience: Option<&'static Doubt>,
     pub doubt: Option<&'static Doubt>,
     /// How to have it not wait.
     pub cut: Option<Cut>,

@@ -31,7 +31,9 @@ pub(crate) use cause::{Cause, Covered, Exclusive, Failure, Purpose, Relation, St
 pub(crate) use cuts::{Cut, Site};
 pub(crate) use fix::{DraftEdit, DraftFix};
 pub(crate) use link::Link;
-pub(crate) use tool::{Advice, Behaviour, ChartName, Goal, InstallerKind, Marks, Profile, Tool, Tools};
+pub(crate) use tool::{
+    Advice, Behaviour, ChartName, Goal, InstallerKind, Marks, Profile, Recorded, Records, Tool, Tools,
+};
 pub(crate) use view::{ClusterIndex, LOCAL, ObjectIndex, View};
 pub(crate) use wait::{Milestone, Scope, Step, Wait};
 pub(crate) use webhook::{Race, Webhook, Write};

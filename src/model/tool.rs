@@ -1,5 +1,6 @@
 //! What the model asks of a tool. No method has a default, so a new tool answers every question.
 
+use serde_json::Value;
 use waitknot_object::kinds::Kind;
 use waitknot_object::{FieldPath, Id, Object};
 
@@ -90,6 +91,31 @@ pub(crate) struct Profile {
     pub mistaken_for: Option<Kind<'static>>,
     /// The kind that the usual layout wraps it in, under the same name. A picture draws the two as one.
     pub wrapped_by: Option<Kind<'static>>,
+    /// How to tell its releases from their records, if it is a controller's object and has those kept.
+    pub records: Option<Records>,
+    /// It renders charts without asking the cluster, so that every lookup finds nothing.
+    pub renders_offline: bool,
+}
+
+/// For a kind of installer whose releases are recorded in the cluster before they are installed.
+#[derive(Clone, Copy)]
+pub(crate) struct Records {
+    /// Whether the record is of this installer's release.
+    pub is_of: fn(&Recorded<'_>, &Object) -> bool,
+    /// The installer at the moment of the record: its prerequisites are behind it, and this run's outcome ahead.
+    pub as_started: fn(&Recorded<'_>, &Object) -> Object,
+    /// A name this long may have been shortened, and need not end in the installer's.
+    pub shortened_from: usize,
+}
+
+/// What the record of a release says of it.
+pub(crate) struct Recorded<'r> {
+    pub name: &'r str,
+    /// Where the record is kept.
+    pub storage_namespace: &'r str,
+    pub chart: &'r str,
+    pub values: &'r Value,
+    pub is_upgrade: bool,
 }
 
 /// What one installer's settings make it do.
@@ -172,6 +198,12 @@ impl Tools {
 
     pub fn installer_kind(self, object: &Object) -> Option<&'static dyn InstallerKind> {
         self.owner(object)?.installer_kind(object)
+    }
+
+    /// What holds for the installers of a kind.
+    pub fn profile_of(self, kind: Kind<'_>) -> Option<&'static Profile> {
+        let blank = Object::stand_in(Id::new(kind, "", ""), Value::Null);
+        Some(self.installer_kind(&blank)?.profile())
     }
 
     /// The installer that an object's labels and annotations name, whether or not it is in view.

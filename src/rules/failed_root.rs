@@ -30,7 +30,7 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             verdict(format!("{name} is suspended and not ready")).fixes([resume])
         }),
         Failure::Stalled(reason) => {
-            let reset = DraftFix::advice("once the cause is mended, change its spec or reconcile it with --reset");
+            let reset = DraftFix::advice("once the cause is fixed, change its spec or reconcile it with --reset");
             Some(
                 verdict(format!("{name} has stalled ({reason}), and is not tried again")).proven().fixes([look, reset]),
             )

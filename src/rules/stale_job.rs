@@ -56,7 +56,7 @@ fn failed(knot: &Knot<'_>, job: ObjectIndex) -> Option<Verdict> {
     let how = if owner.is_some() {
         "so that its operator makes a new one"
     } else {
-        "and create it again once the cause is mended"
+        "and create it again once the cause is fixed"
     };
     let needy = owner.or_else(waiter)?;
     let message = format!("{} has failed and is never recreated, and {needy} waits for it", short(model, job));

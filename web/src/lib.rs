@@ -44,9 +44,9 @@ fn patch(files: &Files, install: &Install, settings: &Settings, findings: &[Find
     let read = |path: &str| files.get(path).cloned().ok_or_else(|| "it is not among the files".to_owned());
     let mut plan = fix::plan(&[(install, loud)], settings, &read);
 
-    let mut mended = files.clone();
-    mended.extend(plan.rewrites.iter().map(|rewrite| (rewrite.file.clone(), rewrite.new.clone())));
-    let left = || waitknot::analyse(&preflight::read(mended).0, settings).findings;
+    let mut fixed = files.clone();
+    fixed.extend(plan.rewrites.iter().map(|rewrite| (rewrite.file.clone(), rewrite.new.clone())));
+    let left = || waitknot::analyse(&preflight::read(fixed).0, settings).findings;
     let objection = if plan.rewrites.is_empty() { None } else { plan.objection(findings, &left()) };
     if objection.is_some() {
         plan.rewrites.clear();

@@ -13,10 +13,11 @@ use waitknot::picture::{Options, Picture};
 use waitknot::{Object, Report, Settings, Severity};
 
 use super::why::Target;
+use crate::input::InputFlags;
 use crate::options::{Completeness, Configuration, Configured};
 use crate::output::unread::failures;
 use crate::{Outcome, output};
-use waitknot_load::{self as load, Loaded, without_repeats};
+use waitknot_load::{Loaded, without_repeats};
 
 const MOST_CLUSTERS_NAMED: usize = 8;
 
@@ -49,7 +50,7 @@ pub struct Args {
     #[command(flatten)]
     configuration: Configuration,
     #[command(flatten)]
-    input: load::Input,
+    input: InputFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -79,10 +80,11 @@ impl Format {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    ensure!(!args.input.is_empty(), "graph needs a PATH: a file, a folder such as . or - for standard input");
+    let input = args.input.to_input();
+    ensure!(!input.paths.is_empty(), "graph needs a PATH: a file, a folder such as . or - for standard input");
     let format = args.format.map_or_else(|| args.output.as_deref().map_or(Ok(Format::Svg), Format::of), Ok)?;
-    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(args.input.paths())?;
-    let loaded = args.input.load(&exclusions)?;
+    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(&input.paths)?;
+    let loaded = input.load(&exclusions)?;
     if let Some(file) = found {
         output::complain("note", &format!("settings are from {}", file.display()));
     }

@@ -8,8 +8,9 @@ use serde_json::json;
 use walkdir::DirEntry;
 
 use crate::{Outcome, output};
+use waitknot_load::files;
+use waitknot_load::tools::terraform;
 use waitknot_load::walk::{Again, walk_noting};
-use waitknot_load::{files, terraform};
 
 /// Of the files that the policy could ask for. State files are not among them.
 const EXTENSIONS: [&str; 11] = ["tf", "tofu", "tfvars", "json", "yaml", "yml", "tpl", "tftpl", "tmpl", "sh", "txt"];

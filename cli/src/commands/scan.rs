@@ -7,6 +7,8 @@ use anyhow::{Result, ensure};
 use waitknot::text::plain;
 use waitknot::{Finding, Install, Object, Report, Scenario, Settings, Severity};
 use waitknot_load::{Loaded, unknown};
+use waitknot_object::kinds::{self, Role};
+use waitknot_object::pod::Pod;
 
 use super::check::{baseline, outcome};
 use super::cluster::Connection;
@@ -16,10 +18,6 @@ use crate::output::coverage::{Cluster, Coverage, Origin};
 use crate::output::finding::write_finding;
 use crate::output::report::{print_against, write_ending};
 use crate::output::{self, BOLD, DIM, count};
-
-/// The kinds through which a namespace can be held up by a knot elsewhere.
-const WAITERS: [&str; 7] =
-    ["Application", "DaemonSet", "Deployment", "HelmRelease", "Job", "Kustomization", "StatefulSet"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -105,7 +103,7 @@ fn add_commands(report: &mut Report, connection: &Connection) {
 
 /// True also where Namespaces could not be listed.
 fn may_exist(namespace: &str, install: &Install) -> bool {
-    let namespaces = || install.objects().iter().filter(|object| (object.group(), object.kind()) == ("", "Namespace"));
+    let namespaces = || install.objects().iter().filter(|object| object.is(kinds::NAMESPACE));
     namespaces().next().is_none() || namespaces().any(|found| found.name() == namespace)
 }
 
@@ -118,7 +116,11 @@ fn keep_those_of(namespace: &str, report: &mut Report, install: &Install, settin
     if report.findings.iter().all(is_inside) {
         return Vec::new();
     }
-    let may_wait = |object: &Object| object.namespace() == namespace && WAITERS.contains(&object.kind());
+    // A namespace is held up by a knot elsewhere through its installers and its workloads.
+    let may_wait = |object: &Object| {
+        let is_workload = Pod::of(object).is_some() && !object.is(kinds::CRON_JOB);
+        object.namespace() == namespace && (is_workload || kinds::role(object.id.kind()) == Role::Installer)
+    };
     let roots = waitknot::why(install, settings, may_wait).into_iter().flat_map(|explanation| explanation.findings);
     let roots: HashSet<_> = roots.map(|root| (root.rule, root.members)).collect();
     let is_root = |finding: &Finding| roots.contains(&(finding.rule, finding.members.clone()));
@@ -145,10 +147,7 @@ fn write_by_scenario(text: &mut String, findings: &[Finding], known: &[bool], ve
         }
     }
     if has_commands {
-        writeln!(
-            text,
-            "{DIM}Nothing was changed. Flux, Helm or Argo CD may undo a patch, so fix the source too.{DIM:#}"
-        )?;
+        writeln!(text, "{DIM}Nothing was changed. Its installer may undo a patch, so fix the source too.{DIM:#}")?;
     }
     Ok(())
 }

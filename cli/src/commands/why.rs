@@ -10,30 +10,14 @@ use waitknot::{Explanation, Gap, Object, Scenario, Severity};
 
 use super::cluster;
 use crate::Outcome;
+use crate::input::InputFlags;
 use crate::options::{Completeness, Configuration, Configured, Format, Presentation};
 use crate::output::coverage::Origin;
 use crate::output::finding::{write_finding, write_steps};
 use crate::output::unread::{failures, qualifier, write_gaps};
 use crate::output::{self, BOLD};
-use waitknot_load::{self as load, without_repeats};
-
-/// The short names that kubectl takes, for the kinds that wait.
-const SHORT_NAMES: [(&str, &str); 14] = [
-    ("app", "application"),
-    ("cm", "configmap"),
-    ("crd", "customresourcedefinition"),
-    ("deploy", "deployment"),
-    ("ds", "daemonset"),
-    ("hr", "helmrelease"),
-    ("ing", "ingress"),
-    ("ks", "kustomization"),
-    ("ns", "namespace"),
-    ("pdb", "poddisruptionbudget"),
-    ("pvc", "persistentvolumeclaim"),
-    ("sa", "serviceaccount"),
-    ("sts", "statefulset"),
-    ("svc", "service"),
-];
+use waitknot_load::without_repeats;
+use waitknot_object::kinds;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +25,7 @@ pub struct Args {
     #[arg(value_name = "KIND/NAME", value_parser = Target::parse)]
     target: Target,
     #[command(flatten)]
-    input: load::Input,
+    input: InputFlags,
     #[command(flatten)]
     connection: cluster::Connection,
     /// In a cluster, also read Helm's release Secrets
@@ -74,7 +58,8 @@ impl Target {
         };
         let kind = kind.to_lowercase();
         let (kind, group) = kind.split_once('.').map_or((&*kind, None), |(kind, group)| (kind, Some(group.to_owned())));
-        let kind = SHORT_NAMES.iter().find(|(short, _)| *short == kind).map_or(kind, |(_, long)| long).to_owned();
+        let row = kinds::TABLE.iter().find(|row| row.short_name == Some(kind));
+        let kind = row.map_or(kind, |row| row.kind.1).to_lowercase();
         Ok(Self { given: given.to_owned(), kind, group, namespace, name: name.to_owned() })
     }
 
@@ -96,13 +81,14 @@ impl fmt::Display for Target {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(args.input.paths())?;
-    let namespace = args.input.namespace();
-    let (installs, origin) = if args.input.is_empty() {
+    let input = args.input.to_input();
+    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(&input.paths)?;
+    let namespace = input.namespace.as_deref();
+    let (installs, origin) = if input.paths.is_empty() {
         let (loaded, origin) = super::scan::read(&args.connection, namespace, args.helm_releases, &settings)?;
         (vec![loaded], origin)
     } else {
-        (args.input.load(&exclusions)?, Origin::of_settings(found.as_deref()))
+        (input.load(&exclusions)?, Origin::of_settings(found.as_deref()))
     };
     let gaps = without_repeats(installs.par_iter().flat_map(|one| one.analyse(&settings).gaps).collect::<Vec<_>>());
     let has_several = installs.iter().filter(|one| !one.install.objects().is_empty()).count() > 1;

@@ -7,7 +7,8 @@ use std::path::Path;
 use serde::Serialize;
 use waitknot::text::plain;
 use waitknot::{Gap, GapKind};
-use waitknot_load::{INSTALLERS, Loaded};
+use waitknot_load::Loaded;
+use waitknot_load::tools::installer_kinds;
 
 use super::unread::failures;
 use super::{DIM, count};
@@ -86,9 +87,8 @@ impl Coverage {
     pub fn of(loaded: &[Loaded]) -> Self {
         let covered = |one: &Loaded| {
             let objects = one.install.objects();
-            let of_kind = |kind| objects.iter().filter(|object| (object.group(), object.kind()) == kind).count();
-            let installers =
-                INSTALLERS.into_iter().map(|kind| (kind.1, of_kind(kind))).filter(|(_, number)| *number > 0);
+            let of_kind = |kind| objects.iter().filter(|object| object.is(kind)).count();
+            let installers = installer_kinds().map(|kind| (kind.1, of_kind(kind))).filter(|(_, number)| *number > 0);
             let coverage = one.coverage();
             let content = Content { installers: coverage.installers, read: coverage.read };
             Covered { name: one.name.clone(), objects: objects.len(), installers: installers.collect(), content }
@@ -139,7 +139,7 @@ const WITH_SOURCES: &str = "for the rest, check a checkout of their sources, or 
 
 fn counted(objects: usize, installs: &[Covered]) -> String {
     let total = |kind| installs.iter().filter_map(|install| install.installers.get(kind)).sum();
-    let kinds = INSTALLERS.into_iter().map(|(_, kind)| (kind, total(kind))).filter(|(_, number)| *number > 0);
+    let kinds = installer_kinds().map(|(_, kind)| (kind, total(kind))).filter(|(_, number)| *number > 0);
     let kinds: Vec<String> = kinds.map(|(kind, number)| count(number, kind)).collect();
     count(objects, "object") + &if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) }
 }

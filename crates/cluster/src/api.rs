@@ -8,6 +8,7 @@ use kube::Client;
 use kube::api::{GetParams, ListParams};
 use kube::core::{ApiResource, Request};
 use serde_json::Value;
+pub use waitknot_object::kinds::Detail;
 
 /// An API server gives up on a request after a minute. A list that needs a dead conversion webhook takes that long.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -37,15 +38,6 @@ pub struct Resource {
     pub names: ApiResource,
     /// Whether its objects are in namespaces.
     pub is_namespaced: bool,
-}
-
-/// How much of an object the server sends.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Detail {
-    /// All of it.
-    Whole,
-    /// Only `metadata`.
-    Metadata,
 }
 
 /// Each API group's versions, as `apiVersion`s with the preferred one first.
@@ -82,7 +74,7 @@ impl Resource {
     /// How many objects to ask for at a time.
     pub fn page_size(&self, detail: Detail) -> u32 {
         // One CRD's schema can take a megabyte.
-        if self.names.group == "apiextensions.k8s.io" && detail == Detail::Whole { 20 } else { 250 }
+        if self.names.group == "apiextensions.k8s.io" && detail == Detail::Full { 20 } else { 250 }
     }
 
     /// Hands over the objects page by page, so that the caller can trim them before more arrive.
@@ -97,7 +89,7 @@ impl Resource {
             (self.collection(namespace)?, ListParams::default().limit(self.page_size(detail)));
         loop {
             let request = match detail {
-                Detail::Whole => collection.list(&params),
+                Detail::Full => collection.list(&params),
                 Detail::Metadata => collection.list_metadata(&params),
             };
             let mut page = send(client, request).await?;
@@ -121,7 +113,7 @@ impl Resource {
     ) -> Result<Value, Failure> {
         let (collection, name, params) = (self.collection(namespace)?, path_segment(name)?, GetParams::default());
         let request = match detail {
-            Detail::Whole => collection.get(name, &params),
+            Detail::Full => collection.get(name, &params),
             Detail::Metadata => collection.get_metadata(name, &params),
         };
         Ok(self.typed(send(client, request).await?))

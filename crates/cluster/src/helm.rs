@@ -3,23 +3,20 @@
 use std::collections::BTreeMap;
 
 use waitknot::Object;
+use waitknot_object::kinds;
 
 /// Tells by metadata alone.
 pub fn is_record(object: &Object) -> bool {
-    (object.group(), object.kind()) == ("", "Secret") && label(object, "owner") == Some("helm")
+    object.is(kinds::SECRET) && object.label("owner") == Some("helm")
 }
 
 /// The newest revision of each release.
 pub fn latest(records: &[Object]) -> Vec<&Object> {
     let mut oldest_first: Vec<&Object> = records.iter().collect();
-    oldest_first.sort_by_key(|record| label(record, "version").and_then(|version| version.parse::<u64>().ok()));
+    oldest_first.sort_by_key(|record| record.label("version").and_then(|version| version.parse::<u64>().ok()));
     let by_release: BTreeMap<_, _> =
-        oldest_first.into_iter().map(|record| ((record.namespace(), label(record, "name")), record)).collect();
+        oldest_first.into_iter().map(|record| ((record.namespace(), record.label("name")), record)).collect();
     by_release.into_values().collect()
-}
-
-fn label<'a>(object: &'a Object, key: &str) -> Option<&'a str> {
-    object.json()["metadata"]["labels"][key].as_str()
 }
 
 #[cfg(test)]

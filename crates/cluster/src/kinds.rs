@@ -5,29 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use waitknot::Settings;
 
-use super::api::{self, Detail};
+use waitknot_object::kinds::{self, Detail, TABLE};
 
-const BY_GROUP: [(&str, &str); 16] = [
-    ("", "ConfigMap Namespace Node PersistentVolumeClaim Secret Service ServiceAccount"),
-    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration ValidatingWebhookConfiguration"),
-    ("apiextensions.k8s.io", "CustomResourceDefinition"),
-    ("apiregistration.k8s.io", "APIService"),
-    ("apps", "DaemonSet Deployment StatefulSet"),
-    ("argoproj.io", "Application ApplicationSet"),
-    ("autoscaling", "HorizontalPodAutoscaler"),
-    ("batch", "CronJob Job"),
-    ("helm.toolkit.fluxcd.io", "HelmRelease"),
-    ("kustomize.toolkit.fluxcd.io", "Kustomization"),
-    ("networking.k8s.io", "Ingress IngressClass"),
-    ("node.k8s.io", "RuntimeClass"),
-    ("policy", "PodDisruptionBudget"),
-    ("scheduling.k8s.io", "PriorityClass"),
-    ("source.toolkit.fluxcd.io", "Bucket ExternalArtifact GitRepository HelmChart HelmRepository OCIRepository"),
-    ("storage.k8s.io", "StorageClass"),
-];
-
-/// The ConfigMaps whose data the analysis reads, each in its usual namespace.
-pub const CONFIGURATIONS: [(&str, &str); 2] = [("kube-system", "coredns"), ("argocd", "argocd-cm")];
+use super::api;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kind {
@@ -37,7 +17,7 @@ pub struct Kind {
 
 /// The kinds that the analysis knows by name, and those that the catalog describes.
 pub fn wanted(settings: &Settings) -> BTreeSet<Kind> {
-    let known = BY_GROUP.iter().flat_map(|&(group, names)| names.split(' ').map(move |name| Kind::new(group, name)));
+    let known = TABLE.iter().filter(|row| row.scan.is_some()).map(|row| Kind::new(row.kind.0, row.kind.1));
     known.chain(settings.custom_kinds().iter().map(|(group, name)| Kind::new(group, name))).collect()
 }
 
@@ -51,17 +31,14 @@ impl Kind {
     }
 
     pub fn detail(&self) -> Detail {
-        match self.key() {
-            ("", "ConfigMap" | "Secret") => Detail::Metadata,
-            _ => Detail::Whole,
-        }
+        kinds::row(self.key()).and_then(|row| row.scan).unwrap_or(Detail::Full)
     }
 
     /// Drops the large fields that no rule reads.
     pub fn trim(&self, object: &mut Value) {
         match self.key() {
-            ("", "Node") => api::remove(object, "/status", "images"),
-            ("apiextensions.k8s.io", _) => {
+            kinds::NODE => api::remove(object, "/status", "images"),
+            kinds::CRD => {
                 let versions = object.pointer_mut("/spec/versions").and_then(Value::as_array_mut);
                 versions.into_iter().flatten().for_each(|version| api::remove(version, "", "schema"));
             }

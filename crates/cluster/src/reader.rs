@@ -6,9 +6,10 @@ use futures::{StreamExt, stream};
 use kube::Client;
 use waitknot::{Gap, GapKind, Install, Object, Settings};
 
-use super::api::{self, Detail, Failure, Resource};
+use super::api::{self, Failure, Resource};
 use super::helm;
-use super::kinds::{self, CONFIGURATIONS, Kind};
+use super::kinds::{self, Kind};
+use waitknot_object::kinds::{CONFIG_MAP, Detail, row};
 
 const CONCURRENT_REQUESTS: usize = 8;
 
@@ -136,12 +137,14 @@ impl Reader<'_> {
 
     async fn get_configurations(&mut self) -> Result<(), Failure> {
         let Some(resource) = self.served.get(&Kind::new("", "ConfigMap")) else { return Ok(()) };
-        let is_config_map = |object: &Object| (object.group(), object.kind()) == ("", "ConfigMap");
-        let mut places = BTreeSet::from(CONFIGURATIONS.map(|(namespace, name)| (namespace.to_owned(), name)));
-        // Argo CD runs in whichever namespace it was given.
-        let (_, argo_cd) = CONFIGURATIONS[1];
-        let found = self.objects.iter().filter(|object| is_config_map(object) && object.name() == argo_cd);
-        places.extend(found.map(|object| (object.namespace().to_owned(), argo_cd)));
+        let is_config_map = |object: &Object| object.is(CONFIG_MAP);
+        let usual = row(CONFIG_MAP).map(|row| row.configurations).unwrap_or_default();
+        let mut places: BTreeSet<_> = usual.iter().map(|&(namespace, name)| (namespace.to_owned(), name)).collect();
+        // A tool runs in whichever namespace it was given.
+        for &(_, name) in usual.iter().filter(|(namespace, _)| *namespace != "kube-system") {
+            let found = self.objects.iter().filter(|object| is_config_map(object) && object.name() == name);
+            places.extend(found.map(|object| (object.namespace().to_owned(), name)));
+        }
         // Asking for one that is not there could only add a refusal.
         if self.listed.contains(&Kind::new("", "ConfigMap")) {
             let maps = || self.objects.iter().filter(|object| is_config_map(object));
@@ -149,7 +152,7 @@ impl Reader<'_> {
         }
 
         let gets =
-            places.iter().map(|(namespace, name)| resource.get(self.client, Some(namespace), name, Detail::Whole));
+            places.iter().map(|(namespace, name)| resource.get(self.client, Some(namespace), name, Detail::Full));
         for ((namespace, name), answer) in places.iter().zip(concurrently(gets).await?) {
             match answer {
                 Ok(json) => {
@@ -171,7 +174,7 @@ impl Reader<'_> {
         for batch in records.chunks(CONCURRENT_REQUESTS) {
             let gets = batch
                 .iter()
-                .map(|record| resource.get(self.client, Some(record.namespace()), record.name(), Detail::Whole));
+                .map(|record| resource.get(self.client, Some(record.namespace()), record.name(), Detail::Full));
             for (record, answer) in batch.iter().zip(concurrently(gets).await?) {
                 let kind = answer.as_ref().err().map_or(GapKind::Invalid, kind_of);
                 let added = answer.map_err(|failure| failure.to_string()).and_then(|json| {

@@ -89,7 +89,7 @@ impl MemoryStore {
         self.lock().get(&group_kind(group, kind))?.objects.get(&Key::new(namespace, name)).cloned()
     }
 
-    /// Makes host calls for a kind go wrong; `None` mends them.
+    /// Makes host calls for a kind go wrong; `None` ends that.
     pub fn set_fault(&self, group: &str, kind: &str, fault: Option<Fault>) {
         self.lock().entry(group_kind(group, kind)).or_default().fault = fault;
     }

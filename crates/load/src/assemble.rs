@@ -8,9 +8,9 @@ use anyhow::Result;
 use rayon::prelude::*;
 use waitknot::{Gap, GapKind, Install};
 
-use crate::repository::fields::is_any;
 use crate::repository::{self, Contents, Part};
-use crate::{Exclusions, INSTALLERS, Input, Loaded, chart, holds_nothing, note, terraform};
+use crate::tools::{self, helm, terraform};
+use crate::{Exclusions, Input, Loaded, holds_nothing, note};
 
 /// The kind and name of every installer of a repository.
 type Installers = Arc<HashSet<(String, String)>>;
@@ -48,7 +48,7 @@ impl Input {
         let mut everywhere = HashSet::new();
         if parts.iter().filter(|part| !part.objects.is_empty()).count() + usize::from(!common.objects().is_empty()) > 1
         {
-            let installers = parts.iter().flat_map(|part| &part.objects).filter(|object| is_any(object, &INSTALLERS));
+            let installers = parts.iter().flat_map(|part| &part.objects).filter(|object| tools::is_installer(object));
             everywhere.extend(installers.map(|object| (object.kind().into(), object.name().into())));
         }
         let everywhere = Arc::new(everywhere);
@@ -58,7 +58,7 @@ impl Input {
     /// A chart that no installer uses. In a repository with an entry point it is a stray.
     fn chart_alone(&self, path: &Path, is_stray: bool) -> Loaded {
         let mut install = self.empty_install();
-        if chart::is_library(path) {
+        if helm::is_library(path) {
             // It is read with each chart that depends on it.
         } else if let Err(error) = self.load_chart(path, &mut install) {
             let gap = unrendered(&error);
@@ -81,7 +81,7 @@ impl Input {
         if is_by_hand && self.installer.is_none() && install.objects().is_empty() {
             install.set_installer(waitknot::Installer::Kubectl);
         }
-        if part.is_whole {
+        if part.is_complete {
             install.set_complete();
         }
         if part.is_unreached {
@@ -103,7 +103,7 @@ impl Input {
 /// The gap that a chart is, if it cannot be rendered.
 pub fn unrendered(error: &anyhow::Error) -> Gap {
     let kind = match error.downcast_ref() {
-        Some(chart::Failure::Unread(gap)) => gap.kind,
+        Some(helm::Failure::Unread(gap)) => gap.kind,
         _ => GapKind::Invalid,
     };
     Gap::new(kind, format!("{error:#}"))

@@ -1,7 +1,6 @@
 //! From paths on the command line to installs, one for each cluster.
 
 mod assemble;
-mod chart;
 mod checked;
 mod cleanup;
 mod doubled;
@@ -14,7 +13,7 @@ mod loaded;
 mod program;
 mod repository;
 pub mod settings_file;
-pub mod terraform;
+pub mod tools;
 pub mod unknown;
 mod unparsed;
 pub mod walk;
@@ -23,65 +22,40 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use clap::{Args, ValueEnum};
-use waitknot::{Gap, GapKind, Install, Object, Settings};
+use waitknot::{Gap, GapKind, Install, Installer, Object, Settings};
 
 pub use checked::{Checked, without_repeats};
 pub use exclude::Exclusions;
 pub use loaded::{Loaded, NothingRead};
-pub use repository::fields::INSTALLERS;
+pub use repository::Options as RepositoryOptions;
+pub use tools::helm::Options as ChartOptions;
+use tools::{helm, terraform};
 
 const MOST_OBJECTS: usize = 500_000;
 
-/// The paths to check, and the flags that say how to read them.
-#[derive(Args)]
+/// The paths to check, and how to read them.
+#[derive(Default)]
 pub struct Input {
-    /// Files, folders, repositories, or - for standard input; together they are one install
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    /// The namespace of objects that name none
-    #[arg(short, long)]
-    namespace: Option<String>,
-    /// What applies the objects that belong to no Flux or Argo CD object [default: inferred from annotations]
-    #[arg(long, value_enum)]
-    installer: Option<Installer>,
-    /// Helm runs with --wait
-    #[arg(long)]
-    wait: bool,
-    #[command(flatten)]
-    repository: repository::Options,
-    #[command(flatten)]
-    chart: chart::Options,
-    #[command(flatten)]
-    terraform: terraform::Options,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Installer {
-    Helm,
-    Argocd,
-    Kubectl,
+    /// Files, folders, repositories, or `-` for standard input. Together they are one install.
+    pub paths: Vec<PathBuf>,
+    /// The namespace of objects that name none.
+    pub namespace: Option<String>,
+    /// What applies the objects that belong to no installer. `None` leaves it to their annotations.
+    pub installer: Option<Installer>,
+    /// Helm runs with `--wait`.
+    pub wait: bool,
+    /// For folders.
+    pub repository: RepositoryOptions,
+    /// For charts.
+    pub chart: ChartOptions,
+    /// For modules and plans.
+    pub terraform: terraform::Options,
 }
 
 impl Input {
-    /// Whether no path was given.
-    pub fn is_empty(&self) -> bool {
-        self.paths.is_empty()
-    }
-
-    /// As they were typed.
-    pub fn paths(&self) -> &[PathBuf] {
-        &self.paths
-    }
-
-    /// The namespace of objects that name none.
-    pub fn namespace(&self) -> Option<&str> {
-        self.namespace.as_deref()
-    }
-
     /// Whether `--fetch-charts` would read more.
     pub fn could_fetch_charts(&self, loaded: &[Loaded]) -> bool {
-        !self.repository.fetches_charts() && loaded.iter().any(Loaded::has_remote_charts)
+        !self.repository.fetch_charts && loaded.iter().any(Loaded::has_remote_charts)
     }
 
     /// There is always at least one, and some object among them, or else the error is [`NothingRead`].
@@ -105,18 +79,19 @@ impl Input {
 
     fn load_paths(&self, exclusions: &Exclusions) -> Result<Vec<Loaded>> {
         let is_repository = |path: &Path| {
-            let is_folder = path.is_dir() && !chart::is_chart(path);
+            let is_folder = path.is_dir() && !helm::is_chart(path);
             is_folder
                 && (!terraform::is_mainly_terraform(path, exclusions) || repository::has_installers(path, exclusions))
         };
         let repositories: BTreeSet<&PathBuf> = self.paths.iter().filter(|path| is_repository(path)).collect();
-        let follows_paths = self.repository.is_used() || !repositories.is_empty();
+        let follows_paths =
+            self.repository.fetch_charts || !self.repository.entries.is_empty() || !repositories.is_empty();
 
         let (mut common, mut searched, mut apart) = (self.empty_install(), Vec::new(), Vec::new());
         for path in &self.paths {
             if repositories.contains(path) {
                 searched.push(path.clone());
-            } else if chart::is_chart(path) {
+            } else if helm::is_chart(path) {
                 if let Err(error) = self.load_chart(path, &mut common) {
                     // It was asked for by name, so it cannot pass unread, even for want of a dependency.
                     let Gap { kind, message, .. } = assemble::unrendered(&error);
@@ -125,7 +100,7 @@ impl Input {
             } else if path.is_dir() || terraform::is_module_file(path) {
                 let taken = terraform::load_modules(path, &self.terraform, exclusions, &mut common);
                 terraform::load_juju_status(&self.terraform, &mut common)?;
-                if path.is_dir() && !self.repository.has_entries() {
+                if path.is_dir() && self.repository.entries.is_empty() {
                     apart.extend(self.beside_modules(path, exclusions, &taken)?);
                 }
             } else {
@@ -200,9 +175,9 @@ impl Input {
     }
 
     fn load_chart(&self, path: &Path, install: &mut Install) -> Result<()> {
-        let by_argo_cd = matches!(self.installer, Some(Installer::Argocd));
+        let is_only_rendered = self.installer == Some(Installer::ArgoCd);
         let before = install.objects().len();
-        chart::load(path, &self.chart, self.namespace(), by_argo_cd, install)?;
+        helm::load(path, &self.chart, self.namespace.as_deref(), is_only_rendered, install)?;
         let messages: Vec<String> = install.objects()[before..].iter().filter_map(doubled::missing_separator).collect();
         messages.iter().for_each(|message| self.add_missing_separator(message, true, install));
         Ok(())
@@ -214,11 +189,7 @@ impl Input {
             install.set_namespace(namespace);
         }
         if let Some(installer) = self.installer {
-            install.set_installer(match installer {
-                Installer::Helm => waitknot::Installer::Helm,
-                Installer::Argocd => waitknot::Installer::ArgoCd,
-                Installer::Kubectl => waitknot::Installer::Kubectl,
-            });
+            install.set_installer(installer);
         }
         if self.wait {
             install.set_helm_waits();
@@ -230,7 +201,7 @@ impl Input {
 fn holds_nothing(path: &Path) -> String {
     let shown = if path == Path::new("-") { files::STANDARD_INPUT.into() } else { path.display().to_string() };
     match () {
-        () if chart::is_chart(path) => format!("{shown} renders no objects with these values"),
+        () if helm::is_chart(path) => format!("{shown} renders no objects with these values"),
         () if terraform::has_modules(path) => format!("{shown} holds no Terraform resources"),
         () => format!("{shown} holds no Kubernetes objects"),
     }

@@ -4,7 +4,10 @@ use std::fmt;
 
 use waitknot::{Coverage, Explanation, Gap, Install, Object, Report, Settings};
 
-use crate::repository::fields::{APPLICATION, Fields, HELM_RELEASE, is, is_dumped};
+use waitknot_object::kinds;
+
+use crate::repository::documents::is_dumped;
+use crate::tools;
 
 /// One cluster of a repository, or something else that is installed on its own.
 pub struct Loaded {
@@ -42,23 +45,14 @@ impl Loaded {
 
     /// Whether an installer of it names a chart in a registry or a Helm repository.
     pub(crate) fn has_remote_charts(&self) -> bool {
-        let is_remote = |object: &Object| {
-            if is(object, APPLICATION) {
-                let mut sources = object.items("spec.sources").iter().chain([object.at("spec.source")]);
-                return sources.any(|source| source.text("chart").is_some());
-            }
-            let kind = || object.text("spec.chartRef.kind").or(object.text("spec.chart.spec.sourceRef.kind"));
-            is(object, HELM_RELEASE) && matches!(kind(), Some("HelmRepository" | "OCIRepository" | "HelmChart"))
-        };
+        let is_remote =
+            |object: &Object| tools::builder(object).is_some_and(|builder| builder.has_remote_chart(object));
         self.install.objects().iter().any(|object| is_remote(object) && !is_dumped(object))
     }
 
     /// Without what stands for a run of Helm or Terraform, which is there however little the input holds.
     pub(crate) fn object_count(&self) -> usize {
-        let is_stand_in = |object: &&Object| {
-            object.group() == "waitknot.dev" || (object.group(), object.kind()) == ("terraform.waitknot.dev", "Plan")
-        };
-        self.install.objects().iter().filter(|object| !is_stand_in(object)).count()
+        self.install.objects().iter().filter(|object| !kinds::is_stand_in(object.id.kind())).count()
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use waitknot::{Gap, GapKind, Object};
 
-use crate::repository::fields::{CRD, Fields, is};
+use waitknot_object::Json;
+use waitknot_object::kinds::CRD;
 
 /// Kinds that install other objects, by group.
 const KINDS: [(&str, &[&str]); 21] = [
@@ -48,7 +49,7 @@ fn is_unknown(group: &str, kind: &str) -> bool {
 pub(crate) fn gaps(objects: &[Object]) -> Vec<Gap> {
     let mut by_kind: BTreeMap<(&str, &str), Vec<&Object>> = BTreeMap::new();
     for object in objects.iter().filter(|object| is_unknown(object.group(), object.kind())) {
-        by_kind.entry((object.group(), object.kind())).or_default().push(object);
+        by_kind.entry(object.id.kind()).or_default().push(object);
     }
     let gap = |((group, _), found): ((&str, &str), Vec<&Object>)| {
         let others = if found.len() > 1 { format!(" and {} more", found.len() - 1) } else { String::new() };
@@ -65,7 +66,7 @@ pub fn gaps_of_cluster(objects: &[Object]) -> Vec<Gap> {
         let message = format!("the cluster serves {kind} ({group}), a kind of installer that is not read");
         is_unknown(group, kind).then(|| Gap::new(GapKind::UnknownInstaller, message))
     };
-    objects.iter().filter(|object| is(object, CRD)).filter_map(gap).collect()
+    objects.iter().filter(|object| object.is(CRD)).filter_map(gap).collect()
 }
 
 /// The program that installs from a file of this name.

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use waitknot::{Gap, GapKind};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{Exclusions, files, terraform};
+use crate::tools::terraform;
+use crate::{Exclusions, files};
 
 /// Links can make the ways to a folder double at every level.
 const MOST_WAYS: usize = 100;

@@ -4,6 +4,9 @@ use std::borrow::BorrowMut;
 
 use serde_json::Value;
 
+/// What a test puts in the place of a field that a mask drops. A build with debug assertions panics on reading it.
+pub const MASKED: &str = "\0masked";
+
 /// Paths are dotted, and name map keys without dots.
 pub trait Json {
     /// The field, or null.
@@ -45,9 +48,14 @@ impl Json for Value {
         // Most paths that are asked for end early, and `split` is slow on so short a text.
         let (mut value, mut rest) = (self, path);
         while let Value::Object(fields) = value {
-            let Some(dot) = rest.bytes().position(|byte| byte == b'.') else { return &value[rest] };
+            let Some(dot) = rest.bytes().position(|byte| byte == b'.') else {
+                let found = &value[rest];
+                debug_assert!(found != MASKED, "{path} is read, but its kind's mask drops it");
+                return found;
+            };
             (value, rest) = (fields.get(&rest[..dot]).unwrap_or(&Value::Null), &rest[dot + 1..]);
         }
+        debug_assert!(value != MASKED, "{path} is read, but its kind's mask drops it");
         &Value::Null
     }
 }

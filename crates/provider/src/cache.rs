@@ -55,7 +55,7 @@ impl Cache {
             }
         };
         // So a Secret's data never leaves the API server.
-        let detail = if query.field_masks == ["metadata"] { Detail::Metadata } else { Detail::Whole };
+        let detail = if query.field_masks == ["metadata"] { Detail::Metadata } else { Detail::Full };
         match resource.get(&self.client, asked.namespace.as_deref(), &asked.name, detail).await {
             Ok(object) => Ok(Some(FieldMask::new(&query.field_masks).apply(&object).to_string().into())),
             Err(Failure::NotFound) => Ok(None),

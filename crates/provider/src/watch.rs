@@ -114,7 +114,7 @@ impl Watch {
         }
         if behind.len() > MOST_SINGLE_LISTS {
             items.clear();
-            resource.list(client, None, Detail::Whole, |object| self.insert(&mut items, &object)).await?;
+            resource.list(client, None, Detail::Full, |object| self.insert(&mut items, &object)).await?;
         } else {
             let lists = behind.iter().map(|(namespace, name)| resource.list_one(client, namespace.as_deref(), name));
             for object in try_join_all(lists).await?.into_iter().flatten() {
@@ -145,7 +145,7 @@ impl Watch {
     /// Lists, then applies changes until something fails.
     async fn follow(&self, client: &Client, resource: &Resource, metrics: &Metrics) -> StoreError {
         let api = Api::<DynamicObject>::all_with(client.clone(), &resource.names);
-        let config = watcher::Config::default().timeout(WATCH_SECONDS).page_size(resource.page_size(Detail::Whole));
+        let config = watcher::Config::default().timeout(WATCH_SECONDS).page_size(resource.page_size(Detail::Full));
         let mut events = pin!(watcher::watcher(api, config));
         let mut listed = Items::new();
         while let Some(event) = events.next().await {

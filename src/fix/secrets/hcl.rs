@@ -12,7 +12,6 @@ const CONTENT: [&str; 10] =
     ["data", "binary_data", "values", "set", "set_list", "set_sensitive", "config", "default", "manifest", "yaml_body"];
 
 pub(super) fn lines(text: &str) -> Vec<Secrecy> {
-    let text = text.trim_start_matches('\u{feff}');
     let count = text.split_inclusive('\n').count();
     let Ok(body) = parse_body(text) else { return vec![Secrecy::Secret; count] };
     let mut spans = Vec::new();

@@ -54,7 +54,7 @@ fn extent(text: &str, node: &Node) -> (Span, String) {
     // Blank lines can belong to a block of text.
     let end = text::line_end(text, node.span.end);
     let blank: usize = text[end..].split_inclusive('\n').take_while(|line| line.trim().is_empty()).map(str::len).sum();
-    (start..end + blank, " ".repeat(text::lead(text, start).trim_start_matches('\u{feff}').len()))
+    (start..end + blank, " ".repeat(text::lead(text, start).len()))
 }
 
 /// Makes the edit in the text of the object that was `built` from it, and proves the result by reading it back.

@@ -68,10 +68,9 @@ impl Node {
 pub(in crate::fix) fn parse(text: &str) -> Option<Vec<Node>> {
     let options = granit_parser::options! { strict_indentation: false };
     let (mut roots, mut open, mut aliased) = (Vec::new(), Vec::<Node>::new(), HashSet::new());
-    let bom = text.len() - text.trim_start_matches('\u{feff}').len();
-    for event in Parser::new_from_str_with_options(&text[bom..], options) {
+    for event in Parser::new_from_str_with_options(text, options) {
         let (event, marks) = event.ok()?;
-        let (start, end) = (bom + marks.start.byte_offset()?, bom + marks.end.byte_offset()?);
+        let (start, end) = (marks.start.byte_offset()?, marks.end.byte_offset()?);
         let node = |shape, span, is_flow, anchor| Node {
             span,
             line: marks.start.line() as u64,

@@ -15,7 +15,7 @@ pub(crate) use super::template::{Query, Site};
 
 /// Each takes a render or two.
 const MOST_QUERIES: usize = 24;
-/// One fix usually mends them all.
+/// One fix usually covers them all.
 const MOST_TROUBLES: usize = 4;
 /// Of the fields or objects that one lookup harms, this many are weighed.
 const MOST_HARMS: usize = 4;

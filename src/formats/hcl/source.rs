@@ -121,8 +121,7 @@ fn repeated_key(rest: &str) -> Option<&str> {
 }
 
 pub(crate) fn read_text(files: &dyn Files, path: &str) -> Result<String, Error> {
-    let text = files.read(path).map_err(|cause| Error::new(path, None, cause))?;
-    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+    files.read(path).map_err(|cause| Error::new(path, None, cause))
 }
 
 impl Source {

@@ -15,8 +15,6 @@ use crate::model::{
 };
 use crate::report::Harm;
 
-const LEGACY_MAY_PASS: &Doubt =
-    &Doubt::new(DoubtKind::Setting, "with the chart's defaults, Helm's legacy wait lets this workload pass unready");
 const MAY_BE_OVERRIDDEN: &Doubt =
     &Doubt::new(DoubtKind::Setting, "values that are not in view could change what the chart holds");
 
@@ -187,7 +185,7 @@ fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Optio
         model.need(ready, cluster, need.clone(), needs(Purpose::BeReady));
     }
     if let Some(waiting) = waiting {
-        let may_pass = (component.passes_legacy_wait && waiting.is_lenient).then_some(LEGACY_MAY_PASS);
+        let may_pass = if component.passes_legacy_wait { waiting.lenience } else { None };
         let wait = known(Cause::Awaits(Stage::Main)).doubted(waiting.doubt).doubted(may_pass);
         model.wait(run.waited, vec![ready], Wait { cut: waiting.cut, ..wait });
     }

@@ -25,7 +25,7 @@ pub(crate) fn check(model: &Model<'_>) -> Vec<Draft> {
         let release = Release {
             objects: members.iter().map(|&member| &view[member]).collect(),
             is_new: members.iter().map(|&member| is_new(model, member)).collect(),
-            is_offline: view[installer].id.is_any(&[kinds::APPLICATION, kinds::ARGO_SYNC]),
+            is_offline: view.profile(installer).is_some_and(|profile| profile.renders_offline),
         };
         let case = Case { model, chart, installer, is_offline: release.is_offline };
         drafts.extend(chart.troubles(&release).iter().filter_map(|trouble| case.draft(trouble)));
@@ -33,7 +33,7 @@ pub(crate) fn check(model: &Model<'_>) -> Vec<Draft> {
     drafts
 }
 
-/// An installer that named no namespace has been given one since. With Argo CD, one sync stands for all charts.
+/// An installer that named no namespace has been given one since. A run that only renders stands for all charts.
 fn installer(view: &View, id: &Id) -> Option<ObjectIndex> {
     let named = || view.of_kind(id.kind()).filter(|&found| view[found].name() == id.name);
     if let Some(found) = named().find(|&found| view[found].namespace() == id.namespace) {
@@ -44,11 +44,8 @@ fn installer(view: &View, id: &Id) -> Option<ObjectIndex> {
     {
         return Some(found);
     }
-    if view.facts.applier == Some(Applier::Run(kinds::ARGO_SYNC)) {
-        view.of_kind(kinds::ARGO_SYNC).next()
-    } else {
-        None
-    }
+    let Some(Applier::Run(kind)) = view.facts.applier else { return None };
+    view.of_kind(kind).find(|&run| view.profile(run).is_some_and(|profile| profile.renders_offline))
 }
 
 /// Helm installs `crds/` before it renders, and something else may bring the same object.
@@ -80,9 +77,10 @@ impl Case<'_> {
             return None;
         }
         let (view, sought) = (self.model.view, sought(&trouble.query));
-        let who = match view[self.installer].id.kind() {
-            kinds::ARGO_SYNC => format!("the chart {}", self.chart.name()),
-            _ => short(self.model, self.installer),
+        let who = if self.is_offline && kinds::role(view[self.installer].id.kind()) == kinds::Role::Run {
+            format!("the chart {}", self.chart.name())
+        } else {
+            short(self.model, self.installer)
         };
         let target = trouble.target.map(|position| self.member(position));
         let (outcome, outcome_at) = self.outcome(trouble);

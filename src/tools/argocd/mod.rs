@@ -103,6 +103,8 @@ const APPLICATION: Profile = Profile {
     sibling: Some(["an Application of its own", "an Application of their own"]),
     mistaken_for: None,
     wrapped_by: None,
+    records: None,
+    renders_offline: true,
 };
 /// It is made for objects that are in view.
 const BARE_SYNC: Profile = Profile { may_be_unread: false, ..APPLICATION };

@@ -16,7 +16,7 @@ use crate::model::{Cause, Certainty, Model, ObjectIndex, Scope, Stage, Step, Vie
 use crate::tools::helm;
 
 const WAITING: Waiting =
-    Waiting { check: health::holds, jobs: Holds::Until(Step::Ready), is_lenient: false, doubt: None, cut: None };
+    Waiting { check: health::holds, jobs: Holds::Until(Step::Ready), lenience: None, doubt: None, cut: None };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Phase {

@@ -13,7 +13,7 @@ use crate::model::{
     Profile, Purpose, Site, View, Wait,
 };
 use crate::report::Harm;
-use crate::tools::helm::waiters::{either, legacy};
+use crate::tools::helm::waiters::{LEGACY_MAY_PASS, either, legacy};
 use crate::tools::helm::{self, phases};
 
 const RETRIED_AS_UPGRADE: &Doubt =
@@ -34,6 +34,8 @@ impl InstallerKind for HelmRelease {
             sibling: Some(["a later release"; 2]),
             mistaken_for: Some(kinds::KUSTOMIZATION),
             wrapped_by: Some(kinds::KUSTOMIZATION),
+            records: Some(super::records::RECORDS),
+            renders_offline: false,
         }
     }
 
@@ -143,7 +145,7 @@ fn waiting(release: &Object) -> Option<Waiting> {
             _ => |model, object, release| either(legacy(object), super::kstatus(model, object, release)),
         },
         jobs: until_ready(!release.flag("spec.install.disableWaitForJobs")),
-        is_lenient: strategy == Some("legacy"),
+        lenience: (strategy == Some("legacy")).then_some(LEGACY_MAY_PASS),
         doubt: recovers.then_some(RETRIED_AS_UPGRADE),
         cut: Some(disable_wait),
     })

@@ -17,7 +17,7 @@ use crate::model::{
 use crate::report::Harm;
 
 const WAITING: Waiting =
-    Waiting { check: super::kstatus, jobs: Holds::Until(Step::Ready), is_lenient: false, doubt: None, cut: None };
+    Waiting { check: super::kstatus, jobs: Holds::Until(Step::Ready), lenience: None, doubt: None, cut: None };
 
 pub(super) struct Kustomization;
 
@@ -34,6 +34,8 @@ impl InstallerKind for Kustomization {
             sibling: Some(["a Kustomization of its own", "a Kustomization of their own"]),
             mistaken_for: Some(kinds::HELM_RELEASE),
             wrapped_by: None,
+            records: None,
+            renders_offline: false,
         }
     }
 

@@ -4,6 +4,7 @@ mod depends_on;
 mod helm_release;
 mod kustomization;
 mod prerequisites;
+mod records;
 
 use serde_json::Value;
 use waitknot_object::kinds::{self, Kind};
@@ -33,11 +34,10 @@ impl Tool for Flux {
     }
 
     fn stamp(&self, object: &Object) -> Option<Id> {
-        let by = |kind: Kind<'_>, name_label, namespace_label| {
-            Some(Id::new(kind, object.label(namespace_label).unwrap_or(object.namespace()), object.label(name_label)?))
-        };
-        by(kinds::HELM_RELEASE, "helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace").or_else(|| {
-            by(kinds::KUSTOMIZATION, "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace")
+        [kinds::HELM_RELEASE, kinds::KUSTOMIZATION].into_iter().find_map(|kind| {
+            let [name, namespace] = kinds::row(kind)?.owner_labels?;
+            let name = object.label(name)?;
+            Some(Id::new(kind, object.label(namespace).unwrap_or(object.namespace()), name))
         })
     }
 
@@ -86,7 +86,7 @@ impl Tool for Flux {
 }
 
 /// The Secret or ConfigMap through which an installer reaches another cluster.
-pub(crate) fn kube_config(installer: &Object) -> Option<(Kind<'static>, &str)> {
+fn kube_config(installer: &Object) -> Option<(Kind<'static>, &str)> {
     let config = installer.at("spec.kubeConfig");
     let secret = config.text("secretRef.name").map(|name| (kinds::SECRET, name));
     secret.or_else(|| Some((kinds::CONFIG_MAP, config.text("configMapRef.name")?)))

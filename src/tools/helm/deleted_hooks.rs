@@ -1,11 +1,12 @@
 //! A hook marked `hook-succeeded` serves the hooks of its own event, and is gone before anything later starts.
 
+use waitknot_object::kinds;
 use waitknot_object::pod::Pod;
 
+use super::DELETE_POLICY;
 use super::phases::{event_of, events};
-use super::{DELETE_POLICY, is_release};
 use crate::catalog::Need;
-use crate::model::{Cause, Model, ObjectIndex, Relation, Step, ToolCause, Wait};
+use crate::model::{Cause, Model, ObjectIndex, Relation, Step, ToolCause, View, Wait};
 
 /// A pod needs a hook that is deleted when the hooks of that event are done.
 #[derive(Debug)]
@@ -28,7 +29,7 @@ pub(crate) fn add(model: &mut Model<'_>) {
         let (Some(pod), Some(release)) = (Pod::of(&view[user]), view.installer(user)) else { continue };
         let [before, after] = events(&view[release]);
         let Some(running) = model.find(user, Step::Running) else { continue };
-        if !is_release(&view[release]) || event_of(&view[user], &view[release]) == Some(before) {
+        if !is_run_by_helm(view, release) || event_of(&view[user], &view[release]) == Some(before) {
             continue;
         }
         let is_gone = |hook: ObjectIndex| {
@@ -55,4 +56,8 @@ pub(crate) fn add(model: &mut Model<'_>) {
             }
         }
     }
+}
+
+fn is_run_by_helm(view: &View, installer: ObjectIndex) -> bool {
+    view[installer].is(kinds::HELM_RUN) || view.profile(installer).is_some_and(|profile| profile.records.is_some())
 }

@@ -37,10 +37,6 @@ impl Install {
     }
 }
 
-pub(crate) fn is_release(object: &Object) -> bool {
-    object.id.is_any(&[kinds::HELM_RELEASE, kinds::HELM_RUN])
-}
-
 /// Whether Helm leaves it behind when its release is uninstalled, or no longer holds it.
 pub(crate) fn is_kept(object: &Object) -> bool {
     object.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
@@ -140,6 +136,8 @@ impl InstallerKind for CommandLine {
             sibling: Some(["a later release"; 2]),
             mistaken_for: None,
             wrapped_by: None,
+            records: None,
+            renders_offline: false,
         }
     }
 

@@ -62,7 +62,7 @@ pub(super) fn add_run(model: &mut Model<'_>, release: ObjectIndex) {
         Some(Waiting {
             check: |model, object, _| either(legacy(object), readiness::kstatus(model, object)),
             jobs,
-            is_lenient: false,
+            lenience: None,
             doubt,
             cut: None,
         }),

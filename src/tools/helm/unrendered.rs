@@ -66,7 +66,7 @@ fn add(chart: Chart, install: &mut Install) {
     let (objects, estimated) = render(&chart, install);
     chart.estimated = estimated;
     install.add_chart(&release, chart);
-    if install.facts.applier == Some(Applier::Run(kinds::ARGO_SYNC)) {
+    if matches!(install.facts.applier, Some(Applier::Run(kind)) if kind != kinds::HELM_RUN) {
         install.extend(objects);
     } else {
         install.extend(objects.into_iter().map(|object| object.applied_by(&release)));

@@ -11,6 +11,8 @@ const WAITERS_DIFFER: &Doubt = &Doubt::new(
     "Helm's legacy wait and its kstatus wait differ on one of these objects, and the input does not say which is used",
 );
 
+pub(crate) const LEGACY_MAY_PASS: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "with the chart's defaults, Helm's legacy wait lets this workload pass unready");
 const ONE_NODE_PASSES: &Doubt =
     &Doubt::new(DoubtKind::Runtime, "Helm's legacy wait lets one unready pod of a DaemonSet pass");
 

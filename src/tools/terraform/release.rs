@@ -20,7 +20,7 @@ pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
     let waiting = waits.then_some(Waiting {
         check: |_, object, _| legacy(object),
         jobs,
-        is_lenient: true,
+        lenience: Some(crate::tools::helm::waiters::LEGACY_MAY_PASS),
         doubt: None,
         cut: Some(super::cuts::stop_waiting_for_release),
     });

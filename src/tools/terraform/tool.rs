@@ -64,6 +64,8 @@ const OTHER: Profile = Profile {
     sibling: None,
     mistaken_for: None,
     wrapped_by: None,
+    records: None,
+    renders_offline: false,
 };
 const RELEASE: Profile = Profile { may_be_unread: true, values_field: Some("values"), ..OTHER };
 

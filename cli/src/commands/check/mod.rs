@@ -6,8 +6,9 @@ mod fixing;
 use anyhow::{Result, ensure};
 use waitknot::{GapKind, Report};
 use waitknot_load::fixing::Fixer;
-use waitknot_load::{self as load, Checked, NothingRead};
+use waitknot_load::{Checked, NothingRead};
 
+use crate::input::InputFlags;
 use crate::options::{Completeness, Configuration, Configured, FailOn, Format, Presentation};
 use crate::output::coverage::{Coverage, Origin};
 use crate::output::unread;
@@ -30,18 +31,19 @@ pub struct Args {
     #[command(flatten)]
     presentation: Presentation,
     #[command(flatten)]
-    input: load::Input,
+    input: InputFlags,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    ensure!(!args.input.is_empty(), "check needs a PATH: a file, a folder such as . or - for standard input");
+    let input = args.input.to_input();
+    ensure!(!input.paths.is_empty(), "check needs a PATH: a file, a folder such as . or - for standard input");
     ensure!(
         !args.fixing.diff || args.presentation.format == Format::Text,
         "--diff prints a patch, and takes no --format; the JSON report has each fix's edits"
     );
-    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(args.input.paths())?;
+    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(&input.paths)?;
     let baseline = args.baseline.read()?;
-    let loaded = args.input.load(&exclusions).or_else(|error| {
+    let loaded = input.load(&exclusions).or_else(|error| {
         if let Some(NothingRead { gaps }) = error.downcast_ref() {
             output::report::print_nothing_read(gaps, &args.presentation)?;
         }
@@ -50,7 +52,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let mut checked = Checked::of(loaded, &settings);
     let mut known = baseline.known(&checked.report.findings)?;
 
-    let fixer = Fixer { input: &args.input, exclusions: &exclusions, settings: &settings };
+    let fixer = Fixer { input: &input, exclusions: &exclusions, settings: &settings };
     let mut has_failed_edit = false;
     if args.fixing.fix {
         let fixing = Work::of(&checked, &known, args.fail_on.severity()).fix(&fixer)?;
@@ -65,7 +67,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let mut coverage = Coverage::of(&checked.loaded);
         coverage.origin = Origin::of_settings(found.as_deref());
         coverage.may_be_incomplete = args.completeness.allow_incomplete;
-        if args.input.could_fetch_charts(&checked.loaded) {
+        if input.could_fetch_charts(&checked.loaded) {
             coverage.ways_to_read_more.push("--fetch-charts pulls the charts that are elsewhere");
         }
         output::report::print_against(&checked.report, &known, &coverage, &args.presentation)?;

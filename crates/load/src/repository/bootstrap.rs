@@ -11,21 +11,25 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Repository;
 use super::documents::file_name;
-use super::fields::{
-    APPLICATION, CONFIG_MAP, CRD, Fields, HELM_RELEASE, KUSTOMIZATION, Key, Kind, NAMESPACE, SECRET, is, is_any,
-    is_unresolved,
-};
-use super::flux::entry::Entry;
 use super::kustomize::is_file_name;
 use super::survey::Survey;
 use super::tree::has_extension;
 use crate::Exclusions;
+use crate::tools;
+use waitknot_object::Id;
+use waitknot_object::Json;
+use waitknot_object::json::is_unresolved;
+use waitknot_object::kinds::CONFIG_MAP;
+use waitknot_object::kinds::CRD;
+use waitknot_object::kinds::Kind;
+use waitknot_object::kinds::NAMESPACE;
+use waitknot_object::kinds::SECRET;
 
 /// Such files lie near the top.
 const MAX_DEPTH: usize = 5;
 
 /// What installers wait for, and people therefore make first.
-const AWAITED: [Kind; 4] = [SECRET, CONFIG_MAP, NAMESPACE, CRD];
+const AWAITED: [Kind<'static>; 4] = [SECRET, CONFIG_MAP, NAMESPACE, CRD];
 
 #[derive(Default)]
 pub struct Bootstrap {
@@ -35,14 +39,14 @@ pub struct Bootstrap {
     named_files: HashSet<String>,
     /// The Secrets and the like that others wait for.
     pub objects: Vec<Object>,
-    /// A HelmRelease or a Kustomization is applied by hand too.
-    pub has_flux_objects: bool,
+    /// An installer that others can depend on is applied by hand too.
+    pub has_installers: bool,
     pub files: HashSet<PathBuf>,
 }
 
 impl Bootstrap {
     /// `built` are the files that installers apply, whatever their folder is called.
-    pub fn find(repository: &Repository, roots: &BTreeSet<PathBuf>, built: &HashSet<PathBuf>) -> Result<Self> {
+    pub(super) fn find(repository: &Repository, roots: &BTreeSet<PathBuf>, built: &HashSet<PathBuf>) -> Result<Self> {
         let (mut bootstrap, mut folders) = (Self::default(), Vec::new());
         for root in roots {
             // Task runners keep their scripts in hidden folders.
@@ -70,8 +74,8 @@ impl Bootstrap {
             if build.faults.is_empty() && build.gaps.iter().all(|gap| !gap.kind.is_failure()) {
                 bootstrap.files.extend(unit.files);
             }
-            bootstrap.has_flux_objects |= objects.iter().any(|object| is_any(object, &[KUSTOMIZATION, HELM_RELEASE]));
-            bootstrap.objects.extend(objects.into_iter().filter(|object| is_any(object, &AWAITED)));
+            bootstrap.has_installers |= objects.iter().any(tools::needs_entry);
+            bootstrap.objects.extend(objects.into_iter().filter(|object| object.id.is_any(&AWAITED)));
         }
         Ok(bootstrap)
     }
@@ -124,7 +128,7 @@ impl Bootstrap {
     /// Copies of those of a cluster's Secrets and the like whose file a script applies by hand.
     pub fn applied_first(&self, objects: &[Object]) -> Vec<Object> {
         let is_named = |object: &&Object| {
-            is_any(object, &AWAITED)
+            object.id.is_any(&AWAITED)
                 && object.locate("").file.is_some_and(|file| self.named_files.contains(file_name(Path::new(&file))))
         };
         let copy = |object: &Object| {
@@ -135,12 +139,7 @@ impl Bootstrap {
 
     /// The charts, and those of a cluster's releases that a script names.
     pub fn installed<'a>(&'a self, objects: &'a [Object]) -> impl Iterator<Item = String> + 'a {
-        let releases = objects.iter().filter(|object| is_any(object, &[HELM_RELEASE, APPLICATION]));
-        let names = releases.flat_map(|release| {
-            ["metadata.name", "spec.chart.spec.chart", "spec.source.chart"]
-                .into_iter()
-                .filter_map(|field| release.text(field))
-        });
+        let names = objects.iter().filter_map(|object| Some(tools::builder(object)?.chart_names(object))).flatten();
         self.charts.iter().cloned().chain(names.filter(|name| self.words.contains(*name)).map(str::to_owned))
     }
 }
@@ -175,18 +174,10 @@ fn releases(text: &str) -> Vec<String> {
     names.filter_map(|(_, value)| Some(value.rsplit('/').next()?.split([':', '@']).next()?.to_owned())).collect()
 }
 
-/// Flux's installer makes the Secret with which it first fetches, even if the repository takes that over later.
-pub fn first_secret(entry: &Entry) -> Option<Object> {
-    let name = entry.source.as_ref()?.text("spec.secretRef.name")?;
-    let metadata = json!({"name": name, "namespace": entry.source_key().namespace});
-    Object::new(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}))
-}
-
 /// A decryption key that is stored encrypted is a backup: nothing could apply it without having it.
 pub fn drop_encrypted_keys(objects: &mut Vec<Object>) {
-    let key_of = |user: &Object| Some(Key::new(SECRET, user.namespace(), user.text("spec.decryption.secretRef.name")?));
-    let keys: HashSet<Key> = objects.iter().filter(|object| is(object, KUSTOMIZATION)).filter_map(key_of).collect();
-    objects.retain(|object| *object.at("sops") == Value::Null || !keys.contains(&Key::of(object)));
+    let keys: HashSet<Id> = objects.iter().filter_map(|user| tools::builder(user)?.decryption_key(user)).collect();
+    objects.retain(|object| *object.at("sops") == Value::Null || !keys.contains(&*object.id));
 }
 
 #[cfg(test)]

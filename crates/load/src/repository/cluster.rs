@@ -1,28 +1,32 @@
 //! One cluster: what is applied by hand, and all that its installers bring, level by level.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use waitknot::{Chart, Gap, GapKind, Object};
 
+use super::Repository;
 use super::budget::Budget;
 use super::build::Build;
-use super::fields::{
-    APPLICATION, APPLICATION_SET, ARTIFACT_GENERATOR, Fields, HELM_RELEASE, INSTALLERS, KUSTOMIZATION, Key, edited, is,
-    is_any, is_dumped, remove,
-};
-use super::flux::source::Artifacts;
-use super::{Repository, argocd, flux};
+use super::builder::Builder;
+use super::documents::is_dumped;
+use super::edits::{edited, remove};
+use super::tree::Tree;
+use crate::tools::{self, LAYOUTS};
+use std::sync::{Arc, Mutex};
+use waitknot_object::kinds::Kind;
+use waitknot_object::{Id, Json};
 
 pub struct Cluster<'r> {
     pub repository: &'r Repository,
     /// The source that its entry point syncs from.
-    pub own_source: Option<Key>,
+    pub own_source: Option<Id>,
     /// The top of that source.
     pub root: Option<PathBuf>,
-    pub artifacts: Artifacts,
+    /// The sources that have been put together from others so far.
+    pub artifacts: Mutex<HashMap<Id, Arc<Tree>>>,
     /// What is applied by hand, unless an installer applies it too.
     pub loose: Vec<Object>,
     pub built: Vec<Object>,
@@ -31,28 +35,33 @@ pub struct Cluster<'r> {
     pub log: Build,
     /// The installers of which something is missing.
     pub unread: Vec<Object>,
-    /// The ArtifactGenerators in view.
-    pub generators: Vec<Object>,
-    in_view: HashMap<Key, Object>,
+    in_view: BTreeMap<Id, Object>,
 }
 
 /// An installer that is yet to be built.
 struct Pending {
     installer: Object,
+    builder: &'static dyn Builder,
     level: usize,
-    /// Every build above it was whole. Otherwise a patch of it may be missing.
+    /// Every build above it was complete. Otherwise a patch of it may be missing.
     is_as_applied: bool,
+}
+
+impl Pending {
+    fn new(installer: Object, level: usize, is_as_applied: bool) -> Option<Self> {
+        Some(Self { builder: tools::builder(&installer)?, installer, level, is_as_applied })
+    }
 }
 
 impl<'r> Cluster<'r> {
     /// `own` is the source of the entry point, and its top.
-    pub fn grow(repository: &'r Repository, own: Option<(Key, PathBuf)>, loose: Vec<Object>) -> Result<Self> {
+    pub fn grow(repository: &'r Repository, own: Option<(Id, PathBuf)>, loose: Vec<Object>) -> Result<Self> {
         let mut cluster = Self::follow(repository, own.clone(), loose)?;
         // An entry point may patch itself, and is then built as patched.
         let twins = cluster.twins();
-        let differs = |old: &Object, new: &Object| Key::of(old) != Key::of(new) || old.at("spec") != new.at("spec");
+        let differs = |old: &Object, new: &Object| old.id != new.id || old.at("spec") != new.at("spec");
         let pairs = || cluster.loose.iter().zip(&twins);
-        if pairs().any(|(old, new)| is_any(old, &INSTALLERS) && new.is_some_and(|new| differs(old, new))) {
+        if pairs().any(|(old, new)| tools::is_installer(old) && new.is_some_and(|new| differs(old, new))) {
             let patched = pairs().map(|(old, new)| new.unwrap_or(old).clone()).collect();
             let again = Self::follow(repository, own, patched)?;
             if !again.built.is_empty() {
@@ -66,8 +75,19 @@ impl<'r> Cluster<'r> {
         Ok(cluster)
     }
 
-    pub fn find(&self, key: &Key) -> Option<&Object> {
+    pub fn find(&self, key: &Id) -> Option<&Object> {
         self.in_view.get(key)
+    }
+
+    pub fn of_kind(&self, kind: Kind<'static>) -> impl Iterator<Item = &Object> {
+        let from_the_first = self.in_view.range(Id::new(kind, "", "")..).map(|(_, object)| object);
+        from_the_first.take_while(move |object| object.is(kind))
+    }
+
+    /// Whether every installer that others can depend on is in view.
+    pub fn has_every_installer(&self) -> bool {
+        let may_hide = |object: &Object| LAYOUTS.iter().any(|layout| layout.may_hide_installers(self, object));
+        self.log.is_complete() && !self.objects().any(may_hide)
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
@@ -80,11 +100,11 @@ impl<'r> Cluster<'r> {
         for (position, built) in self.built.iter().enumerate() {
             let place = built.locate("");
             by_place.entry((built.kind(), built.name(), place.file, place.line)).or_default().push(position);
-            by_key.entry(Key::of(built)).or_insert(position);
+            by_key.entry(Id::clone(&built.id)).or_insert(position);
         }
         let twin = |loose: &Object| {
             let place = loose.locate("");
-            let named = by_key.get(&Key::of(loose)).filter(|_| place.line.is_none() || is_any(loose, &INSTALLERS));
+            let named = by_key.get(&*loose.id).filter(|_| place.line.is_none() || tools::is_installer(loose));
             let placed = place.line.and_then(|_| by_place.get(&(loose.kind(), loose.name(), place.file, place.line)));
             let found = placed.into_iter().flatten().chain(named).copied();
             found.min_by_key(|&position| (self.built[position].namespace() != loose.namespace(), position))
@@ -92,43 +112,40 @@ impl<'r> Cluster<'r> {
         self.loose.iter().map(|loose| Some(&self.built[twin(loose)?])).collect()
     }
 
-    fn follow(repository: &'r Repository, own: Option<(Key, PathBuf)>, loose: Vec<Object>) -> Result<Self> {
+    fn follow(repository: &'r Repository, own: Option<(Id, PathBuf)>, loose: Vec<Object>) -> Result<Self> {
         let (own_source, root) = own.unzip();
         let (artifacts, built, charts, log, unread) = Default::default();
-        let in_view = loose.iter().map(|object| (Key::of(object), object.clone())).collect();
-        let generators = loose.iter().filter(|object| is(object, ARTIFACT_GENERATOR)).cloned().collect();
-        let mut cluster =
-            Self { repository, own_source, root, artifacts, loose, built, charts, log, unread, generators, in_view };
+        let in_view = loose.iter().map(|object| (Id::clone(&object.id), object.clone())).collect();
+        let mut cluster = Self { repository, own_source, root, artifacts, loose, built, charts, log, unread, in_view };
 
         let mut followed = HashSet::new();
-        let mut is_new = |object: &Object| is_any(object, &INSTALLERS) && followed.insert(Key::of(object));
+        let mut is_new = |object: &Object| tools::is_installer(object) && followed.insert(Id::clone(&object.id));
         // The objects of these were rendered beforehand, and given along with them.
         let labelled: HashSet<(&str, &str)> =
             (cluster.loose.iter().flat_map(|object| object.entries("metadata.labels")))
                 .filter_map(|(label, value)| label.strip_suffix("/name").zip(value.as_str()))
                 .collect();
         let is_open = |object: &&Object| !is_dumped(object) && !labelled.contains(&(object.group(), object.name()));
-        let installers = cluster.loose.iter().filter(|object| is_any(object, &INSTALLERS));
-        let by_hand = |object: &Object| Pending { installer: object.clone(), level: 0, is_as_applied: true };
+        let installers = cluster.loose.iter().filter(|object| tools::is_installer(object));
+        let by_hand = |object: &Object| Pending::new(object.clone(), 0, true);
         let mut pending: Vec<Pending> =
-            installers.filter(is_open).filter(|object| is_new(object)).map(by_hand).collect();
+            installers.filter(is_open).filter(|object| is_new(object)).filter_map(by_hand).collect();
         let mut budget = Budget::default();
         while !pending.is_empty() {
             // What a build reads may be brought by another, so those that lack the least go first.
-            let least = pending.iter().map(|one| cluster.unseen_inputs(&one.installer)).min();
+            let least = pending.iter().map(|one| one.builder.unseen_inputs(&cluster, &one.installer)).min();
             let (ready, later): (Vec<_>, _) =
-                pending.into_iter().partition(|one| Some(cluster.unseen_inputs(&one.installer)) == least);
+                pending.into_iter().partition(|one| Some(one.builder.unseen_inputs(&cluster, &one.installer)) == least);
             pending = later;
             repository.progress.inc_length(ready.len() as u64);
-            let builds: Vec<Result<Build>> =
-                ready.par_iter().map(|one| cluster.build(&one.installer, &budget)).collect();
+            let builds: Vec<Result<Build>> = ready.par_iter().map(|one| cluster.build(one, &budget)).collect();
             for (parent, build) in ready.iter().zip(builds) {
                 let mut build = build?;
                 build.failures.iter_mut().for_each(|failure| failure.is_certain &= parent.is_as_applied);
                 let (level, is_as_applied) = (parent.level + 1, parent.is_as_applied && build.is_complete());
-                for installer in cluster.add(&parent.installer, build).into_iter().filter(&mut is_new) {
+                for installer in cluster.add(parent, build).into_iter().filter(&mut is_new) {
                     match budget.admit(level) {
-                        Ok(()) => pending.push(Pending { installer, level, is_as_applied }),
+                        Ok(()) => pending.extend(Pending::new(installer, level, is_as_applied)),
                         Err(limit) => cluster.leave_unbuilt(installer, &limit),
                     }
                 }
@@ -146,43 +163,25 @@ impl<'r> Cluster<'r> {
         self.unread.push(installer);
     }
 
-    fn unseen_inputs(&self, installer: &Object) -> usize {
-        match (installer.group(), installer.kind()) {
-            KUSTOMIZATION => flux::unseen_inputs(self, installer),
-            // Its source and its values may come from any Kustomization.
-            HELM_RELEASE => usize::MAX,
-            _ => 0,
-        }
-    }
-
-    fn build(&self, installer: &Object, budget: &Budget) -> Result<Build> {
+    fn build(&self, Pending { installer, builder, .. }: &Pending, budget: &Budget) -> Result<Build> {
         if let Err(limit) = budget.has_room() {
             return Ok(Build { gaps: vec![past(&limit)], ..Build::default() });
         }
         self.repository.progress.set_message(waitknot::text::plain(&installer.to_string()));
-        let build = match (installer.group(), installer.kind()) {
-            KUSTOMIZATION => flux::build(self, installer),
-            HELM_RELEASE => flux::release::build(self, installer),
-            APPLICATION => argocd::build(self.repository, installer),
-            _ => Ok(argocd::application_set::expand(self.repository, installer)),
-        };
+        let build = builder.build(self, installer);
         self.repository.progress.inc(1);
         build.inspect(|build| budget.spend(&build.objects))
     }
 
-    fn add(&mut self, installer: &Object, mut build: Build) -> Vec<Object> {
+    fn add(&mut self, Pending { installer, builder, .. }: &Pending, mut build: Build) -> Vec<Object> {
         if !build.is_complete() {
             self.unread.push(installer.clone());
         }
         self.charts.extend(build.charts.drain(..).map(|chart| (installer.clone(), chart)));
-        // No sync waits for what an ApplicationSet generates.
-        let own = |object: Object| match is(installer, APPLICATION_SET) {
-            true => object,
-            false => without_status(object).applied_by(installer),
-        };
+        let applies = builder.profile().applies;
+        let own = |object: Object| if applies { without_status(object).applied_by(installer) } else { object };
         let objects: Vec<Object> = build.objects.drain(..).map(own).collect();
-        self.in_view.extend(objects.iter().map(|object| (Key::of(object), object.clone())));
-        self.generators.extend(objects.iter().filter(|object| is(object, ARTIFACT_GENERATOR)).cloned());
+        self.in_view.extend(objects.iter().map(|object| (Id::clone(&object.id), object.clone())));
         self.built.extend(objects.iter().cloned());
         self.log.absorb(build);
         objects

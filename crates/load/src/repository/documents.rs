@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde_json::Value;
 use waitknot::{Gap, Object};
+use waitknot_object::Json;
 
 use crate::{Exclusions, files};
 
@@ -72,4 +73,9 @@ pub fn relative(path: &Path, folder: &Path) -> PathBuf {
 
 pub fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Whether it was read from a cluster, which has built whatever it points at already.
+pub fn is_dumped(object: &Object) -> bool {
+    ["metadata.resourceVersion", "status.conditions", "status.sync"].iter().any(|field| !object.at(field).is_null())
 }

@@ -1,27 +1,24 @@
 //! Folders: GitOps repositories, kustomize overlays and plain manifests, as one install for each cluster.
 
-mod argocd;
 mod bootstrap;
-mod budget;
-mod build;
-mod charts;
-mod cluster;
-mod documents;
-mod fetch;
-pub(super) mod fields;
-mod flux;
-mod home;
-mod kustomize;
+pub(crate) mod budget;
+pub(crate) mod build;
+pub(crate) mod builder;
+pub(crate) mod cluster;
+pub(crate) mod documents;
+pub(crate) mod edits;
+pub(crate) mod git;
+pub(crate) mod kustomize;
 mod layout;
-mod missing;
+pub(crate) mod missing;
 mod search;
-mod strays;
+pub(crate) mod sources;
+pub(crate) mod strays;
 mod survey;
 #[cfg(test)]
 mod tests;
-mod tree;
+pub(crate) mod tree;
 pub(crate) mod users;
-mod whole;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -32,42 +29,26 @@ use serde_json::json;
 use waitknot::{Chart, Gap, Object};
 
 use crate::Exclusions;
+use crate::tools;
+use crate::tools::helm::fetch::Fetcher;
 use crate::unparsed::Unparsed;
 use build::Build;
 pub use build::Outcomes;
 use documents::Documents;
 pub use documents::relative;
-use fetch::Fetcher;
-use home::Home;
 use kustomize::Kustomize;
+use sources::Sources;
 pub use strays::as_stray;
 use survey::{Survey, Unit};
 use tree::Tree;
 
-#[derive(clap::Args)]
-#[group(id = "repository")]
-#[command(next_help_heading = "Repositories")]
+/// How to read repositories.
+#[derive(Default)]
 pub struct Options {
-    /// The folder or file that a cluster starts from; repeat it for several [default: discovered]
-    #[arg(long, value_name = "PATH")]
-    entry: Vec<PathBuf>,
-    /// Pull the charts that are not in the repository through helm, into a cache
-    #[arg(long)]
-    fetch_charts: bool,
-}
-
-impl Options {
-    pub fn is_used(&self) -> bool {
-        self.fetch_charts || self.has_entries()
-    }
-
-    pub fn has_entries(&self) -> bool {
-        !self.entry.is_empty()
-    }
-
-    pub fn fetches_charts(&self) -> bool {
-        self.fetch_charts
-    }
+    /// The folders or files that clusters start from. With none they are discovered.
+    pub entries: Vec<PathBuf>,
+    /// Pull the charts that are not in the repository.
+    pub fetch_charts: bool,
 }
 
 /// All that some folders and files hold.
@@ -97,8 +78,8 @@ pub struct Part {
     pub outcomes: Outcomes,
     /// Says where a `---` is missing in what is applied by hand.
     pub missing_separators: Vec<String>,
-    /// No HelmRelease or Kustomization of the cluster can be missing.
-    pub is_whole: bool,
+    /// No installer that others can depend on is missing.
+    pub is_complete: bool,
     /// What no installer applies is applied by hand.
     pub has_installers: bool,
     /// It is what one kustomize overlay builds.
@@ -108,22 +89,21 @@ pub struct Part {
 }
 
 /// What every build shares.
-struct Repository {
-    documents: Documents,
-    home: Home,
+pub struct Repository {
+    pub documents: Documents,
+    pub sources: Sources,
     /// What an overlay that belongs to no source may read.
-    disk: Tree,
-    kustomize: Kustomize,
-    fetcher: Option<Fetcher>,
+    pub disk: Tree,
+    pub kustomize: Kustomize,
+    pub fetcher: Option<Fetcher>,
     progress: ProgressBar,
 }
 
-/// Whether a folder holds a Flux Kustomization or an Application, whatever else it is.
+/// Whether a folder holds an installer that points at folders, whatever else it is.
 pub fn has_installers(folder: &Path, exclusions: &Exclusions) -> bool {
-    let leads = |object: &Object| fields::is_any(object, &fields::LEADERS);
     let files = super::files::manifest_files(folder).flatten().filter(|file| !exclusions.holds(file));
     let mut read = files.flat_map(|file| super::files::read_file(&file));
-    read.any(|objects| objects.iter().any(leads))
+    read.any(|objects| objects.iter().any(tools::leads))
 }
 
 /// `taken` are the manifests that something else applies.
@@ -135,7 +115,7 @@ pub fn load(
 ) -> Result<Contents> {
     let real = |path: &PathBuf| path.canonicalize().with_context(|| path.display().to_string());
     let given: Vec<PathBuf> = paths.iter().map(real).collect::<Result<_>>()?;
-    let entries = options.entry.iter().map(|entry| {
+    let entries = options.entries.iter().map(|entry| {
         let inside = given.iter().map(|folder| folder.join(entry)).find(|path| path.exists());
         real(&inside.filter(|_| !entry.exists()).unwrap_or_else(|| entry.clone())).context("--entry")
     });
@@ -146,16 +126,29 @@ pub fn load(
     survey.manifests.retain(|file| !taken.contains(file));
     let (folders, files): (Vec<PathBuf>, Vec<PathBuf>) = given.iter().cloned().partition(|path| path.is_dir());
     let beside_files = files.iter().filter_map(|file| file.parent()).map(Path::to_owned);
-    let home = Home::new(&folders.into_iter().chain(beside_files).collect::<Vec<_>>());
-    let top = home.top().filter(|top| given.iter().all(|path| path.starts_with(top)));
+    let sources = Sources::new(&folders.into_iter().chain(beside_files).collect::<Vec<_>>());
+    let top = sources.top().filter(|top| given.iter().all(|path| path.starts_with(top)));
     let disk = Tree::checkout(top.or_else(|| given.first()?.ancestors().last()).unwrap_or(Path::new("/")));
     let fetcher = options.fetch_charts.then(Fetcher::new).transpose()?;
     let repository =
-        Repository { documents, home, disk, kustomize: Kustomize::default(), fetcher, progress: progress_bar() };
+        Repository { documents, sources, disk, kustomize: Kustomize::default(), fetcher, progress: progress_bar() };
     search::run(repository, &survey, &given, &entries)
 }
 
 impl Repository {
+    /// A folder, and the files elsewhere that the overlays in it read.
+    pub fn inputs_of(&self, tree: &Tree, folder: PathBuf) -> Vec<PathBuf> {
+        let is_overlay = |path: &Path| kustomize::file_in(path).is_some();
+        let overlays: Vec<PathBuf> = if is_overlay(&folder) {
+            vec![folder.clone()]
+        } else {
+            let outermost = tree::walk(&folder, |entry| !entry.path().parent().is_some_and(is_overlay));
+            outermost.map(walkdir::DirEntry::into_path).filter(|path| is_overlay(path)).collect()
+        };
+        let inputs = overlays.iter().flat_map(|overlay| kustomize::inputs(tree, overlay, &self.documents));
+        inputs.chain([folder]).collect()
+    }
+
     /// The objects that applying a unit by hand would send.
     fn read(&self, unit: &Unit) -> Result<Build> {
         if unit.is_overlay {

@@ -1,4 +1,4 @@
-//! Finds the clusters: Flux's entry points, then what is applied by hand, then what nothing reaches.
+//! Finds the clusters: the entry points, then what is applied by hand, then what nothing reaches.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,14 +9,14 @@ use waitknot::{Gap, GapKind, Object};
 
 use super::bootstrap::{self, Bootstrap};
 use super::build::Build;
+use super::builder::Entry;
 use super::cluster::Cluster;
-use super::documents::file_name;
-use super::fields::{Fields, HELM_RELEASE, KUSTOMIZATION, Key, is_any};
-use super::flux::entry::{self, Entry};
 use super::layout::{self, Candidate};
 use super::survey::{Survey, Unit};
-use super::{Contents, Part, Repository, strays, whole};
+use super::{Contents, Part, Repository, strays};
 use crate::doubled;
+use crate::tools::{self, LAYOUTS};
+use waitknot_object::Id;
 
 struct Search<'a> {
     repository: &'a Repository,
@@ -35,13 +35,13 @@ struct Search<'a> {
 /// `chosen` are the paths of `--entry`.
 pub fn run(mut repository: Repository, survey: &Survey, given: &[PathBuf], chosen: &[PathBuf]) -> Result<Contents> {
     let objects = survey.objects(&repository.documents);
-    let mut entries = entry::discover(&objects, &survey.manifests, &repository);
-    let urls =
-        entries.iter().map(|entry| (entry.source.as_ref().and_then(|source| source.text("spec.url")), &*entry.root));
-    repository.home.learn(&objects, &urls.collect::<Vec<_>>());
+    let mut entries: Vec<Entry> =
+        LAYOUTS.iter().flat_map(|layout| layout.entries(&repository, &objects, &survey.manifests)).collect();
+    let urls = entries.iter().map(|entry| (entry.url.as_deref(), &*entry.root));
+    repository.sources.learn(&objects, &urls.collect::<Vec<_>>());
 
     let contents = Contents { gaps: survey.gaps.clone(), has_entries: !chosen.is_empty(), ..Contents::default() };
-    let roots = repository.home.roots().chain(given.iter().filter(|path| path.is_dir())).cloned().collect();
+    let roots = repository.sources.roots().chain(given.iter().filter(|path| path.is_dir())).cloned().collect();
     let (built, unparsed) = Default::default();
     let mut search =
         Search { repository: &repository, survey, given, objects: &objects, contents, built, roots, unparsed };
@@ -65,17 +65,17 @@ impl Search<'_> {
         for entry in entries {
             let inside = || self.survey.manifests.iter().filter(|file| file.starts_with(&entry.folder));
             let is_part_of_another = match &entry.file {
-                Some(file) => entry.kustomization.name() != super::flux::BOOTSTRAP_NAME && self.built.contains(file),
+                Some(file) => !entry.has_usual_name && self.built.contains(file),
                 None => inside().next().is_some() && inside().all(|file| self.built.contains(file)),
             };
             if !is_part_of_another {
-                names.insert(entry.kustomization.name());
+                names.insert(entry.installer.name());
                 guessed.extend(entry.is_guess.then_some(self.contents.parts.len()));
                 self.add_entry(entry)?;
             }
         }
         // Two entry points of one name are two clusters. Two of different names may be halves of one.
-        self.contents.parts.iter_mut().for_each(|part| part.is_whole &= names.len() == 1);
+        self.contents.parts.iter_mut().for_each(|part| part.is_complete &= names.len() == 1);
         let has_entries = !self.contents.parts.is_empty();
         let mut candidates = self.candidates();
         if has_entries {
@@ -83,7 +83,7 @@ impl Search<'_> {
         }
         // What is left over may belong to a cluster whose start was only guessed.
         if candidates.iter().any(|candidate| candidate.leads || candidate.is_company) {
-            guessed.into_iter().for_each(|index| self.contents.parts[index].is_whole = false);
+            guessed.into_iter().for_each(|index| self.contents.parts[index].is_complete = false);
         }
 
         if has_entries || candidates.iter().any(|candidate| !candidate.targets.is_empty()) {
@@ -91,7 +91,7 @@ impl Search<'_> {
             self.add_unparsed(&mut candidates)?;
             let tops = self.take_tops(&mut candidates, true);
             let (live, dead) =
-                tops.into_iter().partition::<Vec<_>, _>(|top| !has_entries || top.is_for_argo_cd || !top.leads);
+                tops.into_iter().partition::<Vec<_>, _>(|top| !has_entries || top.needs_no_entry || !top.leads);
             if live.iter().any(|top| top.leads) {
                 self.add_groups(live, false)?;
             } else {
@@ -147,19 +147,16 @@ impl Search<'_> {
     }
 
     fn add_chosen(&mut self, path: &Path, known: Option<Entry>) -> Result<()> {
-        let holds_flux = self
-            .objects
-            .iter()
-            .any(|(file, object)| file.starts_with(path) && is_any(object, &[KUSTOMIZATION, HELM_RELEASE]));
+        let needs_entry =
+            self.objects.iter().any(|(file, object)| file.starts_with(path) && tools::needs_entry(object));
         self.built.clear();
         let mut inside = self.candidates();
         inside.retain(|candidate| candidate.unit.path.starts_with(path));
-        let is_for_argo_cd = inside.iter().any(|candidate| candidate.is_for_argo_cd);
-        match known {
+        let needs_no_entry = inside.iter().any(|candidate| candidate.needs_no_entry);
+        let is_entry = path.is_dir() && (needs_entry || !needs_no_entry);
+        let made = || LAYOUTS.iter().find_map(|layout| layout.entry_at(self.repository, self.objects, path));
+        match known.or_else(|| is_entry.then(made)?) {
             Some(entry) => self.add_entry(&Entry { is_guess: false, ..entry }),
-            None if path.is_dir() && (holds_flux || !is_for_argo_cd) => {
-                self.add_entry(&Entry::at(path, self.objects, &self.repository.home))
-            }
             None => {
                 let tops = self.take_tops(&mut inside, true);
                 let mut read = Build::default();
@@ -180,25 +177,19 @@ impl Search<'_> {
     }
 
     fn add_entry(&mut self, entry: &Entry) -> Result<()> {
-        let first = &entry.kustomization;
-        // What Flux's installer makes, it also writes into the folder that it syncs.
+        let first = &entry.installer;
+        // What a tool makes when it is installed, it also writes into the folder that it syncs.
         let own =
             |object: &Object| if entry.file.is_none() { object.clone().applied_by(first) } else { object.clone() };
         let loose = [first].into_iter().chain(&entry.source).map(own).collect();
-        let mut cluster = Cluster::grow(self.repository, Some((entry.source_key(), entry.root.clone())), loose)?;
-        cluster.loose.extend(bootstrap::first_secret(entry));
+        let mut cluster = Cluster::grow(self.repository, Some((entry.source_id.clone(), entry.root.clone())), loose)?;
+        cluster.loose.extend(entry.first_secret.clone());
         self.built.extend(entry.file.clone());
-        let installed = entry.folder.join(super::flux::BOOTSTRAP_NAME);
-        self.built.extend(
-            self.survey
-                .manifests
-                .iter()
-                .filter(|file| file.starts_with(&installed) && file_name(file).starts_with("gotk-"))
-                .cloned(),
-        );
+        let generated = self.survey.manifests.iter().filter(|file| (entry.is_generated)(&entry.folder, file));
+        self.built.extend(generated.cloned());
         self.roots.insert(entry.root.clone());
-        let is_whole = whole::is_whole(&cluster);
-        self.add_part(&entry.folder, cluster, Part { is_whole, ..Part::default() });
+        let is_complete = cluster.has_every_installer();
+        self.add_part(&entry.folder, cluster, Part { is_complete, ..Part::default() });
         Ok(())
     }
 
@@ -216,7 +207,7 @@ impl Search<'_> {
         for candidate in candidates.extract_if(.., is_extra).collect::<Vec<_>>() {
             let mut read = self.repository.read(&candidate.unit)?;
             for part in &mut self.contents.parts {
-                part.is_whole &= read.is_complete() && !candidate.leads;
+                part.is_complete &= read.is_complete() && !candidate.leads;
                 part.objects.extend(read.objects.iter().cloned());
                 part.missing_separators.extend(read.objects.iter().filter_map(doubled::missing_separator));
             }
@@ -314,11 +305,11 @@ impl Search<'_> {
         let bootstrap = Bootstrap::find(self.repository, &self.roots, &self.built)?;
         for part in self.contents.parts.iter_mut().filter(|part| part.has_installers && !part.is_unreached) {
             let there: HashSet<_> =
-                part.objects.iter().map(|object| (Key::of(object), object.locate("").file)).collect();
-            let is_new = |object: &&Object| !there.contains(&(Key::of(object), object.locate("").file));
+                part.objects.iter().map(|object| (Id::clone(&object.id), object.locate("").file)).collect();
+            let is_new = |object: &&Object| !there.contains(&(Id::clone(&object.id), object.locate("").file));
             part.objects.extend(bootstrap.applied_first(&part.objects));
             part.objects.extend(bootstrap.objects.iter().filter(is_new).cloned());
-            part.is_whole &= !bootstrap.has_flux_objects;
+            part.is_complete &= !bootstrap.has_installers;
             part.preinstalled_charts.extend(bootstrap.installed(&part.objects));
         }
         Ok(bootstrap.files)

@@ -4,8 +4,9 @@
 use waitknot::{FailedBuild, Gap, GapKind};
 
 use super::build::Build;
-use super::documents::{Documents, file_name};
+use super::documents::Documents;
 use super::survey::Unit;
+use crate::tools::LAYOUTS;
 
 /// Takes out all that a build left unread. A failure that is still there belongs to no installer.
 pub fn take_gaps(build: &mut Build) -> Vec<Gap> {
@@ -25,16 +26,15 @@ pub fn as_stray(gap: Gap) -> Gap {
 }
 
 /// Whether a file that does not parse may be where a cluster starts. Then all of that cluster has gone unread.
-pub fn may_be_entry(unit: &Unit, documents: &Documents) -> bool {
+pub(super) fn may_be_entry(unit: &Unit, documents: &Documents) -> bool {
     if unit.is_overlay || documents.objects(&unit.path).is_ok() {
         return false;
     }
     let text = documents.text(&unit.path).unwrap_or_default();
-    let has_kind = |kind: &str| {
-        text.lines().filter_map(|line| line.strip_prefix("kind:")).any(|rest| rest.trim().trim_matches('"') == kind)
-    };
-    let is_in_clusters = unit.path.ancestors().skip(2).take(2).any(|folder| file_name(folder) == "clusters");
-    let is_flux = text.contains("kustomize.toolkit.fluxcd.io/") && has_kind("Kustomization");
-    let is_argo_cd = text.contains("argoproj.io/") && (has_kind("Application") || has_kind("ApplicationSet"));
-    is_argo_cd || has_kind("FluxInstance") || (is_flux && (is_in_clusters || has_kind("GitRepository")))
+    LAYOUTS.iter().any(|layout| layout.may_be_entry(&unit.path, &text))
+}
+
+/// For a file that does not parse.
+pub fn has_kind(text: &str, kind: &str) -> bool {
+    text.lines().filter_map(|line| line.strip_prefix("kind:")).any(|rest| rest.trim().trim_matches('"') == kind)
 }

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 use waitknot::{Gap, GapKind, Object};
 
 use super::documents::{Documents, file_name};
-use super::fields::Fields;
 use super::kustomize;
 use super::tree::Tree;
+use crate::tools::{helm, terraform};
 use crate::walk::{Again, gap_of_link, is_visible, walk_noting};
-use crate::{Exclusions, chart, files, terraform, unknown};
+use crate::{Exclusions, files, unknown};
+use waitknot_object::Json;
 
 #[derive(Default)]
 pub struct Survey {
@@ -78,7 +79,7 @@ impl Survey {
                 return true;
             };
             let is_overlay = kustomize::file_in(&path).is_some();
-            let is_chart = !is_overlay && chart::is_chart(&path);
+            let is_chart = !is_overlay && helm::is_chart(&path);
             self.overlays.extend(is_overlay.then(|| path.clone()));
             self.charts.extend(is_chart.then_some(path));
             !is_chart

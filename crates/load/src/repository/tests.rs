@@ -2,8 +2,9 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::process::Command;
 
-use super::fields::{Fields, HELM_RELEASE, is};
 use super::{Options, load};
+use waitknot_object::Json;
+use waitknot_object::kinds::HELM_RELEASE;
 
 // As a dependency, the end-to-end crate would bring wasmtime into this test program.
 #[path = "../../../../e2e/src/skips.rs"]
@@ -13,14 +14,14 @@ mod skips;
 #[test]
 fn every_release_of_home_ops_gets_its_namespace_and_its_patched_in_retries() {
     let shared = std::env::var_os("WAITKNOT_SHARED").unwrap_or_else(|| "../shared".into());
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(shared).join("corpus/gitops/home-ops");
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(shared).join("corpus/gitops/sources-ops");
     if !corpus.is_dir() || Command::new("kustomize").arg("version").output().is_err() {
         return skips::skip("it needs kustomize, and ../shared or $WAITKNOT_SHARED");
     }
-    let options = Options { entry: Vec::new(), fetch_charts: false };
+    let options = Options::default();
     let contents = load(&[corpus], &options, &crate::Exclusions::default(), &HashSet::new()).unwrap();
     let [cluster] = &contents.parts[..] else { panic!("{} parts", contents.parts.len()) };
-    let releases: Vec<_> = cluster.objects.iter().filter(|object| is(object, HELM_RELEASE)).collect();
+    let releases: Vec<_> = cluster.objects.iter().filter(|object| object.is(HELM_RELEASE)).collect();
     assert_eq!(releases.len(), 79);
     for release in releases {
         let file = release.locate("").file.unwrap();

@@ -1,10 +1,12 @@
 //! The kinds that the analysis knows by name, and what Kubernetes says of its own.
 
 mod names;
+mod row;
 mod table;
 
 pub use names::*;
-pub use table::{Role, installers, is_block, is_installer, role, spoken};
+pub use row::{Bulk, Detail, Meaning, Read, Role, Row};
+pub use table::TABLE;
 
 /// An API group and a kind.
 pub type Kind<'a> = (&'a str, &'a str);
@@ -43,6 +45,40 @@ const NAMESPACELESS: [&str; 12] = [
     "ServiceCIDR",
     "VolumeAttachment",
 ];
+
+/// The table's row for a kind.
+pub fn row(kind: Kind<'_>) -> Option<&'static Row> {
+    TABLE.iter().find(|row| row.kind.1 == kind.1 && row.kind.0 == kind.0)
+}
+
+/// The part that objects of this kind play.
+pub fn role(kind: Kind<'_>) -> Role {
+    // This is asked of every object, and most are of a kind of Kubernetes' own.
+    if !kind.0.contains('.') {
+        return Role::Plain;
+    }
+    row(kind).map_or(Role::Plain, |row| row.role)
+}
+
+/// Whether objects of this kind apply other objects.
+pub fn is_installer(kind: Kind<'_>) -> bool {
+    matches!(role(kind), Role::Installer | Role::Run)
+}
+
+/// Whether objects of this kind stand for blocks of HCL.
+pub fn is_block(kind: Kind<'_>) -> bool {
+    matches!(role(kind), Role::Block | Role::Group)
+}
+
+/// Whether an object of this kind is there however little the input holds.
+pub fn is_stand_in(kind: Kind<'_>) -> bool {
+    role(kind) == Role::Run || kind == TERRAFORM_PLAN
+}
+
+/// What findings call an object of this kind.
+pub fn spoken(kind: Kind<'_>) -> &str {
+    row(kind).and_then(|row| row.spoken).unwrap_or(kind.1)
+}
 
 /// The group of an `apiVersion`.
 pub fn group_of(api_version: &str) -> &str {

@@ -25,6 +25,9 @@ pub const INGRESS_CLASS: Kind = ("networking.k8s.io", "IngressClass");
 pub const PRIORITY_CLASS: Kind = ("scheduling.k8s.io", "PriorityClass");
 pub const RUNTIME_CLASS: Kind = ("node.k8s.io", "RuntimeClass");
 pub const STORAGE_CLASS: Kind = ("storage.k8s.io", "StorageClass");
+pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+pub const ROLE: Kind = (RBAC_GROUP, "Role");
+pub const CLUSTER_ROLE: Kind = (RBAC_GROUP, "ClusterRole");
 pub const AUTOSCALER: Kind = ("autoscaling", "HorizontalPodAutoscaler");
 pub const BUDGET: Kind = ("policy", "PodDisruptionBudget");
 pub const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
@@ -34,9 +37,12 @@ pub const VALIDATING_WEBHOOKS: Kind = (ADMISSION_GROUP, "ValidatingWebhookConfig
 pub const HELM_RELEASE: Kind = ("helm.toolkit.fluxcd.io", "HelmRelease");
 pub const KUSTOMIZATION: Kind = ("kustomize.toolkit.fluxcd.io", "Kustomization");
 pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
+pub const EXTERNAL_ARTIFACT: Kind = (SOURCE_GROUP, "ExternalArtifact");
+pub const GIT_REPOSITORY: Kind = (SOURCE_GROUP, "GitRepository");
 pub const HELM_CHART: Kind = (SOURCE_GROUP, "HelmChart");
 pub const OCI_REPOSITORY: Kind = (SOURCE_GROUP, "OCIRepository");
 pub const APPLICATION: Kind = ("argoproj.io", "Application");
+pub const APPLICATION_SET: Kind = ("argoproj.io", "ApplicationSet");
 
 /// Stands for a run of Helm that no HelmRelease describes.
 pub const HELM_RUN: Kind = ("waitknot.dev", "Release");
@@ -45,3 +51,4 @@ pub const ARGO_SYNC: Kind = ("waitknot.dev", "Sync");
 
 /// Its objects stand for Terraform's blocks.
 pub const TERRAFORM_GROUP: &str = "terraform.waitknot.dev";
+pub const TERRAFORM_PLAN: Kind = (TERRAFORM_GROUP, "Plan");

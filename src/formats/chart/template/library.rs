@@ -45,27 +45,27 @@ pub(crate) struct Library<'c> {
     /// In the order in which Helm renders them.
     pub files: Vec<File<'c>>,
     /// The file that holds each named template, or that has the name itself.
-    homes: BTreeMap<String, usize>,
+    defined_in: BTreeMap<String, usize>,
 }
 
 impl<'c> Library<'c> {
     pub fn new(mut files: Vec<File<'c>>) -> Self {
         // Subcharts go first, so that a parent's definition of a name replaces theirs.
         files.sort_by_cached_key(|file| std::cmp::Reverse((file.name.matches('/').count(), file.name.clone())));
-        let mut homes = BTreeMap::new();
+        let mut defined_in = BTreeMap::new();
         for (position, file) in files.iter().enumerate() {
             let defined = actions(file.text).filter_map(defined_name);
-            homes.extend(defined.chain([&*file.name]).map(|name| (name.to_owned(), position)));
+            defined_in.extend(defined.chain([&*file.name]).map(|name| (name.to_owned(), position)));
         }
-        Self { files, homes }
+        Self { files, defined_in }
     }
 
     /// A named template or a file, and the file that it is in.
     pub(crate) fn find(&self, name: &str) -> Option<(usize, &ListNode)> {
-        let home = *self.homes.get(name)?;
-        let parsed = self.files[home].parsed()?;
+        let file = *self.defined_in.get(name)?;
+        let parsed = self.files[file].parsed()?;
         let defined = parsed.defines.get(name);
-        Some((home, defined.or((self.files[home].name == name).then_some(&parsed.body))?))
+        Some((file, defined.or((self.files[file].name == name).then_some(&parsed.body))?))
     }
 
     /// The files that Helm renders.

@@ -86,14 +86,14 @@ pub fn add_roots(
 /// Whether the text is a plan from `terraform show -json`, by its top-level keys.
 pub fn is_plan(text: &str) -> bool {
     // A cluster's dump may be large, so no value is kept.
-    let keys = serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text.trim_start_matches('\u{feff}'));
+    let keys = serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text);
     keys.is_ok_and(|keys| {
         keys.contains_key("format_version") && keys.contains_key("configuration") && !keys.contains_key("apiVersion")
     })
 }
 
 fn as_plan(text: &str) -> Option<Value> {
-    let plan: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    let plan: Value = serde_json::from_str(text).ok()?;
     (plan["format_version"].is_string() && plan["configuration"].is_object()).then_some(plan)
 }
 

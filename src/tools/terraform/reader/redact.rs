@@ -19,7 +19,6 @@ pub(crate) fn redact(files: &mut BTreeMap<String, String>, is_template: impl Fn(
     let is_hcl = |path: &str| is_module_file(crate::formats::hcl::paths::split(path).1) || path.ends_with(".tfvars");
     let mut bodies = BTreeMap::new();
     for (path, text) in files.iter_mut() {
-        *text = text.trim_start_matches('\u{feff}').to_owned();
         if let Some(Ok((body, parsed))) = is_hcl(path).then(|| parse(text, path)) {
             bodies.insert(path.clone(), body);
             *text = parsed;

@@ -20,12 +20,13 @@ use waitknot::{FailedBuild, Gap, GapKind, Location, Object};
 
 use super::build::Build;
 use super::documents::Documents;
-use super::fields::{Fields, slot};
 use super::tree::Tree;
 use crate::cleanup::Temporary;
 use crate::program;
+use crate::repository::edits::slot;
 use complaint::Complaint;
 use stage::Stage;
+use waitknot_object::Json;
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const PROGRAM_VARIABLE: &str = "WAITKNOT_KUSTOMIZE";
@@ -149,7 +150,7 @@ fn apply_edits(kustomization: &mut Value, edits: &Value) {
             let is_replaced = |old: &Value| field == "images" && added.iter().any(|new| new["name"] == old["name"]);
             new = kustomization.items(field).iter().filter(|old| !is_replaced(old)).chain(added).cloned().collect();
         }
-        super::fields::merge(slot(kustomization, [field.as_str()]), &new);
+        super::edits::merge(slot(kustomization, [field.as_str()]), &new);
     }
 }
 

@@ -3,7 +3,10 @@
 use serde_json::Value;
 use waitknot::Object;
 
-use crate::repository::fields::{Fields, edited, remove, slot};
+use crate::repository::edits::edited;
+use crate::repository::edits::remove;
+use crate::repository::edits::slot;
+use waitknot_object::Json;
 
 const MARK: &str = "waitknot.dev/document";
 

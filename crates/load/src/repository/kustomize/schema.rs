@@ -7,7 +7,10 @@ use std::collections::HashSet;
 use serde_json::Value;
 use waitknot::Object;
 
-use crate::repository::fields::{CONFIG_MAP, Fields, NAMESPACE, SECRET, is_any};
+use waitknot_object::Json;
+use waitknot_object::kinds::CONFIG_MAP;
+use waitknot_object::kinds::NAMESPACE;
+use waitknot_object::kinds::SECRET;
 
 pub const EMPTY: &str = r#"{"definitions": {}}"#;
 
@@ -22,7 +25,7 @@ pub struct Schema {
 impl Schema {
     pub fn note_object(&mut self, object: &Object) {
         let is_built_in = !object.group().contains('.') || object.group().ends_with(".k8s.io");
-        if is_built_in && !is_any(object, &[CONFIG_MAP, SECRET, NAMESPACE]) {
+        if is_built_in && !object.id.is_any(&[CONFIG_MAP, SECRET, NAMESPACE]) {
             self.built_in_kinds.insert(object.kind().to_owned());
         }
     }

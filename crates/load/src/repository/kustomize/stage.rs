@@ -18,8 +18,10 @@ use crate::encoding::narrowed;
 use crate::program::Censor;
 use crate::repository::build::Build;
 use crate::repository::documents::{Documents, file_name};
-use crate::repository::fields::{Fields, is_unresolved, remove};
+use crate::repository::edits::remove;
 use crate::repository::tree::{Tree, has_extension};
+use waitknot_object::Json;
+use waitknot_object::json::is_unresolved;
 
 const RESOURCE_LISTS: [&str; 3] = ["resources", "bases", "components"];
 const PLUGIN_LISTS: [&str; 3] = ["generators", "transformers", "validators"];

@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::repository::builder::{Builder, Profile};
 use crate::repository::documents::Documents;
-use crate::repository::fields::{Fields, LEADERS, is_any, is_dumped};
+use crate::repository::documents::is_dumped;
 use crate::repository::kustomize;
 use crate::repository::tree::{Tree, is_top};
+use crate::tools;
+use waitknot_object::Json;
 
 pub struct Installers {
     pub file: PathBuf,
@@ -22,13 +25,15 @@ pub struct Installers {
 impl Installers {
     pub fn in_file(file: &Path, tree: &Tree, documents: &Documents) -> Option<Self> {
         let text = documents.text(file).ok()?;
-        if !text.contains("path") || !LEADERS.iter().any(|(group, kind)| text.contains(group) && text.contains(kind)) {
+        let is_named =
+            |Profile { kind: (group, kind), leads, .. }| leads && text.contains(group) && text.contains(kind);
+        if !text.contains("path") || !tools::builders().map(Builder::profile).any(is_named) {
             return None;
         }
         let (objects, mut paths) = (documents.objects(file), Vec::new());
         match &objects {
             Ok(objects) => {
-                let installers = objects.iter().filter(|object| is_any(object, &LEADERS) && !is_dumped(object));
+                let installers = objects.iter().filter(|object| tools::leads(object) && !is_dumped(object));
                 installers.for_each(|installer| add_paths(installer.at("spec"), &mut paths));
             }
             Err(_) => {

@@ -1,7 +1,6 @@
 //! What uses a file, anywhere in its checkout. A check may have been given only a part of that.
 
 mod installers;
-mod modules;
 mod scope;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -15,9 +14,10 @@ use walkdir::{DirEntry, WalkDir};
 use super::documents::{Documents, file_name};
 use super::kustomize::{self, Kustomize};
 use super::tree::Tree;
-use crate::{Exclusions, Input, Loaded, chart, files, terraform};
+use crate::tools::terraform::calls::Calls;
+use crate::tools::{helm, terraform};
+use crate::{Exclusions, Input, Loaded, files};
 use installers::Installers;
-use modules::Calls;
 use scope::Scope;
 
 /// Folders that tools fill.
@@ -203,7 +203,7 @@ fn extend(reach: &mut Reach, file: &Path, edited: BTreeSet<PathBuf>) -> bool {
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let is_searched = |entry: &DirEntry| {
         let path = entry.path();
-        let is_templates = file_name(path) == "templates" && path.parent().is_some_and(chart::is_chart);
+        let is_templates = file_name(path) == "templates" && path.parent().is_some_and(helm::is_chart);
         entry.depth() == 0 || !(is_templates || NOT_SEARCHED.contains(&file_name(path)))
     };
     let entries = WalkDir::new(folder).into_iter().filter_entry(is_searched).flatten();

@@ -32,7 +32,7 @@ impl<'a> Scope<'a> {
         let anchors: HashSet<PathBuf> = input.paths.iter().map(|path| anchor(path)).collect();
         Self {
             exclusions,
-            is_all_given_read: !input.repository.has_entries(),
+            is_all_given_read: input.repository.entries.is_empty(),
             checkouts: anchors.iter().map(|anchor| Checkout::around(anchor)).collect(),
             linked: targets.filter(|target| !given.iter().any(|path| target.starts_with(path))).collect(),
             loaded: names.iter().flat_map(|name| Path::new(name).canonicalize()).collect(),
