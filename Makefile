@@ -64,6 +64,7 @@ fuzz:
 
 # Rewrites the files that are derived from others, and the snapshots. `make test` fails while one is out of date.
 generate: dist/waitknot
+	WAITKNOT_GENERATE=1 $(WITH) rust cargo test $(NATIVE) --test e2e -- _of_the_table
 	WAITKNOT_GENERATE=1 INSTA_UPDATE=always $(WITH) rust,cluster cargo test $(NATIVE) --test e2e -- ::generated:: snapshots::
 
 dist: shipped

@@ -1,4 +1,4 @@
-# A test holds the rules and contextAwareResources to policies/chart/kinds.yaml.
+# `make generate` writes the rules and contextAwareResources from the table of kinds.
 # The Helm gate and the audit of webhooks need a selector and a condition, which only the chart's policies can carry.
 rules:
   - apiGroups: [helm.toolkit.fluxcd.io]

@@ -8,6 +8,7 @@ mod fuzzed;
 mod helm;
 mod input;
 mod kubernetes;
+mod layout;
 mod limits;
 mod operations;
 mod pictures;

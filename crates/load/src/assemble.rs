@@ -24,11 +24,11 @@ impl Input {
         searched: &[PathBuf],
         exclusions: &Exclusions,
     ) -> Result<Vec<Loaded>> {
-        let Contents { mut parts, charts, terraform_modules, gaps, has_entries } = contents;
+        let Contents { mut parts, charts, modules, gaps, has_entries } = contents;
         let progress = repository::progress_bar();
-        progress.set_length((charts.len() + terraform_modules.len()) as u64);
+        progress.set_length((charts.len() + modules.len()) as u64);
         let charts = charts.par_iter().map(|path| Ok(self.chart_alone(path, has_entries)));
-        let modules = terraform_modules.par_iter().map(|path| self.modules_alone(path, exclusions));
+        let modules = modules.par_iter().map(|path| self.modules_alone(path, exclusions));
         let alone: Vec<Loaded> = charts.chain(modules).inspect(|_| progress.inc(1)).collect::<Result<_>>()?;
         progress.finish_and_clear();
 

@@ -13,7 +13,7 @@ const STRAY_BYTES: u32 = 0x10_fe00;
 pub fn decode(bytes: &[u8]) -> Result<String> {
     ensure!(
         !UTF_32_MARKS.iter().any(|mark| bytes.starts_with(mark)),
-        "it is UTF-32, which kustomize and Flux cannot read; save it as UTF-8"
+        "it is UTF-32, which kustomize cannot read; save it as UTF-8"
     );
     let (text, ..) = UTF_8.decode(bytes);
     ensure!(!text.contains('\0'), "it is not a text file in UTF-8, or in UTF-16 with a byte order mark");

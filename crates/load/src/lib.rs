@@ -130,7 +130,7 @@ impl Input {
     /// The manifests and charts among modules that those do not apply. They are installed by other means.
     fn beside_modules(&self, folder: &Path, exclusions: &Exclusions, taken: &HashSet<PathBuf>) -> Result<Vec<Loaded>> {
         let mut contents = repository::load(&[folder.to_owned()], &self.repository, exclusions, taken)?;
-        contents.terraform_modules.clear();
+        contents.modules.clear();
         self.assemble(contents, self.empty_install(), &[], exclusions)
     }
 

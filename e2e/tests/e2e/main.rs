@@ -14,6 +14,7 @@ mod input;
 mod kubewarden;
 mod leaks;
 mod limits;
+mod masks;
 mod module;
 mod packaging;
 mod pages;

@@ -65,7 +65,9 @@ impl Censor {
         let (mut shown, mut previous) = (Vec::<String>::new(), "");
         for word in line.split(' ') {
             let core = word.trim_matches(MARKS);
-            let is_count = matches!(previous, "line" | "want" | "index") && core.parse::<u32>().is_ok();
+            // A number in brackets is the first of some bytes.
+            let is_number = word.starts_with(core) && core.parse::<u32>().is_ok();
+            let is_count = is_number && matches!(previous, "line" | "want" | "index");
             previous = word;
             if is_count || self.is_public(core) {
                 shown.push(word.to_owned());

@@ -58,7 +58,7 @@ pub struct Contents {
     /// The charts that no installer uses.
     pub charts: Vec<PathBuf>,
     /// The folders with Terraform modules somewhere below.
-    pub terraform_modules: Vec<PathBuf>,
+    pub modules: Vec<PathBuf>,
     /// What was not read, and belongs to no part.
     pub gaps: Vec<Gap>,
     /// It has an entry point, so what none leads to is a stray.

@@ -112,7 +112,7 @@ impl Search<'_> {
         let shown = |path: &PathBuf| PathBuf::from(self.repository.documents.name(path));
         let unused = self.survey.charts.iter().filter(|chart| !self.built.contains(&chart.join("Chart.yaml")));
         self.contents.charts = unused.map(shown).collect();
-        self.contents.terraform_modules = self.survey.modules.iter().map(shown).collect();
+        self.contents.modules = self.survey.modules.iter().map(shown).collect();
         Ok(())
     }
 

@@ -18,6 +18,8 @@ pub struct Row {
     pub configurations: &'static [(&'static str, &'static str)],
     /// How the admission policy reads it. `None` if it never does.
     pub admission: Option<Read>,
+    /// The shipped policy that is sent its requests, and for which operations.
+    pub judged: Option<(&'static str, &'static [&'static str])>,
     /// For a kind that clusters have by the thousand: the fields that tell which objects one is related to.
     /// The policy parses only the related ones.
     pub summary: Option<&'static [(&'static str, Meaning)]>,
@@ -108,6 +110,7 @@ impl Row {
             scan: None,
             configurations: &[],
             admission: None,
+            judged: None,
             summary: None,
             owner_labels: None,
             bulk: None,

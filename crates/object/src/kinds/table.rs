@@ -21,6 +21,11 @@ const fn bulk(key: &'static str) -> Option<Bulk> {
     Some(Bulk { key, is_nested: false, unless: &[] })
 }
 
+const WRITES: &[&str] = &["CREATE", "UPDATE"];
+const WRITES_AND_DELETE: &[&str] = &["CREATE", "UPDATE", "DELETE"];
+/// An audit sends what is stored as a CREATE.
+const AUDITS: &[&str] = &["CREATE"];
+
 /// An empty list of masks would keep everything.
 const NAME_ONLY: Fields = &[("", "metadata")];
 
@@ -73,6 +78,7 @@ pub const TABLE: &[Row] = &[
             ("spec.targetNamespace", Meaning::TargetNamespace),
         ]),
         owner_labels: Some(["helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"]),
+        judged: Some(("flux", WRITES_AND_DELETE)),
         ..Row::scanned(HELM_RELEASE)
     },
     Row {
@@ -94,6 +100,7 @@ pub const TABLE: &[Row] = &[
             ("spec.wait", Meaning::AwaitsMembers),
         ]),
         owner_labels: Some(["kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"]),
+        judged: Some(("flux", WRITES)),
         ..Row::scanned(KUSTOMIZATION)
     },
     Row {
@@ -117,17 +124,25 @@ pub const TABLE: &[Row] = &[
         short_name: Some("deploy"),
         admission: list("v1", WORKLOAD),
         summary: Some(IMAGES),
+        judged: Some(("workloads", WRITES_AND_DELETE)),
         ..Row::scanned(DEPLOYMENT)
     },
     Row {
         short_name: Some("sts"),
         admission: list("v1", WORKLOAD),
         summary: Some(IMAGES),
+        judged: Some(("workloads", WRITES_AND_DELETE)),
         ..Row::scanned(STATEFUL_SET)
     },
-    Row { short_name: Some("ds"), admission: list("v1", WORKLOAD), summary: Some(IMAGES), ..Row::scanned(DAEMON_SET) },
-    Row { admission: list("v1", WORKLOAD), ..Row::scanned(JOB) },
-    Row::scanned(CRON_JOB),
+    Row {
+        short_name: Some("ds"),
+        admission: list("v1", WORKLOAD),
+        summary: Some(IMAGES),
+        judged: Some(("workloads", WRITES_AND_DELETE)),
+        ..Row::scanned(DAEMON_SET)
+    },
+    Row { admission: list("v1", WORKLOAD), judged: Some(("workloads", WRITES)), ..Row::scanned(JOB) },
+    Row { judged: Some(("workloads", WRITES)), ..Row::scanned(CRON_JOB) },
     Row {
         short_name: Some("svc"),
         admission: list(
@@ -138,6 +153,7 @@ pub const TABLE: &[Row] = &[
             ],
         ),
         summary: Some(&[]),
+        judged: Some(("workloads", &["DELETE"])),
         ..Row::scanned(SERVICE)
     },
     Row { short_name: Some("ing"), ..Row::scanned(INGRESS) },
@@ -148,10 +164,19 @@ pub const TABLE: &[Row] = &[
         ..Row::scanned(CLAIM)
     },
     Row { admission: list("v1", &[("", "provisioner volumeBindingMode")]), ..Row::scanned(STORAGE_CLASS) },
-    Row { short_name: Some("pdb"), admission: list("v1", &[("", "spec")]), ..Row::scanned(BUDGET) },
+    Row {
+        short_name: Some("pdb"),
+        admission: list("v1", &[("", "spec")]),
+        judged: Some(("workloads", WRITES)),
+        ..Row::scanned(BUDGET)
+    },
     Row { admission: list("v2", &[("spec", "maxReplicas minReplicas scaleTargetRef")]), ..Row::scanned(AUTOSCALER) },
     Row { admission: list("v1", &[("spec", "taints")]), ..Row::scanned(NODE) },
-    Row { admission: list("v1", &[("spec", "service")]), ..Row::scanned(API_SERVICE) },
+    Row {
+        admission: list("v1", &[("spec", "service")]),
+        judged: Some(("webhooks", AUDITS)),
+        ..Row::scanned(API_SERVICE)
+    },
     Row {
         short_name: Some("crd"),
         admission: list(
@@ -159,11 +184,17 @@ pub const TABLE: &[Row] = &[
             &[("spec", "conversion.webhook.clientConfig.service group names scope versions.name versions.served")],
         ),
         bulk: Some(Bulk { key: "openAPIV3Schema", is_nested: true, unless: &[] }),
+        judged: Some(("webhooks", AUDITS)),
         ..Row::scanned(CRD)
     },
-    Row { short_name: Some("ns"), admission: list("v1", NAME_ONLY), ..Row::scanned(NAMESPACE) },
-    Row { admission: list("v1", WEBHOOKS), ..Row::scanned(MUTATING_WEBHOOKS) },
-    Row { admission: list("v1", WEBHOOKS), ..Row::scanned(VALIDATING_WEBHOOKS) },
+    Row {
+        short_name: Some("ns"),
+        admission: list("v1", NAME_ONLY),
+        judged: Some(("workloads", &["DELETE"])),
+        ..Row::scanned(NAMESPACE)
+    },
+    Row { admission: list("v1", WEBHOOKS), judged: Some(("webhooks", AUDITS)), ..Row::scanned(MUTATING_WEBHOOKS) },
+    Row { admission: list("v1", WEBHOOKS), judged: Some(("webhooks", AUDITS)), ..Row::scanned(VALIDATING_WEBHOOKS) },
     Row {
         short_name: Some("cm"),
         scan: Some(Detail::Metadata),
@@ -172,7 +203,12 @@ pub const TABLE: &[Row] = &[
         bulk: Some(Bulk { key: "data", is_nested: false, unless: &["Corefile", "resource.customizations"] }),
         ..Row::new(CONFIG_MAP)
     },
-    Row { scan: Some(Detail::Metadata), admission: get(NAME_ONLY), ..Row::new(SECRET) },
+    Row {
+        scan: Some(Detail::Metadata),
+        admission: get(NAME_ONLY),
+        judged: Some(("helm", &["CREATE"])),
+        ..Row::new(SECRET)
+    },
     Row { short_name: Some("sa"), admission: get(NAME_ONLY), ..Row::scanned(SERVICE_ACCOUNT) },
     Row { admission: get(NAME_ONLY), ..Row::scanned(PRIORITY_CLASS) },
     Row { admission: get(NAME_ONLY), ..Row::scanned(RUNTIME_CLASS) },

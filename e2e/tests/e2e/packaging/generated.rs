@@ -11,6 +11,7 @@ use waitknot_e2e::chart::template;
 use waitknot_e2e::releases::payload;
 use waitknot_e2e::{has_programs, repository};
 use waitknot_host::{Callbacks, Grants, MemoryStore};
+use waitknot_object::kinds::{self, Row, TABLE};
 
 use super::{items, parse, read, strings};
 
@@ -26,6 +27,64 @@ fn keep_current(path: &str, text: &str) -> Result<()> {
 
 fn indent(text: &str, spaces: usize) -> String {
     text.lines().map(|line| format!("\n{:spaces$}{line}", "").trim_end_matches(' ').to_owned()).collect()
+}
+
+/// The version that is judged is the one that is read.
+fn version(row: &Row) -> &'static str {
+    row.admission.map_or("v1", |read| read.version)
+}
+
+fn api_version(row: &Row) -> String {
+    format!("{}/{}", row.kind.0, version(row)).trim_start_matches('/').to_owned()
+}
+
+#[test]
+fn the_charts_kinds_are_those_of_the_table() -> Result<()> {
+    let mut text =
+        "# Written from the table of kinds by `make generate`. The policies' rules, their contextAwareResources, the\n\
+                    # `context` setting, the constraints and all RBAC are rendered from this list.\n\
+                    #\n\
+                    #   read     How the module reads it: `list`, which takes `watch` too, or `get`.\n\
+                    #   policy   The policy that is sent its requests, for the operations in `judged`.\n\n"
+            .to_owned();
+    for row in TABLE.iter().filter(|row| row.admission.is_some() || row.judged.is_some()) {
+        let kind = row.kind.1;
+        text += &format!("- kind: {kind}\n  apiVersion: {}\n  resource: {}\n", api_version(row), kinds::plural(kind));
+        text.extend(row.admission.map(|read| format!("  read: {}\n", read.verb)));
+        text.extend(
+            row.judged.map(|(policy, verbs)| format!("  policy: {policy}\n  judged: [{}]\n", verbs.join(", "))),
+        );
+    }
+    keep_current("policies/chart/kinds.yaml", &text)
+}
+
+#[test]
+fn the_metadatas_rules_and_resources_are_those_of_the_table() -> Result<()> {
+    let rule = |row: &Row| {
+        // These two need a selector and a condition.
+        let (_, operations) = row.judged.filter(|(policy, _)| !["helm", "webhooks"].contains(policy))?;
+        let (group, resource) = (row.kind.0, kinds::plural(row.kind.1));
+        Some(format!(
+            "  - apiGroups: [{group:?}]\n    apiVersions: [{}]\n    resources: [{resource}]\n    operations: [{}]\n",
+            version(row),
+            operations.join(", ")
+        ))
+    };
+    let resource =
+        |row: &Row| row.admission.map(|_| format!("  - {{apiVersion: {}, kind: {}}}\n", api_version(row), row.kind.1));
+    let path = "policies/admission/metadata.yml";
+    let text = with_list(&read(path)?, "rules", &TABLE.iter().filter_map(rule).collect::<String>())?;
+    keep_current(
+        path,
+        &with_list(&text, "contextAwareResources", &TABLE.iter().filter_map(resource).collect::<String>())?,
+    )
+}
+
+/// The document with other lines under one of its top keys.
+fn with_list(text: &str, key: &str, lines: &str) -> Result<String> {
+    let (before, rest) = text.split_once(&format!("\n{key}:\n")).with_context(|| format!("there is no {key}"))?;
+    let after: String = rest.split_inclusive('\n').skip_while(|line| line.starts_with(' ')).collect();
+    Ok(format!("{before}\n{key}:\n{lines}{after}"))
 }
 
 #[test]

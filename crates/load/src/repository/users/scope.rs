@@ -6,8 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::repository::kustomize;
+use crate::tools::terraform;
 use crate::walk::Checkout;
-use crate::{Exclusions, Input, Loaded, terraform};
+use crate::{Exclusions, Input, Loaded};
 
 pub struct Scope<'a> {
     pub exclusions: &'a Exclusions,
