@@ -23,10 +23,14 @@ annotations:
   kubewarden/rules: |
     - {"apiGroups":["helm.toolkit.fluxcd.io"],"apiVersions":["v2"],"operations":["CREATE","UPDATE","DELETE"],"resources":["helmreleases"]}
     - {"apiGroups":["kustomize.toolkit.fluxcd.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["kustomizations"]}
-    - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","UPDATE","DELETE"],"resources":["deployments","statefulsets","daemonsets"]}
-    - {"apiGroups":["batch"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["jobs","cronjobs"]}
+    - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","UPDATE","DELETE"],"resources":["deployments"]}
+    - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","UPDATE","DELETE"],"resources":["statefulsets"]}
+    - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","UPDATE","DELETE"],"resources":["daemonsets"]}
+    - {"apiGroups":["batch"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["jobs"]}
+    - {"apiGroups":["batch"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["cronjobs"]}
+    - {"apiGroups":[""],"apiVersions":["v1"],"operations":["DELETE"],"resources":["services"]}
     - {"apiGroups":["policy"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["poddisruptionbudgets"]}
-    - {"apiGroups":[""],"apiVersions":["v1"],"operations":["DELETE"],"resources":["services","namespaces"]}
+    - {"apiGroups":[""],"apiVersions":["v1"],"operations":["DELETE"],"resources":["namespaces"]}
   kubewarden/contextAwareResources: |
     - {"apiVersion":"helm.toolkit.fluxcd.io/v2","kind":"HelmRelease"}
     - {"apiVersion":"kustomize.toolkit.fluxcd.io/v1","kind":"Kustomization"}
@@ -36,17 +40,17 @@ annotations:
     - {"apiVersion":"apps/v1","kind":"StatefulSet"}
     - {"apiVersion":"apps/v1","kind":"DaemonSet"}
     - {"apiVersion":"batch/v1","kind":"Job"}
-    - {"apiVersion":"policy/v1","kind":"PodDisruptionBudget"}
     - {"apiVersion":"v1","kind":"Service"}
-    - {"apiVersion":"v1","kind":"Namespace"}
-    - {"apiVersion":"autoscaling/v2","kind":"HorizontalPodAutoscaler"}
     - {"apiVersion":"v1","kind":"PersistentVolumeClaim"}
     - {"apiVersion":"storage.k8s.io/v1","kind":"StorageClass"}
+    - {"apiVersion":"policy/v1","kind":"PodDisruptionBudget"}
+    - {"apiVersion":"autoscaling/v2","kind":"HorizontalPodAutoscaler"}
     - {"apiVersion":"v1","kind":"Node"}
+    - {"apiVersion":"apiregistration.k8s.io/v1","kind":"APIService"}
     - {"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition"}
+    - {"apiVersion":"v1","kind":"Namespace"}
     - {"apiVersion":"admissionregistration.k8s.io/v1","kind":"MutatingWebhookConfiguration"}
     - {"apiVersion":"admissionregistration.k8s.io/v1","kind":"ValidatingWebhookConfiguration"}
-    - {"apiVersion":"apiregistration.k8s.io/v1","kind":"APIService"}
     - {"apiVersion":"v1","kind":"ConfigMap"}
     - {"apiVersion":"v1","kind":"Secret"}
     - {"apiVersion":"v1","kind":"ServiceAccount"}

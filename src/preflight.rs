@@ -145,8 +145,8 @@ impl Reading {
         let modules = Vec::from_iter(sources.map(|(folder, _)| folder.to_owned()).collect::<BTreeSet<_>>());
 
         let recorded = Recorded { files, read: RefCell::default() };
-        let outcome = terraform::add_modules(&recorded, &modules, &[], &mut reading.install);
-        reading.problems.extend(outcome.err().map(|error| error.to_string()));
+        let errors = terraform::add_roots(&recorded, &modules, None, &[], &mut reading.install);
+        reading.problems.extend(errors.iter().map(ToString::to_string));
         reading.used = recorded.read.take();
         reading.used.extend(add_unrendered(&own, &mut reading.install));
 

@@ -7,6 +7,7 @@
     field_masks:
     - spec.chart.spec.chart
     - spec.chart.spec.sourceRef
+    - spec.chart.spec.version
     - spec.chartRef
     - spec.dependsOn
     - spec.driftDetection.mode

@@ -1,29 +1,45 @@
 # `make generate` writes the rules and contextAwareResources from the table of kinds.
 # The Helm gate and the audit of webhooks need a selector and a condition, which only the chart's policies can carry.
 rules:
-  - apiGroups: [helm.toolkit.fluxcd.io]
+  - apiGroups: ["helm.toolkit.fluxcd.io"]
     apiVersions: [v2]
     resources: [helmreleases]
     operations: [CREATE, UPDATE, DELETE]
-  - apiGroups: [kustomize.toolkit.fluxcd.io]
+  - apiGroups: ["kustomize.toolkit.fluxcd.io"]
     apiVersions: [v1]
     resources: [kustomizations]
     operations: [CREATE, UPDATE]
-  - apiGroups: [apps]
+  - apiGroups: ["apps"]
     apiVersions: [v1]
-    resources: [deployments, statefulsets, daemonsets]
+    resources: [deployments]
     operations: [CREATE, UPDATE, DELETE]
-  - apiGroups: [batch]
+  - apiGroups: ["apps"]
     apiVersions: [v1]
-    resources: [jobs, cronjobs]
+    resources: [statefulsets]
+    operations: [CREATE, UPDATE, DELETE]
+  - apiGroups: ["apps"]
+    apiVersions: [v1]
+    resources: [daemonsets]
+    operations: [CREATE, UPDATE, DELETE]
+  - apiGroups: ["batch"]
+    apiVersions: [v1]
+    resources: [jobs]
     operations: [CREATE, UPDATE]
-  - apiGroups: [policy]
+  - apiGroups: ["batch"]
+    apiVersions: [v1]
+    resources: [cronjobs]
+    operations: [CREATE, UPDATE]
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [services]
+    operations: [DELETE]
+  - apiGroups: ["policy"]
     apiVersions: [v1]
     resources: [poddisruptionbudgets]
     operations: [CREATE, UPDATE]
   - apiGroups: [""]
     apiVersions: [v1]
-    resources: [services, namespaces]
+    resources: [namespaces]
     operations: [DELETE]
 mutating: false
 executionMode: kubewarden-wapc
@@ -43,18 +59,17 @@ contextAwareResources:
   - {apiVersion: apps/v1, kind: StatefulSet}
   - {apiVersion: apps/v1, kind: DaemonSet}
   - {apiVersion: batch/v1, kind: Job}
-  - {apiVersion: policy/v1, kind: PodDisruptionBudget}
   - {apiVersion: v1, kind: Service}
-  - {apiVersion: v1, kind: Namespace}
-  - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
   - {apiVersion: v1, kind: PersistentVolumeClaim}
   - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
+  - {apiVersion: policy/v1, kind: PodDisruptionBudget}
+  - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
   - {apiVersion: v1, kind: Node}
+  - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
   - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
+  - {apiVersion: v1, kind: Namespace}
   - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
   - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
-  - {apiVersion: apiregistration.k8s.io/v1, kind: APIService}
-  # Read one at a time, never listed.
   - {apiVersion: v1, kind: ConfigMap}
   - {apiVersion: v1, kind: Secret}
   - {apiVersion: v1, kind: ServiceAccount}

@@ -50,17 +50,17 @@ data:
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
-      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
       - {apiVersion: v1, kind: "Service"}
-      - {apiVersion: v1, kind: "Namespace"}
-      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "Node"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
       - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: v1, kind: "ConfigMap"}
       - {apiVersion: v1, kind: "ServiceAccount"}
       - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
@@ -76,7 +76,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: ["services", "namespaces", "persistentvolumeclaims", "nodes"]
+    resources: ["services", "persistentvolumeclaims", "nodes", "namespaces"]
     verbs: [list, watch]
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
@@ -175,7 +175,7 @@ spec:
         app.kubernetes.io/version: "0.1.0"
       annotations:
         # The provider reads its settings once.
-        checksum/settings: "239b0b9a4561be2dc84900861290333a5986142654bd945a82c08386bafc66cb"
+        checksum/settings: "f7be1e669948125a6d180d2185071884f6188c580585302d0253118c97ed627c"
     spec:
       serviceAccountName: waitknot
       securityContext:

@@ -56,7 +56,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: ["services", "namespaces", "persistentvolumeclaims", "nodes"]
+    resources: ["services", "persistentvolumeclaims", "nodes", "namespaces"]
     verbs: [list, watch]
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
@@ -171,17 +171,17 @@ spec:
     - {apiVersion: apps/v1, kind: "StatefulSet"}
     - {apiVersion: apps/v1, kind: "DaemonSet"}
     - {apiVersion: batch/v1, kind: "Job"}
-    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
     - {apiVersion: v1, kind: "Service"}
-    - {apiVersion: v1, kind: "Namespace"}
-    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
     - {apiVersion: v1, kind: "PersistentVolumeClaim"}
     - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
     - {apiVersion: v1, kind: "Node"}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
     - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
     - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+    - {apiVersion: v1, kind: "Namespace"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
     - {apiVersion: v1, kind: "ConfigMap"}
     - {apiVersion: v1, kind: "ServiceAccount"}
     - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
@@ -197,17 +197,17 @@ spec:
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
-      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
       - {apiVersion: v1, kind: "Service"}
-      - {apiVersion: v1, kind: "Namespace"}
-      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "Node"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
       - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: v1, kind: "ConfigMap"}
       - {apiVersion: v1, kind: "ServiceAccount"}
       - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
@@ -249,17 +249,17 @@ spec:
     - {apiVersion: apps/v1, kind: "StatefulSet"}
     - {apiVersion: apps/v1, kind: "DaemonSet"}
     - {apiVersion: batch/v1, kind: "Job"}
-    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
     - {apiVersion: v1, kind: "Service"}
-    - {apiVersion: v1, kind: "Namespace"}
-    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
     - {apiVersion: v1, kind: "PersistentVolumeClaim"}
     - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
     - {apiVersion: v1, kind: "Node"}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
     - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
     - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+    - {apiVersion: v1, kind: "Namespace"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
     - {apiVersion: v1, kind: "ConfigMap"}
     - {apiVersion: v1, kind: "ServiceAccount"}
     - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
@@ -275,17 +275,17 @@ spec:
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
-      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
       - {apiVersion: v1, kind: "Service"}
-      - {apiVersion: v1, kind: "Namespace"}
-      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "Node"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
       - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: v1, kind: "ConfigMap"}
       - {apiVersion: v1, kind: "ServiceAccount"}
       - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
@@ -312,14 +312,6 @@ spec:
   timeoutSeconds: 10
   backgroundAudit: true
   rules:
-    - apiGroups: ["admissionregistration.k8s.io"]
-      apiVersions: [v1]
-      resources: [mutatingwebhookconfigurations]
-      operations: [CREATE]
-    - apiGroups: ["admissionregistration.k8s.io"]
-      apiVersions: [v1]
-      resources: [validatingwebhookconfigurations]
-      operations: [CREATE]
     - apiGroups: ["apiregistration.k8s.io"]
       apiVersions: [v1]
       resources: [apiservices]
@@ -327,6 +319,14 @@ spec:
     - apiGroups: ["apiextensions.k8s.io"]
       apiVersions: [v1]
       resources: [customresourcedefinitions]
+      operations: [CREATE]
+    - apiGroups: ["admissionregistration.k8s.io"]
+      apiVersions: [v1]
+      resources: [mutatingwebhookconfigurations]
+      operations: [CREATE]
+    - apiGroups: ["admissionregistration.k8s.io"]
+      apiVersions: [v1]
+      resources: [validatingwebhookconfigurations]
       operations: [CREATE]
   # The audit scanner ignores conditions.
   matchConditions:
@@ -340,17 +340,17 @@ spec:
     - {apiVersion: apps/v1, kind: "StatefulSet"}
     - {apiVersion: apps/v1, kind: "DaemonSet"}
     - {apiVersion: batch/v1, kind: "Job"}
-    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
     - {apiVersion: v1, kind: "Service"}
-    - {apiVersion: v1, kind: "Namespace"}
-    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
     - {apiVersion: v1, kind: "PersistentVolumeClaim"}
     - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
     - {apiVersion: v1, kind: "Node"}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
     - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
     - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+    - {apiVersion: v1, kind: "Namespace"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
     - {apiVersion: v1, kind: "ConfigMap"}
     - {apiVersion: v1, kind: "ServiceAccount"}
     - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
@@ -366,17 +366,17 @@ spec:
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
-      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
       - {apiVersion: v1, kind: "Service"}
-      - {apiVersion: v1, kind: "Namespace"}
-      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "Node"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
       - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: v1, kind: "ConfigMap"}
       - {apiVersion: v1, kind: "ServiceAccount"}
       - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
@@ -423,14 +423,14 @@ spec:
       apiVersions: [v1]
       resources: [cronjobs]
       operations: [CREATE, UPDATE]
-    - apiGroups: ["policy"]
-      apiVersions: [v1]
-      resources: [poddisruptionbudgets]
-      operations: [CREATE, UPDATE]
     - apiGroups: [""]
       apiVersions: [v1]
       resources: [services]
       operations: [DELETE]
+    - apiGroups: ["policy"]
+      apiVersions: [v1]
+      resources: [poddisruptionbudgets]
+      operations: [CREATE, UPDATE]
     - apiGroups: [""]
       apiVersions: [v1]
       resources: [namespaces]
@@ -444,17 +444,17 @@ spec:
     - {apiVersion: apps/v1, kind: "StatefulSet"}
     - {apiVersion: apps/v1, kind: "DaemonSet"}
     - {apiVersion: batch/v1, kind: "Job"}
-    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
     - {apiVersion: v1, kind: "Service"}
-    - {apiVersion: v1, kind: "Namespace"}
-    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
     - {apiVersion: v1, kind: "PersistentVolumeClaim"}
     - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+    - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+    - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
     - {apiVersion: v1, kind: "Node"}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
-    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
     - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
     - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+    - {apiVersion: v1, kind: "Namespace"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+    - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
     - {apiVersion: v1, kind: "ConfigMap"}
     - {apiVersion: v1, kind: "ServiceAccount"}
     - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}
@@ -470,17 +470,17 @@ spec:
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
-      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
       - {apiVersion: v1, kind: "Service"}
-      - {apiVersion: v1, kind: "Namespace"}
-      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
+      - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
+      - {apiVersion: autoscaling/v2, kind: "HorizontalPodAutoscaler"}
       - {apiVersion: v1, kind: "Node"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
-      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: apiregistration.k8s.io/v1, kind: "APIService"}
       - {apiVersion: apiextensions.k8s.io/v1, kind: "CustomResourceDefinition"}
+      - {apiVersion: v1, kind: "Namespace"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "MutatingWebhookConfiguration"}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: "ValidatingWebhookConfiguration"}
       - {apiVersion: v1, kind: "ConfigMap"}
       - {apiVersion: v1, kind: "ServiceAccount"}
       - {apiVersion: scheduling.k8s.io/v1, kind: "PriorityClass"}

@@ -58,7 +58,7 @@ impl terraform::Files for Main<'_> {
 fn gaps_of_module(main: &str) -> String {
     on_a_small_stack(|| {
         let mut install = Install::default();
-        terraform::add_modules(&Main(main), &[String::new()], &[], &mut install).unwrap();
+        assert!(terraform::add_roots(&Main(main), &[String::new()], None, &[], &mut install).is_empty());
         gaps(install)
     })
 }
@@ -158,8 +158,8 @@ fn instances_cannot_multiply_the_size_of_a_block_or_a_module() {
 fn a_syntax_error_within_chains_of_operators_is_not_retried_without_end() {
     let refusal = |expression: String| {
         let main = format!("# (\"\nlocals {{\n a = {expression}\n}}");
-        let outcome = terraform::add_modules(&Main(&main), &[String::new()], &[], &mut Install::default());
-        outcome.err().map(|error| error.to_string()).unwrap_or_default()
+        let errors = terraform::add_roots(&Main(&main), &[String::new()], None, &[], &mut Install::default());
+        errors.first().map(ToString::to_string).unwrap_or_default()
     };
     let levels = [
         ("0%else%{a=", "}"),

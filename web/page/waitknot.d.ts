@@ -42,6 +42,8 @@ export interface Finding extends Location {
   notes: string[];
   /** Why it is not proven. Each reason is among the notes too. */
   doubts?: { kind: string; reason: string }[];
+  /** For a chain of one wait: what that is for, spelt the same in every release. */
+  awaited?: string;
   /** The verified ones first, and of those the least harmful. */
   fixes: Fix[];
 }

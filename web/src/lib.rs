@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use similar::TextDiff;
 use waitknot::fix::{self, Resolution};
 use waitknot::picture::{Options, Picture};
-use waitknot::{Finding, Install, Settings, Severity, preflight};
+use waitknot::{Finding, GapKind, Install, Settings, Severity, preflight};
 
 const SETTINGS: &str = "waitknot.yaml";
 
@@ -21,8 +21,11 @@ pub fn analyse(files: &Files, draws_everything: bool) -> Result<Value, waitknot:
     let named = files.iter().filter(|(path, _)| path.rsplit('/').next() == Some(SETTINGS));
     let settings = named.min_by_key(|(path, _)| path.len()).map(|(path, text)| Settings::from_yaml(text, path));
     let settings = settings.transpose()?.unwrap_or_default();
-    let (install, unread) = preflight::read(files.clone());
+    let (install, mut unread) = preflight::read(files.clone());
     let report = waitknot::analyse(&install, &settings);
+    unread.extend(report.gaps.iter().filter(|gap| gap.kind.is_failure()).map(|gap| gap.message.clone()));
+    // What is unread could rely on the lines that a fix changes.
+    let fixable = if unread.is_empty() { &report.findings[..] } else { &[] };
 
     let mut options = Options::default();
     options.everything = draws_everything;
@@ -30,10 +33,10 @@ pub fn analyse(files: &Files, draws_everything: bool) -> Result<Value, waitknot:
     Ok(json!({
         "objects": install.objects().len(),
         "unread": unread,
-        "isPartial": report.is_incomplete(),
+        "isPartial": report.gaps.iter().any(|gap| gap.kind == GapKind::Limit),
         "findings": report.findings,
         "gaps": report.gaps,
-        "patch": patch(files, &install, &settings, &report.findings),
+        "patch": patch(files, &install, &settings, fixable),
         "picture": {"svg": picture.svg().ok(), "dot": picture.dot(), "mermaid": picture.mermaid()},
     }))
 }

@@ -169,7 +169,7 @@ fn helm_renders_the_evaluators_examples_alike() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    let examples = fs::read_to_string(repository().join("src/chart/template/examples.txt"))?;
+    let examples = fs::read_to_string(repository().join("src/formats/chart/template/examples.txt"))?;
     let values = examples.lines().find_map(|line| line.strip_prefix("values: ")).unwrap_or_default();
     // As a block of text, so that whatever comes out is YAML.
     let render = |templates: &[&str]| {

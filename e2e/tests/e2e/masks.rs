@@ -56,6 +56,7 @@ fn cluster_of(objects: &[Object]) -> Result<Marking> {
 fn stored(object: &Object) -> Value {
     let mut json = object.json().clone();
     json["metadata"]["name"] = object.name().into();
+    json["metadata"]["resourceVersion"] = "1".into();
     let placed = object.clone().defaulted_to("default");
     if !placed.namespace().is_empty() {
         json["metadata"]["namespace"] = placed.namespace().into();

@@ -19,7 +19,7 @@ use waitknot_object::{FieldPath, Json, Object};
 use crate::graph::MilestoneIndex;
 use crate::model::{Cause, LOCAL, Model, ObjectIndex, Relation, Scope, Step, ToolCause, View, Wait};
 
-pub use reader::{add_juju_status, add_modules, add_plan, add_roots, is_plan};
+pub use reader::{add_juju_status, add_plan, add_roots, is_plan};
 pub(super) use tool::Terraform;
 
 pub use crate::formats::hcl::Files;

@@ -40,7 +40,7 @@ pub fn seed(name: &str) -> String {
 
 /// Actions that together call every function of the template evaluator, and the values that they read.
 pub fn templates() -> (Vec<String>, String) {
-    let examples = fs::read_to_string(repository().join("src/chart/template/examples.txt")).unwrap();
+    let examples = fs::read_to_string(repository().join("src/formats/chart/template/examples.txt")).unwrap();
     let values = examples.lines().find_map(|line| line.strip_prefix("values: ")).unwrap();
     (examples.lines().filter_map(|line| Some(line.split_once(" => ")?.0.to_owned())).collect(), values.to_owned())
 }

@@ -31,17 +31,7 @@ pub(crate) use redact::redact;
 /// Adds each of the modules in `folders` that no other of them calls, with all that it calls.
 ///
 /// If there are several, each has clusters of its own. `var_files` are read as by Terraform's `-var-file`.
-/// An error is that of the first module that cannot be read; the others are added all the same.
-pub fn add_modules(
-    files: &dyn Files,
-    folders: &[String],
-    var_files: &[String],
-    install: &mut Install,
-) -> Result<(), Error> {
-    add_roots(files, folders, None, var_files, install).into_iter().next().map_or(Ok(()), Err)
-}
-
-/// As [`add_modules`], but returns the error of every root module that cannot be read.
+/// Returns the error of each root module that cannot be read; the others are added all the same.
 ///
 /// `named` is the folder that the user asked for. It is a root even if an example below it calls it, and shares its
 /// cluster with the rest of the install.
