@@ -6,10 +6,10 @@ use waitknot_object::{Id, Json, kinds};
 use super::{cuts, jobs, services};
 use crate::catalog::Need;
 use crate::diagnostic::{Doubt, DoubtKind, Evidence, GapKind};
-use crate::formats::shell::{self, Mention, Target};
+use crate::formats::shell::{self, Mention, Mounted, Target};
 use crate::graph::MilestoneIndex;
 use crate::model::domains::ServiceHost;
-use crate::model::{Cause, Certainty, LOCAL, Model, ObjectIndex, Purpose, Scope, Step, Wait};
+use crate::model::{Cause, Certainty, LOCAL, Model, ObjectIndex, Purpose, Scope, Step, View, Wait};
 
 const MAY_BE_ELSEWHERE: &Doubt =
     &Doubt::new(DoubtKind::Setting, "the cluster's domain is not known, so the host may be another cluster's");
@@ -21,7 +21,8 @@ pub(super) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>, sc
         let waiter = model.node(workload, if container.is_init { Step::Running } else { Step::Ready });
         // A server that loops in its main container may count as ready all the same.
         let must_exit = container.is_init || (container.is_main && pod.runs_once());
-        for mention in shell::mentions(&container, namespace) {
+        let mounted = |path: &str| mounted_file(view, workload, pod, &container, path);
+        for mention in shell::mentions_with(&container, namespace, &mounted) {
             let wait = match (mention.blocking && must_exit, must_exit || !mention.in_environment) {
                 (true, _) => Some(Wait::structural(Cause::Blocks).cut_by(cuts::retry_instead)),
                 (false, true) => Some(Wait::new(Cause::Mentions, Evidence::Inferred)),
@@ -39,15 +40,42 @@ pub(super) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>, sc
                     if !pod.runs_once() {
                         jobs::add_expiry(model, waiter, &targets, &wait);
                     }
-                    model.wait_for(waiter, &targets, Step::Ready, wait);
+                    let step = if mention.needs_only_existence { Step::Exists } else { Step::Ready };
+                    model.wait_for(waiter, &targets, step, wait);
                 }
                 (Target::Workload { .. }, None) => {}
             }
         }
         if must_exit {
-            add_created_secrets(model, workload, &container);
+            add_created_secrets(model, workload, &container, &mounted);
         }
     }
+}
+
+/// The key of a ConfigMap in view that is mounted at this path.
+fn mounted_file(
+    view: &View,
+    workload: ObjectIndex,
+    pod: Pod<'_>,
+    container: &Container<'_>,
+    path: &str,
+) -> Option<String> {
+    container.json.items("volumeMounts").iter().find_map(|mount| {
+        let rest = path.strip_prefix(mount.text("mountPath")?.trim_end_matches('/'))?;
+        let file = match mount.text("subPath") {
+            Some(file) => rest.is_empty().then_some(file)?,
+            None => rest.strip_prefix('/')?,
+        };
+        let source = &pod.spec.items("volumes").iter().find(|volume| volume["name"] == mount["name"])?["configMap"];
+        let key = match source.items("items") {
+            [] => file,
+            items => items.iter().find(|item| item["path"] == file)?.text("key")?,
+        };
+        let found =
+            view.named(view.cluster(workload), kinds::CONFIG_MAP, view[workload].namespace(), source.text("name")?);
+        let [only] = found[..] else { return None };
+        view[only].at("data")[key].as_str().map(str::to_owned)
+    })
 }
 
 fn add_host(
@@ -113,9 +141,9 @@ fn add_host(
     }
 }
 
-fn add_created_secrets(model: &mut Model<'_>, workload: ObjectIndex, container: &Container<'_>) {
+fn add_created_secrets(model: &mut Model<'_>, workload: ObjectIndex, container: &Container<'_>, mounted: Mounted<'_>) {
     let own_namespace = model.view[workload].namespace();
-    for (namespace, name) in shell::created_secrets(container, own_namespace) {
+    for (namespace, name) in shell::created_secrets(container, own_namespace, mounted) {
         let namespace = namespace.as_deref().filter(|namespace| !namespace.starts_with('$')).unwrap_or(own_namespace);
         let made = model.node(workload, if container.is_init { Step::PodsCreated } else { Step::Running });
         model.provide(

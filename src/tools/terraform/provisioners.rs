@@ -138,14 +138,14 @@ fn add_kubectl(model: &mut Model<'_>, done: MilestoneIndex, command: &Command<'_
     if has(&["wait"]) && has(&["node", "nodes"]) && has(&["ready"]) && !has(&["false"]) {
         model.need(done, cluster, Need::Cni, command.wait(Cause::Needs(Purpose::BeReady)).doubted(doubt));
     }
-    let json = json!({"command": [command.text]});
+    let json = json!({"command": ["sh", "-c", command.text]});
     let container = Container { json: &json, field: FieldPath::default(), is_init: true, is_main: false };
     for mention in shell::mentions(&container, "default").into_iter().filter(|mention| mention.blocking) {
         if let Target::Workload { kind, namespace, name } = mention.target {
             let (group, state) = if kind == "Job" { ("batch", "has completed") } else { ("apps", "is ready") };
             let found = view.named(cluster, (group, kind), namespace.as_deref().unwrap_or("default"), &name);
             let wait = command.wait(Cause::own(Reason::Provisioner(state))).doubted(doubt);
-            model.wait_for(done, &found, Step::Ready, wait);
+            model.wait_for(done, &found, if mention.needs_only_existence { Step::Exists } else { Step::Ready }, wait);
         }
     }
 }

@@ -32,7 +32,7 @@ const NAME_ONLY: Fields = &[("", "metadata")];
 const FLUX_SPEC: (&str, &str) = ("spec", "dependsOn healthCheckExprs kubeConfig suspend targetNamespace");
 const FLUX_STATUS: (&str, &str) = ("status", "conditions history.status");
 
-const CONTAINER: &str = "args command env envFrom image name ports readinessProbe restartPolicy volumeMounts.name";
+const CONTAINER: &str = "args command env envFrom image name ports readinessProbe restartPolicy volumeMounts";
 const WORKLOAD: Fields = &[
     ("spec", "backoffLimit paused podManagementPolicy replicas serviceName strategy suspend template.metadata"),
     ("spec", "ttlSecondsAfterFinished updateStrategy"),
