@@ -71,8 +71,8 @@ fn judge_counting(model: &Model<'_>, countable: usize) -> Vec<Draft> {
     let mut drafts = explain_knots(model, countable);
     drafts.extend(rules::find_others(model));
 
-    drafts.retain_mut(|draft| draft.apply_settings(model));
     unread::limit_to_what_was_read(model, &mut drafts);
+    drafts.retain_mut(|draft| draft.apply_settings(model));
     let order = |finding: &Finding| {
         (std::cmp::Reverse(finding.severity), finding.rule, finding.subject.clone(), finding.message.clone())
     };

@@ -73,6 +73,10 @@ pub(crate) struct Component {
     pub provides: Vec<Need>,
     /// What it is not ready without. The pod network is implied unless `hostNetwork` is set.
     pub needs: Vec<Need>,
+    /// The version of the chart and of the images from which `needs` holds.
+    pub needs_since: Option<String>,
+    /// In another namespace it may serve something other than the cluster, and so is not sure to provide.
+    pub usual_namespace: Option<String>,
     /// It must reach a host by name to be ready, which takes cluster DNS only if its `dnsPolicy` says so.
     pub resolves_names: bool,
     /// The environment variable that tells it the cluster domain.

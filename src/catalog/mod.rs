@@ -75,12 +75,26 @@ impl Entry {
 }
 
 impl Component {
+    /// What it needs at a version, or at the newest that a range allows. What is no version is the latest.
+    pub fn needs_at(&self, version: Option<&str>) -> &[Need] {
+        let pinned = version.map(|version| version.trim_start_matches(['v', '~', '='])).unwrap_or_default();
+        let (pinned, since) =
+            (numbers(pinned.split(' ').next().unwrap_or_default()), self.needs_since.as_deref().map(numbers));
+        let is_older = pinned.len() > 1 && since.is_some_and(|since| pinned < since);
+        if is_older { &[] } else { &self.needs }
+    }
+
     /// Whether `image` is one of this component's, from any registry and at any version.
     pub fn runs(&self, image: &str) -> bool {
         let repository = split_image(image).0;
         (self.images.iter().filter_map(|known| repository.strip_suffix(known.as_str())))
             .any(|rest| rest.is_empty() || rest.ends_with('/'))
     }
+}
+
+/// The numbers that a version starts with.
+fn numbers(version: &str) -> Vec<u64> {
+    version.split(['.', '-', '+']).map_while(|number| number.parse().ok()).collect()
 }
 
 /// An image's repository and its tag.

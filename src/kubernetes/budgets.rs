@@ -28,21 +28,49 @@ pub(super) fn add(model: &mut Model<'_>, budget: ObjectIndex) {
         return;
     }
 
-    let field = if object.at("spec.maxUnavailable").is_null() { "spec.minAvailable" } else { "spec.maxUnavailable" };
-    let blocks = |total: i64| {
-        let limit = share(object.at(field), total, true);
-        total > 0 && limit.is_some_and(|limit| if field == "spec.minAvailable" { limit >= total } else { limit <= 0 })
+    add_overlap(model, budget, &selected);
+    let field = ["spec.maxUnavailable", "spec.minAvailable"].into_iter().find(|field| !object.at(field).is_null());
+    // With neither number the controller expects no pods, and then allows no disruption.
+    let blocks = |total: i64| match field {
+        Some(field @ "spec.minAvailable") => total > 0 && share(object.at(field), total, true) >= Some(total),
+        Some(field) => total > 0 && share(object.at(field), total, true).is_some_and(|limit| limit <= 0),
+        None => true,
     };
+    let is_counted = selected.iter().all(|(_, pod)| !pod.workload.at("spec.replicas").is_string());
     let covered = match () {
         () if blocks(i64::from(i32::MAX)) => Covered::Any,
-        () if blocks(most) => Covered::Fixed(most),
-        () if blocks(least) => Covered::AtLeast(least),
+        () if is_counted && blocks(most) => Covered::Fixed(most),
+        () if is_counted && blocks(least) => Covered::AtLeast(least),
         () => return,
     };
+    let field = field.unwrap_or("spec");
     let wait = Wait::structural(Cause::AllowsNoEviction(covered)).at(budget, field).during(Scope::RESTART);
     let workload = selected.iter().map(|&(workload, _)| workload).max_by_key(|&workload| view.is_requested(workload));
     let drained = model.node(budget, Step::Retired);
     model.wait(drained, Vec::new(), Wait { involves: workload, ..wait });
+}
+
+/// The API server evicts no pod that two budgets select. Of two, the later one is at fault.
+fn add_overlap(model: &mut Model<'_>, budget: ObjectIndex, selected: &[(ObjectIndex, Pod<'_>)]) {
+    let view = model.view;
+    let others = view.in_namespace(view.cluster(budget), kinds::BUDGET, view[budget].namespace());
+    if !view.affords(others.len() * selected.len()) {
+        return;
+    }
+    let selects = |budget: ObjectIndex, pod: &Pod<'_>| {
+        let selector = view[budget].at("spec.selector");
+        selector.is_object() && pod.labels().selected_by(selector) == Some(true)
+    };
+    let mut earlier = others.filter(|&other| other < budget && view[other].name() != view[budget].name());
+    let overlap = earlier.find_map(|other| {
+        let (workload, _) = selected.iter().find(|(_, pod)| selects(budget, pod) && selects(other, pod))?;
+        Some((other, *workload))
+    });
+    if let Some((other, workload)) = overlap {
+        let wait = Wait::structural(Cause::AllowsNoEviction(Covered::AlsoBy(other))).at(budget, "spec.selector");
+        let drained = model.node(budget, Step::Retired);
+        model.wait(drained, Vec::new(), wait.involving(workload).during(Scope::RESTART));
+    }
 }
 
 fn replica_range(view: &View, workload: ObjectIndex, pod: Pod<'_>) -> (i64, i64) {

@@ -1,6 +1,5 @@
 //! What a volume claim needs in order to bind.
 
-use serde_json::Value;
 use waitknot_object::pod::Pod;
 use waitknot_object::{FieldPath, Json, kinds};
 
@@ -10,14 +9,19 @@ use crate::graph::MilestoneIndex;
 use crate::model::search::texts;
 use crate::model::{Cause, ClusterIndex, Model, ObjectIndex, Purpose, Step, View, Wait};
 
+const CLASS: &str = "volume.beta.kubernetes.io/storage-class";
+const IS_DEFAULT: [&str; 2] =
+    ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
 /// Looking through the values of a release counts as this many comparisons.
 const VALUES_COST: usize = 10;
 
 pub(super) fn add(model: &mut Model<'_>, claim: ObjectIndex) {
     let view = model.view;
-    let spec = view[claim].at("spec");
     let bound = model.node(claim, Step::Ready);
-    let Some(class) = needs_storage(model, bound, claim, spec, &"spec".into()) else { return };
+    if view.has_volume_for(claim) {
+        return;
+    }
+    let Some(class) = needs_storage(model, bound, claim, &view[claim], &"spec".into()) else { return };
     let is_placed = view[claim].annotation("volume.kubernetes.io/selected-node").is_some();
     // A request is not judged on how the claims that are bound today would bind on a rebuild.
     let is_bound = view.facts.request.is_some() && view[claim].at("status.phase") == "Bound";
@@ -26,11 +30,15 @@ pub(super) fn add(model: &mut Model<'_>, claim: ObjectIndex) {
     }
 }
 
-/// The class of a claim with this spec, if it is in view.
-pub(super) fn class_of(view: &View, cluster: ClusterIndex, spec: &Value) -> Option<ObjectIndex> {
-    let is_default =
-        |&class: &ObjectIndex| view[class].annotation("storageclass.kubernetes.io/is-default-class") == Some("true");
-    let found = match spec["storageClassName"].as_str() {
+/// The older annotation wins over the field.
+fn class_name(claim: &impl Json) -> Option<&str> {
+    claim.at("metadata.annotations")[CLASS].as_str().or(claim.at("spec.storageClassName").as_str())
+}
+
+/// The class of a claim or a claim's template, if it is in view.
+pub(super) fn class_of(view: &View, cluster: ClusterIndex, claim: &impl Json) -> Option<ObjectIndex> {
+    let is_default = |&class: &ObjectIndex| IS_DEFAULT.iter().any(|key| view[class].annotation(key) == Some("true"));
+    let found = match class_name(claim) {
         Some(name) => view.named(cluster, kinds::STORAGE_CLASS, "", name),
         None => {
             let classes = view.in_namespace(cluster, kinds::STORAGE_CLASS, "");
@@ -40,24 +48,24 @@ pub(super) fn class_of(view: &View, cluster: ClusterIndex, spec: &Value) -> Opti
     (found.len() == 1).then(|| found[0])
 }
 
-/// `waiter` waits for the class of the claim in `spec` and for its provisioner. Returns the class.
+/// `waiter` waits for the class of a claim and for its provisioner. Returns the class.
 pub(super) fn needs_storage(
     model: &mut Model<'_>,
     waiter: MilestoneIndex,
     owner: ObjectIndex,
-    spec: &Value,
+    claim: &impl Json,
     field: &FieldPath,
 ) -> Option<ObjectIndex> {
     let view = model.view;
     let cluster = view.cluster(owner);
-    if spec.text("volumeName").is_some() {
+    if claim.text("spec.volumeName").is_some() {
         return None;
     }
-    let class = class_of(view, cluster, spec)?;
+    let class = class_of(view, cluster, claim)?;
     if !view.has_volume_of(cluster, view[class].name()) {
         let wait = Wait::structural(Cause::Needs(Purpose::BeReady)).at(owner, field.join("storageClassName"));
         // A claim that names no class takes whichever is the default, and the cluster may have one already.
-        if spec["storageClassName"].is_string() {
+        if class_name(claim).is_some() {
             model.wait_for(waiter, &[class], Step::Exists, wait.clone());
             model.need(waiter, cluster, Need::Storage(view[class].text("provisioner")?.to_owned()), wait);
         }

@@ -46,7 +46,7 @@ pub(crate) fn is_done(view: &View, position: ObjectIndex, step: Step) -> bool {
     };
     match step {
         Step::Exists => true,
-        Step::Started | Step::Ready => is_ready(),
+        Step::Started | Step::Ready | Step::Healthy => is_ready(),
         Step::Gate(_) | Step::Applied | Step::Part(_) => is_deployed(view, object),
         Step::PodsCreated => {
             object.is(kinds::POD)

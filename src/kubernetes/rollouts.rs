@@ -69,7 +69,7 @@ fn held_volume(model: &Model<'_>, deployment: ObjectIndex, pod: Pod<'_>) -> Opti
 /// A volume on one node's disk draws every pod that mounts it to that node.
 fn is_node_local(view: &View, claim: ObjectIndex) -> bool {
     let (cluster, spec) = (view.cluster(claim), view[claim].at("spec"));
-    let provisioner = claims::class_of(view, cluster, spec).and_then(|class| view[class].text("provisioner"));
+    let provisioner = claims::class_of(view, cluster, &view[claim]).and_then(|class| view[class].text("provisioner"));
     let says_so = |name: &str| {
         ["no-provisioner", "local", "hostpath", "lvm", "zfs"].iter().any(|word| name.to_lowercase().contains(word))
     };

@@ -3,9 +3,13 @@
 use waitknot_object::kinds;
 
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::MilestoneIndex;
 use crate::model::cuts::move_out;
 use crate::model::{Cause, Cut, Model, ObjectIndex, Purpose, Stage, Step, Wait};
+
+const MAY_BE_CLUSTER_WIDE: &Doubt =
+    &Doubt::new(DoubtKind::Unread, "its CRD is not in view, and the namespace of a cluster-scoped object is dropped");
 
 /// The object is created behind `gate`. In an all-or-nothing stage, what refuses the object shuts the gate.
 pub(crate) fn add(model: &mut Model<'_>, object: ObjectIndex, gate: MilestoneIndex, stage: Stage) {
@@ -24,12 +28,18 @@ pub(crate) fn add(model: &mut Model<'_>, object: ObjectIndex, gate: MilestoneInd
     // Kustomize puts a namespace even on custom resources that have none.
     let may_be_cluster_wide = view[object].kind().starts_with("Cluster") || view[object].kind().ends_with("Class");
     if !namespace.is_empty() && !may_be_cluster_wide && !super::is_built_in(kinds::NAMESPACE, namespace) {
+        let kind = view[object].id.kind();
+        let has_known_scope = kinds::is_built_in(kind.0)
+            || view.tools.owner(&view[object]).is_some()
+            || model.catalog.kind(kind).is_some()
+            || view.crds_of(kind).next().is_some();
+        let doubt = (!has_known_scope).then_some(MAY_BE_CLUSTER_WIDE);
         let wait = Wait::structural(Cause::Needs(Purpose::Apply(object))).at(object, "metadata.namespace");
         model.need(
             refused,
             view.cluster(object),
             Need::object(kinds::NAMESPACE, "", namespace),
-            wait.involving(object).cut_by(move_out),
+            wait.involving(object).cut_by(move_out).doubted(doubt),
         );
     }
 }

@@ -46,7 +46,7 @@ pub(super) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>) {
             model,
             running,
             workload,
-            &template["spec"],
+            template,
             &FieldPath::item("spec.volumeClaimTemplates", index).join("spec"),
         );
     }

@@ -151,6 +151,8 @@ pub(crate) enum Covered {
     Fixed(i64),
     /// It blocks while an autoscaler holds them at this minimum.
     AtLeast(i64),
+    /// This other budget selects some of them too.
+    AlsoBy(ObjectIndex),
 }
 
 /// What only one pod can have at a time.

@@ -43,11 +43,17 @@ impl<'a> Domains<'a> {
 
     /// Whether names under `domain` fail to resolve, if that is known.
     pub fn is_foreign(&self, domain: &str) -> Option<bool> {
-        let mut words =
-            self.corefile.split(|c: char| c.is_whitespace() || c == ':').map(|word| word.trim_end_matches('.'));
+        let mut zones = self.corefile.split(|c: char| c.is_whitespace() || c == ':').map(|word| word.trim_matches('.'));
+        // A zone answers for the names below it, label by label.
+        let is_within =
+            |name: &str, zone: &str| name.strip_suffix(zone).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+        let services = format!("svc.{domain}");
         let is_served = domain == CLUSTER_SET
             || self.known.iter().any(|known| known == domain)
-            || words.any(|word| word.ends_with(domain));
+            || zones.any(|zone| {
+                is_within(zone, &services)
+                    || (zone.contains('.') && is_within(domain, zone) && !self.known.iter().any(|known| known == zone))
+            });
         (!self.known.is_empty()).then_some(!is_served)
     }
 }

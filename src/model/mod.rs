@@ -14,8 +14,10 @@ mod view;
 mod wait;
 mod webhook;
 
-use std::cell::OnceCell;
+use std::any::{Any, TypeId};
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 use index_vec::IndexVec;
 use waitknot_object::json::is_unresolved;
@@ -23,7 +25,7 @@ use waitknot_object::pod::Pod;
 use waitknot_object::{Object, kinds};
 
 use crate::catalog::{Catalog, Component, Entry, Need};
-use crate::diagnostic::{Evidence, Gap, GapKind};
+use crate::diagnostic::{Doubt, DoubtKind, Evidence, Gap, GapKind};
 use crate::graph::{Graph, MilestoneIndex, Solution};
 use crate::settings::Settings;
 
@@ -37,6 +39,9 @@ pub(crate) use tool::{
 pub(crate) use view::{ClusterIndex, LOCAL, ObjectIndex, View};
 pub(crate) use wait::{Milestone, Scope, Step, Wait};
 pub(crate) use webhook::{Race, Webhook, Write};
+
+const UNMODELLED: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "an installer has a field that changes what it applies, and that is not modelled");
 
 pub(crate) struct Model<'a> {
     pub view: &'a View,
@@ -63,6 +68,9 @@ pub(crate) struct Model<'a> {
     /// Of each cluster, one node for each set of taints that its nodes have.
     pub taint_samples: BTreeMap<ClusterIndex, Vec<&'a Object>>,
     known_servers: OnceCell<Vec<ObjectIndex>>,
+    remembered: RefCell<HashMap<TypeId, Rc<dyn Any>>>,
+    /// The installers with a field that changes what they do, and that is not modelled.
+    partly_modelled: BTreeSet<ObjectIndex>,
     nodes: HashMap<(ObjectIndex, Step), MilestoneIndex>,
     /// Each waiter, with the number of what it needs.
     needs: Vec<(MilestoneIndex, usize, Wait)>,
@@ -102,6 +110,8 @@ impl<'a> Model<'a> {
             adopters: BTreeSet::new(),
             taint_samples: BTreeMap::new(),
             known_servers: OnceCell::new(),
+            remembered: RefCell::default(),
+            partly_modelled: view.all().filter(|&object| view.has_unmodelled_field(object)).collect(),
             nodes: HashMap::new(),
             needs: Vec::new(),
             needed: HashMap::new(),
@@ -155,6 +165,16 @@ impl<'a> Model<'a> {
         here.filter_map(move |&server| Some((server, Pod::of(&view[server])?)))
     }
 
+    /// What a tool works out once for the whole input, known by its type.
+    pub fn remember<T: Any>(&self, work_out: impl FnOnce() -> T) -> Rc<T> {
+        let known = self.remembered.borrow().get(&TypeId::of::<T>()).cloned();
+        known.and_then(|known| known.downcast().ok()).unwrap_or_else(|| {
+            let new = Rc::new(work_out());
+            self.remembered.borrow_mut().insert(TypeId::of::<T>(), new.clone());
+            new
+        })
+    }
+
     /// Where in its installer's run an object is created.
     pub fn stage_of(&self, object: ObjectIndex) -> Option<Stage> {
         self.graph.waits_of(self.find(object, Step::Exists)?).find_map(|wait| match wait.why.cause {
@@ -164,7 +184,15 @@ impl<'a> Model<'a> {
     }
 
     /// `waiter` waits for any one of `providers`; with none, for ever.
-    pub fn wait(&mut self, waiter: MilestoneIndex, providers: Vec<MilestoneIndex>, wait: Wait) {
+    pub fn wait(&mut self, waiter: MilestoneIndex, providers: Vec<MilestoneIndex>, mut wait: Wait) {
+        let installer = match wait.cause {
+            Cause::Awaits(_) | Cause::Creates | Cause::Needs(Purpose::Apply(_)) => self.object_of(waiter),
+            Cause::AppliedIn(_) => providers.first().and_then(|&gate| self.object_of(gate)),
+            _ => None,
+        };
+        if installer.is_some_and(|installer| self.partly_modelled.contains(&installer)) {
+            wait = wait.doubted(Some(UNMODELLED));
+        }
         self.graph.add_wait(waiter, providers, wait);
     }
 

@@ -20,6 +20,7 @@ pub(crate) struct Indexes {
     scalers: OnceCell<Index<ObjectIndex>>,
     crds: OnceCell<Index<ObjectIndex>>,
     volumes: OnceCell<Index<ObjectIndex>>,
+    reserved: OnceCell<Index<ObjectIndex>>,
     nodes: OnceCell<Index<ObjectIndex>>,
     charts: OnceCell<Index<ObjectIndex>>,
     unread: OnceCell<Index<ObjectIndex>>,
@@ -136,6 +137,16 @@ impl View {
         let index =
             self.indexes.volumes.get_or_init(|| self.of_kind(kinds::VOLUME).map(|at| (key(place(at)), at)).collect());
         index.find(key((cluster, Some(class)))).any(|at| place(at) == (cluster, Some(class)))
+    }
+
+    /// Whether a volume is reserved for a claim, and so binds to it at once.
+    pub fn has_volume_for(&self, claim: ObjectIndex) -> bool {
+        let reserved_for = |at: ObjectIndex| {
+            (self.cluster(at), self[at].text("spec.claimRef.namespace"), self[at].text("spec.claimRef.name"))
+        };
+        let all = || self.of_kind(kinds::VOLUME).map(|at| (key(reserved_for(at)), at)).collect();
+        let wanted = (self.cluster(claim), Some(self[claim].namespace()), Some(self[claim].name()));
+        self.indexes.reserved.get_or_init(all).find(key(wanted)).any(|at| reserved_for(at) == wanted)
     }
 
     pub fn has_node_with(&self, cluster: ClusterIndex, label: &str) -> bool {

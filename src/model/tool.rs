@@ -95,6 +95,8 @@ pub(crate) struct Profile {
     pub records: Option<Records>,
     /// It renders charts without asking the cluster, so that every lookup finds nothing.
     pub renders_offline: bool,
+    /// The fields of its spec that change what it applies, and that are not modelled. They make its waits unproven.
+    pub unmodelled: &'static [&'static str],
 }
 
 /// For a kind of installer whose releases are recorded in the cluster before they are installed.

@@ -7,6 +7,7 @@ use std::ops::{Index, Range};
 use std::sync::Arc;
 
 use index_vec::{IndexSlice, IndexVec, index_vec};
+use serde_json::Value;
 use waitknot_object::kinds::{self, Kind};
 use waitknot_object::{Id, Json, Object};
 
@@ -153,6 +154,22 @@ impl View {
     /// The default for an object that installs nothing.
     pub fn behaviour(&self, installer: ObjectIndex) -> Behaviour {
         self.installer_kind(installer).map(|kind| kind.behaviour(&self[installer])).unwrap_or_default()
+    }
+
+    pub fn has_unmodelled_field(&self, installer: ObjectIndex) -> bool {
+        fn is_set(value: &Value, path: &str) -> bool {
+            let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+            match value {
+                Value::Array(items) => items.iter().any(|item| is_set(item, path)),
+                _ if path.is_empty() => !value.is_null() && value != false,
+                _ => is_set(&value[key], rest),
+            }
+        }
+        let has = |field: &&str| {
+            let (top, rest) = field.split_once('.').unwrap_or((field, ""));
+            is_set(self[installer].at(&format!("spec.{top}")), rest)
+        };
+        self.profile(installer).is_some_and(|profile| profile.unmodelled.iter().any(has))
     }
 
     pub fn is_release(&self, object: ObjectIndex) -> bool {

@@ -29,6 +29,8 @@ pub(crate) enum Step {
     Running,
     /// Ready, complete, bound or reconciled. Of a Service: it has an endpoint.
     Ready,
+    /// An installer's health is good, as a parent that waits for it sees that. It need not have finished.
+    Healthy,
     /// A Service or an Ingress has its load balancer's address.
     Addressed,
     /// A rollout's new pod is ready.

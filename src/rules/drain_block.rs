@@ -14,6 +14,15 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (when, ceiling) = match covered {
         Covered::AtLeast(_) => (" while its pods are scaled to their minimum", Severity::Note),
         Covered::Any | Covered::Fixed(_) => ("", Severity::Warning),
+        Covered::AlsoBy(other) => {
+            let other = short(knot.model, *other);
+            let pods = short(knot.model, link.wait.involves?);
+            let message = format!("{name} and {other} both select the pods of {pods}, so none of them can be evicted");
+            let delete = DraftFix::new(format!("delete {name}"), [DraftEdit::delete(budget)])
+                .costs(Harm::Withholds, format!("only {other} then limits disruptions"));
+            let verdict = Verdict::new(Rule::DrainBlock, message).during(Scenario::Drain);
+            return Some(verdict.at_most(Severity::Warning).fixes([delete]));
+        }
     };
     let edits =
         [DraftEdit::remove(budget, "spec.minAvailable"), DraftEdit::set(budget, "spec.maxUnavailable", 1.into())];

@@ -25,8 +25,11 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let verdict = |message| Verdict::new(Rule::FailedRoot, message);
     match failure {
         Failure::Suspended => holds_others.then(|| {
-            let resume = DraftFix::new(format!("resume {object}"), [DraftEdit::remove(root, "spec.suspend")])
-                .costs(Harm::Hazards, "whatever it was suspended to prevent may now happen");
+            let resume = DraftFix::new(
+                format!("resume {object}"),
+                link.wait.origin.iter().map(|(_, field)| DraftEdit::remove(root, field)),
+            )
+            .costs(Harm::Hazards, "whatever it was suspended to prevent may now happen");
             verdict(format!("{name} is suspended and not ready")).fixes([resume])
         }),
         Failure::Stalled(reason) => {

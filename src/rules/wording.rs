@@ -49,6 +49,7 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
     let state = match provider_step {
         Some(model::Step::Exists) => "exists",
         Some(model::Step::Addressed) => "has an address",
+        Some(model::Step::Healthy) => "is healthy",
         _ if is_job => "has completed",
         _ => "is ready",
     };
@@ -126,6 +127,9 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         Cause::AllowsNoEviction(Covered::Any) => format!("{who} demands every pod that it covers"),
         Cause::AllowsNoEviction(Covered::Fixed(pods) | Covered::AtLeast(pods)) => {
             format!("{who} demands every pod of {other}, and covers {pods} in all")
+        }
+        Cause::AllowsNoEviction(Covered::AlsoBy(second)) => {
+            format!("{who} selects the pods of {other}, and so does {}", model.view[*second])
         }
         Cause::SidecarStays { container, .. } => {
             format!("{who} completes once every container has exited, and {container} never does")

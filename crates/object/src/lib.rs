@@ -24,4 +24,4 @@ pub use field::{FieldPath, Location};
 pub use id::Id;
 pub use json::Json;
 pub use object::Object;
-pub use read::{read_objects, read_values};
+pub use read::{read_objects, read_rendered, read_values};

@@ -28,10 +28,34 @@ impl Object {
 /// Reads the objects in a stream of YAML documents or JSON values, lists of objects included.
 /// Documents that have neither `apiVersion` nor `kind` are passed over. `file` is for findings and errors.
 pub fn read_objects(text: &str, file: &str) -> Result<Vec<Object>, Error> {
-    // `helm template` names each object's source in a comment.
-    let templates: Vec<(u64, Arc<str>)> = ((1..).zip(text.lines()))
-        .filter_map(|(number, line)| Some((number, line.strip_prefix("# Source: ")?.trim().into())))
-        .collect();
+    read(text, file, false)
+}
+
+/// The same for what one chart rendered, where a `# Source:` comment holds until the next.
+pub fn read_rendered(text: &str, file: &str) -> Result<Vec<Object>, Error> {
+    read(text, file, true)
+}
+
+/// The lines from which each source holds. Rendered output names one above each document of a template, and above
+/// each file of `crds/`. Whatever else follows was appended to that output.
+fn sources(text: &str, is_all_rendered: bool) -> Vec<(u64, Option<Arc<str>>)> {
+    let (mut sources, mut ends_with_document, mut has_content) = (Vec::new(), false, false);
+    for (number, line) in (1..).zip(text.lines()) {
+        if let Some(source) = line.strip_prefix("# Source: ") {
+            (ends_with_document, has_content) = (!is_all_rendered && source.contains("/templates/"), false);
+            sources.push((number, Some(source.trim().into())));
+        } else if ends_with_document && line.starts_with("---") {
+            ends_with_document = !has_content;
+            sources.extend(has_content.then_some((number, None)));
+        } else if ends_with_document && !has_content {
+            has_content = !line.trim().is_empty() && !line.starts_with('#');
+        }
+    }
+    sources
+}
+
+fn read(text: &str, file: &str, is_all_rendered: bool) -> Result<Vec<Object>, Error> {
+    let templates = sources(text, is_all_rendered);
     let shared_file: Arc<str> = file.into();
 
     let mut objects = Vec::new();
@@ -54,7 +78,7 @@ pub fn read_objects(text: &str, file: &str) -> Result<Vec<Object>, Error> {
             return Err(Error::new(file, lines.of(field), cause));
         } else if let Some(mut object) = Object::of_body(body) {
             let above = templates.partition_point(|(line, _)| *line <= lines.own);
-            let template = templates[..above].last().map(|(_, template)| template.clone());
+            let template = templates[..above].last().and_then(|(_, template)| template.clone());
             object.origin = Some(Arc::new(Origin { file: shared_file.clone(), lines, template }));
             object.shrink();
             objects.push(object);

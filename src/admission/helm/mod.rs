@@ -50,6 +50,10 @@ pub(super) fn change(secret: &Object, context: &mut Context<'_>) -> Result<Optio
         if object.stored {
             change.provided.extend(Need::of(&object));
         }
+        // Helm has resolved the kinds of the ordinary objects before it stores the record.
+        if !kinds::is_built_in(object.group()) && object.annotation(helm::HOOK).is_none() {
+            change.provided.push(Need::Crd { group: object.group().into(), kind: Some(object.kind().into()) });
+        }
         change.arriving.push(object);
     }
     change.charts.extend(record.chart.map(|chart| (installer.id.clone(), Arc::new(chart))));

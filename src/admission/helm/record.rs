@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::read::GzDecoder;
 use serde::Deserialize;
 use serde_json::Value;
-use waitknot_object::{Json, Object, read_objects};
+use waitknot_object::{Json, Object, read_rendered};
 use waitknot_skim::bulk;
 
 use crate::formats::chart::{Budget, Chart};
@@ -142,8 +142,8 @@ fn objects(
         return Err(MANIFEST_TOO_LARGE);
     }
     // What was cut may have held an anchor.
-    let objects = read_objects(&bulk::without(&manifest, is_read_in_full), "")
-        .or_else(|_| read_objects(&manifest, ""))
+    let objects = read_rendered(&bulk::without(&manifest, is_read_in_full), "")
+        .or_else(|_| read_rendered(&manifest, ""))
         .map_err(|_| "the release's manifest is not valid YAML")?;
     // Lines of the manifest would mean nothing to the user, and a status in it was never observed.
     let from_template = |object: Object| {

@@ -6,6 +6,7 @@
   components:
   - name: coredns
     images: [coredns]
+    usualNamespace: kube-system
     unless: {isClusterService: false, deployment.enabled: false, tolerations: "*"}
     passesLegacyWait: true
     provides: [dns]

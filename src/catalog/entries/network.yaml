@@ -25,8 +25,9 @@
     when: {hubble.relay.enabled: true}
     unless: {hubble.enabled: false}
     passesLegacyWait: true
-    # It finds the agents through the host name of the hubble-peer Service.
+    # It finds the agents through the host name of the hubble-peer Service. Before 1.15 its probe only opened a port.
     needs: [dns]
+    needsSince: "1.15"
 
 - name: Tigera operator
   source: https://github.com/projectcalico/calico/tree/master/charts/tigera-operator

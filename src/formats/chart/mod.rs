@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use serde_json::Value;
-use waitknot_object::{Error, Json, Object, read_objects, read_values};
+use waitknot_object::{Error, Json, Object, read_rendered, read_values};
 
 pub(crate) use budget::Budget;
 pub(crate) use values::coalesce;
@@ -98,7 +98,7 @@ impl Chart {
 
     /// Reads what `helm template` printed for this chart. Each object points at the template that it came from.
     pub fn read_objects(&self, manifest: &str) -> Result<Vec<Object>, Error> {
-        let objects = read_objects(manifest, &format!("what {} renders", self.name()))?;
+        let objects = read_rendered(manifest, &format!("what {} renders", self.name()))?;
         Ok(places::locate(self, manifest, objects))
     }
 

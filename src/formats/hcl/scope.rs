@@ -322,7 +322,14 @@ impl<'f> Evaluator<'f> {
                 };
                 keyed.into_iter().map(one).collect()
             }),
-            _ => Some(vec![instance("", None, None, false)]),
+            _ => {
+                let lifecycle = declaration.body.get_blocks("lifecycle").next();
+                let is_enabled = match lifecycle.and_then(|found| found.body.get_attribute("enabled")) {
+                    Some(enabled) => evaluate(&enabled.value).and_then(|value| value.as_bool()),
+                    None => Some(true),
+                };
+                is_enabled.map(|is_enabled| Vec::from_iter(is_enabled.then(|| instance("", None, None, false))))
+            }
         };
         self.has_left_out_instances |= wanted > room;
         let instances = instances.unwrap_or(uncertain);

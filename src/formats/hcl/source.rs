@@ -77,6 +77,10 @@ pub(crate) struct Source {
     pub blocks: BTreeMap<String, Declaration>,
     /// By `name` or `name.alias`.
     pub providers: BTreeMap<String, Declaration>,
+    /// The entries of `required_providers`.
+    pub required: BTreeMap<String, Expression>,
+    /// What `import` blocks name.
+    pub imported: Vec<Expression>,
 }
 
 /// A module at one place in the tree.
@@ -134,6 +138,15 @@ impl Source {
         let (table, key) = match (block.ident.as_str(), &labels[..]) {
             ("locals", _) => {
                 self.locals.extend(block.body.into_attributes().map(|local| (local.key.as_str().into(), local.value)));
+                return Ok(());
+            }
+            ("terraform", _) => {
+                let entries = block.body.get_blocks("required_providers").flat_map(|found| found.body.attributes());
+                self.required.extend(entries.map(|entry| (entry.key.as_str().into(), entry.value.clone())));
+                return Ok(());
+            }
+            ("import", _) => {
+                self.imported.extend(block.body.get_attribute("to").map(|to| to.value.clone()));
                 return Ok(());
             }
             ("variable", [name]) => (&mut self.variables, (*name).to_owned()),

@@ -18,6 +18,11 @@ use crate::report::Harm;
 const MAY_BE_OVERRIDDEN: &Doubt =
     &Doubt::new(DoubtKind::Setting, "values that are not in view could change what the chart holds");
 
+const MAY_BE_PATCHED: &Doubt =
+    &Doubt::new(DoubtKind::Unread, "the chart was not read, and a post-renderer could change what it holds");
+const KNOWN_BY_RELEASE_NAME: &Doubt =
+    &Doubt::new(DoubtKind::Inferred, "only the name of the release says which software its chart holds");
+
 /// The milestones of an installer's run that others attach to.
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
@@ -29,8 +34,13 @@ pub(crate) struct Run {
 
 /// A release's chart and values, as far as its installer's object shows them.
 pub(crate) struct Chart<'c> {
-    /// The names that may say which software it is, the most telling first.
-    pub names: Vec<&'c str>,
+    pub name: Option<&'c str>,
+    /// A version or a range. `None` is the latest.
+    pub version: Option<&'c str>,
+    /// It may say which software a chart of another name wraps.
+    pub release_name: Option<&'c str>,
+    /// What it renders is patched before it is applied.
+    pub is_patched: bool,
     pub values: &'c Value,
     pub values_field: FieldPath,
     /// A value that is not set here may be set elsewhere.
@@ -41,6 +51,20 @@ pub(crate) struct Chart<'c> {
 }
 
 impl Chart<'_> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.name.into_iter().chain(self.release_name)
+    }
+
+    /// Why the entry may not describe what is installed.
+    fn doubt(&self, entry: &Entry) -> Option<&'static Doubt> {
+        let is_wrapper = |name: &str| entry.charts.iter().any(|chart| name.contains(chart.as_str()));
+        match self.name {
+            _ if self.is_patched => Some(MAY_BE_PATCHED),
+            Some(name) if !is_wrapper(name) => Some(KNOWN_BY_RELEASE_NAME),
+            _ => None,
+        }
+    }
+
     /// Where a value is set, and to what. `None` when it is unknown.
     fn find(&self, entry: &Entry, path: &str) -> Option<(String, &Value)> {
         if entry.spellings(path).any(|path| self.overridden.iter().any(|overridden| path.starts_with(overridden))) {
@@ -59,6 +83,7 @@ impl Chart<'_> {
     /// How sure it is that the chart holds something, unless it surely does not.
     fn certainty(&self, entry: &Entry, when: &Values, unless: &Values) -> Option<Certainty> {
         match self.holds(entry, when, unless) {
+            Some(true) if self.doubt(entry).is_some() => Some(Certainty::Likely),
             Some(true) => Some(Certainty::Sure(Evidence::Catalog)),
             Some(false) => None,
             None if self.holds(entry, when, &Values::new()) == Some(true) => Some(Certainty::Likely),
@@ -70,12 +95,12 @@ impl Chart<'_> {
 pub(crate) fn add(model: &mut Model<'_>, release: ObjectIndex, chart: &Chart<'_>, run: Run, waiting: Option<Waiting>) {
     let view = model.view;
     let members = view.members(release);
-    let entry = chart.names.iter().find_map(|name| model.catalog.chart(name));
+    let entry = chart.names().find_map(|name| model.catalog.chart(name));
     if members.is_empty() {
         let known = if entry.is_some() { "; only what the catalog says of it was used" } else { "" };
         model.gap(GapKind::Remote, || format!("the chart of {} was not read{known}", view[release]));
     }
-    let is_it = |name: &String| name == view[release].name() || chart.names.contains(&name.as_str());
+    let is_it = |name: &String| name == view[release].name() || chart.names().any(|own| own == name);
     if view.target(release) == LOCAL && view.facts.preinstalled.iter().any(is_it) {
         model.adopters.insert(release);
         let rendered = members.iter().filter_map(|&member| Need::of(&view[member]));
@@ -98,14 +123,18 @@ pub(crate) fn add(model: &mut Model<'_>, release: ObjectIndex, chart: &Chart<'_>
 
     for component in &entry.components {
         let Some(certainty) = chart.certainty(entry, &component.when, &component.unless) else { continue };
-        if certainty != Certainty::Sure(Evidence::Catalog) {
+        if chart.holds(entry, &component.when, &component.unless).is_none() {
             model.gap(GapKind::Unresolved, || {
                 format!("values of {} that are not in view decide on {}", view[release], component.name)
             });
         }
         let switch = component.when.keys().find_map(|path| chart.find(entry, path));
         let field = switch.map(|(path, _)| chart.values_field.join(&path)).unwrap_or_default();
-        let part = Part { release, component, certainty, field };
+        // The version of a chart that wraps the software says nothing of that.
+        let is_own_chart = entry.charts.iter().any(|own| Some(own.as_str()) == chart.name);
+        let version = if is_own_chart { chart.version } else { None };
+        let doubt = chart.doubt(entry).or((certainty == Certainty::Likely).then_some(MAY_BE_OVERRIDDEN));
+        let part = Part { release, component, certainty, doubt, needs: component.needs_at(version), field };
         let ready = add_part(model, &part, run, waiting);
 
         let own_webhooks = entry.webhooks.iter().filter(|webhook| webhook.backend == component.name);
@@ -137,6 +166,8 @@ struct Part<'a> {
     release: ObjectIndex,
     component: &'a Component,
     certainty: Certainty,
+    doubt: Option<&'static Doubt>,
+    needs: &'a [Need],
     /// The value that switches it on.
     field: FieldPath,
 }
@@ -144,7 +175,7 @@ struct Part<'a> {
 /// Returns the milestone at which the component is ready.
 fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Option<Waiting>) -> MilestoneIndex {
     let view = model.view;
-    let Part { release, component, certainty, .. } = *part;
+    let Part { release, component, certainty, doubt, .. } = *part;
     let cluster = view.target(release);
     let ready = model.node(release, Step::Part(model.parts.len()));
     model.parts.push(component);
@@ -161,7 +192,6 @@ fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Optio
     if certainty == Certainty::Possible {
         return ready;
     }
-    let doubt = (certainty == Certainty::Likely).then_some(MAY_BE_OVERRIDDEN);
     let known = |cause| Wait::new(cause, Evidence::Catalog).at(release, &part.field).doubted(doubt);
     let needs = |purpose| known(Cause::Needs(purpose)).during(Scope::STARTUP).cut_by(switch_off);
     let tolerates = |taint: &str| component.tolerates.iter().any(|key| key == "*" || key == taint);
@@ -181,7 +211,7 @@ fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Optio
         model.need(ready, cluster, Need::Taint(UNINITIALIZED.to_owned()), wait);
     }
     let resolves = (component.resolves_names && !component.host_network && !is_rendered).then_some(&Need::Dns);
-    for need in component.needs.iter().chain(resolves) {
+    for need in part.needs.iter().chain(resolves) {
         model.need(ready, cluster, need.clone(), needs(Purpose::BeReady));
     }
     if let Some(waiting) = waiting {

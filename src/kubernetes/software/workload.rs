@@ -3,7 +3,7 @@
 use waitknot_object::pod::Pod;
 use waitknot_object::{FieldPath, Json};
 
-use crate::catalog::Need;
+use crate::catalog::{Need, split_image};
 use crate::diagnostic::{Doubt, DoubtKind, Evidence};
 use crate::formats::shell;
 use crate::kubernetes::{cuts, jobs};
@@ -18,12 +18,14 @@ pub(crate) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>) {
     for container in pod.containers().filter(|container| container.is_main && !pod.runs_once()) {
         let Some((entry, component)) = model.catalog.image(container.image()) else { continue };
         let ready = model.node(workload, Step::Ready);
+        let is_in_place = component.usual_namespace.as_ref().is_none_or(|usual| usual == pod.workload.namespace());
+        let certainty = if is_in_place { Certainty::Sure(Evidence::Catalog) } else { Certainty::Likely };
         for need in &component.provides {
-            model.provide(ready, cluster, need.clone(), Certainty::Sure(Evidence::Catalog));
+            model.provide(ready, cluster, need.clone(), certainty);
         }
         let known =
             |cause, field: FieldPath| Wait::new(cause, Evidence::Catalog).at(workload, field).during(Scope::STARTUP);
-        for need in &component.needs {
+        for need in component.needs_at(Some(split_image(container.image()).1)) {
             model.need(
                 ready,
                 cluster,

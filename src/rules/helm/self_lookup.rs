@@ -51,8 +51,7 @@ fn installer(view: &View, id: &Id) -> Option<ObjectIndex> {
 /// Helm installs `crds/` before it renders, and something else may bring the same object.
 fn is_new(model: &Model<'_>, member: ObjectIndex) -> bool {
     let (view, object) = (model.view, &model.view[member]);
-    let folders = object.template().unwrap_or_default().split('/');
-    let is_early = folders.into_iter().find(|&folder| folder == "crds" || folder == "templates") == Some("crds");
+    let is_early = helm::phases::chart_folder(object) == Some("crds");
     let namesakes = view.named(view.cluster(member), object.id.kind(), object.namespace(), object.name());
     let need = match object.text("spec.group") {
         Some(group) if object.is(kinds::CRD) => Need::Crd { group: group.to_owned(), kind: None },

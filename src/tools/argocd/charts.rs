@@ -1,32 +1,34 @@
 //! The charts among an Application's sources.
 
 use serde_json::Value;
-use waitknot_object::{FieldPath, Json, json, kinds, read_values};
+use waitknot_object::{FieldPath, Json, Object, json, kinds, read_values};
 
 use crate::diagnostic::GapKind;
 use crate::kubernetes::readiness::Waiting;
 use crate::kubernetes::software::release::{self, Chart, Run};
 use crate::model::{Model, ObjectIndex};
 
+/// Each with its field. `sources` wins over `source`.
+pub(super) fn sources(application: &Object) -> impl Iterator<Item = (FieldPath, &Value)> {
+    let several = application.items("spec.sources");
+    let one = several.is_empty().then(|| ("spec.source".into(), application.at("spec.source")));
+    several.iter().enumerate().map(|(index, source)| (FieldPath::item("spec.sources", index), source)).chain(one)
+}
+
 pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex, run: Run, waiting: Waiting) {
     let view = model.view;
     let application = &view[sync];
-    let several = application
-        .items("spec.sources")
-        .iter()
-        .enumerate()
-        .map(|(index, source)| (FieldPath::item("spec.sources", index), source));
-    let one =
-        application.items("spec.sources").is_empty().then(|| ("spec.source".into(), application.at("spec.source")));
-
     let mut has_chart = false;
-    for (field, source) in several.chain(one) {
+    for (field, source) in sources(application) {
         let Some(name) = source.text("chart").and_then(|chart| chart.rsplit('/').next()) else { continue };
         has_chart = true;
         let values = values(&source["helm"]);
         let key = if source.at("helm.valuesObject").is_null() { "values" } else { "valuesObject" };
         let chart = Chart {
-            names: [name].into_iter().chain(source.text("helm.releaseName")).collect(),
+            name: Some(name),
+            version: source.text("targetRevision"),
+            release_name: source.text("helm.releaseName"),
+            is_patched: false,
             values: values.as_ref().unwrap_or(&Value::Null),
             values_field: field.join("helm").join(key),
             has_unseen_values: values.is_none() || !source.items("helm.valueFiles").is_empty(),
@@ -45,7 +47,7 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex, run: Run, waiting: W
 }
 
 /// `None` when they cannot be read. `valuesObject` replaces `values`, and parameters override both.
-fn values(helm: &Value) -> Option<Value> {
+pub(super) fn values(helm: &Value) -> Option<Value> {
     let mut values = match (&helm["valuesObject"], helm.text("values")) {
         (Value::Null, Some(text)) => read_values(text, "").ok()?.pop().unwrap_or_default(),
         (object, _) => object.clone(),

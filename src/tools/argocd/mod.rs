@@ -3,6 +3,7 @@
 mod advice;
 mod charts;
 mod health;
+mod overrides;
 mod waves;
 
 use std::sync::Arc;
@@ -105,6 +106,15 @@ const APPLICATION: Profile = Profile {
     wrapped_by: None,
     records: None,
     renders_offline: true,
+    unmodelled: &[
+        "source.helm.fileParameters",
+        "sources.helm.fileParameters",
+        "source.kustomize.commonAnnotationsEnvsubst",
+        "sources.kustomize.commonAnnotationsEnvsubst",
+        "source.kustomize.labelIncludeTemplates",
+        "sources.kustomize.labelIncludeTemplates",
+        "sourceHydrator",
+    ],
 };
 /// It is made for objects that are in view.
 const BARE_SYNC: Profile = Profile { may_be_unread: false, ..APPLICATION };

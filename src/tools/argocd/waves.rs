@@ -7,13 +7,24 @@ use waitknot_object::{FieldPath, Json, Object, kinds};
 
 use super::{HOOK, SKIP_DRY_RUN, SYNC_OPTIONS, WAVE, charts, health};
 use crate::catalog::Need;
-use crate::diagnostic::Evidence;
+use crate::diagnostic::{Doubt, DoubtKind, Evidence};
 use crate::kubernetes::readiness::{self, Holds, Waiting};
 use crate::kubernetes::software::release::Run;
 use crate::kubernetes::submission;
 use crate::model::cuts::move_out;
-use crate::model::{Cause, Certainty, Model, ObjectIndex, Scope, Stage, Step, View, Wait};
+use crate::model::{Cause, Certainty, Failure, Model, ObjectIndex, Purpose, Scope, Stage, Step, View, Wait};
 use crate::tools::helm;
+
+const IGNORE_HEALTH: &str = "argocd.argoproj.io/ignore-healthcheck";
+const SKIPPED_ON_RETRY: &Doubt = &Doubt::new(
+    DoubtKind::Runtime,
+    "the sync fails at the Deployment's progress deadline, and with ApplyOutOfSyncOnly its retry passes over it",
+);
+const HEALTHY_BETWEEN_WAVES: &Doubt = &Doubt::new(
+    DoubtKind::Runtime,
+    "newer versions of Argo CD call an Application healthy between its waves, which may let its parent go on",
+);
+const MAY_BE_RESUMED: &Doubt = &Doubt::new(DoubtKind::Intent, "someone may mean to resume it while the sync waits");
 
 const WAITING: Waiting =
     Waiting { check: health::holds, jobs: Holds::Until(Step::Ready), lenience: None, doubt: None, cut: None };
@@ -89,20 +100,72 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
         }
     }
     model.follows(applied, gate, Scope::INSTALL);
-    for ((phase, wave), objects) in waves(view, sync) {
+    let healthy = model.node(sync, Step::Healthy);
+    // An automated sync that is tried again then passes over what it has applied already.
+    let skips_on_retry = has_option("ApplyOutOfSyncOnly=true")
+        && application.at("spec.syncPolicy.automated").is_object()
+        && application.int("spec.syncPolicy.retry.limit") != Some(0);
+    let (waves, mut is_first) = (waves(view, sync), true);
+    let last = waves.keys().next_back().copied();
+    for ((phase, wave), objects) in waves {
         let stage = Stage::Wave { phase: phase.of_hooks(), wave };
         let next = model.gate(sync, gate);
+        let mut has_resources = false;
         for object in objects.into_iter().filter(|&object| object != sync) {
             submission::add(model, object, gate, stage);
             let wait = |cause| Wait::declared(cause).at(object, ordering_field(&view[object]));
             model.wait_for(next, &[object], Step::Exists, wait(Cause::Creates));
-            readiness::add(model, next, sync, &[object], WAITING, wait(Cause::Awaits(stage)));
+            let is_hook = view.tools.marks(&view[object]).is_hook;
+            // Of the workloads, only a Deployment has a deadline at which the attempt fails.
+            let is_skipped =
+                skips_on_retry && !is_hook && view[object].is(kinds::DEPLOYMENT) && Some((phase, wave)) != last;
+            let awaits = wait(Cause::Awaits(stage));
+            readiness::add(
+                model,
+                next,
+                sync,
+                &[object],
+                WAITING,
+                awaits.clone().doubted(is_skipped.then_some(SKIPPED_ON_RETRY)),
+            );
+            add_own_waits(model, sync, object, Some((phase, wave)) != last);
+            if !is_hook && view[object].annotation(IGNORE_HEALTH) != Some("true") {
+                let doubt = (!is_first).then_some(HEALTHY_BETWEEN_WAVES);
+                readiness::add(model, healthy, sync, &[object], WAITING, awaits.doubted(doubt));
+            }
+            has_resources |= !is_hook;
+        }
+        if has_resources && std::mem::take(&mut is_first) {
+            model.follows(healthy, gate, Scope::INSTALL);
         }
         gate = next;
     }
     model.follows(ready, gate, Scope::INSTALL);
+    if members.is_empty() {
+        model.follows(healthy, ready, Scope::INSTALL);
+    }
     // The waves of a chart that was not read are unknown, so its objects may come first.
     charts::add(model, sync, Run { applied: started, waited: ready }, WAITING);
+}
+
+/// What an object's health check waits for, beyond what Kubernetes does.
+fn add_own_waits(model: &mut Model<'_>, sync: ObjectIndex, position: ObjectIndex, holds_later_waves: bool) {
+    let view = model.view;
+    let (object, kind) = (&view[position], view[position].id.kind());
+    if health::is_bundled(kind) && model.catalog.kind(kind).is_none() {
+        let (ready, controller) = (model.node(position, Step::Ready), Need::Controller(kind.0.to_owned()));
+        let wait = Wait::new(Cause::Needs(Purpose::BeReady), Evidence::Catalog).at(position, "kind");
+        model.need(ready, view.cluster(position), controller, wait);
+    }
+    if let Some(field) = health::suspended_by(object)
+        && holds_later_waves
+        && !object.stored
+        && health::holds(model, object, &view[sync]) != Holds::No
+    {
+        let wait = Wait::structural(Cause::Failed(Failure::Suspended)).at(position, field);
+        let ready = model.node(position, Step::Ready);
+        model.wait(ready, Vec::new(), wait.doubted(Some(MAY_BE_RESUMED)));
+    }
 }
 
 /// A Namespace or a CRD is hoisted into the wave of its first user.

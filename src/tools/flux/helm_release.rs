@@ -13,6 +13,7 @@ use crate::model::{
     Profile, Purpose, Site, View, Wait,
 };
 use crate::report::Harm;
+use crate::tools::helm::phases::Hooks;
 use crate::tools::helm::waiters::{LEGACY_MAY_PASS, either, legacy};
 use crate::tools::helm::{self, phases};
 
@@ -36,6 +37,7 @@ impl InstallerKind for HelmRelease {
             wrapped_by: Some(kinds::KUSTOMIZATION),
             records: Some(super::records::RECORDS),
             renders_offline: false,
+            unmodelled: &["postRenderStrategy"],
         }
     }
 
@@ -64,7 +66,9 @@ impl InstallerKind for HelmRelease {
     }
 
     fn takes_part(&self, member: &Object, release: &Object) -> bool {
-        phases::takes_part(member, release)
+        // Of what is in crds/, helm-controller applies only the CRDs.
+        let is_dropped = phases::chart_folder(member) == Some("crds") && !member.is(kinds::CRD);
+        !is_dropped && phases::takes_part(member, release, hooks(release))
     }
 
     fn labels(&self, member: &Object, release: &Object) -> Vec<(String, String)> {
@@ -98,7 +102,7 @@ pub(super) fn add(model: &mut Model<'_>, release: ObjectIndex) {
     prerequisites::needs_inputs(model, started, release, "spec.valuesFrom");
 
     let waiting = waiting(object);
-    let run = phases::add_phases(model, release, started, waiting);
+    let run = phases::add_phases(model, release, started, waiting, hooks(object));
     let cluster = view.target(release);
     let created = if object.flag("spec.install.createNamespace") { object.text("spec.targetNamespace") } else { None };
     if let Some(namespace) = created {
@@ -118,14 +122,21 @@ pub(super) fn add(model: &mut Model<'_>, release: ObjectIndex) {
     }
 
     let values_from = object.items("spec.valuesFrom");
-    let names = chart_names(view, release);
+    let (name, version) = chart_of(view, release);
+    // With no name for the chart itself, Helm's default name for the release is the best there is.
+    let release_name = object.text("spec.releaseName").or(name.is_none().then_some(object.name()));
     // Reading values unpacks them.
-    let is_known = names.iter().any(|name| model.catalog.chart(name).is_some());
+    let is_known = name.iter().chain(&release_name).any(|name| model.catalog.chart(name).is_some());
+    let has_patches = object.items("spec.postRenderers").iter().any(|one| !one.items("kustomize.patches").is_empty());
     let chart = Chart {
-        names,
+        name,
+        version,
+        release_name,
+        is_patched: has_patches,
         values: if is_known { object.at("spec.values") } else { &Value::Null },
         values_field: "spec.values".into(),
-        has_unseen_values: values_from.iter().any(|source| source.text("targetPath").is_none()),
+        has_unseen_values: values_from.iter().any(|source| source.text("targetPath").is_none())
+            || !object.items("spec.chart.spec.valuesFiles").is_empty(),
         overridden: values_from.iter().filter_map(|source| source.text("targetPath")).collect(),
         skips_crds: object.at("spec.install.crds") == "Skip" || object.flag("spec.install.skipCRDs"),
     };
@@ -167,15 +178,25 @@ fn is_retried(release: &Object) -> bool {
     retries_in_place(release) || !(retries.is_null() || retries == 0)
 }
 
-/// The names that may say which software it is, the most telling first.
-fn chart_names(view: &View, release: ObjectIndex) -> Vec<&str> {
-    let object = &view[release];
-    let of_source = |&source: &ObjectIndex| view[source].text("spec.chart").or(view[source].text("spec.url"));
-    let chart = object
-        .text("spec.chart.spec.chart")
-        .or_else(|| prerequisites::sources(view, release, "spec.chartRef").iter().find_map(of_source));
-    let chart = chart.and_then(|path| path.trim_end_matches('/').rsplit('/').next());
-    // With no name for the chart itself, Helm's default name for the release is the best there is.
-    let default_name = chart.is_none().then_some(object.name());
-    chart.into_iter().chain(object.text("spec.releaseName").or(default_name)).collect()
+fn hooks(release: &Object) -> Hooks {
+    let ignores_failures =
+        [release.at("spec.install.remediation.ignoreTestFailures"), release.at("spec.test.ignoreFailures")];
+    Hooks {
+        are_disabled: release.flag("spec.install.disableHooks"),
+        awaits_tests: release.flag("spec.test.enable")
+            && release.items("spec.test.filters").is_empty()
+            && ignores_failures.iter().find_map(|ignores| ignores.as_bool()) != Some(true),
+        retries_as_upgrade: retries_in_place(release),
+    }
+}
+
+/// The name and the version of its chart, as far as its object and its source show them.
+fn chart_of(view: &View, release: ObjectIndex) -> (Option<&str>, Option<&str>) {
+    let source = prerequisites::sources(view, release, "spec.chartRef").first().map(|&source| &view[source]);
+    let (path, version) = match source {
+        Some(source) if source.is(kinds::HELM_CHART) => (source.text("spec.chart"), source.text("spec.version")),
+        Some(source) => (source.text("spec.url"), source.text("spec.ref.semver").or(source.text("spec.ref.tag"))),
+        None => (view[release].text("spec.chart.spec.chart"), view[release].text("spec.chart.spec.version")),
+    };
+    (path.and_then(|path| path.trim_end_matches('/').rsplit('/').next()), version)
 }

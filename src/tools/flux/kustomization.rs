@@ -36,6 +36,7 @@ impl InstallerKind for Kustomization {
             wrapped_by: None,
             records: None,
             renders_offline: false,
+            unmodelled: &[],
         }
     }
 
@@ -60,8 +61,11 @@ impl InstallerKind for Kustomization {
         None
     }
 
-    fn takes_part(&self, _: &Object, _: &Object) -> bool {
-        true
+    fn takes_part(&self, member: &Object, _: &Object) -> bool {
+        let says = |key, word: &str| {
+            [member.annotation(key), member.label(key)].iter().flatten().any(|own| own.eq_ignore_ascii_case(word))
+        };
+        !says("kustomize.toolkit.fluxcd.io/ssa", "Ignore") && !says("kustomize.toolkit.fluxcd.io/reconcile", "disabled")
     }
 
     fn labels(&self, _: &Object, kustomization: &Object) -> Vec<(String, String)> {

@@ -11,12 +11,15 @@ use waitknot_object::kinds::{self, Kind};
 use waitknot_object::{Id, Json, Object};
 
 use super::helm;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::input::Facts;
 use crate::kubernetes::readiness::{self, Holds};
 use crate::kubernetes::{self, failures};
 use crate::model::{Failure, InstallerKind, Marks, Model, ObjectIndex, Step, Tool};
 
 const FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
+const OWN_EXPRESSION: &Doubt =
+    &Doubt::new(DoubtKind::Unevaluated, "an entry of healthCheckExprs replaces the health check, and is not evaluated");
 
 pub(super) struct Flux;
 
@@ -108,12 +111,14 @@ fn owner_labels(installer: &Object) -> Vec<(String, String)> {
 /// An installer's `healthCheckExprs` say when a custom resource is ready, in place of kstatus.
 fn kstatus(model: &Model<'_>, object: &Object, installer: &Object) -> Holds {
     let is_checked = |check: &Value| {
-        check["kind"] == object.kind() && check.text("apiVersion").map(kinds::group_of) == Some(object.group())
+        check.text("kind").is_none_or(|kind| kind == object.kind())
+            && check.text("apiVersion").map(kinds::group_of) == Some(object.group())
     };
     match readiness::kstatus(model, object) {
-        Holds::Maybe(..) if installer.items("spec.healthCheckExprs").iter().any(is_checked) => {
-            Holds::Until(Step::Ready)
-        }
-        holds => holds,
+        holds if !installer.items("spec.healthCheckExprs").iter().any(is_checked) => holds,
+        // People write one for a custom resource in order to wait for it, and for another kind in order not to.
+        Holds::Maybe(..) => Holds::Until(Step::Ready),
+        Holds::Until(step) => Holds::Maybe(step, OWN_EXPRESSION),
+        Holds::No => Holds::No,
     }
 }

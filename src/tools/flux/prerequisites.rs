@@ -19,7 +19,7 @@ const MAY_BE_INCOMPLETE: &Doubt =
 
 pub(super) fn add_source(model: &mut Model<'_>, source: ObjectIndex) {
     let object = &model.view[source];
-    for field in ["spec.secretRef", "spec.certSecretRef"] {
+    for field in ["spec.secretRef", "spec.certSecretRef", "spec.proxySecretRef", "spec.verify.secretRef"] {
         if let Some(name) = object.at(field).text("name") {
             let ready = model.node(source, Step::Ready);
             needs_input(model, ready, source, kinds::SECRET, name, field.into());

@@ -138,6 +138,7 @@ impl InstallerKind for CommandLine {
             wrapped_by: None,
             records: None,
             renders_offline: false,
+            unmodelled: &[],
         }
     }
 
@@ -158,7 +159,7 @@ impl InstallerKind for CommandLine {
     }
 
     fn takes_part(&self, member: &Object, run: &Object) -> bool {
-        phases::takes_part(member, run)
+        phases::takes_part(member, run, phases::Hooks::default())
     }
 
     fn labels(&self, member: &Object, _: &Object) -> Vec<(String, String)> {

@@ -19,6 +19,16 @@ const MAY_NOT_WAIT_FOR_JOBS: &Doubt =
 const MAY_NOT_WAIT: &Doubt =
     &Doubt::new(DoubtKind::Setting, "it holds only if Helm waits, as it does with --wait or --atomic and under Flux");
 
+const LEFT_OUT_OF_THE_RETRY: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "the install times out and is retried as an upgrade, which does not run this hook");
+
+const TEST: &str = "test";
+const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy \
+    PodDisruptionBudget ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim \
+    CustomResourceDefinition ClusterRole ClusterRoleBinding Role RoleBinding Service DaemonSet Pod ReplicationController \
+    ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService \
+    MutatingWebhookConfiguration ValidatingWebhookConfiguration";
+
 /// The hook events before and after the ordinary objects.
 pub(super) fn events(release: &Object) -> [&'static str; 2] {
     if release.flag("spec.isUpgrade") { ["pre-upgrade", "post-upgrade"] } else { ["pre-install", "post-install"] }
@@ -29,9 +39,24 @@ pub(super) fn event_of(object: &Object, release: &Object) -> Option<&'static str
     events(release).into_iter().find(|event| object.annotation_list(HOOK).any(|own| own.eq_ignore_ascii_case(event)))
 }
 
-pub(crate) fn takes_part(object: &Object, release: &Object) -> bool {
+/// What an installer does about hooks. The default is what Helm does by itself.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Hooks {
+    pub are_disabled: bool,
+    /// It is ready only once the tests have passed.
+    pub awaits_tests: bool,
+    /// A failed install is tried again as an upgrade, which runs other hooks.
+    pub retries_as_upgrade: bool,
+}
+
+pub(crate) fn takes_part(object: &Object, release: &Object, hooks: Hooks) -> bool {
     object.annotation(HOOK).is_none()
-        || (event_of(object, release).is_some() && !release.flag("spec.install.disableHooks"))
+        || (event_of(object, release).is_some() && !hooks.are_disabled)
+        || (hooks.awaits_tests && is_test(object))
+}
+
+fn is_test(object: &Object) -> bool {
+    object.annotation_list(HOOK).any(|event| event == TEST || event == "test-success")
 }
 
 pub(crate) fn weight(hook: &Object) -> Option<i64> {
@@ -66,6 +91,7 @@ pub(super) fn add_run(model: &mut Model<'_>, release: ObjectIndex) {
             doubt,
             cut: None,
         }),
+        Hooks::default(),
     );
 }
 
@@ -74,6 +100,7 @@ pub(crate) fn add_phases(
     release: ObjectIndex,
     started: MilestoneIndex,
     waiting: Option<Waiting>,
+    hooks: Hooks,
 ) -> Run {
     let view = model.view;
     let (applied, ready) = (model.node(release, Step::Applied), model.node(release, Step::Ready));
@@ -94,7 +121,7 @@ pub(crate) fn add_phases(
     for &object in &ordinary {
         submission::needs_kind(model, resolved, object, move_out);
     }
-    let hooked = add_hooks(model, release, before, resolved);
+    let hooked = add_hooks(model, release, before, resolved, hooks);
 
     model.follows(applied, hooked, Scope::INSTALL);
     let waited = model.gate(release, applied);
@@ -112,17 +139,21 @@ pub(crate) fn add_phases(
             );
         }
     }
-    let finished = add_hooks(model, release, after, waited);
+    let installed = add_hooks(model, release, after, waited, hooks);
+    let finished = add_hooks(model, release, TEST, installed, Hooks::default());
     model.follows(ready, finished, Scope::INSTALL);
     Run { applied, waited }
 }
 
 /// A CRD is taken to be from `crds/` unless it is known to be a template.
 fn is_installed_first(object: &Object) -> bool {
-    let folder = |template: &str| {
-        template.split('/').find(|&folder| folder == "crds" || folder == "templates").map(str::to_owned)
-    };
-    object.is(kinds::CRD) && object.template().and_then(folder).is_none_or(|folder| folder == "crds")
+    chart_folder(object).map_or(object.is(kinds::CRD), |folder| folder == "crds")
+}
+
+/// `crds` or `templates`, of the chart or of the subchart that an object is from. A subchart may have any name.
+pub(crate) fn chart_folder(object: &Object) -> Option<&str> {
+    let mut folders = object.template()?.split('/').skip(1).step_by(2);
+    folders.find(|&folder| folder != "charts").filter(|&folder| folder == "crds" || folder == "templates")
 }
 
 /// Hooks run one at a time. Returns the gate behind the last.
@@ -131,16 +162,21 @@ fn add_hooks(
     release: ObjectIndex,
     event: &'static str,
     mut gate: MilestoneIndex,
+    Hooks { retries_as_upgrade, .. }: Hooks,
 ) -> MilestoneIndex {
     let view = model.view;
     let members = view.members(release).iter().copied();
-    let mut hooks: Vec<ObjectIndex> =
-        members.filter(|&member| event_of(&view[member], &view[release]) == Some(event)).collect();
+    let mut hooks: Vec<ObjectIndex> = members
+        .filter(|&member| {
+            event_of(&view[member], &view[release]).or(is_test(&view[member]).then_some(TEST)) == Some(event)
+        })
+        .collect();
     let is_awaited = |hook: ObjectIndex| view[hook].id.is_any(&[kinds::JOB, kinds::POD]);
-    // Hooks of one weight and name keep Helm's order of kinds: built-in ones, then what runs, then custom ones.
-    let is_custom = |hook: ObjectIndex| !kinds::is_built_in(view[hook].group());
+    // Hooks of one weight and name keep Helm's order of kinds, in which those that it does not know come last.
+    let place =
+        |hook: ObjectIndex| INSTALL_ORDER.split_whitespace().take_while(|&kind| kind != view[hook].kind()).count();
     hooks.sort_by_cached_key(|&hook| {
-        (weight(&view[hook]).unwrap_or(0), view[hook].name(), is_custom(hook), is_awaited(hook))
+        (weight(&view[hook]).unwrap_or(0), view[hook].name(), place(hook), view[hook].kind())
     });
 
     for hook in hooks {
@@ -149,7 +185,10 @@ fn add_hooks(
         gate = model.gate(release, gate);
         let (step, cause) =
             if is_awaited(hook) { (Step::Ready, Cause::Awaits(stage)) } else { (Step::Exists, Cause::Creates) };
-        model.wait_for(gate, &[hook], step, Wait::declared(cause).at(hook, FieldPath::annotation(HOOK)));
+        let on_upgrade = event.replace("install", "upgrade");
+        let is_left_out = retries_as_upgrade && !view[hook].annotation_list(HOOK).any(|own| own == on_upgrade);
+        let wait = Wait::declared(cause).at(hook, FieldPath::annotation(HOOK));
+        model.wait_for(gate, &[hook], step, wait.doubted(is_left_out.then_some(LEFT_OUT_OF_THE_RETRY)));
     }
     gate
 }

@@ -4,8 +4,12 @@ use serde_json::Value;
 use waitknot_object::{Json, Object, kinds};
 
 use super::{KUBECTL_MANIFEST, KUBERNETES_MANIFEST, Reason, is_certain, plan_of, resource_type, switch};
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::kubernetes::submission;
 use crate::model::{Cause, Model, ObjectIndex, Stage, Step, Wait};
+
+const PROVIDER_MAY_BE_OLDER: &Doubt =
+    &Doubt::new(DoubtKind::Setting, "before 3.0 the kubernetes provider does not wait for a DaemonSet to be ready");
 
 pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
     let view = model.view;
@@ -27,16 +31,20 @@ pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
         if let Some((field, step)) = awaited(&view[block], &view[object]) {
             let state = match (step, view[object].id.kind()) {
                 (Step::Addressed, _) => "has an address",
+                (Step::PodsCreated, _) => "has its pods",
                 (Step::Running, _) => "is running",
                 (_, kinds::CLAIM) => "is bound",
                 (_, kinds::JOB) => "has completed",
                 _ => "is ready",
             };
+            let is_typed = resource_type(&view[block]).is_some_and(|name| name.starts_with("kubernetes_daemon"));
+            let may_be_older = is_typed && is_before_3(&view[block]).is_none();
+            let wait = Wait::declared(Cause::own(Reason::Provider(state))).at(block, field);
             model.wait_for(
                 ready,
                 &[object],
                 step,
-                Wait::declared(Cause::own(Reason::Provider(state))).at(block, field).cut_by(super::cuts::stop_waiting),
+                wait.doubted(may_be_older.then_some(PROVIDER_MAY_BE_OLDER)).cut_by(super::cuts::stop_waiting),
             );
         }
     }
@@ -59,7 +67,16 @@ fn awaited(block: &Object, object: &Object) -> Option<(&'static str, Step)> {
             Some(("wait_for", Step::Ready))
         }
         (KUBECTL_MANIFEST, kinds::DEPLOYMENT) => by_switch("wait_for_rollout", true, Step::Ready),
+        // This fork waits for the other workloads too.
+        (KUBECTL_MANIFEST, _)
+            if rolls_out && block.text("spec.provider.source").is_some_and(|from| from.contains("alekc/")) =>
+        {
+            by_switch("wait_for_rollout", true, Step::Ready)
+        }
         (KUBECTL_MANIFEST, _) => None,
+        (_, kinds::DAEMON_SET) if is_before_3(block) == Some(true) => {
+            by_switch("wait_for_rollout", true, Step::PodsCreated)
+        }
         _ if rolls_out => by_switch("wait_for_rollout", true, Step::Ready),
         (_, kinds::JOB) => by_switch("wait_for_completion", true, Step::Ready),
         (_, kinds::CLAIM) => by_switch("wait_until_bound", true, Step::Ready),
@@ -70,6 +87,20 @@ fn awaited(block: &Object, object: &Object) -> Option<(&'static str, Step)> {
         (_, kinds::POD) if object.at("targetState").is_null() => Some(("", Step::Running)),
         _ => None,
     }
+}
+
+/// Whether its provider is held below 3.0, where it waits only until a DaemonSet's pods are scheduled.
+fn is_before_3(block: &Object) -> Option<bool> {
+    block.text("spec.provider.version")?.split(',').find_map(|constraint| {
+        let (operator, version) = constraint.split_at(constraint.find(|c: char| c.is_ascii_digit())?);
+        let major: u32 = version.split('.').next()?.trim().parse().ok()?;
+        match operator.trim() {
+            "" | "=" | "~>" => Some(major < 3),
+            ">" | ">=" => (major >= 3).then_some(false),
+            _ => (major < 3 || (operator.trim() == "<" && version.trim_end_matches(['.', '0', ' ']) == "3"))
+                .then_some(true),
+        }
+    })
 }
 
 fn means_ready(condition: &Value) -> bool {

@@ -25,7 +25,7 @@ pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
         cut: Some(super::cuts::stop_waiting_for_release),
     });
     let started = model.node(block, Step::Started);
-    let run = phases::add_phases(model, block, started, waiting);
+    let run = phases::add_phases(model, block, started, waiting, phases::Hooks::default());
 
     let namespace = Need::object(kinds::NAMESPACE, "", object.text("spec.targetNamespace").unwrap_or_default());
     match is_on("create_namespace", false) {
@@ -45,7 +45,10 @@ pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
     }
 
     let chart = Chart {
-        names: object.text("spec.chart.name").into_iter().collect(),
+        name: object.text("spec.chart.name"),
+        version: object.text("spec.chart.version"),
+        release_name: None,
+        is_patched: object.flag("spec.chart.isPatched"),
         values: object.at("values"),
         values_field: "values".into(),
         has_unseen_values: object.flag("spec.chart.hasUnseenValues"),

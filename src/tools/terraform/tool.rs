@@ -66,6 +66,7 @@ const OTHER: Profile = Profile {
     wrapped_by: None,
     records: None,
     renders_offline: false,
+    unmodelled: &[],
 };
 const RELEASE: Profile = Profile { may_be_unread: true, values_field: Some("values"), ..OTHER };
 

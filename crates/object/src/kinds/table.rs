@@ -36,7 +36,7 @@ const CONTAINER: &str = "args command env envFrom image name ports readinessProb
 const WORKLOAD: Fields = &[
     ("spec", "backoffLimit paused podManagementPolicy replicas serviceName strategy suspend template.metadata"),
     ("spec", "ttlSecondsAfterFinished updateStrategy"),
-    ("spec.volumeClaimTemplates", "metadata.name spec.storageClassName spec.volumeName"),
+    ("spec.volumeClaimTemplates", "metadata spec.storageClassName spec.volumeName"),
     ("spec.template.spec", "affinity dnsPolicy hostAliases hostNetwork nodeName nodeSelector priorityClassName"),
     ("spec.template.spec", "restartPolicy runtimeClassName serviceAccount serviceAccountName tolerations volumes"),
     ("spec.template.spec.containers", CONTAINER),
@@ -61,9 +61,9 @@ pub const TABLE: &[Row] = &[
             "v2",
             &[
                 FLUX_SPEC,
-                ("spec.chart.spec", "chart sourceRef version"),
+                ("spec.chart.spec", "chart sourceRef valuesFiles version"),
                 ("spec", "chartRef driftDetection.mode install releaseName storageNamespace upgrade"),
-                ("spec", "valuesFrom waitStrategy"),
+                ("spec", "postRenderStrategy postRenderers.kustomize.patches.target test valuesFrom waitStrategy"),
                 FLUX_STATUS,
             ],
         ),
@@ -104,12 +104,15 @@ pub const TABLE: &[Row] = &[
         ..Row::scanned(KUSTOMIZATION)
     },
     Row {
-        admission: list("v1", &[("spec", "certSecretRef secretRef url"), ("status", "conditions")]),
+        admission: list(
+            "v1",
+            &[("spec", "certSecretRef proxySecretRef ref secretRef url verify.secretRef"), ("status", "conditions")],
+        ),
         summary: Some(&[("spec.url", Meaning::Chart)]),
         ..Row::scanned(OCI_REPOSITORY)
     },
     Row {
-        admission: list("v1", &[("spec", "chart sourceRef"), ("status", "conditions")]),
+        admission: list("v1", &[("spec", "chart sourceRef verify.secretRef version"), ("status", "conditions")]),
         summary: Some(&[("spec.chart", Meaning::Chart)]),
         ..Row::scanned(HELM_CHART)
     },

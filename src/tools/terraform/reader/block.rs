@@ -51,6 +51,8 @@ pub(super) struct Block {
     pub is_from_plan: bool,
     /// Tells its provider's configuration from the default one, for which it is empty.
     pub cluster: String,
+    /// Its provider's source and version constraint, as far as they are written.
+    pub provider: [Option<String>; 2],
     pub is_uncertain: bool,
     /// The plan does not create it.
     pub exists: bool,
@@ -72,6 +74,7 @@ impl Block {
             provisioners: Vec::new(),
             is_from_plan: false,
             cluster: String::new(),
+            provider: [None, None],
             is_uncertain: false,
             exists: false,
         }
@@ -157,6 +160,7 @@ impl Apply<'_> {
             "plan": plan,
             "within": block.within.as_deref().map(|within| names.of(within)),
             "cluster": Some(cluster).filter(|cluster| !cluster.is_empty()),
+            "provider": {"source": block.provider[0], "version": block.provider[1]},
             "uncertain": block.is_uncertain,
             "references": ends(&block.references),
             "inputs": ends(&block.inputs),

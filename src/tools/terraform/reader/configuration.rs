@@ -21,34 +21,38 @@ const META: [&str; 9] =
 
 pub(super) fn read(evaluator: &mut Evaluator<'_>, root: Rc<Scope>) -> (Vec<Block>, Order) {
     let (mut blocks, mut order, mut instances) = (Vec::new(), Order::default(), Vec::new());
+    let imported: BTreeSet<String> = root.module.source.imported.iter().map(|to| static_names(to).join(".")).collect();
     let mut scopes = vec![(root, false)];
     while !evaluator.is_crowded()
         && let Some((scope, is_uncertain)) = scopes.pop()
     {
         link_values(&scope, &mut order);
         for (name, declaration) in &scope.module.source.blocks {
-            let mut whole = describe(&scope, name, declaration);
-            whole.is_uncertain = is_uncertain;
-            let mut repeated = Vec::new();
-            for instance in evaluator.instances_of(&scope, name) {
+            let mut block = describe(&scope, name, declaration);
+            block.is_uncertain = is_uncertain;
+            block.exists = imported.contains(&block.address);
+            let (mut repeated, own) = (Vec::new(), evaluator.instances_of(&scope, name));
+            // `lifecycle.enabled` can leave a block with no instance, or with an uncertain one, as a count can.
+            let is_single = matches!(&own[..], [only] if only.address == block.address);
+            for instance in own {
                 let is_uncertain = is_uncertain || instance.is_uncertain;
-                if instance.is_uncertain && matters(&whole) {
+                if instance.is_uncertain && matters(&block) {
                     evaluator.gaps.insert(Gap::new(
                         GapKind::Unresolved,
-                        format!("the count or for_each of {} is not known", whole.address),
+                        format!("the count or for_each of {} is not known", block.address),
                     ));
                 }
                 if let Some(called) = instance.called() {
                     scopes.push((called, is_uncertain));
-                } else if instance.address == whole.address {
+                } else if instance.address == block.address {
                     instances.push((blocks.len(), instance));
                 } else {
-                    repeated.push(Block { is_uncertain, ..whole.instance(&instance.address) });
+                    repeated.push(Block { is_uncertain, ..block.instance(&instance.address) });
                     instances.push((blocks.len() + repeated.len(), instance));
                 }
             }
-            let is_repeated = ["count", "for_each"].iter().any(|name| declaration.get(name).is_some());
-            blocks.push(if is_repeated { whole.into_group() } else { whole });
+            let is_repeated = !is_single || ["count", "for_each"].iter().any(|name| declaration.get(name).is_some());
+            blocks.push(if is_repeated { block.into_group() } else { block });
             blocks.extend(repeated);
         }
     }
@@ -143,11 +147,24 @@ fn describe(scope: &Rc<Scope>, name: &str, declaration: &Declaration) -> Block {
         let written = declaration.get("provider").map(|provider| static_names(provider).join("."));
         let (owner, provider) =
             provider(scope, written.unwrap_or_else(|| kind.split('_').next().unwrap_or(kind).to_owned()));
+        block.provider = required(scope, kind.split('_').next().unwrap_or(kind));
         block.cluster = format!("{}{}", owner.prefix, provider.split_once('.').map_or("", |(_, alias)| alias));
         let symbols = vec![Symbol::Value(format!("{}provider.{provider}", owner.prefix))];
         block.references.push(Reference { field: "provider".to_owned(), symbols });
     }
     block
+}
+
+/// The source and the version constraint of a provider, from the nearest modules that give them.
+fn required(scope: &Rc<Scope>, provider: &str) -> [Option<String>; 2] {
+    ["source", "version"].map(|key| {
+        let mut scopes = std::iter::successors(Some(scope), |scope| Some(&scope.caller.as_ref()?.scope));
+        scopes.find_map(|scope| {
+            let mut fields = scope.module.source.required.get(provider)?.as_object()?.iter();
+            let (_, value) = fields.find(|(name, _)| name.as_ident().is_some_and(|name| name.as_str() == key))?;
+            value.expr().as_str().map(str::to_owned)
+        })
+    })
 }
 
 /// The module that configures a provider, and the provider's name there.

@@ -180,6 +180,10 @@ impl Converter<'_> {
             let strategy = spec.remove("strategy");
             spec.extend(strategy.map(|strategy| ("updateStrategy".to_owned(), strategy)));
         }
+        // The provider drops an empty name, so the claim gets the default class.
+        if let Some(Value::Object(spec)) = fields.get_mut("spec") {
+            spec.retain(|key, value| key != "storageClassName" || value != "");
+        }
         // A plan fills this in for objects that exist, and the block's stand-in already says so.
         if let Some(Value::Object(metadata)) = fields.get_mut("metadata") {
             metadata.remove("resourceVersion");

@@ -49,8 +49,8 @@ pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<Gap>) {
     let mut unknown_paths = Vec::new();
     find_unknown(&values, "", &mut unknown_paths);
 
-    json["spec"]["chart"] =
-        json!({"name": chart.as_deref().map(chart_name), "hasUnseenValues": has_unseen, "unknownPaths": unknown_paths});
+    json["spec"]["chart"] = json!({"name": chart.as_deref().map(chart_name), "version": known_text(&arguments["version"]), "isPatched": !arguments["postrender"].is_null() && arguments["postrender"] != json!([]),
+"hasUnseenValues": has_unseen, "unknownPaths": unknown_paths});
     json["spec"]["targetNamespace"] = arguments.text("namespace").unwrap_or("default").into();
     json["values"] = values;
     for name in ["atomic", "create_namespace", "skip_crds"] {
@@ -72,7 +72,7 @@ fn typed(setting: &Value) -> Value {
     let parsed = value
         .as_str()
         .filter(|_| setting["type"] != "string")
-        .and_then(|text| serde_json::from_str::<Value>(text).ok());
+        .and_then(|text| serde_json::from_str::<Value>(&text.to_lowercase()).ok());
     parsed.filter(|parsed| parsed.is_boolean() || parsed.is_i64() || parsed.is_null()).unwrap_or_else(|| value.clone())
 }
 

@@ -78,10 +78,13 @@ fn render(repository: &Repository, application: &Object, source: &Value, chart: 
         namespace: namespace.unwrap_or_default().to_owned(),
         value_files: value_files.clone(),
         values: Some(values),
+        api_versions: options.strings("apiVersions").map(str::to_owned).collect(),
+        kube_version: options.text("kubeVersion").map(str::to_owned),
         set: options.items("parameters").iter().filter_map(assignment).collect(),
     };
     let terms = Terms {
         skips_crds: options.flag("skipCrds"),
+        replaces_defaults: false,
         skips_schemas: options.flag("skipSchemaValidation"),
         has_same_values: !options.items("parameters").iter().any(|parameter| parameter.flag("forceString"))
             && options.items("fileParameters").is_empty()

@@ -155,12 +155,13 @@ fn build(repository: &Repository, application: &Object) -> Result<Build> {
     let mut build = Build::default();
     for source in sources(application.at("spec")) {
         let mut part = build_source(repository, application, source)?;
-        // Of two sources with the same object, the later one wins.
-        let later: HashSet<_> = part.objects.iter().map(|new| (new.kind(), new.namespace(), new.name())).collect();
-        build.objects.retain(|old| !later.contains(&(old.kind(), old.namespace(), old.name())));
         if let Some(namespace) = application.text("spec.destination.namespace") {
             part.objects = part.objects.into_iter().map(|object| object.defaulted_to(namespace)).collect();
         }
+        // Of two sources with the same object, the later one wins. A generated name is no object's.
+        let named = part.objects.iter().filter(|new| !new.at("metadata.name").is_null());
+        let later: HashSet<&Id> = named.map(|new| &*new.id).collect();
+        build.objects.retain(|old| !later.contains(&*old.id));
         build.absorb(part);
     }
     let sources = || sources(application.at("spec")).iter();
@@ -214,19 +215,28 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
         overrides.iter().flatten().filter(|fields| fields.is_object()).for_each(|fields| merge(&mut source, fields));
     }
 
-    let is_set = |tool: &str| source[tool].is_object();
+    // The controller drops the options of a tool if they are all at their zero values.
+    let is_set = |tool: &str| source.entries(tool).any(|(_, value)| !is_zero(value));
     let may_guess = !["helm", "kustomize", "directory"].into_iter().any(is_set);
-    if is_set("plugin") {
+    if source["plugin"].is_object() {
         Ok(Build::gap(GapKind::Unsupported, unbuilt("a plugin builds it")))
     } else if is_chart(&folder) && (is_set("helm") || may_guess) {
         Ok(helm::build_local(repository, application, &source, &tree, &folder))
-    } else if kustomize::file_in(&folder).is_some() {
+    } else if kustomize::file_in(&folder).is_some() && !is_set("directory") {
         let edits = edits(&source["kustomize"]);
         let mut build = repository.kustomize.build(&tree, &folder, &edits, &repository.documents)?;
         build.refuse_doubled_keys();
         Ok(build)
     } else {
         Ok(read_directory(repository, &tree, &folder, &source["directory"]))
+    }
+}
+
+fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().all(is_zero),
+        Value::Array(items) => items.is_empty(),
+        _ => value.is_null() || value == false || value == "",
     }
 }
 
@@ -257,7 +267,8 @@ fn edits(options: &Value) -> Value {
 
 fn read_directory(repository: &Repository, tree: &Tree, folder: &Path, options: &Value) -> Build {
     let documents = &repository.documents;
-    let pattern = |field| Some(Glob::new(options.text(field)?).ok()?.compile_matcher());
+    // In Argo CD's patterns `**` is any run of characters, as `*` is, so the slash after it must be there.
+    let pattern = |field| Some(Glob::new(&options.text(field)?.replace("**", "*")).ok()?.compile_matcher());
     let (include, exclude) = (pattern("include"), pattern("exclude"));
     let mut build = Build::default();
     for entry in walk(folder, |entry| entry.depth() == 1 || options["recurse"] == true) {
@@ -272,7 +283,7 @@ fn read_directory(repository: &Repository, tree: &Tree, folder: &Path, options: 
             ));
         } else if is_miscased(name, &EXTENSIONS) {
             build.pass_over_miscased(&file, "Argo CD", documents);
-        } else if has_extension(name, &EXTENSIONS) {
+        } else if has_extension(name, &EXTENSIONS) && !kustomize::is_file_name(&name.to_string_lossy()) {
             let is_skipped = documents.text(&file).is_ok_and(|text| text.contains(SKIP_MARK));
             // Argo CD passes over YAML that does not parse, unless it looks like a manifest.
             let is_foreign = || documents.objects(&file).is_err() && Unparsed::of(&file) == Unparsed::Foreign;

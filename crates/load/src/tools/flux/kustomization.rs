@@ -112,11 +112,7 @@ fn build_source(cluster: &Cluster<'_>, kustomization: &Object, source: &Id) -> R
         }
     }
 
-    if let Some(common) = Some(kustomization.at("spec.commonMetadata")).filter(|common| common.is_object()) {
-        for object in &mut build.objects {
-            *object = edited(object, |json| merge(slot(json, ["metadata"]), common));
-        }
-    }
+    add_common_metadata(kustomization, &mut build.objects);
     // An entry point often applies its own variables, which were first applied by hand.
     let among_own = |key: &Id| build.objects.iter().find(|object| *object.id == *key);
     let variables = Variables::of(kustomization, |key| cluster.find(key).or_else(|| among_own(key)));
@@ -124,6 +120,13 @@ fn build_source(cluster: &Cluster<'_>, kustomization: &Object, source: &Id) -> R
     let artifacts: Vec<Object> = build.objects.iter().flat_map(source::made_by).collect();
     build.objects.extend(artifacts);
     Ok(build)
+}
+
+pub(super) fn add_common_metadata(installer: &Object, objects: &mut [Object]) {
+    let common = installer.at("spec.commonMetadata");
+    if common.is_object() {
+        objects.iter_mut().for_each(|object| *object = edited(object, |json| merge(slot(json, ["metadata"]), common)));
+    }
 }
 
 fn build_folder(cluster: &Cluster<'_>, kustomization: &Object, tree: &Tree, folder: &Path) -> Result<Build> {

@@ -6,6 +6,7 @@ mod hidden;
 mod ignore;
 pub mod kustomization;
 pub mod release;
+mod served;
 mod source;
 mod substitute;
 

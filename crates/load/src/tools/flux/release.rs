@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 use waitknot::{GapKind, Object};
 
 use super::source::{self, source_id};
-use super::{kustomization, substitute};
+use super::{kustomization, served, substitute};
 use crate::repository::Repository;
 use crate::repository::build::Build;
 use crate::repository::builder::{Builder, Profile, Use};
@@ -98,7 +99,8 @@ fn render(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
     let terms = Terms {
         skips_crds: release.at("spec.install.crds") == "Skip" || release.flag("spec.install.skipCRDs"),
         skips_schemas: release.flag("spec.install.disableSchemaValidation"),
-        // Flux puts its files of values in the place of the chart's own, and a ConfigMap here may not be all there.
+        replaces_defaults: !rendering.value_files.is_empty() && rendering.path.is_dir(),
+        // A ConfigMap here may not be all there.
         has_same_values: rendering.value_files.is_empty()
             && release.items("spec.valuesFrom").is_empty()
             && release.at("spec.chart.spec.valuesFile").is_null(),
@@ -111,6 +113,7 @@ fn render(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
             build.absorb(kustomize::patch(objects, &edits.into(), &shown, &cluster.repository.documents)?);
         }
     }
+    kustomization::add_common_metadata(release, &mut build.objects);
     build.files.extend(files);
     Ok(build)
 }
@@ -123,11 +126,21 @@ fn rendering(cluster: &Cluster<'_>, release: &Object, files: &mut Vec<PathBuf>) 
     Ok(Rendering {
         path,
         value_files,
-        release_name: release.text("spec.releaseName").map_or_else(default_name, str::to_owned),
+        release_name: shortened(release.text("spec.releaseName").map_or_else(default_name, str::to_owned)),
+        api_versions: served::before(cluster, release),
         namespace: target.unwrap_or(release.namespace()).to_owned(),
         values: Some(values(cluster, release).map_err(|cause| Unrendered::Because(GapKind::NotInInput, cause))?),
         ..Rendering::default()
     })
+}
+
+/// Helm takes no name of more than 53 characters, so Flux puts a hash in the place of the end.
+fn shortened(name: String) -> String {
+    const LONGEST: usize = 53;
+    const KEPT: usize = 40;
+    let (Some(start), true) = (name.get(..KEPT), name.len() > LONGEST) else { return name };
+    let hash = digest(&SHA256, name.as_bytes());
+    hash.as_ref()[..6].iter().fold(format!("{start}-"), |name, byte| format!("{name}{byte:02x}"))
 }
 
 /// The source of its chart, and the fields that say which chart of that source.

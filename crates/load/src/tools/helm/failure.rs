@@ -1,5 +1,6 @@
 //! Why a chart was not rendered: helm's complaint, in the user's terms and without their secrets.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde_json::Value;
@@ -66,6 +67,16 @@ impl Complaint {
         }
     }
 
+    /// If the chart refuses the version of Kubernetes: the versions at the edges of its range, the newest last.
+    pub fn kube_versions(&self) -> Option<Vec<String>> {
+        const MOST_EDGES: usize = 4;
+        let (range, _) = self.0.strip_prefix("chart requires kubeVersion: ")?.split_once(" which ")?;
+        let versions = range.split(|c: char| !c.is_ascii_digit() && c != '.');
+        let edges = versions.filter_map(|version| version.strip_prefix("1.")?.split('.').next()?.parse::<u8>().ok());
+        let minors: BTreeSet<u8> = edges.take(MOST_EDGES).flat_map(|minor| [minor.saturating_sub(1), minor]).collect();
+        Some(minors.into_iter().map(|minor| format!("1.{minor}.99")).collect())
+    }
+
     /// For a complaint about these arguments of `--set`.
     pub fn of_assignments(&self, assignments: &[String]) -> Failure {
         let mut censor = Censor::default();
@@ -90,7 +101,7 @@ impl Complaint {
         let text = template.strip_prefix(&chart.file_of("")).and_then(|name| package.text(name));
         let Some((place, text)) = self.place().zip(text) else {
             let cause = format!("{path}: helm cannot render it: {}", censor.apply(&self.0));
-            // helm assumes a version of Kubernetes, and Flux shortens a name that is too long.
+            // helm assumes a version of Kubernetes, and refuses a name that holds a variable.
             if self.0.starts_with("chart requires kubeVersion") || self.0.starts_with("release name") {
                 return Failure::unread(GapKind::Unsupported, cause);
             }

@@ -27,6 +27,8 @@ const MAX_NESTING: usize = 4;
 pub struct Terms {
     pub skips_crds: bool,
     pub skips_schemas: bool,
+    /// Its files of values take the place of the chart's own.
+    pub replaces_defaults: bool,
     /// It is sure to give Helm the values that waitknot does.
     pub has_same_values: bool,
 }
@@ -79,11 +81,14 @@ fn completed_and_rendered(
     }
     // The copy must outlive the rendering.
     let scratch;
-    if !lacking(repository, &rendering.path).is_empty() {
+    if terms.replaces_defaults || !lacking(repository, &rendering.path).is_empty() {
         scratch = Temporary::folder()?;
         let copy = scratch.path().join("chart");
         let mut completion = Completion { repository, scratch: &scratch, used, room: package::MOST_BYTES };
         completion.add(&rendering.path, &copy, 0)?;
+        if terms.replaces_defaults {
+            scratch.write(copy.join("values.yaml"), "")?;
+        }
         rendering.path = copy;
     }
     rendering.shown = Some(shown.into());

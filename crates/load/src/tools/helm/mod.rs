@@ -68,6 +68,10 @@ pub struct Rendering {
     pub values: Option<Value>,
     /// Arguments of helm's `--set`.
     pub set: Vec<String>,
+    /// What the cluster serves beyond Kubernetes' own groups, as `group/version` and `group/version/Kind`.
+    pub api_versions: Vec<String>,
+    /// `None` is the newest that both helm and the chart know.
+    pub kube_version: Option<String>,
 }
 
 /// What helm made of a chart.
@@ -151,7 +155,7 @@ fn render_opened(package: &Package, chart: Chart, rendering: &Rendering) -> Resu
     if let Some(more) = rendering.values.clone().filter(Value::is_object) {
         merge(&mut values, &more);
     }
-    let helm = Helm::new(package, &rendering.release_name, namespace, &values, &rendering.set)?;
+    let mut helm = Helm::new(package, rendering, namespace, &values)?;
     if !rendering.set.is_empty() {
         values = helm.given_values()?;
     }

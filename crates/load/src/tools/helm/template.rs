@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use waitknot::{Chart, GapKind};
 
+use super::Rendering;
 use super::failure::{Complaint, Failure};
 use super::package::Package;
 use crate::cleanup::Temporary;
@@ -20,41 +21,44 @@ const COPY: &str = "chart";
 /// Helm, with the flags of one release.
 pub struct Helm<'r> {
     package: &'r Package,
-    release_name: &'r str,
+    rendering: &'r Rendering,
     namespace: &'r str,
-    set: &'r [String],
+    kube_version: Option<String>,
     scratch: Temporary,
 }
 
 impl<'r> Helm<'r> {
-    pub fn new(
-        package: &'r Package,
-        release_name: &'r str,
-        namespace: &'r str,
-        values: &Value,
-        set: &'r [String],
-    ) -> Result<Self> {
+    pub fn new(package: &'r Package, rendering: &'r Rendering, namespace: &'r str, values: &Value) -> Result<Self> {
         let scratch = Temporary::folder().context("cannot make a temporary folder")?;
         scratch.write("values.json", values.to_string()).context("cannot write the values")?;
-        Ok(Self { package, release_name, namespace, set, scratch })
+        Ok(Self { package, rendering, namespace, kube_version: rendering.kube_version.clone(), scratch })
     }
 
     /// The manifest, hooks and `crds/` included.
     ///
     /// Here every lookup finds nothing, which some templates do not survive. The library stands in for each of those,
     /// and helm renders the rest from a copy in which they are blank.
-    pub fn template(&self, chart: &mut Chart, values: &Value) -> Result<String> {
+    pub fn template(&mut self, chart: &mut Chart, values: &Value) -> Result<String> {
         let (package, copy) = (self.package, self.scratch.path().join(COPY));
         let mut estimates: BTreeMap<String, String> = BTreeMap::new();
         let mut is_copied = package.needs_copy();
         if is_copied {
             package.copy(&self.scratch, Path::new(COPY))?;
         }
+        let mut versions_to_try = None;
         loop {
             let complaint = match self.run(if is_copied { &copy } else { &package.path })? {
                 Ok(manifest) => return Ok(estimates.into_values().fold(manifest, |all, estimate| all + &estimate)),
                 Err(complaint) => complaint,
             };
+            // The cluster's version is not known, and helm assumes one that an older chart refuses.
+            if self.rendering.kube_version.is_none()
+                && let Some(allowed) = complaint.kube_versions()
+                && let Some(version) = versions_to_try.get_or_insert(allowed).pop()
+            {
+                self.kube_version = Some(version);
+                continue;
+            }
             let template = complaint.template();
             let estimate = if estimates.contains_key(template) { None } else { chart.render_despite_lookups(template) };
             let Some(estimate) = estimate else {
@@ -79,7 +83,7 @@ impl<'r> Helm<'r> {
         self.scratch.write("probe/Chart.yaml", "{apiVersion: v2, name: probe, version: 0.0.0}")?;
         self.scratch.write("probe/templates/values.yaml", "values: {{ toJson .Values }}")?;
         let printed = self.run(&self.scratch.path().join("probe"))?;
-        let printed = printed.map_err(|complaint| complaint.of_assignments(self.set))?;
+        let printed = printed.map_err(|complaint| complaint.of_assignments(&self.rendering.set))?;
         let values = printed.lines().find_map(|line| line.strip_prefix("values: "));
         serde_json::from_str(values.unwrap_or_default()).context("helm did not print the values")
     }
@@ -89,9 +93,11 @@ impl<'r> Helm<'r> {
         let mut command = Command::new("helm");
         command.args(["template", "--include-crds", "--values=values.json"]);
         command.arg(format!("--namespace={}", self.namespace));
-        command.args(self.set.iter().map(|assignment| format!("--set={assignment}")));
+        command.args(self.rendering.set.iter().map(|assignment| format!("--set={assignment}")));
+        command.args(self.rendering.api_versions.iter().map(|served| format!("--api-versions={served}")));
+        command.args(self.kube_version.iter().map(|version| format!("--kube-version={version}")));
         // An absolute path cannot be taken for a flag, nor for a chart in a repository.
-        command.arg("--").arg(self.release_name).arg(std::path::absolute(chart)?);
+        command.arg("--").arg(&self.rendering.release_name).arg(std::path::absolute(chart)?);
         command.current_dir(self.scratch.path()).env("HELM_NO_PLUGINS", "1").env_remove("HELM_DEBUG");
         let output = program::output(&mut command).map_err(|error| match error {
             program::Error::Missing => Failure::unread(GapKind::MissingProgram, NO_HELM),
