@@ -1,7 +1,7 @@
 # Each folder of policies/ that has a metadata.yml becomes dist/waitknot-<folder>.wasm.
 POLICIES := $(patsubst policies/%/metadata.yml,%,$(wildcard policies/*/metadata.yml))
 MODULES := $(POLICIES:%=dist/waitknot-%.wasm)
-SCRIPTS := .ci/run $(wildcard scripts/* e2e/benches/*.sh)
+SCRIPTS := .ci/run $(wildcard scripts/* e2e/benches/*.sh e2e/oracle/*.sh e2e/oracle/stand-in/*)
 
 WITH := scripts/with-tools
 TARGET := $(or $(CARGO_TARGET_DIR),target)
@@ -22,7 +22,7 @@ BESIDE_preflight := --package waitknot-web
 NPM := $(WITH) node npm --prefix web
 PORT := 8080
 
-.PHONY: build shipped test lint demo web bench fuzz generate dist dist/baselines dist/web push native always
+.PHONY: build shipped test lint demo web bench oracle fuzz generate dist dist/baselines dist/web push native always
 .PRECIOUS: $(WASM_OUT)/waitknot_%.wasm $(WASM_OUT)/small_%.wasm
 .NOTPARALLEL:
 
@@ -34,7 +34,7 @@ shipped:
 
 # With WAITKNOT_NO_SKIPS=1, a test that would be skipped fails.
 test: lint build dist/web
-	$(WITH) rust,cluster,registry,node,chromium scripts/count-tests cargo test $(NATIVE) --no-fail-fast
+	$(WITH) rust,cluster,kubelet,registry,node,chromium scripts/count-tests cargo test $(NATIVE) --no-fail-fast
 
 lint: web/node_modules
 	$(WITH) rust cargo fmt --all --check
@@ -58,6 +58,13 @@ web: dist/web
 
 bench: shipped dist/baselines
 	$(WITH) rust,cluster cargo bench --locked --profile $(SHIPPED) --workspace --bench '*'
+
+# Runs the cases and generated installs on a real cluster. docs/oracle.md says what it needs.
+ORACLE = $(WITH) cluster,kubelet,registry $(TARGET)/$(PROFILE)/oracle
+SEED := 1000
+oracle: dist/waitknot
+	$(ORACLE) cases "$(or $(VERSIONS),$(error set VERSIONS to the versions of the programs, for the table))"
+	$(ORACLE) generated $(SEED) 100 20
 
 fuzz:
 	scripts/fuzz

@@ -160,8 +160,8 @@ fn start_etcd(folder: &Path) -> Result<(Server, String)> {
 }
 
 fn write_credentials(folder: &Path, url: &str, users: &[&str], admin_tokens: &[&str]) -> Result<()> {
-    // kwctl asks for this name when the address is an IP.
-    let certificate = Certificate::self_signed(&["kubernetes.default.svc"])?;
+    // kwctl asks for this name when the address is an IP, and pods call this address.
+    let certificate = Certificate::self_signed(&["kubernetes.default.svc", "10.96.0.1"])?;
     certificate.write(folder, "server")?;
     Certificate::self_signed(&[])?.write(folder, "accounts")?;
 

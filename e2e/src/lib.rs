@@ -6,6 +6,7 @@ mod certificate;
 pub mod chart;
 mod cluster;
 mod network;
+pub mod oracle;
 mod process;
 mod programs;
 mod registry;

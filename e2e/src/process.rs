@@ -61,12 +61,20 @@ impl Server {
             Some(status) => bail!("it ended with {status}"),
             None => Ok(is_ready()),
         });
-        outcome.with_context(|| {
-            let log = self.log();
-            let lines: Vec<&str> = log.lines().collect();
-            let end = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n");
-            format!("{} did not start:\n{end}", self.command.get_program().display())
-        })
+        outcome.with_context(|| format!("it did not start: {}", self.log_end()))
+    }
+
+    /// An error with the end of its log, if it has exited.
+    pub fn ensure_running(&mut self) -> Result<()> {
+        self.child.try_wait()?.map_or(Ok(()), |status| bail!("it ended with {status}: {}", self.log_end()))
+    }
+
+    /// Its program, and the last lines that it printed.
+    pub fn log_end(&self) -> String {
+        let log = self.log();
+        let lines: Vec<&str> = log.lines().collect();
+        let end = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n");
+        format!("{}:\n{end}", self.command.get_program().display())
     }
 
     /// All that it has printed.
