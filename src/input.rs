@@ -67,6 +67,8 @@ pub(crate) struct Facts {
     pub provided: Vec<Need>,
     /// The stored Jobs that the admission request would replace.
     pub replaced: Vec<Object>,
+    /// When a live cluster was read, in seconds since 1970.
+    pub now: Option<u64>,
     /// The admission request deletes its object.
     pub is_delete: bool,
     /// The objects of the admission request, if this is one. Only knots through them matter.
@@ -123,6 +125,11 @@ impl Install {
     /// Says that every installer that the cluster will ever have is among the objects.
     pub fn set_complete(&mut self) {
         self.facts.is_complete = true;
+    }
+
+    /// Says when a live cluster was read, in seconds since 1970, so that what is only slow can be told from what is stuck.
+    pub fn set_time(&mut self, now: u64) {
+        self.facts.now = Some(now);
     }
 
     /// Says that every object of this kind in a live cluster is among the objects.

@@ -37,10 +37,11 @@ mod settings;
 pub mod text;
 pub mod tools;
 
-pub use analysis::{Coverage, Explanation, analyse, why};
+pub use analysis::{Coverage, Dependency, Explanation, Leg, Schedule, analyse, timing, why};
 pub use diagnostic::{Doubt, DoubtKind, Evidence, Gap, GapKind, Rule, Scenario, Severity};
 pub use formats::chart::Chart;
 pub use input::{FailedBuild, Install};
+pub use model::failure::spoken as spoken_duration;
 pub use report::{Action, Edit, Finding, Fix, Identity, Report, Step, Subject};
 pub use settings::Settings;
 pub use tools::Installer;

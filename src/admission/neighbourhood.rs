@@ -89,8 +89,8 @@ impl<'m> Map<'m> {
         let find = |id: Id| graph.find(key_of(&id)?);
         for object in arriving.iter().chain(others) {
             points.extend(named_by(object, true).into_iter().filter_map(find).map(ready));
-            // These three provide nothing, and every release has them.
-            if !object.id.is_any(&[kinds::BUDGET, kinds::AUTOSCALER, kinds::NODE]) {
+            // These provide nothing, and every release has them.
+            if !object.id.is_any(&[kinds::BUDGET, kinds::AUTOSCALER, kinds::NODE, kinds::NETWORK_POLICY]) {
                 points.extend(TOOLS.stamped_installer(object).and_then(find).map(applied));
             }
         }

@@ -1,5 +1,6 @@
 //! Every host call that the policy can make. Each distinct list starts a watch in the host, so they are constant.
 
+use serde_json::Value;
 use waitknot_object::kinds::{self, Kind, Read};
 use waitknot_object::{Json, Object};
 
@@ -56,6 +57,16 @@ pub(super) fn query_for_crd(crd: &Object) -> Option<Query> {
         verb: "list",
         field_masks: vec![NAME_ONLY.to_owned()],
     })
+}
+
+/// For the kind that an entry of `ownerReferences` names.
+pub(super) fn query_for_owner(owner: &Value, settings: &Settings) -> Option<Query> {
+    let (api_version, kind) = (owner.text("apiVersion")?, owner.text("kind")?);
+    if settings.context.is_some() {
+        return query((kinds::group_of(api_version), kind), settings);
+    }
+    let (resource, field_masks) = (kinds::plural(kind), vec![NAME_ONLY.to_owned()]);
+    Some(Query { api_version: api_version.to_owned(), kind: kind.to_owned(), resource, verb: "list", field_masks })
 }
 
 fn read_of(kind: Kind<'_>) -> Option<Read> {

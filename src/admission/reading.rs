@@ -8,7 +8,7 @@ use waitknot_skim::{self as skim, Link, Summary};
 
 use super::context::Context;
 use super::lists::{key_of, software_of};
-use super::queries::{custom_kinds, query_for_crd};
+use super::queries::{Query, custom_kinds, query_for_crd, query_for_owner};
 use super::request::{Operation, Request};
 use crate::catalog::Need;
 use crate::formats::shell::{self, Target};
@@ -39,6 +39,11 @@ fn is_release(object: &Object) -> bool {
     skim::Kind::of(object.id.kind()).is_some_and(skim::Kind::is_release)
 }
 
+/// A custom kind whose deletion the policy is sent, because its controller and its CRDs go with it.
+fn owns_controllers(object: &Object) -> bool {
+    kinds::row(object.id.kind()).is_some_and(|row| row.judged.is_some() && row.admission.is_none()) && !kinds::is_built_in(object.group())
+}
+
 /// Most kinds add none, and nor does an object that is on its way out.
 pub(super) fn can_add_a_wait(request: &Request) -> bool {
     let object = &request.object;
@@ -46,7 +51,7 @@ pub(super) fn can_add_a_wait(request: &Request) -> bool {
     let is_judged = is_workload || is_installer(object) || object.is(kinds::BUDGET) || calls_a_service(object);
     match request.operation {
         Operation::Delete => {
-            object.id.is_any(&SERVERS) || object.id.is_any(&[kinds::SERVICE, kinds::NAMESPACE]) || is_release(object)
+            object.id.is_any(&SERVERS) || object.id.is_any(&[kinds::SERVICE, kinds::NAMESPACE]) || is_release(object) || owns_controllers(object)
         }
         Operation::Update => is_judged && object.at("metadata.deletionTimestamp").is_null(),
         _ => is_judged,
@@ -56,7 +61,7 @@ pub(super) fn can_add_a_wait(request: &Request) -> bool {
 /// The Services that the API server calls because of this object.
 pub(super) fn called_services(object: &Object) -> impl Iterator<Item = (&str, &str)> {
     let webhooks =
-        object.items("webhooks").iter().filter(|spec| matching::fails_closed(spec)).filter_map(matching::service);
+        object.items("webhooks").iter().filter(|spec| matching::fails_closed(spec) && !spec.items("rules").is_empty()).filter_map(matching::service);
     let field = if object.is(kinds::CRD) { "spec.conversion.webhook.clientConfig.service" } else { "spec.service" };
     let own = object.at(field).text("namespace").zip(object.at(field).text("name"));
     webhooks.chain(own).filter(|_| object.id.is_any(&CALLERS))
@@ -87,7 +92,34 @@ pub(super) fn read_for(arriving: &[Object], operation: Operation, context: &mut 
     for pod in arriving.iter().filter_map(Pod::of) {
         read_for_hosts(pod, operation, context);
         read_for_disruptions(pod, context);
+        // The API server itself warns of a Deployment's pods, and nobody sees that for a release or a Job.
+        if pod.workload.is(kinds::JOB) || pod.workload.installer.is_some() {
+            read_for_refusals(pod, context);
+        }
     }
+}
+
+fn read_for_refusals(pod: Pod<'_>, context: &mut Context<'_>) {
+    context.list(&[kinds::NAMESPACE, kinds::QUOTA, kinds::LIMIT_RANGE]);
+    let blocks = |container| shell::mentions(&container, pod.workload.namespace()).iter().any(|mention| mention.blocking);
+    if pod.containers().any(blocks) {
+        context.list(&[kinds::NETWORK_POLICY]);
+    }
+}
+
+/// The groups of the CRDs that go with an object, through the owners in between.
+fn read_owned(object: &Object, context: &mut Context<'_>) -> Vec<Need> {
+    context.list(&[kinds::DEPLOYMENT]);
+    let owners = context.of_kind(kinds::CRD).flat_map(|crd| crd.items("metadata.ownerReferences"));
+    let owners = owners.filter(|owner| owner.text("apiVersion").map(kinds::group_of) == Some(object.group()));
+    let queries: Vec<Query> = owners.filter_map(|owner| query_for_owner(owner, context.settings)).collect();
+    queries.iter().for_each(|query| context.run(query));
+    let is_owned_by = |owned: &Object, owner: &Object| {
+        owned.items("metadata.ownerReferences").iter().any(|reference| reference["uid"] == *owner.at("metadata.uid"))
+    };
+    let between: Vec<&Object> = context.objects().filter(|other| is_owned_by(other, object)).chain([object]).collect();
+    let going = context.of_kind(kinds::CRD).filter(|crd| between.iter().any(|owner| is_owned_by(crd, owner)));
+    going.filter_map(|crd| Some(Need::Controller(crd.defined_kind()?.0.to_owned()))).collect()
 }
 
 fn read_for_delete(object: &Object, context: &mut Context<'_>) {
@@ -114,7 +146,14 @@ fn read_for_delete(object: &Object, context: &mut Context<'_>) {
         summary.key.namespace == place.as_bytes() && (holds_workloads || Some(summary.key) == key_of(&object.id))
     };
     let going = context.lists.objects(is_going);
-    let controlled: Vec<Need> = going.flat_map(controls).collect();
+    let mut controlled: Vec<Need> = going.flat_map(controls).collect();
+    if owns_controllers(object) {
+        controlled.extend(read_owned(object, context));
+    }
+    let finalizers = catalog.entries().flat_map(|entry| &entry.finalizers);
+    for finalizer in finalizers.filter(|known| controlled.contains(&Need::Controller(known.controller.clone()))) {
+        finalizer.may_be_on.iter().for_each(|kind| context.list(&[(&kind.group, &kind.kind)]));
+    }
     let is_controlled = |kind: &Kind<'_>| controlled.contains(&Need::Controller(kind.0.to_owned()));
     let with_finalizers: Vec<Kind<'_>> =
         installers().chain(custom_kinds(context.settings)).filter(is_controlled).collect();

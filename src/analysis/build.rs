@@ -1,7 +1,7 @@
 //! Has Kubernetes and each tool add their waits, in the order in which they need each other's.
 
 use crate::catalog::Catalog;
-use crate::kubernetes::{self, failures, live, rollouts, software, teardown, webhooks};
+use crate::kubernetes::{self, builds, live, refusals, rollouts, software, status, teardown, traffic, webhooks};
 use crate::model::{Model, View};
 use crate::settings::Settings;
 
@@ -17,9 +17,11 @@ pub(crate) fn model<'a>(view: &'a View, settings: &'a Settings, catalog: &'a Cat
     view.tools.all().for_each(|tool| tool.add_remaining(&mut model));
     rollouts::add(&mut model);
     teardown::add(&mut model);
-    failures::add(&mut model);
-    failures::add_failed_builds(&mut model);
+    status::add(&mut model);
+    builds::add(&mut model);
     model.resolve_needs();
+    refusals::add(&mut model);
+    traffic::add(&mut model);
     webhooks::add_waits(&mut model);
     model.done = live::reached(&model);
     model

@@ -2,13 +2,14 @@
 
 pub(crate) mod build;
 mod coverage;
+mod timing;
 mod unread;
 mod verify;
 mod why;
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::diagnostic::{Gap, Rule};
+use crate::diagnostic::{Gap, Rule, Scenario};
 use crate::graph::{self, MilestoneIndex, WaitIndex};
 use crate::input::Install;
 use crate::model::{Model, Scope, View};
@@ -20,6 +21,7 @@ use crate::settings::Settings;
 use crate::tools::TOOLS;
 
 pub use coverage::Coverage;
+pub use timing::{Dependency, Leg, Schedule, timing};
 pub use why::{Explanation, why};
 
 /// Each starting point, and whether only proven waits count. A knot is reported by the first pass that shows it.
@@ -74,7 +76,9 @@ fn judge_counting(model: &Model<'_>, countable: usize) -> Vec<Draft> {
     unread::limit_to_what_was_read(model, &mut drafts);
     drafts.retain_mut(|draft| draft.apply_settings(model));
     let order = |finding: &Finding| {
-        (std::cmp::Reverse(finding.severity), finding.rule, finding.subject.clone(), finding.message.clone())
+        // During an incident, the root that holds up the most comes first.
+        let weight = if finding.scenario == Scenario::Now { finding.held_up } else { 0 };
+        (std::cmp::Reverse((finding.severity, weight)), finding.rule, finding.subject.clone(), finding.message.clone())
     };
     drafts.sort_by_cached_key(|draft| order(&draft.finding));
     // Objects of one name in two clusters are two findings.

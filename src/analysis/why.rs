@@ -3,11 +3,13 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use serde::Serialize;
-use waitknot_object::Object;
+use waitknot_object::pod::Pod;
+use waitknot_object::{Object, kinds};
 
 use super::{build, verify};
 use crate::graph::{MilestoneIndex, Solution, WaitIndex};
 use crate::input::Install;
+use crate::kubernetes::live;
 use crate::model::{self, Cause, Link, Model, ObjectIndex, Scope, View, Wait};
 use crate::report::{Finding, Step, Subject};
 use crate::rules::verdict::Draft;
@@ -24,6 +26,10 @@ pub struct Explanation {
     pub subject: Subject,
     /// Whether a finding holds it up.
     pub stuck: bool,
+    /// What a cluster shows to be wrong with it, or with the first of its objects that is not ready. With this and
+    /// without a finding, it may be slow or stuck: nothing that was read tells which.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unready: Option<String>,
     /// If it is stuck, the waits that lead from it to the first finding; empty when it is in that knot itself.
     /// Otherwise, what it waits for directly.
     pub chain: Vec<Step>,
@@ -76,8 +82,13 @@ impl<'m> Index<'m> {
 
 fn explain(model: &Model<'_>, drafts: &[Draft], index: &Index<'_>, object: ObjectIndex) -> Explanation {
     let subject = Subject::from(&*model.view[object].id);
-    let goal = model.find(object, model::Step::Ready).or(model.find(object, model::Step::Exists));
-    let root = index.starts.iter().find_map(|start| path_to_a_knot(model, start, goal?));
+    // A pod is stuck for whatever its workload is.
+    let steps = [model::Step::Ready, model::Step::Settled, model::Step::Exists];
+    let goals = || [object].into_iter().chain(model.view.workload_of(object)).flat_map(|at| steps.map(|step| model.find(at, step)));
+    let unready = unready(model, object);
+    // What would stick on a rebuild is no answer to why something is not ready now.
+    let starts = &index.starts[..if unready.is_some() { 1 } else { index.starts.len() }];
+    let root = starts.iter().find_map(|start| goals().flatten().find_map(|goal| path_to_a_knot(model, start, goal)));
     let chain = match &root {
         Some((path, _)) => Link::along(model, path),
         None => direct_waits(model, index.milestones.get(&object).map_or(&[], Vec::as_slice)),
@@ -86,10 +97,27 @@ fn explain(model: &Model<'_>, drafts: &[Draft], index: &Index<'_>, object: Objec
     let others = index.memberships.get(&subject).into_iter().flatten().copied().filter(|&other| Some(other) != root);
     Explanation {
         stuck: root.is_some(),
+        unready,
         chain: chain.iter().map(|link| wording::step(model, link)).collect(),
         findings: root.into_iter().chain(others).map(|found| drafts[found].finding.clone()).collect(),
         subject,
     }
+}
+
+fn unready(model: &Model<'_>, object: ObjectIndex) -> Option<String> {
+    let view = model.view;
+    let (mut seen, mut queue) = (BTreeSet::from([object]), VecDeque::from([object]));
+    while let Some(next) = queue.pop_front() {
+        if let Some(failure) = model.observed.get(&next) {
+            return Some(wording::observation(model, &view[next].to_string(), failure));
+        }
+        let waits = model.find(next, model::Step::Settled).into_iter().flat_map(|settled| model.graph.waits_of(settled));
+        let below = waits.filter(|wait| wait.why.cause == Cause::Observed).flat_map(|wait| &wait.providers);
+        queue.extend(below.filter_map(|&provider| model.object_of(provider)).filter(|&child| seen.insert(child)));
+    }
+    let is_meant_to_be_ready = view.profile(object).is_some() || Pod::of(&view[object]).is_some_and(|pod| pod.replicas() > 0);
+    let is_unready = view[object].stored && !view[object].is(kinds::CRON_JOB) && !live::is_done(view, object, model::Step::Ready);
+    (is_meant_to_be_ready && is_unready).then(|| format!("{} has not become ready or completed, and reports no failure", view[object]))
 }
 
 type Path = Vec<(WaitIndex, Option<MilestoneIndex>)>;
@@ -131,7 +159,7 @@ fn path_to_a_knot(
 fn direct_waits<'m>(model: &'m Model<'m>, milestones: &[MilestoneIndex]) -> Vec<Link<'m>> {
     let waits = milestones.iter().flat_map(|&node| model.graph.wait_ids(node)).filter(|&id| {
         let wait = &model.graph.wait(id).why;
-        wait.scope.covers(Scope::LIVE) && wait.cause != Cause::Creates
+        wait.scope.covers(Scope::LIVE) && !matches!(wait.cause, Cause::Creates | Cause::Observed)
     });
     let first_provider = |id: WaitIndex| (id, model.graph.wait(id).providers.first().copied());
     waits

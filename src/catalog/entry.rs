@@ -24,6 +24,8 @@ pub(crate) struct Entry {
     pub components: Vec<Component>,
     pub webhooks: Vec<Webhook>,
     pub kinds: Vec<Kind>,
+    pub finalizers: Vec<Finalizer>,
+    pub clusters: Vec<Cluster>,
     pub jobs: Vec<Job>,
     pub injector: Option<Injector>,
     pub charms: Vec<Charm>,
@@ -82,6 +84,55 @@ pub(crate) struct Component {
     /// The environment variable that tells it the cluster domain.
     pub domain_env: Option<String>,
     pub quorum: Option<Quorum>,
+    pub replaces_proxy: Option<ProxyReplacement>,
+}
+
+/// Says that with some values a component does kube-proxy's work.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct ProxyReplacement {
+    pub when: Values,
+    /// The values of which any one gives it an address of the API server that needs no proxy.
+    pub unless: Values,
+}
+
+/// A finalizer that the software puts on objects, and that only its controller removes.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Finalizer {
+    /// Its name, or with a slash at the end, how its names start.
+    pub name: String,
+    /// As in `controller:<group>`.
+    pub controller: String,
+    /// The kinds of which every object gets it, or leads to one that does.
+    pub kinds: Vec<GroupKind>,
+    /// The built-in kinds of which some objects get it.
+    pub may_be_on: Vec<GroupKind>,
+    /// What gets it goes only when the namespace does.
+    pub with_namespace: bool,
+    /// Fields that name a Secret which the controller logs in with to remove it.
+    pub secrets: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct GroupKind {
+    pub group: String,
+    pub kind: String,
+}
+
+/// A custom resource that stands for a whole cluster.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Cluster {
+    pub group: String,
+    pub kind: String,
+    /// Its kubeconfig is in the Secret of its name with this after it.
+    pub secret_suffix: String,
+    /// The field that refers to its control plane.
+    pub control_plane: String,
+    /// Fields of that object of which any one means that the cluster has no kube-proxy.
+    pub without_proxy: Values,
 }
 
 /// Says that a pod is not ready until it has found its peers.
@@ -119,6 +170,8 @@ pub(crate) struct Kind {
     /// Fields of the object of which any one means that it writes no Secret.
     pub no_secret: Values,
     pub after: Option<Reference>,
+    /// A field below which each `...secretRef` names a Secret that it logs in with.
+    pub logins: Option<String>,
     /// What is there once it is reconciled.
     pub provides: Vec<Need>,
     /// Argo CD ships a health check that holds a wave until it is reconciled.

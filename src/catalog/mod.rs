@@ -53,6 +53,11 @@ impl<'a> Catalog<'a> {
         self.entries().flat_map(|entry| &entry.kinds).find(|known| known.kind == kind && known.group == group)
     }
 
+    pub fn finalizer(&self, name: &str) -> Option<&'a entry::Finalizer> {
+        let is_it = |known: &&entry::Finalizer| known.name == name || (known.name.ends_with('/') && name.starts_with(&known.name));
+        self.entries().flat_map(|entry| &entry.finalizers).find(is_it)
+    }
+
     /// Every path in a release's values that some entry looks at, on its own and under the chart's name.
     pub fn value_paths(&self) -> BTreeSet<String> {
         let mut paths = BTreeSet::new();
@@ -60,6 +65,7 @@ impl<'a> Catalog<'a> {
             let conditions = (entry.crds.iter().map(|crds| [&crds.when, &crds.unless]))
                 .chain(entry.services.iter().map(|service| [&service.when, &service.unless]))
                 .chain(entry.components.iter().map(|part| [&part.when, &part.unless]))
+                .chain(entry.components.iter().flat_map(|part| &part.replaces_proxy).map(|it| [&it.when, &it.unless]))
                 .chain(entry.webhooks.iter().map(|webhook| [&webhook.when, &webhook.unless]));
             paths.extend(conditions.flatten().flat_map(|values| values.keys()).flat_map(|path| entry.spellings(path)));
         }
@@ -119,6 +125,7 @@ fn is(actual: &Value, wanted: &Value) -> Option<bool> {
         return None;
     }
     match wanted {
+        _ if actual.is_array() && wanted.is_string() && wanted != "*" => Some(actual.as_array()?.contains(wanted)),
         Value::Array(choices) => selector::any(choices.iter().map(|choice| is(actual, choice))),
         _ if wanted == "*" => Some(!actual.is_null() && actual != false && actual != ""),
         _ => Some(actual == wanted || (scalar(actual).is_some() && scalar(actual) == scalar(wanted))),

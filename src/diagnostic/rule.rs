@@ -55,6 +55,11 @@ rules! {
     OrphanedDependent "orphaned-dependent" "A webhook, APIService, conversion or finalizer that outlives its backend"
     FailedRoot "failed-root" "A stalled, suspended or failing object at the root of what is stuck"
     FailedBuild "failed-build" "A source that its controller can never build or render"
+    RefusedPod "refused-pod" "A workload whose pods Pod Security, a ResourceQuota or a LimitRange refuses"
+    MissingPermission "missing-permission" "A container that must call the API with a right that nothing gives it"
+    BlockedTraffic "blocked-traffic" "A NetworkPolicy that cuts off DNS, a polled Service, a webhook or a source"
+    TeardownOrder "teardown-order" "An uninstall that removes what a finalizer or a delete hook still needs"
+    ShortTimeout "short-timeout" "An installer that gives up on another sooner than that one may take"
 }
 
 impl FromStr for Rule {

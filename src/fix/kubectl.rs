@@ -6,11 +6,16 @@ use waitknot_object::{Json, Object, json, kinds};
 use super::{json_in_ascii, secrets};
 use crate::report::{Action, Edit, Fix, value_at};
 
+const ADVISED_FLAGS: [&str; 4] = ["--namespace", "--container", "--previous", "--reset"];
+
 /// The `kubectl` commands that make a fix, quoted for a POSIX shell. Each has these `flags`, such as `--context=x`.
 ///
 /// There are none for a fix that is not verified, that only a change to the source can make, or that would spell
 /// out a secret.
 pub fn commands(fix: &Fix, flags: &[String]) -> Vec<String> {
+    if let [program, arguments @ ..] = &fix.command[..] {
+        return Vec::from_iter(advised(program, arguments, flags));
+    }
     let mut by_object: Vec<Vec<&Edit>> = Vec::new();
     for edit in fix.edits.iter().filter(|_| fix.verified) {
         match by_object.iter_mut().find(|edits| edits[0].target.id == edit.target.id) {
@@ -19,6 +24,19 @@ pub fn commands(fix: &Fix, flags: &[String]) -> Vec<String> {
         }
     }
     by_object.iter().map(|edits| command(edits, flags)).collect::<Option<_>>().unwrap_or_default()
+}
+
+/// Each program has its own word for a context. One that takes no kubeconfig is left as it is.
+fn advised(program: &str, arguments: &[String], flags: &[String]) -> Option<String> {
+    let spelt = |flag: &String| match crate::tools::context_flag(program) {
+        Some(own) => Some(flag.strip_prefix("--context=").map_or(flag.clone(), |name| format!("{own}={name}"))),
+        None => None,
+    };
+    let words = [program.to_owned()].into_iter().chain(flags.iter().filter_map(spelt)).chain(arguments.iter().cloned());
+    // A name from the cluster must not pass for a flag.
+    let is_flag = |word: &&String| word.starts_with('-');
+    let is_plain = arguments.iter().filter(is_flag).all(|flag| ADVISED_FLAGS.contains(&flag.as_str()));
+    Some(words.map(|word| quoted(&word)).collect::<Option<Vec<_>>>().filter(|_| is_plain)?.join(" "))
 }
 
 fn command(edits: &[&Edit], flags: &[String]) -> Option<String> {

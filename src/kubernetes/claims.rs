@@ -4,14 +4,16 @@ use waitknot_object::pod::Pod;
 use waitknot_object::{FieldPath, Json, kinds};
 
 use crate::catalog::Need;
-use crate::diagnostic::{Evidence, GapKind};
+use crate::diagnostic::{Doubt, DoubtKind, Evidence, GapKind};
 use crate::graph::MilestoneIndex;
 use crate::model::search::texts;
-use crate::model::{Cause, ClusterIndex, Model, ObjectIndex, Purpose, Step, View, Wait};
+use crate::model::{Cause, Certainty, ClusterIndex, Model, ObjectIndex, Purpose, Step, View, Wait};
 
 const CLASS: &str = "volume.beta.kubernetes.io/storage-class";
 const IS_DEFAULT: [&str; 2] =
     ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
+const TAKES_THE_DEFAULT: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "the claim names no class, and the cluster may have a newer default");
 /// Looking through the values of a release counts as this many comparisons.
 const VALUES_COST: usize = 10;
 
@@ -27,6 +29,19 @@ pub(super) fn add(model: &mut Model<'_>, claim: ObjectIndex) {
     let is_bound = view.facts.request.is_some() && view[claim].at("status.phase") == "Bound";
     if view[class].at("volumeBindingMode") == "WaitForFirstConsumer" && !is_placed && !is_bound {
         add_consumers(model, bound, claim, class);
+    }
+}
+
+/// A workload that is told a provisioner's name is most likely that provisioner.
+pub(super) fn add_provisioner(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>) {
+    for container in pod.containers().filter(|container| container.is_main && !pod.runs_once()) {
+        let line = container.command_line();
+        let by_flag = line.split(' ').filter_map(|word| word.trim_start_matches('-').split_once('='));
+        let by_flag = by_flag.filter(|(flag, _)| matches!(*flag, "provisioner" | "provisioner-name")).map(|(_, name)| name);
+        for name in by_flag.chain(container.env("PROVISIONER_NAME").map(|(_, name)| name)) {
+            let ready = model.node(workload, Step::Ready);
+            model.provide(ready, model.view.cluster(workload), Need::Storage(name.to_owned()), Certainty::Likely);
+        }
     }
 }
 
@@ -64,10 +79,13 @@ pub(super) fn needs_storage(
     let class = class_of(view, cluster, claim)?;
     if !view.has_volume_of(cluster, view[class].name()) {
         let wait = Wait::structural(Cause::Needs(Purpose::BeReady)).at(owner, field.join("storageClassName"));
-        // A claim that names no class takes whichever is the default, and the cluster may have one already.
+        let storage = Need::Storage(view[class].text("provisioner")?.to_owned());
         if class_name(claim).is_some() {
             model.wait_for(waiter, &[class], Step::Exists, wait.clone());
-            model.need(waiter, cluster, Need::Storage(view[class].text("provisioner")?.to_owned()), wait);
+            model.need(waiter, cluster, storage, wait);
+        } else if view.installer(class) == view.installer(owner) || view[class].stored {
+            // The newest default wins. One that comes later leaves the claim to whichever the cluster has already.
+            model.need(waiter, cluster, storage, wait.involving(class).doubted(Some(TAKES_THE_DEFAULT)));
         }
     }
     Some(class)

@@ -21,6 +21,14 @@ pub(super) fn retry_instead(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     Some(vec![fix.costs(Harm::Hazards, format!("it starts before {other} is there, and must cope with that"))])
 }
 
+/// For a pod that waits for its own name. Only a headless Service has names for its pods.
+pub(super) fn publish_early(site: &Site<'_>) -> Option<Vec<DraftFix>> {
+    let publish = site.set(site.provider, "spec.publishNotReadyAddresses", json!(true));
+    let publish = publish.costs(Harm::Alters, "clients of that Service also reach pods that are not ready");
+    let is_headless = site.model.view[site.provider].at("spec.clusterIP") == "None";
+    Some(is_headless.then_some(publish).into_iter().chain(retry_instead(site)?).collect())
+}
+
 const MAY_LAND_ELSEWHERE: &str = "its pods may land on nodes that were not meant for them";
 
 pub(super) fn drop_node_selector(site: &Site<'_>) -> Option<Vec<DraftFix>> {

@@ -3,16 +3,19 @@
 use waitknot_object::pod::{Container, Pod};
 use waitknot_object::{Id, Json, kinds};
 
-use super::{cuts, jobs, services};
+use super::{cuts, jobs, rights, services, traffic};
 use crate::catalog::Need;
 use crate::diagnostic::{Doubt, DoubtKind, Evidence, GapKind};
 use crate::formats::shell::{self, Mention, Mounted, Target};
 use crate::graph::MilestoneIndex;
 use crate::model::domains::ServiceHost;
-use crate::model::{Cause, Certainty, LOCAL, Model, ObjectIndex, Purpose, Scope, Step, View, Wait};
+use crate::model::{Cause, Certainty, LOCAL, Model, ObjectIndex, Peer, Purpose, Scope, Step, View, Wait};
 
 const MAY_BE_ELSEWHERE: &Doubt =
     &Doubt::new(DoubtKind::Setting, "the cluster's domain is not known, so the host may be another cluster's");
+
+const SERVICE_NOT_IN_VIEW: &Doubt = &Doubt::new(DoubtKind::Unread, "the Service is not in view, and may be another cluster's");
+const DEFAULT_DOMAIN: &str = "cluster.local";
 
 pub(super) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>, scope: Scope) {
     let view = model.view;
@@ -48,6 +51,7 @@ pub(super) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>, sc
         }
         if must_exit {
             add_created_secrets(model, workload, &container, &mounted);
+            rights::add(model, waiter, (workload, pod), &container, &mounted);
         }
     }
 }
@@ -95,6 +99,7 @@ fn add_host(
     }
     // Names outside the cluster go through its DNS too.
     if let Some(wait) = wait.as_ref().filter(|wait| wait.cause == Cause::Blocks) {
+        traffic::connects(model, waiter, Some(workload), Peer::Dns, wait);
         model.need(
             waiter,
             cluster,
@@ -110,12 +115,15 @@ fn add_host(
         Some(_) => None,
     };
 
-    if let (Some(domain), false) = (parsed.domain, services.is_empty()) {
+    // Another cluster's Service would hardly be under the domain that every cluster has by default.
+    let is_ours = !services.is_empty() || (mention.blocking && parsed.domain == Some(DEFAULT_DOMAIN) && is_foreign == Some(true));
+    if let (Some(domain), true) = (parsed.domain, is_ours) {
         if is_foreign == Some(true) {
             let service = Id::new(kinds::SERVICE, parsed.namespace, parsed.service).into();
             let cause = Cause::ForeignHost { service, domain: domain.to_owned(), loops: mention.blocking };
             let evidence = if mention.blocking { Evidence::Structural } else { Evidence::Inferred };
             let wait = Wait::new(cause, evidence).at(workload, &mention.field).doubted(model.domains.doubt);
+            let wait = wait.doubted(services.is_empty().then_some(SERVICE_NOT_IN_VIEW));
             // A Job that has failed loops no more; that it is not recreated is the finding.
             if view[workload].condition("Failed").is_none() {
                 model.wait(waiter, Vec::new(), wait);
@@ -131,13 +139,23 @@ fn add_host(
     }
     let Some(wait) = wait else { return };
     let wait =
-        wait.doubted((is_foreign.is_none() && parsed.domain != Some("cluster.local")).then_some(MAY_BE_ELSEWHERE));
+        wait.doubted((is_foreign.is_none() && parsed.domain != Some(DEFAULT_DOMAIN)).then_some(MAY_BE_ELSEWHERE));
     let is_headless = services.iter().any(|&service| view[service].at("spec.clusterIP") == "None");
     if matches!(mention.target, Target::Name(_)) && !is_headless {
         model.wait_for(waiter, &services, Step::Exists, wait);
-    } else if !services.iter().any(|&service| services::may_select(&view[service], pod)) {
-        // A pod that names its own Service means its peers, or itself, and the first of them waits for nobody.
+        return;
+    }
+    if let (&[service], Cause::Blocks, Target::Host(_)) = (&services[..], &wait.cause, &mention.target) {
+        traffic::connects(model, waiter, Some(workload), Peer::Service(service, None), &wait);
+    }
+    // A pod that names its own Service means its peers, and the first of them waits for nobody. But an init container
+    // that is proven to block there waits for its own pod to be ready.
+    let is_own = services.iter().any(|&service| services::may_select(&view[service], pod));
+    let is_published = services.iter().any(|&service| view[service].flag("spec.publishNotReadyAddresses"));
+    if !is_own {
         services::wait_for_endpoints(model, waiter, &services, wait);
+    } else if wait.cause == Cause::Blocks && !is_published {
+        services::wait_for_endpoints(model, waiter, &services, wait.cut_by(cuts::publish_early));
     }
 }
 

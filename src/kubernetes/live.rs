@@ -27,6 +27,9 @@ pub(crate) fn reached(model: &Model<'_>) -> IndexVec<MilestoneIndex, bool> {
 
 pub(crate) fn is_done(view: &View, position: ObjectIndex, step: Step) -> bool {
     let object = &view[position];
+    if matches!(step, Step::Settled) {
+        return false;
+    }
     if !object.stored {
         let is_installed = view.ancestors(position).any(|installer| is_deployed(view, &view[installer]));
         return is_installed || (step == Step::Exists && is_in_dump(view, position));
@@ -55,7 +58,7 @@ pub(crate) fn is_done(view: &View, position: ObjectIndex, step: Step) -> bool {
         }
         Step::Running => is_ready() || is_deployed(view, object) || any(&["status.ready", "status.failed"]),
         Step::Addressed => !object.items("status.loadBalancer.ingress").is_empty(),
-        Step::Answers(_) | Step::Replaced | Step::Retired => false,
+        Step::Answers(_) | Step::Settled | Step::Replaced | Step::Retired => false,
     }
 }
 

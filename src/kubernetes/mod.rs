@@ -1,9 +1,14 @@
 //! What the API server, the kubelet and the catalog's software wait for.
 
+pub(crate) mod addresses;
 pub(crate) mod budgets;
+pub(crate) mod builds;
 mod claims;
 mod cuts;
-pub(crate) mod failures;
+pub(crate) mod refusals;
+mod rights;
+pub(crate) mod status;
+pub(crate) mod traffic;
 mod hosts;
 pub(crate) mod jobs;
 pub(crate) mod live;
@@ -11,7 +16,6 @@ pub(crate) mod nodes;
 pub(crate) mod readiness;
 pub(crate) mod software;
 pub(crate) mod teardown;
-
 pub(crate) mod rollouts;
 pub(crate) mod services;
 pub(crate) mod submission;
@@ -41,6 +45,7 @@ pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
         }
         kinds::BUDGET => budgets::add(model, position),
         kinds::CLAIM => claims::add(model, position),
+        kinds::POD if model.view.workload_of(position).is_some() => {}
         _ => match Pod::of(object) {
             Some(pod) => workloads::add(model, position, pod),
             None => software::resources::add(model, position),

@@ -73,9 +73,7 @@ pub(super) fn is_served_by(
 
 /// The wait, with its doubts, if the view shows that there is no Service or nothing behind it.
 fn if_gone(view: &View, services: &[ObjectIndex], wait: Wait) -> Option<Wait> {
-    let is_dump = view.is_live
-        && view.facts.request.is_none()
-        && !view.named(LOCAL, kinds::SERVICE, "default", "kubernetes").is_empty();
+    let is_dump = view.is_dump();
     match *services {
         [] if view.facts.lists(kinds::SERVICE) => Some(wait),
         [] if is_dump => Some(wait.doubted(Some(MAY_BE_PARTIAL))),
@@ -106,6 +104,11 @@ pub(crate) fn wait_for_endpoints(model: &mut Model<'_>, waiter: MilestoneIndex, 
         }
     }
     model.wait_for(waiter, services, Step::Ready, wait);
+}
+
+pub(super) fn selects_nothing(view: &View, service: ObjectIndex) -> bool {
+    let has_selector = view[service].entries("spec.selector").next().is_some();
+    has_selector && backends(view, service).iter().all(|&backend| !view[backend].stored) && view.is_exhaustive()
 }
 
 /// The workloads in view whose pods a Service may select.

@@ -3,7 +3,7 @@
 use waitknot_object::pod::Pod;
 use waitknot_object::{FieldPath, Json, kinds};
 
-use super::{claims, hosts, jobs, nodes, software};
+use super::{addresses, claims, hosts, jobs, nodes, software};
 use crate::catalog::Need;
 use crate::model::cuts::make_optional;
 use crate::model::{Cause, Model, ObjectIndex, Purpose, Scope, Step, Wait};
@@ -51,7 +51,9 @@ pub(super) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>) {
         );
     }
 
+    addresses::add_images(model, running, workload, pod);
     hosts::add(model, workload, pod, scope);
+    claims::add_provisioner(model, workload, pod);
     software::workload::add(model, workload, pod);
     if object.is(kinds::JOB) {
         jobs::add(model, workload, pod);

@@ -3,10 +3,12 @@
 use std::any::Any;
 use std::fmt;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use waitknot_object::Id;
+use serde_json::Value;
+use waitknot_object::{FieldPath, Id};
 
-use super::ObjectIndex;
+use super::{Failure, ObjectIndex};
 
 /// A part of an installer's run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +91,15 @@ pub(crate) enum Cause {
     StartsInOrder,
     /// A pod finds the peers that it needs through a Service.
     FindsPeers,
+    /// Status shows that it is not as it should be, and nor is what it runs or has applied.
+    Observed,
+    /// A container makes this call as this ServiceAccount. It is met by a binding that allows that.
+    Calls {
+        what: String,
+        account: String,
+    },
+    /// It replaces kube-proxy, and reaches the API server through it unless this value is set.
+    DialsThroughItself(String),
     OfTool(Rc<dyn ToolCause>),
     /// The webhook at this index of the model's must admit a request, described by the text.
     Webhook(usize, &'static str),
@@ -112,7 +123,23 @@ pub(crate) enum Cause {
     Deleted,
     /// No controller is left to remove its finalizers.
     ControllerGone,
-    Failed(Failure),
+    Failed(Box<Failure>),
+    /// By the object that is involved.
+    Refused(Refusal),
+    /// The NetworkPolicy that is involved allows no connection to this.
+    Blocked {
+        to: String,
+    },
+    /// Its installer deletes these no later than itself, and the finalizer takes one of them.
+    GoesFirst {
+        needed: Vec<ObjectIndex>,
+        finalizer: String,
+    },
+    /// A hook runs once these have been deleted.
+    GoneBeforeHook {
+        hook: Arc<Id>,
+        needed: Vec<ObjectIndex>,
+    },
     /// The failure at this index of the input's.
     FailedBuild(usize),
     AllowsNoEviction(Covered),
@@ -133,14 +160,24 @@ pub(crate) enum Cause {
     },
 }
 
+/// Why the API server refuses a pod.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Failure {
-    Suspended,
-    /// Its controller has given up, for this reason.
-    Stalled(String),
-    /// Its controller keeps trying, and last failed for this reason.
-    Failing(String),
-    NoReadyPod,
+pub(crate) enum Refusal {
+    PodSecurity { level: &'static str, violations: Vec<Violation> },
+    /// A quota counts these, and the container does not state them.
+    Unstated { container: String, keys: Vec<String> },
+    /// A bound of a quota or a LimitRange.
+    Exceeds { key: String, limit: String },
+}
+
+/// A control of the Pod Security Standards that a pod fails.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Violation {
+    /// As the API server names it.
+    pub control: &'static str,
+    pub field: FieldPath,
+    /// What the field must be. `None` if it must go.
+    pub wanted: Option<Value>,
 }
 
 /// How many pods a budget covers.

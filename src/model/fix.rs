@@ -18,6 +18,8 @@ pub(crate) struct DraftFix {
     pub edits: Vec<DraftEdit>,
     /// The edits only stand for the effect of what a person has to write.
     is_by_hand: bool,
+    /// For advice: a program and its arguments, to run against the cluster.
+    command: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,7 +33,8 @@ pub(crate) struct DraftEdit {
 
 impl DraftFix {
     pub fn new(description: String, edits: impl IntoIterator<Item = DraftEdit>) -> Self {
-        Self { description, price: None, harm: Harm::Slight, edits: edits.into_iter().collect(), is_by_hand: false }
+        let edits = edits.into_iter().collect();
+        Self { description, price: None, harm: Harm::Slight, edits, is_by_hand: false, command: Vec::new() }
     }
 
     pub fn advice(description: impl Into<String>) -> Self {
@@ -40,6 +43,10 @@ impl DraftFix {
 
     pub fn costs(self, harm: Harm, price: impl Into<String>) -> Self {
         Self { harm, price: Some(price.into()), ..self }
+    }
+
+    pub fn running(self, command: Vec<String>) -> Self {
+        Self { command, ..self }
     }
 
     pub fn by_hand(self) -> Self {
@@ -70,6 +77,7 @@ impl DraftFix {
             edits: Vec::new(),
             commands: Vec::new(),
             harm: self.harm,
+            command: self.command.clone(),
         }
     }
 

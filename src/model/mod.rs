@@ -1,8 +1,10 @@
 //! The one wait graph of an install, in the terms of no one tool, and the means by which each tool adds to it.
 
 mod cause;
+mod connection;
 pub(crate) mod cuts;
 pub(crate) mod domains;
+pub(crate) mod failure;
 mod fix;
 pub(crate) mod index;
 mod link;
@@ -29,12 +31,14 @@ use crate::diagnostic::{Doubt, DoubtKind, Evidence, Gap, GapKind};
 use crate::graph::{Graph, MilestoneIndex, Solution};
 use crate::settings::Settings;
 
-pub(crate) use cause::{Cause, Covered, Exclusive, Failure, Purpose, Relation, Stage, ToolCause};
+pub(crate) use cause::{Cause, Covered, Exclusive, Purpose, Refusal, Relation, Stage, ToolCause, Violation};
+pub(crate) use connection::{Connection, Peer};
+pub(crate) use failure::{Failure, Remedy, Trouble};
 pub(crate) use cuts::{Cut, Site};
 pub(crate) use fix::{DraftEdit, DraftFix};
 pub(crate) use link::Link;
 pub(crate) use tool::{
-    Advice, Behaviour, ChartName, Goal, InstallerKind, Marks, Profile, Recorded, Records, Tool, Tools,
+    Advice, Behaviour, ChartName, Goal, InstallerKind, Marks, Profile, Recorded, Records, Timing, Tool, Tools,
 };
 pub(crate) use view::{ClusterIndex, LOCAL, ObjectIndex, View};
 pub(crate) use wait::{Milestone, Scope, Step, Wait};
@@ -57,6 +61,9 @@ pub(crate) struct Model<'a> {
     /// Those that fail closed.
     pub webhooks: Vec<Webhook<'a>>,
     pub races: Vec<Race>,
+    pub connections: Vec<Connection>,
+    /// What status shows to be wrong, even where that is too young to count.
+    pub observed: HashMap<ObjectIndex, Failure>,
     /// The cluster's domains, if they are known.
     pub domains: domains::Domains<'a>,
     /// The milestone that fails when an object is refused, where that is not the object's own.
@@ -104,6 +111,8 @@ impl<'a> Model<'a> {
             parts: Vec::new(),
             webhooks: Vec::new(),
             races: Vec::new(),
+            connections: Vec::new(),
+            observed: HashMap::new(),
             domains: domains::Domains::of(view, settings),
             submitted_at: HashMap::new(),
             unseen_services: Vec::new(),
@@ -181,6 +190,14 @@ impl<'a> Model<'a> {
             Cause::AppliedIn(stage) => Some(stage),
             _ => None,
         })
+    }
+
+    /// Whether an install creates `later` only once it has created `earlier`.
+    pub fn comes_after(&self, later: ObjectIndex, earlier: ObjectIndex) -> bool {
+        let (Some(exists), false) = (self.find(later, Step::Exists), self.view[later].stored) else { return false };
+        let before = self.graph.upstream(exists, |wait| wait.scope.covers(Scope::REBUILD));
+        // With too many to compare, the later one counts as not there.
+        !self.view.affords(before.len()) || self.find(earlier, Step::Exists).is_some_and(|node| before.contains(&node))
     }
 
     /// `waiter` waits for any one of `providers`; with none, for ever.

@@ -6,11 +6,11 @@ use serde_json::Value;
 use waitknot_object::json::is_unresolved;
 use waitknot_object::kinds::{self, Kind};
 use waitknot_object::pod::Pod;
-use waitknot_object::selector::{self, Demand};
+use waitknot_object::selector::{self, Demand, Labels, NAME_LABEL, Others};
 use waitknot_object::{Id, Json, Object};
 
 use super::index::{Index, Key, key};
-use super::{ClusterIndex, ObjectIndex, View};
+use super::{ClusterIndex, LOCAL, ObjectIndex, View};
 
 #[derive(Default)]
 pub(crate) struct Indexes {
@@ -96,7 +96,7 @@ impl View {
     }
 
     fn pod_index(&self, keys: impl Fn(Pod<'_>, (ClusterIndex, &str)) -> Vec<Key>) -> Index<ObjectIndex> {
-        let pods = self.all().filter_map(|at| Some((at, Pod::of(&self[at])?)));
+        let pods = self.all().filter(|&at| self.workload_of(at).is_none()).filter_map(|at| Some((at, Pod::of(&self[at])?)));
         pods.flat_map(|(at, pod)| keys(pod, (self.cluster(at), self[at].namespace())).into_iter().map(move |k| (k, at)))
             .collect()
     }
@@ -107,6 +107,36 @@ impl View {
         }
         let there = found.into_iter().filter(|&at| (self.cluster(at), self[at].namespace()) == place);
         there.filter_map(|at| Some((at, Pod::of(&self[at])?))).collect()
+    }
+
+    /// The workload in view that a pod is a replica of. It stands for the pod in all but its status.
+    pub fn workload_of(&self, pod: ObjectIndex) -> Option<ObjectIndex> {
+        let object = &self[pod];
+        let owner = if object.is(kinds::POD) { object.items("metadata.ownerReferences").first()? } else { return None };
+        let (kind, name) = match ((kinds::group_of(owner.text("apiVersion")?), owner.text("kind")?), owner.text("name")?) {
+            (("apps", "ReplicaSet"), name) => (kinds::DEPLOYMENT, name.rsplit_once('-')?.0),
+            other => other,
+        };
+        let found = self.named(self.cluster(pod), kind, object.namespace(), name).into_iter();
+        found.filter(|&workload| Pod::of(&self[workload]).is_some() && workload != pod).max_by_key(|&at| self[at].stored)
+    }
+
+    /// Whether every object of the kind in a live cluster is in view. A dump of Services that has the API server's own is
+    /// taken to be whole, and so is any other kind that such a dump has.
+    pub fn shows_all(&self, kind: Kind<'_>) -> bool {
+        self.facts.lists(kind) || (self.is_dump() && self.facts.listed.is_empty() && self.of_kind(kind).len() > 0)
+    }
+
+    pub fn is_dump(&self) -> bool {
+        self.is_live && self.facts.request.is_none() && !self.named(LOCAL, kinds::SERVICE, "default", "kubernetes").is_empty()
+    }
+
+    pub fn namespace_labels(&self, cluster: ClusterIndex, namespace: &str) -> Labels {
+        let labels = match self.named(cluster, kinds::NAMESPACE, "", namespace)[..] {
+            [only] => Labels::new(self[only].at("metadata.labels"), Others::Absent),
+            _ => Labels { others: Others::Unknown, ..Labels::default() },
+        };
+        labels.with(NAME_LABEL, namespace)
     }
 
     /// A HorizontalPodAutoscaler, or a custom resource that sets a workload's replicas as one does.

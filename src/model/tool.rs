@@ -1,5 +1,7 @@
 //! What the model asks of a tool. No method has a default, so a new tool answers every question.
 
+use std::time::Duration;
+
 use serde_json::Value;
 use waitknot_object::kinds::Kind;
 use waitknot_object::{FieldPath, Id, Object};
@@ -65,6 +67,12 @@ pub(crate) trait InstallerKind: Sync {
     /// The labels that it adds to an object when it creates that.
     fn labels(&self, member: &Object, installer: &Object) -> Vec<(String, String)>;
 
+    /// When it deletes an object as it is uninstalled: the lowest first, and equal ones at once. `None` if it does not.
+    fn deletion_turn(&self, member: &Object, installer: &Object) -> Option<i64>;
+
+    /// How long it tries. `None` if its object does not say.
+    fn timing(&self, installer: &Object) -> Option<Timing>;
+
     /// The changes that would get the installer to do what a rule asks for.
     fn advise(&self, model: &Model<'_>, installer: ObjectIndex, goal: Goal<'_>) -> Advice;
 }
@@ -90,6 +98,7 @@ pub(crate) struct Profile {
     /// The kind whose names people put among its dependencies by mistake.
     pub mistaken_for: Option<Kind<'static>>,
     /// The kind that the usual layout wraps it in, under the same name. A picture draws the two as one.
+    #[cfg_attr(not(feature = "pictures"), expect(dead_code))]
     pub wrapped_by: Option<Kind<'static>>,
     /// How to tell its releases from their records, if it is a controller's object and has those kept.
     pub records: Option<Records>,
@@ -133,6 +142,20 @@ pub(crate) struct Behaviour {
     pub restores: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Timing {
+    /// Of one attempt.
+    pub timeout: Duration,
+    /// The timeout is written in its object, and is no default.
+    pub is_chosen: bool,
+    /// At least one. Retrying for ever counts as two.
+    pub attempts: u32,
+    /// Between two attempts.
+    pub pause: Duration,
+    /// How long it may take to notice that a dependency is ready.
+    pub recheck: Duration,
+}
+
 pub(crate) struct ChartName<'o> {
     pub name: &'o str,
     /// `None` is the latest.
@@ -149,6 +172,9 @@ pub(crate) struct Marks {
     pub is_restored: bool,
     /// It stays when its installer goes.
     pub is_kept: bool,
+    /// It is a hook that runs before its installer deletes the ordinary objects.
+    pub runs_before_delete: bool,
+    pub runs_after_delete: bool,
     /// The field that has it deleted once it has succeeded.
     pub expires_by: Option<FieldPath>,
 }
@@ -166,6 +192,8 @@ pub(crate) enum Goal<'g> {
     DeferKinds { objects: &'g [ObjectIndex], provider: ObjectIndex },
     /// Replace a Job whose template has changed.
     ReplaceJob(ObjectIndex),
+    /// Keep these until that one has been deleted.
+    Outlast(&'g [ObjectIndex], ObjectIndex),
     /// Try a failed install again.
     Retry,
     /// Start once another installer is ready.

@@ -46,6 +46,8 @@ pub(crate) struct View {
     pub facts: Facts,
     /// Some object exists in a cluster now.
     pub is_live: bool,
+    /// The hooks that are no part of an install, each with its installer.
+    pub bystanders: Vec<(ObjectIndex, Object)>,
     pub(crate) indexes: Indexes,
     installers: ByObject<Option<ObjectIndex>>,
     members: ByObject<Vec<ObjectIndex>>,
@@ -63,7 +65,7 @@ impl View {
         ownership::assign(&mut objects, &install.facts, tools);
         let mut objects = ByObject::from_vec(objects);
         place_in_namespaces(&mut objects, &install.facts, catalog, tools);
-        drop_bystanders(&mut objects, tools);
+        let bystanders = take_bystanders(&mut objects, tools);
         sort(&mut objects.raw);
         objects.raw.dedup_by(|a, b| a.id == b.id && a.installer == b.installer && a.has_same_content(b));
 
@@ -82,6 +84,7 @@ impl View {
             tools,
             facts: install.facts.clone(),
             is_live,
+            bystanders: Vec::new(),
             indexes: Indexes::default(),
             installers,
             members,
@@ -93,6 +96,8 @@ impl View {
         let mut by_cluster = Vec::from_iter(view.all());
         by_cluster.sort_by_cached_key(|&object| view.cluster(object));
         view.by_cluster = by_cluster;
+        let with_installer = |hook: Object| Some((view.given_as(hook.installer.as_deref()?).next()?, hook.clone()));
+        view.bystanders = bystanders.into_iter().filter_map(with_installer).collect();
         view
     }
 
@@ -298,7 +303,7 @@ fn place_in_namespaces(objects: &mut Objects, facts: &Facts, catalog: &Catalog<'
 }
 
 /// Test and delete hooks are rendered with a release, but are no part of installing it.
-fn drop_bystanders(objects: &mut ByObject<Object>, tools: Tools) {
+fn take_bystanders(objects: &mut ByObject<Object>, tools: Tools) -> Vec<Object> {
     let installers = installer_positions(objects);
     let takes_part = |(object, installer): (&Object, Option<ObjectIndex>)| {
         installer.map(|found| &objects[found]).is_none_or(|installer| {
@@ -306,11 +311,14 @@ fn drop_bystanders(objects: &mut ByObject<Object>, tools: Tools) {
         })
     };
     let mut verdicts = objects.iter().zip(installers).map(takes_part).collect::<Vec<_>>().into_iter();
+    let mut bystanders = Vec::new();
     objects.raw.retain_mut(|object| {
         if verdicts.next() == Some(true) {
             return true;
         }
+        bystanders.push(object.clone());
         object.installer = None;
         object.stored
     });
+    bystanders
 }

@@ -31,6 +31,8 @@ pub(crate) enum Step {
     Ready,
     /// An installer's health is good, as a parent that waits for it sees that. It need not have finished.
     Healthy,
+    /// Its status shows nothing wrong, down to its last pod.
+    Settled,
     /// A Service or an Ingress has its load balancer's address.
     Addressed,
     /// A rollout's new pod is ready.

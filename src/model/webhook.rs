@@ -40,6 +40,8 @@ pub(crate) enum Write {
     Binding,
     /// The subject elects a leader.
     Lease,
+    /// The control plane writes this in order to run the subject's pods.
+    ControlPlane(&'static str),
 }
 
 impl Webhook<'_> {

@@ -53,6 +53,9 @@ pub struct Finding {
     pub members: Vec<Subject>,
     /// How many other releases, or else objects, are stuck behind it.
     pub held_up: usize,
+    /// In a running cluster: the first of the objects that are stuck behind it, installers first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stuck_behind: Vec<Subject>,
     /// What the finding assumes, and why it is no worse than it is.
     pub notes: Vec<String>,
     /// Why it is not proven. Each is among the notes too.
@@ -121,6 +124,9 @@ pub struct Fix {
     pub commands: Vec<String>,
     #[serde(skip)]
     pub(crate) harm: Harm,
+    /// For advice: a program and its arguments.
+    #[serde(skip)]
+    pub(crate) command: Vec<String>,
 }
 
 /// One step of a fix.

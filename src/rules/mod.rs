@@ -1,6 +1,7 @@
 //! A file for each rule. A rule names and explains what the solver found; it does not search for loops again.
 
 pub(crate) mod awaited;
+mod blocked_traffic;
 mod crd_order;
 mod drain_block;
 mod failed_build;
@@ -10,11 +11,15 @@ mod helm;
 mod hook_order;
 pub(crate) mod knot;
 mod missing_dependency;
+mod missing_permission;
 mod orphaned_dependent;
 mod quorum_wait;
+mod refused_pod;
 mod rollout_standoff;
+mod short_timeout;
 mod sidecar_job;
 mod stale_job;
+mod teardown_order;
 #[cfg(feature = "terraform")]
 mod terraform;
 mod unbound_claim;
@@ -42,6 +47,10 @@ const CHECKS: &[Check] = &[
     Check::Explains(stale_job::explain),
     Check::Explains(orphaned_dependent::explain),
     Check::Explains(failed_root::explain),
+    Check::Explains(refused_pod::explain),
+    Check::Explains(missing_permission::explain),
+    Check::Explains(blocked_traffic::explain),
+    Check::Explains(teardown_order::explain),
     Check::Explains(sidecar_job::explain),
     Check::Explains(drain_block::explain),
     Check::Explains(rollout_standoff::explain),
@@ -55,6 +64,7 @@ const CHECKS: &[Check] = &[
     Check::Explains(hook_order::explain),
     Check::Explains(wait_cycle::explain),
     Check::Finds(webhook_race::check),
+    Check::Finds(short_timeout::check),
     Check::Finds(helm::self_lookup::check),
 ];
 

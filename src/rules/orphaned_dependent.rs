@@ -33,7 +33,7 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             Some(Verdict::new(Rule::OrphanedDependent, message).fixes(remove).fixes([restore]))
         }
         Cause::ControllerGone => {
-            let finalizer = teardown::finalizer(&knot.model.view[object])?;
+            let (finalizer, _) = teardown::finalizer(knot.model.catalog, &knot.model.view[object])?;
             let message = format!("{name} cannot finish deleting: no controller is left to remove {finalizer}");
             let index = knot.model.view[object].items("metadata.finalizers").iter().position(|one| one == finalizer)?;
             let edit = DraftEdit::remove(object, FieldPath::item("metadata.finalizers", index));

@@ -15,6 +15,7 @@ use crate::report::{Finding, Step, Subject};
 const IGNORE: &str = "waitknot.dev/ignore";
 /// A loop can have thousands of waits, and the first few hold enough to choose from.
 const MOST_CUTS: usize = 32;
+const MOST_NAMED: usize = 20;
 const MOST_DRAFT_FIXES: usize = 12;
 const INFERRED: &Doubt = &Doubt::new(DoubtKind::Inferred, "one wait is inferred from a command or a setting");
 
@@ -141,6 +142,7 @@ impl Draft {
             chain,
             members: members.iter().map(|&member| Subject::from(&*view[member].id)).collect(),
             held_up: 0,
+            stuck_behind: Vec::new(),
             notes: verdict.notes,
             doubts: verdict.doubts,
             awaited,
@@ -166,7 +168,11 @@ impl Draft {
         if verdict.counts_fallout && fallout.is_none() {
             verdict.notes.push("there are too many findings to count what is stuck behind each".to_owned());
         }
-        let (held_up, noun) = knot.held_up(fallout.unwrap_or_default());
+        let fallout = fallout.unwrap_or_default();
+        // An admission reply only counts them.
+        let is_named = scenario == Scenario::Now && model.view.facts.request.is_none();
+        let stuck_behind = if is_named { first_of(model, &fallout) } else { Vec::new() };
+        let (held_up, noun) = knot.held_up(fallout);
         let them = if knot.objects().len() > 1 { "them" } else { "it" };
         let behind = match held_up {
             0 => String::new(),
@@ -187,7 +193,7 @@ impl Draft {
         let chain = knot.chain.iter().map(|link| wording::step(model, link)).collect();
         let mut draft = Self::new(model, verdict, chain, knot.members.clone(), scenario);
         (draft.nodes, draft.scope) = (knot.nodes.clone(), Some(knot.scope));
-        draft.finding.held_up = held_up;
+        (draft.finding.held_up, draft.finding.stuck_behind) = (held_up, stuck_behind);
         draft.finding.assumes_absent = assumed_absent(knot);
         draft
     }
@@ -207,6 +213,14 @@ impl Draft {
         };
         !self.members.iter().any(is_ignored)
     }
+}
+
+/// Those that are in the cluster, the installers first. A workload stands for its pods.
+fn first_of(model: &Model<'_>, fallout: &BTreeSet<ObjectIndex>) -> Vec<Subject> {
+    let view = model.view;
+    let mut named: Vec<ObjectIndex> = fallout.iter().copied().filter(|&at| view[at].stored && view.workload_of(at).is_none()).collect();
+    named.sort_by_key(|&object| view.profile(object).is_none());
+    named.into_iter().take(MOST_NAMED).map(|object| Subject::from(&*view[object].id)).collect()
 }
 
 fn assumed_absent(knot: &Knot<'_>) -> Vec<Need> {

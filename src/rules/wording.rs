@@ -1,10 +1,13 @@
 //! Waits as sentences. The proof is data until it gets here.
 
+use std::collections::BTreeSet;
+
 use waitknot_object::{Location, kinds};
 
 use crate::catalog::Need;
+use crate::kubernetes::status::Clock;
 use crate::model::names::label;
-use crate::model::{self, Cause, Covered, Exclusive, Failure, Link, Milestone, Model, ObjectIndex, Purpose, Stage};
+use crate::model::{self, Cause, Covered, Exclusive, Failure, Link, Milestone, Model, ObjectIndex, Purpose, Refusal, Stage, Trouble};
 use crate::report::Step;
 
 pub(crate) fn step(model: &Model<'_>, link: &Link<'_>) -> Step {
@@ -136,9 +139,26 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         }
         Cause::Deleted => format!("{who} is being deleted"),
         Cause::ControllerGone => format!("{who} has a finalizer, and no workload in the cluster is its controller"),
-        Cause::Failed(Failure::Suspended) => format!("{who} is suspended"),
-        Cause::Failed(Failure::Stalled(reason) | Failure::Failing(reason)) => format!("{who} reports {reason}"),
-        Cause::Failed(Failure::NoReadyPod) => format!("{who} has no ready pod"),
+        Cause::Failed(failure) => observation(model, &who, failure),
+        Cause::Observed => format!("{who} is held up by {other}"),
+        Cause::Calls { what, account } if link.provider.is_some() => {
+            format!("{who} must {what}, which ServiceAccount {account} may do through {other}")
+        }
+        Cause::Calls { what, account } => format!("{who} cannot succeed unless ServiceAccount {account} may {what}"),
+        Cause::DialsThroughItself(value) => {
+            format!("{who} replaces kube-proxy, and without {value} it calls the API server by its Service's address")
+        }
+        Cause::Refused(Refusal::PodSecurity { level, violations }) => {
+            let controls: BTreeSet<&str> = violations.iter().map(|violation| violation.control).collect();
+            format!("the pods of {who} violate the {level} level: {}", Vec::from_iter(controls).join(", "))
+        }
+        Cause::Refused(Refusal::Unstated { container, keys }) => {
+            format!("container {container} of {who} states no {}, which {other} demands", keys.join(", "))
+        }
+        Cause::Refused(Refusal::Exceeds { key, limit }) => format!("the pods of {who} do not fit {other}, with {key} at {limit}"),
+        Cause::Blocked { to } => format!("{who} must reach {to}, and no rule allows that where {other} applies"),
+        Cause::GoesFirst { finalizer, .. } => format!("{who} is held by {finalizer}, which takes {other} to remove"),
+        Cause::GoneBeforeHook { hook, .. } => format!("{who} deletes {other}, and only then runs {hook}"),
         Cause::FailedBuild(index) => {
             format!("{who} fails to build: {}", model.view.facts.failed_builds[*index].1.cause)
         }
@@ -149,6 +169,18 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
             format!("{who} keeps {domain} in its immutable template, while {other} now uses {current}")
         }
         Cause::Sequence | Cause::ProvidedBy => format!("{who} waits for {other}"),
+    }
+}
+
+/// What status shows of an object, and for how long it has.
+pub(crate) fn observation(model: &Model<'_>, who: &str, failure: &Failure) -> String {
+    let span = model.remember(|| Clock::of(model.view)).for_how_long(failure);
+    let said = failure.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+    match failure.state {
+        Trouble::Suspended => format!("{who} is suspended"),
+        Trouble::Terminating => format!("{who} has been Terminating{span}{said}"),
+        _ if span.is_empty() => format!("{who} reports {}{said}", failure.reason),
+        _ => format!("{who} has reported {}{span}{said}", failure.reason),
     }
 }
 

@@ -42,3 +42,12 @@ impl Install {
         });
     }
 }
+
+/// The flag with which a program takes a kubeconfig's context. `None` if it has a server of its own to talk to.
+pub(crate) fn context_flag(program: &str) -> Option<&'static str> {
+    match program {
+        "helm" => Some("--kube-context"),
+        "argocd" => None,
+        _ => Some("--context"),
+    }
+}

@@ -10,7 +10,7 @@ use crate::{find_program, program};
 /// The folder with the CRDs of those controllers, from the source that they were built from.
 const CRDS: &str = "WAITKNOT_CONTROLLER_CRDS";
 const FLUX: [&str; 3] = ["source-controller", "kustomize-controller", "helm-controller"];
-const ARGO_CD: [&str; 2] = ["argocd", "redis-server"];
+const ARGO_CD: [&str; 3] = ["argocd", "git-verify-wrapper.sh", "redis-server"];
 
 /// The controllers that an install takes.
 #[derive(Clone, Copy, Default)]

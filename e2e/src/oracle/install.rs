@@ -47,9 +47,13 @@ pub(super) fn prepare(trial: &Trial, suffix: &str, servers: &Servers<'_>) -> Res
     for (_, text) in &files {
         read_values(text, "").iter().flatten().for_each(|document| collect_namespaces(document, &mut namespaces));
     }
+    let shared = objects.iter().map(|(_, object)| object);
+    let shared =
+        shared.filter(|object| kinds::is_cluster_scoped(object.id.kind()) && !object.id.is_any(&[kinds::NAMESPACE, kinds::CRD]));
     let rewriter = Rewriter {
         suffix: suffix.to_owned(),
         namespaces,
+        shared_names: shared.map(|object| object.name().to_owned()).collect(),
         git: servers.sources.url(&name),
         charts: servers.sources.url(&format!("{name}-charts")),
         registry: format!("oci://{}/{name}", servers.registry.host()),

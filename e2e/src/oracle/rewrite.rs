@@ -17,6 +17,8 @@ pub(super) struct Rewriter {
     /// What is added to the name of each namespace.
     pub suffix: String,
     pub namespaces: BTreeSet<String>,
+    /// The names of objects outside namespaces, which get the suffix wherever they stand alone.
+    pub shared_names: BTreeSet<String>,
     pub git: String,
     pub charts: String,
     pub registry: String,
@@ -73,6 +75,7 @@ impl Rewriter {
                     follows_flag = item == "-n" || item == "--namespace";
                 }
             }
+            Value::String(text) if self.shared_names.contains(text) => text.push_str(&self.suffix),
             Value::String(text) if is_script => {
                 for namespace in &self.namespaces {
                     for before in [".", "-n ", "--namespace ", "--namespace="] {

@@ -99,10 +99,14 @@ impl Trial {
         })
     }
 
-    /// What it creates outside namespaces. Two trials that share one cannot share a cluster.
+    /// What it has that cannot be renamed. Two trials that share one cannot share a cluster.
     pub(super) fn footprint(&self) -> Result<BTreeSet<String>> {
-        let is_shared = |object: &Object| kinds::is_cluster_scoped(object.id.kind()) && !object.is(kinds::NAMESPACE);
-        Ok(self.objects()?.iter().filter(|(_, object)| is_shared(object)).map(|(_, object)| object.to_string()).collect())
+        let shared = |(_, object): &(PathBuf, Object)| match object.id.kind() {
+            kinds::CRD => Some(object.name().to_owned()),
+            kinds::STORAGE_CLASS if object.to_text().contains("is-default-class") => Some("the default class".to_owned()),
+            _ => None,
+        };
+        Ok(self.objects()?.iter().filter_map(shared).collect())
     }
 
     /// Runs `waitknot check` on it with more flags, and returns the report.

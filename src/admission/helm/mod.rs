@@ -108,7 +108,8 @@ impl Install {
                 || {
                     let id = Id::new(kinds::HELM_RUN, &record.namespace, &record.name);
                     let mut run = Object::stand_in(id, Value::Null);
-                    run.set_json(json!({"status": {"history": [{"status": record.status}]}}));
+                    let spec = json!({"isUpgrade": record.status == UPGRADE});
+                    run.set_json(json!({"spec": spec, "status": {"history": [{"status": record.status}]}}));
                     run.stored = true;
                     self.objects.push(run.clone());
                     run

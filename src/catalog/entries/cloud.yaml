@@ -35,6 +35,43 @@
     unless: {webhookConfig: "*"}
   kinds:
   - {group: elbv2.k8s.aws, kind: IngressClassParams, clusterScoped: true}
+  finalizers:
+  - {name: ingress.k8s.aws/resources, controller: elbv2.k8s.aws, mayBeOn: [{group: networking.k8s.io, kind: Ingress}]}
+  - {name: group.ingress.k8s.aws/, controller: elbv2.k8s.aws, mayBeOn: [{group: networking.k8s.io, kind: Ingress}]}
+  - {name: service.k8s.aws/resources, controller: elbv2.k8s.aws, mayBeOn: [{kind: Service}]}
+  - {name: elbv2.k8s.aws/resources, controller: elbv2.k8s.aws, kinds: [{group: elbv2.k8s.aws, kind: TargetGroupBinding}]}
+
+- name: Cluster API
+  source: https://cluster-api.sigs.k8s.io/developer/providers/contracts/control-plane
+  clusters:
+  - group: cluster.x-k8s.io
+    kind: Cluster
+    secretSuffix: -kubeconfig
+    controlPlane: spec.controlPlaneRef
+    withoutProxy: {spec.kubeadmConfigSpec.initConfiguration.skipPhases: addon/kube-proxy}
+
+- name: Cluster API infrastructure providers
+  source: https://github.com/kubernetes-sigs/cluster-api-provider-openstack/blob/main/api/v1beta1/openstackcluster_types.go
+  finalizers:
+  - name: openstackcluster.infrastructure.cluster.x-k8s.io
+    controller: infrastructure.cluster.x-k8s.io
+    kinds: [{group: infrastructure.cluster.x-k8s.io, kind: OpenStackCluster}]
+    secrets: [spec.identityRef.name]
+  - name: hetznercluster.infrastructure.cluster.x-k8s.io
+    controller: infrastructure.cluster.x-k8s.io
+    kinds: [{group: infrastructure.cluster.x-k8s.io, kind: HetznerCluster}]
+    secrets: [spec.hetznerSecretRef.name]
+
+- name: Operator Lifecycle Manager
+  source: https://github.com/operator-framework/operator-lifecycle-manager/releases/tag/v0.27.0
+  components:
+  - {name: olm, images: [operator-framework/olm], provides: ["controller:operators.coreos.com"]}
+  finalizers:
+  # It is on the ClusterServiceVersion that a Subscription leads to.
+  - name: operators.coreos.com/csv-cleanup
+    controller: operators.coreos.com
+    kinds: [{group: operators.coreos.com, kind: Subscription}]
+    withNamespace: true
 
 # Cloud controllers are known by image alone: whether they can start turns on tolerations, which most users replace.
 - name: OpenStack cloud controller

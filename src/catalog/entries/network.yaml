@@ -13,6 +13,9 @@
     tolerates: ["*"]
     passesLegacyWait: true
     provides: [cni]
+    replacesProxy:
+      when: {kubeProxyReplacement: [true, strict]}
+      unless: {k8sServiceHost: "*", k8sServiceHostRef.name: "*"}
   - name: cilium-operator
     images: [cilium/operator-generic, cilium/operator-aws, cilium/operator-azure, cilium/operator-alibabacloud]
     unless: {operator.enabled: false, operator.hostNetwork: false, operator.skipCRDCreation: true}

@@ -30,8 +30,8 @@
     noSecret: {spec.target.creationPolicy: [Merge, None]}
     after: {field: spec.secretStoreRef, defaultKind: SecretStore}
     argocdHealth: true
-  - {group: external-secrets.io, kind: SecretStore, argocdHealth: true}
-  - {group: external-secrets.io, kind: ClusterSecretStore, clusterScoped: true, argocdHealth: true}
+  - {group: external-secrets.io, kind: SecretStore, logins: spec.provider, argocdHealth: true}
+  - {group: external-secrets.io, kind: ClusterSecretStore, clusterScoped: true, logins: spec.provider, argocdHealth: true}
   - {group: external-secrets.io, kind: ClusterExternalSecret, clusterScoped: true}
 
 - name: Sealed Secrets

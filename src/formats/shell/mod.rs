@@ -6,6 +6,7 @@
 mod addresses;
 mod commands;
 mod expansion;
+mod kubectl;
 mod probes;
 mod run;
 mod state;
@@ -21,6 +22,7 @@ use waitknot_object::pod::Container;
 use waitknot_object::{FieldPath, Json, json};
 
 use addresses::{after, hosts, is_name, words};
+pub(crate) use kubectl::Call;
 use probes::{Absence, Probe};
 use run::Run;
 use state::UNKNOWN;
@@ -138,6 +140,23 @@ pub(crate) fn created_secrets(
         }
     }
     found
+}
+
+/// The calls to the API server that the container cannot succeed without.
+pub(crate) fn api_calls(container: &Container<'_>, namespace: &str, mounted: Mounted<'_>) -> Vec<Call> {
+    let environment = environment(container, namespace);
+    let line = command_line(container, &environment);
+    let mut run = Run::new(&environment, mounted);
+    if !run.can_succeed(&line, None) || environment.contains_key("KUBECONFIG") || environment.contains_key(API_HOST) {
+        return Vec::new();
+    }
+    let commands = std::mem::take(&mut run.commands);
+    // A script may give kubectl another cluster or user as it goes.
+    if commands.iter().flatten().any(|word| word.to_lowercase().contains("kubeconfig") || word == "set-credentials") {
+        return Vec::new();
+    }
+    let calls = commands.iter().filter_map(|command| Some((command, kubectl::call(command, namespace)?)));
+    calls.take(MOST_TARGETS).filter(|(command, _)| run.needs(&line, command)).map(|(_, call)| call).collect()
 }
 
 /// The last segment of an image's repository.

@@ -24,6 +24,8 @@ pub(super) struct Run<'r> {
     start: State,
     pub mounted: Mounted<'r>,
     absent: Option<(Target, Absence)>,
+    /// A command that fails whenever it is run.
+    refused: Option<Vec<String>>,
     /// Those that the script may run, when nothing is absent.
     pub commands: Vec<Vec<String>>,
     pub parsed: HashMap<String, Option<Rc<[Node]>>>,
@@ -42,6 +44,7 @@ impl<'r> Run<'r> {
             start: State::new(environment),
             mounted,
             absent: None,
+            refused: None,
             commands: Vec::new(),
             parsed: HashMap::new(),
             functions: HashMap::new(),
@@ -64,6 +67,14 @@ impl<'r> Run<'r> {
         !self.can_succeed(line, Some((target.clone(), absence))) && self.has_waited
     }
 
+    /// Whether no path succeeds if this command always fails.
+    pub fn needs(&mut self, line: &[String], command: &[String]) -> bool {
+        self.refused = Some(command.to_vec());
+        let can_succeed = self.can_succeed(line, None);
+        self.refused = None;
+        !can_succeed
+    }
+
     pub(super) fn may_go_on(&mut self) -> bool {
         self.steps += 1;
         self.is_unsure |= self.steps > MOST_STEPS || self.depth > DEEPEST;
@@ -81,6 +92,9 @@ impl<'r> Run<'r> {
 
     /// `None` unless it asks for what is absent.
     pub(super) fn answer_to(&mut self, command: &[String]) -> Option<Answer> {
+        if self.refused.as_deref() == Some(command) {
+            return Some(Answer { status: Some(false), output: String::new() });
+        }
         let (target, absence) = self.absent.as_ref()?;
         let probe = probes::of(command).into_iter().find(|probe| probe.target == *target)?;
         self.has_waited |= probe.is_patient;

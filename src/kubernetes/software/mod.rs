@@ -1,6 +1,7 @@
 //! Waits that manifests do not show, and that the catalog or an annotation supplies.
 
 pub(crate) mod annotations;
+mod proxy;
 mod quorum;
 pub(crate) mod release;
 pub(crate) mod resources;

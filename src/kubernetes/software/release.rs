@@ -137,6 +137,16 @@ pub(crate) fn add(model: &mut Model<'_>, release: ObjectIndex, chart: &Chart<'_>
         let part = Part { release, component, certainty, doubt, needs: component.needs_at(version), field };
         let ready = add_part(model, &part, run, waiting);
 
+        if let Some(replacement) = &component.replaces_proxy
+            && chart.holds(entry, &replacement.when, &replacement.unless) == Some(true)
+            && super::proxy::is_absent(model, release)
+        {
+            let value = replacement.unless.keys().next().cloned().unwrap_or_default();
+            let field = replacement.when.keys().next().map(|path| chart.values_field.join(path)).unwrap_or_default();
+            let wait = Wait::new(Cause::DialsThroughItself(value), Evidence::Catalog).at(release, field).cut_by(give_address);
+            model.wait(ready, vec![ready], wait.during(Scope::STARTUP).doubted(doubt));
+        }
+
         let own_webhooks = entry.webhooks.iter().filter(|webhook| webhook.backend == component.name);
         for webhook in own_webhooks.filter(|_| !shows(kinds::MUTATING_WEBHOOKS) && !shows(kinds::VALIDATING_WEBHOOKS)) {
             if certainty != Certainty::Possible && chart.holds(entry, &webhook.when, &webhook.unless) == Some(true) {
@@ -220,6 +230,11 @@ fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Optio
         model.wait(run.waited, vec![ready], Wait { cut: waiting.cut, ..wait });
     }
     ready
+}
+
+fn give_address(site: &Site<'_>) -> Option<Vec<DraftFix>> {
+    let Cause::DialsThroughItself(value) = site.cause else { return None };
+    Some(vec![DraftFix::advice(format!("set the value {value} of {} to the API server's own address", site.name()))])
 }
 
 /// For a workload that a value switches on.

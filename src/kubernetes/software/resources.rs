@@ -1,10 +1,13 @@
 //! Custom resources that the catalog knows: what reconciles them, and the Secrets that they become.
 
+use serde_json::Value;
 use waitknot_object::{FieldPath, Json, kinds};
 
 use crate::catalog::{self, Need};
-use crate::diagnostic::Evidence;
+use crate::diagnostic::{Doubt, DoubtKind, Evidence};
 use crate::model::{Cause, Certainty, Model, ObjectIndex, Purpose, Step, Wait};
+
+const MAY_BE_SEEDED: &Doubt = &Doubt::new(DoubtKind::Intent, "someone may make the first copy of the Secret by hand");
 
 pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
     let view = model.view;
@@ -26,10 +29,27 @@ pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
         model.wait_for(ready, &found, Step::Ready, known(Cause::Refers, &after.field));
     }
 
+    for (namespace, name) in kind.logins.iter().flat_map(|field| secret_references(object.at(field))) {
+        let secret = Need::object(kinds::SECRET, namespace.unwrap_or(object.namespace()), name);
+        let wait = known(Cause::Needs(Purpose::BeReady), kind.logins.as_deref().unwrap_or_default());
+        model.need(ready, cluster, secret, wait.doubted(Some(MAY_BE_SEEDED)));
+    }
+
     let writes = catalog::holds(&Default::default(), &kind.no_secret, |path| Some(object.at(path))) != Some(false);
     let secret = if writes { kind.secret.iter().find_map(|field| object.text(field)) } else { None };
     let secret = secret.map(|name| Need::object(kinds::SECRET, object.namespace(), name));
     for need in kind.provides.iter().cloned().chain(secret) {
         model.provide(ready, cluster, need, Certainty::Sure(Evidence::Structural));
     }
+}
+
+/// The namespace and the name in each map whose key ends in `SecretRef`, or that is in one.
+fn secret_references(root: &Value) -> Vec<(Option<&str>, &str)> {
+    let (mut found, mut pending) = (Vec::new(), vec![(root, false)]);
+    while let Some((value, is_reference)) = pending.pop() {
+        found.extend(value.text("name").filter(|_| is_reference).map(|name| (value.text("namespace"), name)));
+        let inner = value.as_object().into_iter().flatten();
+        pending.extend(inner.map(|(key, inner)| (inner, is_reference || key.to_lowercase().ends_with("secretref"))));
+    }
+    found
 }

@@ -8,10 +8,10 @@ use std::collections::HashSet;
 
 use waitknot_object::{FieldPath, Json, kinds};
 
-use super::{live, services};
+use super::{live, services, traffic};
 use crate::diagnostic::{Doubt, DoubtKind, Evidence};
 use crate::graph::MilestoneIndex;
-use crate::model::{Cause, Model, ObjectIndex, Race, Scope, Stage, Step, Wait, Webhook, Write};
+use crate::model::{Cause, Model, ObjectIndex, Peer, Race, Scope, Stage, Step, Wait, Webhook, Write};
 use requests::{Request, Requests};
 
 const MAY_SERVE_UNELECTED: &Doubt = &Doubt::new(DoubtKind::Runtime, "a controller may be ready before it is elected");
@@ -22,7 +22,8 @@ pub(super) fn add_configuration(model: &mut Model<'_>, configuration: ObjectInde
     let view = model.view;
     let cluster = view.cluster(configuration);
     for (index, spec) in view[configuration].items("webhooks").iter().enumerate() {
-        if !matching::fails_closed(spec) {
+        // The API server never calls a webhook that has no rules.
+        if !matching::fails_closed(spec) || spec.items("rules").is_empty() {
             continue;
         }
         let Some(service) = matching::service(spec) else { continue };
@@ -30,6 +31,11 @@ pub(super) fn add_configuration(model: &mut Model<'_>, configuration: ObjectInde
         let field = FieldPath::item("webhooks", index);
         let found = services::is_served_by(model, answers, configuration, &field.join("clientConfig.service"), service);
 
+        let call = Wait::structural(Cause::ServedBy).at(configuration, field.join("clientConfig.service"));
+        for &service in &found {
+            let port = spec.int("clientConfig.service.port").unwrap_or(443);
+            traffic::connects(model, answers, None, Peer::Service(service, Some(port)), &call);
+        }
         let workloads: Vec<ObjectIndex> = found.iter().flat_map(|&service| services::backends(view, service)).collect();
         // Where the backend is not in view, the release that holds the configuration stands for it.
         let release = view.installer(configuration).filter(|&release| workloads.is_empty() && view.is_release(release));
@@ -132,7 +138,11 @@ fn wait(index: usize, hook: &Webhook<'_>, request: &Request, comes_after: bool, 
         Write::Pod => ("the pods of", true),
         Write::Binding => ("the scheduling of", true),
         Write::Lease => ("the leader election of", true),
+        Write::ControlPlane(what) => (what, true),
     };
+    // The control plane has written these before, so it takes a restart for them to matter.
+    let is_first_write = !matches!(request.write, Write::ControlPlane(_));
+    let (comes_after, is_registered) = (comes_after && is_first_write, is_registered && is_first_write);
     let scopes = [(comes_after, Scope::INSTALL), (is_registered, Scope::LIVE), (recurs, Scope::RESTART)];
     let scope = scopes.into_iter().filter(|&(applies, _)| applies).map(|(_, scope)| scope).reduce(Scope::and)?;
     let is_seen = hook.field.is_some() && request.write != Write::Service;
@@ -149,7 +159,7 @@ fn race(model: &Model<'_>, webhook: usize, request: &Request) -> Option<Race> {
         Write::Object => view.installer(request.subject)?,
         Write::Service => request.subject,
         // Controllers try these again until they pass.
-        Write::Pod | Write::Binding | Write::Lease => return None,
+        Write::Pod | Write::Binding | Write::Lease | Write::ControlPlane(_) => return None,
     };
     let can_race = if hook.registrar(model.view) == Some(installer) {
         // Within one stage, only custom resources among the ordinary objects come after a webhook configuration.

@@ -1,6 +1,6 @@
 //! The writes to the API server that an install and its pods make, as admission sees them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -10,8 +10,18 @@ use waitknot_object::{Json, kinds};
 
 use super::matching::Attributes;
 use crate::graph::MilestoneIndex;
+use crate::kubernetes::status;
 use crate::model::index::{Index, key};
 use crate::model::{ClusterIndex, Model, ObjectIndex, Step, View, Write};
+
+/// What the control plane writes before a pod serves: words for it, its group, resource, namespace and operation.
+/// Without a namespace, it is in the pod's.
+const CONTROL_PLANE: [(&str, &str, &str, Option<&str>, &str); 4] = [
+    ("the scheduler's Lease, for", "coordination.k8s.io", "leases", Some("kube-system"), "UPDATE"),
+    ("the Lease of a node, for", "coordination.k8s.io", "leases", Some("kube-node-lease"), "UPDATE"),
+    ("a new Node, for", "", "nodes", Some(""), "CREATE"),
+    ("the EndpointSlices of", "discovery.k8s.io", "endpointslices", None, "UPDATE"),
+];
 
 pub(super) struct Request {
     /// The milestone that is not reached while the request is refused.
@@ -79,10 +89,11 @@ fn all(model: &Model<'_>) -> Vec<Request> {
     let view = model.view;
     let mut requests = Vec::new();
     let mut namespaces = BTreeMap::new();
+    let backends: HashSet<MilestoneIndex> = model.webhooks.iter().flat_map(|hook| hook.backends.iter().copied()).collect();
     let mut note = |holds, subject, cluster, write, mut attributes: Attributes| {
         let labels = namespaces.entry((cluster, attributes.namespace.clone()));
         attributes.namespace_labels =
-            labels.or_insert_with(|| Rc::new(namespace_labels(view, cluster, &attributes.namespace))).clone();
+            labels.or_insert_with(|| Rc::new(view.namespace_labels(cluster, &attributes.namespace))).clone();
         requests.push(Request { holds, subject, cluster, write, attributes });
     };
     for subject in view.all() {
@@ -90,6 +101,9 @@ fn all(model: &Model<'_>) -> Vec<Request> {
         let mut note = |holds, write, attributes| note(holds, subject, cluster, write, attributes);
         if let Some(&holds) = model.submitted_at.get(&subject) {
             note(holds, Write::Object, creation(view, subject));
+        }
+        if let Some(finalized) = model.find(subject, Step::Retired).filter(|_| status::is_terminating(object)) {
+            note(finalized, Write::Object, Attributes { operation: "UPDATE", ..creation(view, subject) });
         }
         let (Some(pod), Some(created), Some(running)) =
             (Pod::of(object), model.find(subject, Step::PodsCreated), model.find(subject, Step::Running))
@@ -106,6 +120,13 @@ fn all(model: &Model<'_>) -> Vec<Request> {
         }
         if pod.spec.text("nodeName").is_none() {
             note(running, Write::Binding, Attributes { subresource: "binding", ..core("pods", Labels::default()) });
+        }
+        if let Some(ready) = model.find(subject, Step::Ready).filter(|ready| backends.contains(ready)) {
+            for (what, group, resource, namespace, operation) in CONTROL_PLANE {
+                let place = namespace.unwrap_or(object.namespace());
+                let labels = Labels { others: Others::Unknown, ..Labels::default() };
+                note(ready, Write::ControlPlane(what), Attributes { group: group.into(), operation, ..built_in(resource, place, labels) });
+            }
         }
         if let Some(ready) = model.find(subject, Step::Ready)
             && elects_a_leader(pod)
@@ -143,14 +164,6 @@ fn built_in(resource: &str, namespace: &str, labels: Labels) -> Attributes {
         labels,
         ..Attributes::default()
     }
-}
-
-fn namespace_labels(view: &View, cluster: ClusterIndex, namespace: &str) -> Labels {
-    let labels = match view.named(cluster, kinds::NAMESPACE, "", namespace)[..] {
-        [only] => Labels::new(view[only].at("metadata.labels"), Others::Absent),
-        _ => Labels { others: Others::Unknown, ..Labels::default() },
-    };
-    labels.with(NAME_LABEL, namespace)
 }
 
 /// The request that creates an object, with the labels that its installer stamps on it.

@@ -21,6 +21,10 @@ pub(super) fn for_goal(model: &Model<'_>, sync: ObjectIndex, goal: Goal<'_>) -> 
             let skip = add_words(model, objects, SYNC_OPTIONS, SKIP_DRY_RUN).costs(Harm::Slight, price);
             [skip].into_iter().chain(split_off(model, objects)).into()
         }
+        Goal::Outlast(objects, other) => {
+            let earlier = super::waves::wave(&model.view[other]).saturating_sub(1);
+            move_to(model, objects, None, earlier).into()
+        }
         Goal::CreateBefore(..)
         | Goal::CreateAfter(..)
         | Goal::CreateWithConsumer(..)

@@ -2,8 +2,10 @@
 
 mod advice;
 mod charts;
+mod deletion;
 mod health;
 mod overrides;
+mod status;
 mod waves;
 
 use std::sync::Arc;
@@ -13,7 +15,7 @@ use waitknot_object::{FieldPath, Id, Json, Object};
 
 use crate::input::{Applier, Facts};
 use crate::model::{
-    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile, Tool,
+    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile, Timing, Tool,
 };
 
 const HOOK: &str = "argocd.argoproj.io/hook";
@@ -61,6 +63,8 @@ impl Tool for ArgoCd {
 
     fn mark(&self, object: &Object, marks: &mut Marks) {
         marks.is_hook |= object.annotation(HOOK).is_some();
+        marks.runs_before_delete |= object.annotation_list(HOOK).any(|phase| phase == "PreDelete");
+        marks.runs_after_delete |= object.annotation_list(HOOK).any(|phase| phase == "PostDelete");
         marks.is_recreated |= object.annotation_list(SYNC_OPTIONS).any(|option| option == "Force=true");
         if object.annotation_list(DELETE_POLICY).any(|policy| policy == "HookSucceeded") {
             marks.expires_by = Some(FieldPath::annotation(DELETE_POLICY));
@@ -68,7 +72,7 @@ impl Tool for ArgoCd {
     }
 
     fn is_ready(&self, application: &Object) -> bool {
-        application.at("status.health.status") == "Healthy" && self.has_succeeded(application)
+        application.at("status.health.status") == "Healthy" && self.has_succeeded(application) && !status::has_trouble(application)
     }
 
     fn has_succeeded(&self, application: &Object) -> bool {
@@ -76,10 +80,7 @@ impl Tool for ArgoCd {
     }
 
     fn failure(&self, application: &Object) -> Option<Failure> {
-        let phase =
-            application.text("status.operationState.phase").filter(|&phase| phase == "Failed" || phase == "Error");
-        let health = application.text("status.health.status").filter(|&health| health == "Degraded");
-        phase.or(health).map(|state| Failure::Failing(state.to_owned()))
+        status::failure(application)
     }
 
     fn starts_unready(&self, _: &Object) -> bool {
@@ -88,6 +89,8 @@ impl Tool for ArgoCd {
 
     fn add_object(&self, model: &mut Model<'_>, sync: ObjectIndex) {
         waves::add(model, sync);
+        status::add_resources(model, sync);
+        deletion::add_project(model, sync);
     }
 
     fn add_remaining(&self, _: &mut Model<'_>) {}
@@ -156,6 +159,15 @@ impl InstallerKind for Syncing {
     /// It tracks its objects by an annotation.
     fn labels(&self, _: &Object, _: &Object) -> Vec<(String, String)> {
         Vec::new()
+    }
+
+    fn deletion_turn(&self, member: &Object, application: &Object) -> Option<i64> {
+        deletion::turn(member, application)
+    }
+
+    /// A sync has no timeout unless the controller is given one.
+    fn timing(&self, _: &Object) -> Option<Timing> {
+        None
     }
 
     fn advise(&self, model: &Model<'_>, sync: ObjectIndex, goal: Goal<'_>) -> Advice {

@@ -10,9 +10,9 @@ use crate::catalog::Need;
 use crate::diagnostic::{Doubt, DoubtKind, Evidence};
 use crate::kubernetes::readiness::{self, Holds, Waiting};
 use crate::kubernetes::software::release::Run;
-use crate::kubernetes::submission;
+use crate::kubernetes::{addresses, submission};
 use crate::model::cuts::move_out;
-use crate::model::{Cause, Certainty, Failure, Model, ObjectIndex, Purpose, Scope, Stage, Step, View, Wait};
+use crate::model::{Cause, Certainty, Failure, Model, ObjectIndex, Purpose, Scope, Stage, Step, Trouble, View, Wait};
 use crate::tools::helm;
 
 const IGNORE_HEALTH: &str = "argocd.argoproj.io/ignore-healthcheck";
@@ -60,7 +60,7 @@ pub(super) fn phase(object: &Object) -> Option<Phase> {
     phases.min()
 }
 
-fn wave(object: &Object) -> i64 {
+pub(super) fn wave(object: &Object) -> i64 {
     let own = scalar(&object.at("metadata.annotations")[WAVE]).and_then(|wave| wave.parse().ok());
     own.or_else(|| helm::phases::weight(object)).unwrap_or(0)
 }
@@ -144,6 +144,9 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
     if members.is_empty() {
         model.follows(healthy, ready, Scope::INSTALL);
     }
+    for (field, source) in charts::sources(application) {
+        addresses::add(model, started, sync, field.join("repoURL"), source.text("repoURL").unwrap_or_default());
+    }
     // The waves of a chart that was not read are unknown, so its objects may come first.
     charts::add(model, sync, Run { applied: started, waited: ready }, WAITING);
 }
@@ -162,7 +165,7 @@ fn add_own_waits(model: &mut Model<'_>, sync: ObjectIndex, position: ObjectIndex
         && !object.stored
         && health::holds(model, object, &view[sync]) != Holds::No
     {
-        let wait = Wait::structural(Cause::Failed(Failure::Suspended)).at(position, field);
+        let wait = Wait::structural(Cause::Failed(Box::new(Failure::new(Trouble::Suspended, "Suspended")))).at(position, field);
         let ready = model.node(position, Step::Ready);
         model.wait(ready, Vec::new(), wait.doubted(Some(MAY_BE_RESUMED)));
     }

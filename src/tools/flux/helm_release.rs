@@ -1,5 +1,7 @@
 //! A HelmRelease: its prerequisites, then Helm.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use waitknot_object::{Json, Object, kinds};
 
@@ -8,9 +10,10 @@ use crate::catalog::Need;
 use crate::diagnostic::{Doubt, DoubtKind, Evidence};
 use crate::kubernetes::readiness::{Waiting, until_ready};
 use crate::kubernetes::software::release::{self, Chart};
+use crate::model::failure::{USUAL_DEADLINE, duration};
 use crate::model::{
     Advice, Behaviour, Cause, Certainty, ChartName, DraftEdit, DraftFix, Goal, InstallerKind, Model, ObjectIndex,
-    Profile, Purpose, Site, View, Wait,
+    Profile, Purpose, Site, Timing, View, Wait,
 };
 use crate::report::Harm;
 use crate::tools::helm::phases::Hooks;
@@ -75,6 +78,24 @@ impl InstallerKind for HelmRelease {
         super::owner_labels(release).into_iter().chain(helm::managed_by_label(member)).collect()
     }
 
+    fn deletion_turn(&self, member: &Object, _: &Object) -> Option<i64> {
+        helm::deletion_turn(member)
+    }
+
+    fn timing(&self, release: &Object) -> Option<Timing> {
+        let chosen = duration(release.at("spec.install.timeout")).or(duration(release.at("spec.timeout")));
+        let retries = release.int("spec.install.remediation.retries").filter(|_| !retries_in_place(release));
+        let attempts = retries.map_or(Ok(u32::from(is_retried(release))), u32::try_from).unwrap_or(1).saturating_add(1);
+        let pause = duration(release.at("spec.install.strategy.retryInterval")).unwrap_or(USUAL_DEADLINE);
+        Some(Timing {
+            timeout: chosen.unwrap_or(USUAL_DEADLINE),
+            is_chosen: chosen.is_some(),
+            attempts,
+            pause: if retries_in_place(release) { pause } else { Duration::ZERO },
+            recheck: super::DEPENDENCY_RECHECK,
+        })
+    }
+
     fn advise(&self, model: &Model<'_>, release: ObjectIndex, goal: Goal<'_>) -> Advice {
         const RETRIES: &str = "spec.install.remediation.retries";
         match goal {
@@ -89,6 +110,7 @@ impl InstallerKind for HelmRelease {
             | Goal::CreateAfter(..)
             | Goal::CreateWithConsumer(..)
             | Goal::DeferKinds { .. }
+            | Goal::Outlast(..)
             | Goal::ReplaceJob(_) => helm::advice::for_goal(model, release, goal),
         }
     }
@@ -165,7 +187,13 @@ fn waiting(release: &Object) -> Option<Waiting> {
 fn disable_wait(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let price =
         format!("it hides real failures: {} is ready whether or not its pods are", site.model.view[site.waiter].name());
-    Some(vec![site.set(site.waiter, "spec.install.disableWait", json!(true)).costs(Harm::Hazards, price)])
+    let install = site.set(site.waiter, "spec.install.disableWait", json!(true));
+    // A release that has been installed is upgraded from then on, and installed again only on a rebuild.
+    let fix = match helm::was_deployed(&site.model.view[site.waiter]) {
+        true => site.set(site.waiter, "spec.upgrade.disableWait", json!(true)).and(install),
+        false => install,
+    };
+    Some(vec![fix.costs(Harm::Hazards, price)])
 }
 
 fn retries_in_place(release: &Object) -> bool {

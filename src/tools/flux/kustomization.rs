@@ -1,5 +1,7 @@
 //! A Kustomization: its prerequisites, its all-or-nothing stages and its health checks.
 
+use std::time::Duration;
+
 use serde_json::json;
 use waitknot_object::{FieldPath, Json, Object, kinds};
 
@@ -8,14 +10,16 @@ use crate::diagnostic::GapKind;
 use crate::graph::MilestoneIndex;
 use crate::kubernetes::readiness::{self, Holds, Waiting};
 use crate::kubernetes::submission;
-use crate::model::cuts::{PRUNED_IF_MOVED, split_off};
+use crate::model::cuts::{PRUNED_IF_MOVED, add_words, split_off};
+use crate::model::failure::duration;
 use crate::model::names::short;
 use crate::model::{
     Advice, Behaviour, Cause, ChartName, DraftEdit, DraftFix, Goal, InstallerKind, Model, ObjectIndex, Profile, Scope,
-    Site, Stage, Step, Wait,
+    Site, Stage, Step, Timing, Wait,
 };
 use crate::report::Harm;
 
+const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
 const WAITING: Waiting =
     Waiting { check: super::kstatus, jobs: Holds::Until(Step::Ready), lenience: None, doubt: None, cut: None };
 
@@ -72,12 +76,39 @@ impl InstallerKind for Kustomization {
         super::owner_labels(kustomization)
     }
 
+    fn deletion_turn(&self, member: &Object, kustomization: &Object) -> Option<i64> {
+        let deletes = match kustomization.text("spec.deletionPolicy") {
+            None | Some("MirrorPrune") => kustomization.flag("spec.prune"),
+            Some(policy) => policy != "Orphan",
+        };
+        let is_kept = [member.annotation(PRUNE), member.label(PRUNE)].contains(&Some("disabled"));
+        (deletes && !is_kept).then_some(0)
+    }
+
+    /// By default it has its interval, less half a minute, and never less than that.
+    fn timing(&self, kustomization: &Object) -> Option<Timing> {
+        const LEAST: Duration = Duration::from_secs(30);
+        let (interval, chosen) = (duration(kustomization.at("spec.interval"))?, duration(kustomization.at("spec.timeout")));
+        let waits = self.behaviour(kustomization).awaits_workloads;
+        Some(Timing {
+            timeout: if waits { chosen.unwrap_or(interval.saturating_sub(LEAST)).max(LEAST) } else { Duration::ZERO },
+            is_chosen: chosen.is_some(),
+            attempts: if waits { 2 } else { 1 },
+            pause: duration(kustomization.at("spec.retryInterval")).unwrap_or(interval),
+            recheck: super::DEPENDENCY_RECHECK,
+        })
+    }
+
     fn advise(&self, model: &Model<'_>, kustomization: ObjectIndex, goal: Goal<'_>) -> Advice {
         match goal {
             Goal::CreateWithConsumer(claim, _) => {
                 let description = format!("move {} into {}", short(model, claim), short(model, kustomization));
                 let edit = DraftEdit::move_to(model.view, claim, Some(kustomization));
                 [DraftFix::new(description, [edit]).costs(Harm::Restructures, PRUNED_IF_MOVED)].into()
+            }
+            Goal::Outlast(objects, _) => {
+                let keep = add_words(model, objects, PRUNE, "disabled");
+                [keep.costs(Harm::Alters, "Flux never deletes it, so that is left to do by hand")].into()
             }
             Goal::DeferKinds { objects, .. } => split_off(model, objects).into(),
             Goal::Follow(other) => depends_on::follow(model, kustomization, other).into(),
@@ -132,9 +163,9 @@ pub(super) fn add(model: &mut Model<'_>, kustomization: ObjectIndex) {
 }
 
 fn stage_of(object: &Object) -> u8 {
-    match object.kind() {
-        "CustomResourceDefinition" | "Namespace" | "ClusterRole" => 0,
-        kind if kind.ends_with("Class") => 1,
+    match object.id.kind() {
+        kinds::CRD | kinds::NAMESPACE | kinds::CLUSTER_ROLE => 0,
+        (_, kind) if kind.ends_with("Class") => 1,
         _ => 2,
     }
 }

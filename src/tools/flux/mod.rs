@@ -5,6 +5,9 @@ mod helm_release;
 mod kustomization;
 mod prerequisites;
 mod records;
+mod status;
+
+use std::time::Duration;
 
 use serde_json::Value;
 use waitknot_object::kinds::{self, Kind};
@@ -14,10 +17,12 @@ use super::helm;
 use crate::diagnostic::{Doubt, DoubtKind};
 use crate::input::Facts;
 use crate::kubernetes::readiness::{self, Holds};
-use crate::kubernetes::{self, failures};
+use crate::kubernetes;
 use crate::model::{Failure, InstallerKind, Marks, Model, ObjectIndex, Step, Tool};
 
 const FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
+/// The default of the controllers' `--requeue-dependency`.
+const DEPENDENCY_RECHECK: Duration = Duration::from_secs(30);
 const OWN_EXPRESSION: &Doubt =
     &Doubt::new(DoubtKind::Unevaluated, "an entry of healthCheckExprs replaces the health check, and is not evaluated");
 
@@ -62,13 +67,7 @@ impl Tool for Flux {
     }
 
     fn failure(&self, own: &Object) -> Option<Failure> {
-        if own.flag("spec.suspend") {
-            return Some(Failure::Suspended);
-        }
-        own.condition("Stalled")
-            .map(failures::reason)
-            .map(Failure::Stalled)
-            .or_else(|| failures::by_ready_condition(own))
+        status::failure(own)
     }
 
     /// These CRDs default `observedGeneration` to -1. An OCI HelmRepository is never reconciled, and has no status.

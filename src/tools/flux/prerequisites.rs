@@ -9,13 +9,16 @@ use super::{depends_on, kube_config};
 use crate::catalog::Need;
 use crate::diagnostic::{Doubt, DoubtKind, GapKind};
 use crate::graph::MilestoneIndex;
+use crate::kubernetes::{addresses, traffic};
 use crate::model::cuts::make_optional;
-use crate::model::{Cause, Cut, LOCAL, Model, ObjectIndex, Purpose, Step, View, Wait};
+use crate::model::{Cause, Cut, LOCAL, Model, ObjectIndex, Peer, Purpose, Step, View, Wait};
 
 const READY_EXPR: &Doubt =
     &Doubt::new(DoubtKind::Unevaluated, "a readyExpr replaces the Ready test, and is not evaluated");
 const MAY_BE_INCOMPLETE: &Doubt =
     &Doubt::new(DoubtKind::Unread, "the input may not hold everything that the cluster will");
+
+const SOURCE_CONTROLLER: &str = "source-controller";
 
 pub(super) fn add_source(model: &mut Model<'_>, source: ObjectIndex) {
     let object = &model.view[source];
@@ -25,9 +28,48 @@ pub(super) fn add_source(model: &mut Model<'_>, source: ObjectIndex) {
             needs_input(model, ready, source, kinds::SECRET, name, field.into());
         }
     }
+    if let Some(url) = object.text("spec.url") {
+        let ready = model.node(source, Step::Ready);
+        addresses::add(model, ready, source, "spec.url".into(), url);
+        add_fetching(model, source);
+    }
     if object.is(kinds::HELM_CHART) {
         let ready = model.node(source, Step::Ready);
         waits_for_source(model, ready, source, "spec.sourceRef");
+    }
+}
+
+/// The workload of one of Flux's own controllers, if the input has just one.
+fn controller(view: &View, user: ObjectIndex, name: &str) -> Option<ObjectIndex> {
+    let mut found = view.namesakes(kinds::DEPLOYMENT, name).filter(|&at| view.cluster(at) == view.cluster(user));
+    found.next().filter(|_| found.next().is_none())
+}
+
+/// source-controller must resolve the source's host.
+fn add_fetching(model: &mut Model<'_>, source: ObjectIndex) {
+    if let Some(fetcher) = controller(model.view, source, SOURCE_CONTROLLER) {
+        add_connection(model, fetcher, Peer::Dns);
+    }
+}
+
+/// The other controllers download each artifact from source-controller.
+fn add_download(model: &mut Model<'_>, installer: ObjectIndex) {
+    let view = model.view;
+    let name = if view[installer].is(kinds::HELM_RELEASE) { "helm-controller" } else { "kustomize-controller" };
+    let Some(client) = controller(view, installer, name) else { return };
+    for service in view.named(view.cluster(client), kinds::SERVICE, view[client].namespace(), SOURCE_CONTROLLER) {
+        add_connection(model, client, Peer::Service(service, None));
+    }
+}
+
+/// One milestone of the controller's stands for the connection, so that a policy is reported once.
+fn add_connection(model: &mut Model<'_>, controller: ObjectIndex, server: Peer) {
+    if model.view.of_kind(kinds::NETWORK_POLICY).len() == 0 {
+        return;
+    }
+    if model.find(controller, Step::Addressed).is_none() {
+        let connected = model.node(controller, Step::Addressed);
+        traffic::connects(model, connected, Some(controller), server, &Wait::structural(Cause::Source).at(controller, ""));
     }
 }
 
@@ -40,6 +82,7 @@ pub(super) fn start(model: &mut Model<'_>, installer: ObjectIndex, source_field:
         add_dependency(model, started, installer, dependency, FieldPath::item("spec.dependsOn", index));
     }
     waits_for_source(model, started, installer, source_field);
+    add_download(model, installer);
     if let Some((kind, name)) = kube_config(object) {
         needs_input(model, started, installer, kind, name, "spec.kubeConfig".into());
     }
@@ -134,6 +177,10 @@ fn waits_for_source(model: &mut Model<'_>, waiter: MilestoneIndex, user: ObjectI
         view.is_bootstrapped(user) || (view.installer(user).is_none() && sources.iter().any(is_taken_over));
     if !is_brought_by_hand {
         model.wait_for(waiter, &sources, Step::Ready, Wait::declared(Cause::Source).at(user, field));
+        return;
+    }
+    for source in sources {
+        addresses::add(model, waiter, source, "spec.url".into(), view[source].text("spec.url").unwrap_or_default());
     }
 }
 

@@ -43,6 +43,13 @@ pub(crate) fn for_goal(model: &Model<'_>, release: ObjectIndex, goal: Goal<'_>) 
             note: Some("Helm resolves every ordinary object's kind before it runs a hook or creates a template's CRD"),
         },
         Goal::DeferKinds { objects, .. } => split_off(model, objects).into(),
+        Goal::Outlast(objects, _) if objects.iter().all(|&object| model.view[object].is(kinds::SECRET)) => {
+            let keep = add_words(model, objects, "helm.sh/resource-policy", "keep");
+            [keep.costs(Harm::Alters, "an uninstall leaves it behind, to delete by hand")].into()
+        }
+        Goal::Outlast(_, object) => {
+            [DraftFix::advice(format!("add a pre-delete hook that removes {} and waits", short(model, object)))].into()
+        }
         Goal::ReplaceJob(job) => {
             let description = "make it a hook, so that each run replaces it".to_owned();
             [DraftFix::new(description, [DraftEdit::annotate(job, HOOK, AFTER_EACH_RUN)])

@@ -4,6 +4,7 @@ pub(crate) mod advice;
 pub(crate) mod deleted_hooks;
 #[cfg(all(test, feature = "terraform"))]
 mod lookup_tests;
+mod pending;
 pub(crate) mod phases;
 #[cfg(feature = "terraform")]
 pub(crate) mod unrendered;
@@ -17,10 +18,12 @@ use waitknot_object::{FieldPath, Id, Json, Object};
 
 use crate::input::{Applier, Facts, Install};
 use crate::model::{
-    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile, Tool,
+    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile, Timing, Tool,
 };
 
 pub(crate) use crate::formats::chart::HOOK;
+
+pub use pending::{is_pending, is_record, revision};
 
 pub(crate) const HOOK_WEIGHT: &str = "helm.sh/hook-weight";
 pub(crate) const DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
@@ -40,6 +43,11 @@ impl Install {
 /// Whether Helm leaves it behind when its release is uninstalled, or no longer holds it.
 pub(crate) fn is_kept(object: &Object) -> bool {
     object.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+}
+
+/// Helm asks for all of a release to be deleted without waiting in between. Hooks and `crds/` stay.
+pub(crate) fn deletion_turn(member: &Object) -> Option<i64> {
+    (!is_kept(member) && member.annotation(HOOK).is_none() && !member.is(kinds::CRD)).then_some(0)
 }
 
 /// Whether a revision in `status.history` was installed.
@@ -90,6 +98,8 @@ impl Tool for Helm {
     fn mark(&self, object: &Object, marks: &mut Marks) {
         marks.is_hook |= object.annotation(HOOK).is_some();
         marks.is_kept |= is_kept(object);
+        marks.runs_before_delete |= object.annotation_list(HOOK).any(|event| event == "pre-delete");
+        marks.runs_after_delete |= object.annotation_list(HOOK).any(|event| event == "post-delete");
         if object.annotation_list(DELETE_POLICY).any(|policy| policy == "hook-succeeded") {
             marks.expires_by = Some(FieldPath::annotation(DELETE_POLICY));
         }
@@ -117,6 +127,7 @@ impl Tool for Helm {
 
     fn add_remaining(&self, model: &mut Model<'_>) {
         deleted_hooks::add(model);
+        pending::add(model);
     }
 }
 
@@ -164,6 +175,14 @@ impl InstallerKind for CommandLine {
 
     fn labels(&self, member: &Object, _: &Object) -> Vec<(String, String)> {
         Vec::from_iter(managed_by_label(member))
+    }
+
+    fn deletion_turn(&self, member: &Object, _: &Object) -> Option<i64> {
+        deletion_turn(member)
+    }
+
+    fn timing(&self, _: &Object) -> Option<Timing> {
+        None
     }
 
     fn advise(&self, model: &Model<'_>, run: ObjectIndex, goal: Goal<'_>) -> Advice {

@@ -6,7 +6,7 @@ use waitknot_object::{Id, Json, Object};
 use super::{GROUP, HELM_RELEASE, resource_type};
 use crate::input::Facts;
 use crate::model::{
-    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile, Tool,
+    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile, Timing, Tool,
 };
 
 pub(crate) struct Terraform;
@@ -103,6 +103,15 @@ impl InstallerKind for Block {
     }
 
     /// A block has no stages to move an object between. Its waits carry their own cuts.
+    /// It destroys in the reverse of its own order, which is not modelled.
+    fn deletion_turn(&self, _: &Object, _: &Object) -> Option<i64> {
+        None
+    }
+
+    fn timing(&self, _: &Object) -> Option<Timing> {
+        None
+    }
+
     fn advise(&self, _: &Model<'_>, _: ObjectIndex, _: Goal<'_>) -> Advice {
         Advice::default()
     }

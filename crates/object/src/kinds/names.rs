@@ -5,6 +5,9 @@
 use super::Kind;
 
 pub const CONFIG_MAP: Kind = ("", "ConfigMap");
+pub const EVENT: Kind = ("", "Event");
+pub const LIMIT_RANGE: Kind = ("", "LimitRange");
+pub const QUOTA: Kind = ("", "ResourceQuota");
 pub const NAMESPACE: Kind = ("", "Namespace");
 pub const NODE: Kind = ("", "Node");
 pub const POD: Kind = ("", "Pod");
@@ -22,12 +25,16 @@ pub const CRD: Kind = ("apiextensions.k8s.io", "CustomResourceDefinition");
 pub const API_SERVICE: Kind = ("apiregistration.k8s.io", "APIService");
 pub const INGRESS: Kind = ("networking.k8s.io", "Ingress");
 pub const INGRESS_CLASS: Kind = ("networking.k8s.io", "IngressClass");
+pub const NETWORK_POLICY: Kind = ("networking.k8s.io", "NetworkPolicy");
+pub const HTTP_ROUTE: Kind = ("gateway.networking.k8s.io", "HTTPRoute");
 pub const PRIORITY_CLASS: Kind = ("scheduling.k8s.io", "PriorityClass");
 pub const RUNTIME_CLASS: Kind = ("node.k8s.io", "RuntimeClass");
 pub const STORAGE_CLASS: Kind = ("storage.k8s.io", "StorageClass");
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 pub const ROLE: Kind = (RBAC_GROUP, "Role");
 pub const CLUSTER_ROLE: Kind = (RBAC_GROUP, "ClusterRole");
+pub const ROLE_BINDING: Kind = (RBAC_GROUP, "RoleBinding");
+pub const CLUSTER_ROLE_BINDING: Kind = (RBAC_GROUP, "ClusterRoleBinding");
 pub const AUTOSCALER: Kind = ("autoscaling", "HorizontalPodAutoscaler");
 pub const BUDGET: Kind = ("policy", "PodDisruptionBudget");
 pub const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";

@@ -88,7 +88,7 @@ pub const TABLE: &[Row] = &[
             "v1",
             &[
                 FLUX_SPEC,
-                ("spec", "decryption force healthChecks postBuild.substituteFrom sourceRef wait"),
+                ("spec", "decryption deletionPolicy force healthChecks postBuild.substituteFrom prune sourceRef wait"),
                 FLUX_STATUS,
             ],
         ),
@@ -151,7 +151,7 @@ pub const TABLE: &[Row] = &[
         admission: list(
             "v1",
             &[
-                ("spec", "clusterIP externalIPs loadBalancerClass publishNotReadyAddresses selector type"),
+                ("spec", "clusterIP externalIPs loadBalancerClass ports publishNotReadyAddresses selector type"),
                 ("", "status"),
             ],
         ),
@@ -159,7 +159,12 @@ pub const TABLE: &[Row] = &[
         judged: Some(("workloads", &["DELETE"])),
         ..Row::scanned(SERVICE)
     },
-    Row { short_name: Some("ing"), ..Row::scanned(INGRESS) },
+    Row { short_name: Some("po"), ..Row::scanned(POD) },
+    Row::scanned(EVENT),
+    Row { short_name: Some("quota"), admission: list("v1", &[("", "spec")]), ..Row::scanned(QUOTA) },
+    Row { short_name: Some("limits"), admission: list("v1", &[("", "spec")]), ..Row::scanned(LIMIT_RANGE) },
+    Row { short_name: Some("netpol"), admission: list("v1", &[("", "spec")]), ..Row::scanned(NETWORK_POLICY) },
+    Row { short_name: Some("ing"), admission: list("v1", &[("spec", "ingressClassName")]), ..Row::scanned(INGRESS) },
     Row::scanned(INGRESS_CLASS),
     Row {
         short_name: Some("pvc"),
@@ -217,6 +222,10 @@ pub const TABLE: &[Row] = &[
     Row { admission: get(NAME_ONLY), ..Row::scanned(RUNTIME_CLASS) },
     Row { bulk: bulk("rules"), ..Row::new(CLUSTER_ROLE) },
     Row { bulk: bulk("rules"), ..Row::new(ROLE) },
+    Row::new(CLUSTER_ROLE_BINDING),
+    Row::new(ROLE_BINDING),
+    // Deleting one takes a controller and its CRDs along.
+    Row { judged: Some(("workloads", &["DELETE"])), ..Row::new(("pkg.crossplane.io", "Provider")) },
     // Kinds that charts hold by the hundred, and that nothing waits for.
     Row { bulk: bulk("spec"), ..Row::new(("grafana.integreatly.org", "GrafanaDashboard")) },
     Row { bulk: bulk("spec"), ..Row::new(("monitoring.coreos.com", "PrometheusRule")) },

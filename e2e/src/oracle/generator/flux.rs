@@ -30,7 +30,7 @@ pub(super) fn repository(random: &mut Rng, objects: Vec<Value>) -> Files {
             add_waits(random, &mut installer, &layers);
             files.push((format!("{name}/objects.yaml"), stream(&own)));
         }
-        let odds = |other: usize| if other < index { 65 } else { 6 };
+        let odds = |other: usize| if other < index { 55 } else { 4 };
         let others = (0..count).filter(|&other| other != index && chance(random, odds(other)));
         installer["spec"]["dependsOn"] = others.map(|other| json!({"name": NAMES[other]})).collect();
         installers.push(installer);

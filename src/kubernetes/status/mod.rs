@@ -1,0 +1,117 @@
+//! Status as evidence. Whatever a cluster shows as unready, failing or terminating waits for what is wrong below it.
+//!
+//! These waits hang on [`Step::Settled`], because a workload can serve from old pods while its new ones fail.
+
+mod clock;
+mod events;
+mod messages;
+mod pods;
+mod symptoms;
+
+use std::collections::HashMap;
+
+use waitknot_object::{Json, Object, kinds};
+
+use super::live;
+use crate::diagnostic::{Doubt, DoubtKind};
+use crate::model::{Cause, Failure, Model, ObjectIndex, Scope, Step, Trouble, Wait};
+
+pub(crate) use clock::Clock;
+pub(crate) use symptoms::by_ready_condition;
+
+const MAY_RECOVER: &Doubt = &Doubt::new(DoubtKind::Runtime, "it may recover, or be resumed");
+
+pub(crate) fn add(model: &mut Model<'_>) {
+    let view = model.view;
+    // Refusing or warning of a request does not end a failure, and suspending is how people stop one.
+    if view.facts.request.is_some() {
+        return;
+    }
+    let mut pods_of: HashMap<ObjectIndex, Vec<(ObjectIndex, Failure)>> = HashMap::new();
+    for object in view.all() {
+        let Some(failure) = symptoms::of(model, object) else { continue };
+        match view.workload_of(object) {
+            Some(workload) => pods_of.entry(workload).or_default().push((object, failure)),
+            None => fails(model, object, failure),
+        }
+        if view[object].is(kinds::POD) {
+            pods::await_claims(model, object);
+        }
+    }
+    for workload in view.all() {
+        pods_of.remove(&workload).into_iter().for_each(|pods| add_replicas(model, workload, pods));
+    }
+    for object in view.all().filter(|&object| view[object].stored) {
+        if model.find(object, Step::Settled).is_some() || is_terminating(&view[object]) {
+            add_parents(model, object);
+        }
+    }
+}
+
+/// Records what was seen. It is a root, unless it is young or the object waits for something else that is stuck.
+pub(crate) fn fails(model: &mut Model<'_>, object: ObjectIndex, mut failure: Failure) {
+    failure.message = failure.message.map(|message| messages::without_secrets(&message, &model.view[object]));
+    let settled = settled(model, object);
+    if !model.remember(|| Clock::of(model.view)).is_young(&failure) {
+        let field = if failure.state == Trouble::Suspended { "spec.suspend" } else { "status" };
+        let wait = Wait::structural(Cause::Failed(Box::new(failure.clone()))).at(object, field);
+        model.wait(settled, Vec::new(), wait.during(Scope::LIVE).doubted(Some(MAY_RECOVER)));
+    }
+    model.observed.insert(object, failure);
+}
+
+/// `parent` is not as it should be while `child` is not.
+pub(crate) fn awaits(model: &mut Model<'_>, parent: ObjectIndex, child: ObjectIndex) {
+    let (waiter, provider) = (settled(model, parent), settled(model, child));
+    model.wait(waiter, vec![provider], Wait::structural(Cause::Observed).at(parent, "status").during(Scope::LIVE));
+}
+
+fn settled(model: &mut Model<'_>, object: ObjectIndex) -> crate::graph::MilestoneIndex {
+    let is_new = model.find(object, Step::Settled).is_none();
+    let settled = model.node(object, Step::Settled);
+    if is_new {
+        let ready = model.node(object, Step::Ready);
+        model.follows(ready, settled, Scope::LIVE);
+    }
+    settled
+}
+
+/// A workload's pods most often fail alike, so the worst and oldest stands for the others.
+fn add_replicas(model: &mut Model<'_>, workload: ObjectIndex, mut pods: Vec<(ObjectIndex, Failure)>) {
+    pods.sort_by_key(|(pod, failure)| (failure.state, failure.since, *pod));
+    let mut pods = pods.into_iter();
+    let Some((worst, failure)) = pods.next() else { return };
+    fails(model, worst, failure);
+    awaits(model, workload, worst);
+    for (pod, mut failure) in pods {
+        let (own, shared) = (settled(model, pod), settled(model, worst));
+        model.follows(own, shared, Scope::LIVE);
+        failure.message = failure.message.map(|message| messages::without_secrets(&message, &model.view[pod]));
+        model.observed.insert(pod, failure);
+    }
+}
+
+fn add_parents(model: &mut Model<'_>, object: ObjectIndex) {
+    let view = model.view;
+    if is_terminating(&view[object]) {
+        let settled = settled(model, object);
+        let finalized = model.node(object, Step::Retired);
+        model.follows(settled, finalized, Scope::LIVE);
+        let namespaces = view.named(view.cluster(object), kinds::NAMESPACE, "", view[object].namespace());
+        for namespace in namespaces.into_iter().filter(|&namespace| is_terminating(&view[namespace])) {
+            awaits(model, namespace, object);
+        }
+    }
+    // What one installer awaits of another is among its own waits.
+    if let Some(installer) = view.installer(object)
+        && !kinds::is_installer(view[object].id.kind())
+        && (view.behaviour(installer).awaits_workloads || view.tools.marks(&view[object]).is_hook)
+        && !live::is_done(view, installer, Step::Ready)
+    {
+        awaits(model, installer, object);
+    }
+}
+
+pub(crate) fn is_terminating(object: &Object) -> bool {
+    object.text("metadata.deletionTimestamp").is_some()
+}

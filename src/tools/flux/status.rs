@@ -1,0 +1,41 @@
+//! What the status of one of Flux's objects says is wrong.
+
+use waitknot_object::{Json, Object, kinds};
+
+use crate::kubernetes::status;
+use crate::model::failure::duration;
+use crate::model::{Failure, Trouble};
+
+pub(super) fn failure(own: &Object) -> Option<Failure> {
+    if own.flag("spec.suspend") {
+        return Some(Failure::new(Trouble::Suspended, "Suspended"));
+    }
+    let reconcile = |flags: &[&'static str]| {
+        let kind = if own.is(kinds::HELM_RELEASE) { "helmrelease" } else { "kustomization" };
+        [&["flux", "reconcile", kind, own.name(), "--namespace", own.namespace()], flags].concat()
+    };
+    if let Some(stalled) = own.condition("Stalled") {
+        // Its own message only counts the attempts.
+        let cause = status::by_ready_condition(own).and_then(|ready| ready.message);
+        let failure = Failure::reported(Trouble::Stalled, stalled);
+        let failure = Failure { message: cause.or(failure.message.clone()), ..failure };
+        return Some(match own.is(kinds::HELM_RELEASE) {
+            true => failure.remedied("once the cause is fixed, give it its retries back", &reconcile(&["--reset"])),
+            false => failure,
+        });
+    }
+    let mut failure = status::by_ready_condition(own)?;
+    // A Kustomization is Progressing during each retry, and only its history shows that the last one failed.
+    let last = &own.at("status.history")[0];
+    if let Some(reason) = last.text("lastReconciledStatus").filter(|reason| !reason.ends_with("Succeeded"))
+        && failure.reason != "DependencyNotReady"
+    {
+        let message = failure.message.filter(|_| failure.state == Trouble::Failing);
+        failure = Failure::new(Trouble::Failing, reason).saying(message.as_deref()).since(&last["firstReconciled"]);
+    }
+    Some(match failure.state {
+        Trouble::Unready => Failure { patience: duration(own.at("spec.timeout")).unwrap_or(failure.patience), ..failure },
+        _ if kinds::is_installer(own.id.kind()) => failure.remedied("once the cause is fixed, try it again now", &reconcile(&[])),
+        _ => failure,
+    })
+}
