@@ -4,12 +4,13 @@ mod commands;
 mod input;
 mod options;
 mod output;
+mod target;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{admit, check, completions, explain, graph, request, scan, serve, why};
+use commands::{admit, check, completions, explain, graph, request, scan, serve, timing, why};
 
 const EXIT_STATUS: &str =
     "Exit status: 0 nothing at the failing level, 1 findings or a denial, 2 bad usage or input that could not be read.";
@@ -30,6 +31,8 @@ enum Command {
     Why(why::Args),
     /// Draw who waits for what, as SVG, DOT or Mermaid
     Graph(graph::Args),
+    /// Show how long a bootstrap may take, and which dependsOn nothing calls for
+    Timing(timing::Args),
     /// Send each object to the admission policy, in order
     Admit(admit::Args),
     /// Judge a live cluster, read-only
@@ -62,6 +65,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Why(args) => why::run(&args),
         Command::Graph(args) => graph::run(&args),
+        Command::Timing(args) => timing::run(&args),
         Command::Admit(args) => admit::run(&args),
         Command::Scan(args) => scan::run(&args),
         Command::Serve(args) => serve::run(&args),

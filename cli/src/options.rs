@@ -120,11 +120,12 @@ pub enum Format {
 
 /// SARIF and GitHub's annotations are lists of findings, which only some commands print.
 fn offer_formats(command: Command) -> Command {
-    if ["check", "scan"].contains(&command.get_name()) {
-        return command;
-    }
+    let (has_findings, is_like_kubectl) = (["check", "scan"].contains(&command.get_name()), ["scan", "why"].contains(&command.get_name()));
     let general = PossibleValuesParser::new(["text", "json"]).try_map(|name| Format::from_str(&name, false));
-    command.mut_arg("format", |format| format.value_parser(general))
+    command.mut_arg("format", |format| {
+        let format = if is_like_kubectl { format.short('o').visible_alias("output") } else { format };
+        if has_findings { format } else { format.value_parser(general) }
+    })
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

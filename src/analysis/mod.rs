@@ -12,8 +12,9 @@ use std::collections::{BTreeSet, HashSet};
 use crate::diagnostic::{Gap, Rule, Scenario};
 use crate::graph::{self, MilestoneIndex, WaitIndex};
 use crate::input::Install;
+use crate::kubernetes::status;
 use crate::model::{Model, Scope, View};
-use crate::report::{Finding, Report};
+use crate::report::{Finding, Report, Subject};
 use crate::rules;
 use crate::rules::knot::Knot;
 use crate::rules::verdict::Draft;
@@ -38,20 +39,25 @@ const MOST_COUNTED: usize = 2_000_000;
 
 /// Finds what will wait forever. The order of the objects makes no difference.
 pub fn analyse(install: &Install, settings: &Settings) -> Report {
-    let view = View::new(install, &settings.catalog(), TOOLS);
-    let (mut drafts, mut gaps) = draft(&view, settings);
+    let catalog = settings.catalog();
+    let view = View::new(install, &catalog, TOOLS);
+    let model = build::model(&view, settings, &catalog);
+    let mut drafts = judge(&model);
+    let unready = unexplained(&model, &drafts);
+    let mut gaps = model.into_gaps();
     gaps.extend(view.facts.charts.iter().flat_map(|(_, chart)| chart.gaps()));
     gaps.extend(too_large(&view));
     gaps.extend(verify::verify(&mut drafts, &view, settings));
     let findings = drafts.into_iter().map(|draft| draft.finding).collect();
-    Report { findings, gaps: gaps.into_iter().collect() }
+    Report { findings, gaps: gaps.into_iter().collect(), unready }
 }
 
 /// The findings alone, each with its least harmful fix, untried.
 pub(crate) fn find(install: &Install, settings: &Settings) -> Report {
-    let view = View::new(install, &settings.catalog(), TOOLS);
-    let findings = draft(&view, settings).0.into_iter().map(|draft| draft.finding).collect();
-    Report { findings, gaps: Vec::from_iter(too_large(&view)) }
+    let catalog = settings.catalog();
+    let view = View::new(install, &catalog, TOOLS);
+    let findings = judge(&build::model(&view, settings, &catalog)).into_iter().map(|draft| draft.finding).collect();
+    Report { findings, gaps: Vec::from_iter(too_large(&view)), unready: Vec::new() }
 }
 
 fn too_large(view: &View) -> Option<Gap> {
@@ -59,10 +65,17 @@ fn too_large(view: &View) -> Option<Gap> {
         .then(|| Gap::limit("there are too many selectors, webhooks and objects to compare every pair"))
 }
 
-fn draft(view: &View, settings: &Settings) -> (Vec<Draft>, BTreeSet<Gap>) {
-    let catalog = settings.catalog();
-    let model = build::model(view, settings, &catalog);
-    (judge(&model), model.gaps)
+/// What is not ready, and is neither in a knot of the present nor behind one.
+fn unexplained(model: &Model<'_>, drafts: &[Draft]) -> Vec<Subject> {
+    let unready = status::unready(model);
+    if unready.is_empty() {
+        return Vec::new();
+    }
+    let present = || drafts.iter().filter(|draft| draft.scope == Some(Scope::LIVE));
+    let roots: Vec<MilestoneIndex> = present().flat_map(|draft| draft.nodes.iter().copied()).collect();
+    let behind = model.solve(Scope::LIVE, false).fallout(&roots).into_iter().filter_map(|node| model.object_of(node));
+    let explained: HashSet<_> = present().flat_map(|draft| draft.members.iter().copied()).chain(behind).collect();
+    unready.into_iter().filter(|object| !explained.contains(object)).map(|at| Subject::from(&*model.view[at].id)).collect()
 }
 
 pub(crate) fn judge(model: &Model<'_>) -> Vec<Draft> {

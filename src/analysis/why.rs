@@ -3,13 +3,12 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use serde::Serialize;
-use waitknot_object::pod::Pod;
-use waitknot_object::{Object, kinds};
+use waitknot_object::{Json, Object};
 
 use super::{build, verify};
 use crate::graph::{MilestoneIndex, Solution, WaitIndex};
 use crate::input::Install;
-use crate::kubernetes::live;
+use crate::kubernetes::status;
 use crate::model::{self, Cause, Link, Model, ObjectIndex, Scope, View, Wait};
 use crate::report::{Finding, Step, Subject};
 use crate::rules::verdict::Draft;
@@ -115,9 +114,9 @@ fn unready(model: &Model<'_>, object: ObjectIndex) -> Option<String> {
         let below = waits.filter(|wait| wait.why.cause == Cause::Observed).flat_map(|wait| &wait.providers);
         queue.extend(below.filter_map(|&provider| model.object_of(provider)).filter(|&child| seen.insert(child)));
     }
-    let is_meant_to_be_ready = view.profile(object).is_some() || Pod::of(&view[object]).is_some_and(|pod| pod.replicas() > 0);
-    let is_unready = view[object].stored && !view[object].is(kinds::CRON_JOB) && !live::is_done(view, object, model::Step::Ready);
-    (is_meant_to_be_ready && is_unready).then(|| format!("{} has not become ready or completed, and reports no failure", view[object]))
+    let has_failed = view[object].condition("Failed").is_some() || view[object].at("status.phase") == "Failed";
+    let state = if has_failed { "has failed" } else { "has not become ready or completed, and reports no failure" };
+    (has_failed || status::has_yet_to_be_ready(view, object)).then(|| format!("{} {state}", view[object]))
 }
 
 type Path = Vec<(WaitIndex, Option<MilestoneIndex>)>;

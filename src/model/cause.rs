@@ -209,6 +209,7 @@ pub(crate) trait ToolCause: Any + fmt::Debug {
     fn sentence(&self, waiter: &str, other: &str) -> String;
 
     /// How a picture shows it, and with what label. `None` leaves it out.
+    #[cfg_attr(not(feature = "pictures"), expect(dead_code))]
     fn arrow(&self) -> Option<(Relation, &'static str)>;
 }
 

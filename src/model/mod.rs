@@ -129,6 +129,11 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// Frees the graph, which trying fixes builds anew.
+    pub fn into_gaps(self) -> BTreeSet<Gap> {
+        self.gaps
+    }
+
     pub fn node(&mut self, object: ObjectIndex, step: Step) -> MilestoneIndex {
         let next = self.milestones.next_idx();
         let node = *self.nodes.entry((object, step)).or_insert(next);

@@ -55,6 +55,8 @@ pub(crate) struct Card {
     pub is_focus: bool,
     /// It is waited for, but is not in the input.
     pub is_absent: bool,
+    /// It is in a cluster already, so it no longer waits to be applied.
+    pub exists: bool,
 }
 
 /// From the card that waits to the one that it waits for.
@@ -382,7 +384,7 @@ fn describe(model: &Model<'_>, key: Key) -> Card {
 
         _ => (kinds::spoken(object.id.kind()).to_owned(), object.namespace(), object.name()),
     };
-    Card { kind, namespace: namespace.to_owned(), name: name.to_owned(), ..Card::default() }
+    Card { kind, namespace: namespace.to_owned(), name: name.to_owned(), exists: object.stored, ..Card::default() }
 }
 
 /// A step's sentence without what the cards at its ends say.
@@ -409,6 +411,7 @@ fn classify(cause: &Cause, need: Option<&Need>) -> Option<(Relation, &'static st
         (Cause::AppliedIn(_), _) => (Relation::Member, "applied by"),
         (Cause::Sequence, _) => (Relation::Member, "part of"),
         (Cause::Awaits(_), _) => (Relation::Awaits, "awaits"),
+        (Cause::Observed, _) => (Relation::Awaits, "held up by"),
         (Cause::HealthCheck, _) => (Relation::Awaits, "health check"),
         (Cause::Source, _) => (Relation::Need, "fetched from"),
         (Cause::Refers, _) => (Relation::Need, "refers to"),

@@ -11,15 +11,18 @@ const MOST_DETOUR_STEPS: usize = 256;
 const FEWEST_STACKED: usize = 3;
 
 /// An installer that awaits what it applies would look like a loop, so the two arrows become one.
+/// What exists already does not wait to be applied, so there the installer's wait is the one that stays.
 pub(super) fn join_pairs(outline: &mut Outline) {
+    const MEMBER: Role = Role::Other(Relation::Member);
+    const AWAITS: Role = Role::Other(Relation::Awaits);
+    let Outline { cards, arrows } = outline;
+    arrows.retain(|arrow| arrow.role != MEMBER || !cards[arrow.from].exists);
     let ends_of = |role| -> HashSet<(usize, usize)> {
-        outline.arrows.iter().filter(|arrow| arrow.role == role).map(|arrow| (arrow.from, arrow.to)).collect()
+        arrows.iter().filter(|arrow| arrow.role == role).map(|arrow| (arrow.from, arrow.to)).collect()
     };
-    let (members, awaits) = (ends_of(Role::Other(Relation::Member)), ends_of(Role::Other(Relation::Awaits)));
-    outline
-        .arrows
-        .retain(|arrow| arrow.role != Role::Other(Relation::Awaits) || !members.contains(&(arrow.to, arrow.from)));
-    for arrow in outline.arrows.iter_mut().filter(|arrow| arrow.sort == "applied by") {
+    let (members, awaits) = (ends_of(MEMBER), ends_of(AWAITS));
+    arrows.retain(|arrow| arrow.role != AWAITS || !members.contains(&(arrow.to, arrow.from)));
+    for arrow in arrows.iter_mut().filter(|arrow| arrow.sort == "applied by") {
         if awaits.contains(&(arrow.to, arrow.from)) {
             arrow.sort = "applied and awaited by";
             arrow.labels = vec![arrow.sort.to_owned()];

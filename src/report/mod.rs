@@ -24,6 +24,9 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// A gap can hide a finding, but never causes one.
     pub gaps: Vec<Gap>,
+    /// In a running cluster: what is not ready and is in no finding. It may be slow or stuck.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unready: Vec<Subject>,
 }
 
 /// One reason why something will not finish.

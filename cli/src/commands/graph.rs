@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use waitknot::picture::{Options, Picture};
 use waitknot::{Object, Report, Settings, Severity};
 
-use super::why::Target;
+use super::cluster::Reading;
+use crate::target::Target;
 use crate::input::InputFlags;
 use crate::options::{Completeness, Configuration, Configured};
 use crate::output::unread::failures;
@@ -51,6 +52,8 @@ pub struct Args {
     configuration: Configuration,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -81,10 +84,15 @@ impl Format {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let input = args.input.to_input();
-    ensure!(!input.paths.is_empty(), "graph needs a PATH: a file, a folder such as . or - for standard input");
     let format = args.format.map_or_else(|| args.output.as_deref().map_or(Ok(Format::Svg), Format::of), Ok)?;
     let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(&input.paths)?;
-    let loaded = input.load(&exclusions)?;
+    let loaded = if input.paths.is_empty() {
+        let cluster = args.reading.connection.find()?;
+        output::complain("note", &format!("there is no PATH, so this is the cluster ({})", cluster.name()));
+        vec![args.reading.read(&cluster, input.namespace.as_deref(), &settings)?.0]
+    } else {
+        input.load(&exclusions)?
+    };
     if let Some(file) = found {
         output::complain("note", &format!("settings are from {}", file.display()));
     }

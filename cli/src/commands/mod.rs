@@ -9,4 +9,5 @@ pub mod graph;
 pub mod request;
 pub mod scan;
 pub mod serve;
+pub mod timing;
 pub mod why;

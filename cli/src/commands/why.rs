@@ -1,14 +1,14 @@
 //! `waitknot why`.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use rayon::prelude::*;
 use serde_json::json;
 use waitknot::text::plain;
-use waitknot::{Explanation, Gap, Object, Scenario, Severity};
+use waitknot::{Explanation, Gap, Object, Scenario, Settings, Severity};
 
-use super::cluster;
+use super::cluster::Reading;
 use crate::Outcome;
 use crate::input::InputFlags;
 use crate::options::{Completeness, Configuration, Configured, Format, Presentation};
@@ -16,94 +16,60 @@ use crate::output::coverage::Origin;
 use crate::output::finding::{write_finding, write_steps};
 use crate::output::unread::{failures, qualifier, write_gaps};
 use crate::output::{self, BOLD};
-use waitknot_load::without_repeats;
-use waitknot_object::kinds;
+use crate::target::Target;
+use waitknot_cluster::Lookup;
+use waitknot_load::{Loaded, without_repeats};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The object, such as hr/cilium or HelmRelease/tenant/cilium. Without a PATH it is looked for in the cluster
-    #[arg(value_name = "KIND/NAME", value_parser = Target::parse)]
-    target: Target,
-    #[command(flatten)]
-    input: InputFlags,
-    #[command(flatten)]
-    connection: cluster::Connection,
-    /// In a cluster, also read Helm's release Secrets
-    #[arg(long)]
-    helm_releases: bool,
+    /// The object: hr/cilium, hr cilium or HelmRelease/tenant/cilium. Without a PATH it is looked for in the cluster
+    #[arg(value_name = "KIND/NAME")]
+    target: String,
     #[command(flatten)]
     completeness: Completeness,
     #[command(flatten)]
     configuration: Configuration,
     #[command(flatten)]
     presentation: Presentation,
-}
-
-/// An object, as it is named on the command line.
-#[derive(Clone)]
-pub struct Target {
-    given: String,
-    kind: String,
-    group: Option<String>,
-    namespace: Option<String>,
-    name: String,
-}
-
-impl Target {
-    pub fn parse(given: &str) -> Result<Self, &'static str> {
-        let (kind, namespace, name) = match given.split('/').collect::<Vec<_>>()[..] {
-            [kind, name] if !name.is_empty() => (kind, None, name),
-            [kind, namespace, name] => (kind, Some(namespace.to_owned()), name),
-            _ => return Err("expected KIND/NAME or KIND/NAMESPACE/NAME"),
-        };
-        let kind = kind.to_lowercase();
-        let (kind, group) = kind.split_once('.').map_or((&*kind, None), |(kind, group)| (kind, Some(group.to_owned())));
-        let row = kinds::TABLE.iter().find(|row| row.short_name == Some(kind));
-        let kind = row.map_or(kind, |row| row.kind.1).to_lowercase();
-        Ok(Self { given: given.to_owned(), kind, group, namespace, name: name.to_owned() })
-    }
-
-    pub fn matches(&self, object: &Object, namespace: Option<&str>) -> bool {
-        let kind = object.kind().to_lowercase();
-        let plurals = || [format!("{kind}s"), format!("{kind}es"), format!("{}ies", kind.trim_end_matches('y'))];
-        let namespace = self.namespace.as_deref().or(namespace).filter(|_| !object.namespace().is_empty());
-        object.name() == self.name
-            && (kind == self.kind || plurals().contains(&self.kind))
-            && self.group.as_ref().is_none_or(|group| object.group().starts_with(group))
-            && namespace.is_none_or(|namespace| namespace == object.namespace())
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.given)
-    }
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let input = args.input.to_input();
+    let mut input = args.input.to_input();
+    let given = match args.target.contains('/') || input.paths.is_empty() {
+        true => args.target.clone(),
+        false => format!("{}/{}", args.target, input.paths.remove(0).display()),
+    };
+    let target = Target::parse(&given).map_err(|cause| anyhow!("{given}: {cause}"))?;
     let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(&input.paths)?;
     let namespace = input.namespace.as_deref();
-    let (installs, origin) = if input.paths.is_empty() {
-        let (loaded, origin) = super::scan::read(&args.connection, namespace, args.helm_releases, &settings)?;
-        (vec![loaded], origin)
+    let (installs, origin, live) = if input.paths.is_empty() {
+        let (loaded, origin, live) = read_around(&target, namespace, &args.reading, &settings)?;
+        (vec![loaded], origin, live)
     } else {
-        (input.load(&exclusions)?, Origin::of_settings(found.as_deref()))
+        (input.load(&exclusions)?, Origin::of_settings(found.as_deref()), Vec::new())
+    };
+    let is_wanted = |object: &Object| match live.is_empty() {
+        true => target.matches(object, namespace),
+        false => live.iter().any(|found| found.id == object.id),
     };
     let gaps = without_repeats(installs.par_iter().flat_map(|one| one.analyse(&settings).gaps).collect::<Vec<_>>());
     let has_several = installs.iter().filter(|one| !one.install.objects().is_empty()).count() > 1;
     let mut explanations = Vec::new();
     for loaded in &installs {
         let cluster = (has_several && !loaded.name.is_empty()).then(|| loaded.name.clone());
-        let found = loaded.why(&settings, |object| args.target.matches(object, namespace));
-        explanations.extend(found.into_iter().map(|found| (cluster.clone(), found)));
+        explanations.extend(loaded.why(&settings, is_wanted).into_iter().map(|found| (cluster.clone(), found)));
     }
     if explanations.is_empty() {
-        let place =
-            origin.cluster.map_or("the input".to_owned(), |cluster| format!("the cluster ({})", cluster.described));
         failures(&gaps).for_each(|gap| output::complain("not read", &gap.message));
         let part = if failures(&gaps).next().is_some() { "what could be read of " } else { "" };
-        bail!("there is no {} in {part}{place}", args.target);
+        bail!("there is no {target} in {part}the input");
+    }
+    if !live.is_empty() {
+        explanations.iter_mut().for_each(|(_, found)| args.reading.connection.add_commands(&mut found.findings));
     }
 
     if args.presentation.format == Format::Json {
@@ -131,6 +97,28 @@ pub fn run(args: &Args) -> Result<Outcome> {
     args.completeness.outcome(findings.any(|finding| finding.severity == Severity::Error), &gaps)
 }
 
+/// The cluster with the target among its objects, and the objects that the target names.
+fn read_around(
+    target: &Target,
+    namespace: Option<&str>,
+    reading: &Reading,
+    settings: &Settings,
+) -> Result<(Loaded, Origin, Vec<Object>)> {
+    let cluster = reading.connection.find()?;
+    let (named, place) = (target.in_cluster(namespace), format!("the cluster ({})", cluster.name()));
+    let found = match cluster.look_up(named)? {
+        Lookup::Found(found) => found,
+        Lookup::Absent => bail!("there is no {target} in {place}"),
+        Lookup::NotServed => bail!("{place} serves no kind {}", named.kind),
+        Lookup::Unknown(cause) => bail!("cannot tell whether {place} has {target}: {cause}"),
+    };
+    let (mut loaded, origin) = reading.read(&cluster, named.namespace, settings)?;
+    let is_new = |one: &&Object| loaded.install.objects().iter().all(|known| known.id != one.id);
+    let new: Vec<Object> = found.iter().filter(is_new).cloned().collect();
+    loaded.install.extend(new);
+    Ok((loaded, origin, found))
+}
+
 fn write_explanation(
     text: &mut String,
     explanation: &Explanation,
@@ -144,6 +132,7 @@ fn write_explanation(
     let root = explanation.findings.first().filter(|_| explanation.stuck);
     let not_stuck = format!("is not stuck{}", qualifier(gaps));
     let state = match root.map(|root| (root.scenario, root.severity)) {
+        None if explanation.unready.is_some() => &format!("is not ready, and nothing shows yet whether it is slow or stuck{}", qualifier(gaps)),
         None if explanation.chain.is_empty() => &format!("{not_stuck}, and waits for nothing in view"),
         None => &format!("{not_stuck}; these are its waits"),
         Some((Scenario::Rebuild, _)) => "would stick on a rebuild",
@@ -157,6 +146,9 @@ fn write_explanation(
         "{BOLD}{} {state}{BOLD:#}",
         plain(&format!("{} {}{place}", subject.kind, name.trim_start_matches('/')))
     )?;
+    if let (None, Some(seen)) = (root, &explanation.unready) {
+        writeln!(text, "  {}", plain(seen))?;
+    }
     write_steps(text, &explanation.chain)?;
     writeln!(text)?;
     let mut shown =

@@ -3,12 +3,13 @@
 use std::fmt::{self, Write};
 
 use waitknot::text::plain;
-use waitknot::{Finding, Fix, Location, Severity, Step};
+use waitknot::{Finding, Fix, Location, Severity, Step, Subject};
 
 use super::{BOLD, DIM, GREEN, RED, YELLOW, count};
 
 /// A longer chain is cut short, unless the output is verbose.
 const MOST_STEPS: usize = 24;
+const MOST_NAMES: usize = 8;
 
 pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt::Result {
     let style = match finding.severity {
@@ -31,6 +32,9 @@ pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt
     if shown < finding.chain.len() {
         writeln!(text, "  ... and {} (-v shows them)", count(finding.chain.len() - shown, "more wait"))?;
     }
+    if !finding.stuck_behind.is_empty() {
+        writeln!(text, "  stuck behind it: {}", names(&finding.stuck_behind))?;
+    }
     for fix in &finding.fixes {
         write_fix(text, fix)?;
     }
@@ -38,6 +42,13 @@ pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt
         writeln!(text, "  {DIM}note: {}{DIM:#}", plain(note))?;
     }
     writeln!(text)
+}
+
+/// The first few, by kind and name.
+pub fn names(objects: &[Subject]) -> String {
+    let name = |one: &Subject| plain(&format!("{} {}", one.kind, format!("{}/{}", one.namespace, one.name).trim_start_matches('/')));
+    let more = (objects.len() > MOST_NAMES).then(|| "and more (the JSON has them)".to_owned());
+    objects.iter().take(MOST_NAMES).map(name).chain(more).collect::<Vec<_>>().join(", ")
 }
 
 fn write_fix(text: &mut String, fix: &Fix) -> fmt::Result {
@@ -66,7 +77,7 @@ pub fn write_steps(text: &mut String, steps: &[Step]) -> fmt::Result {
     Ok(())
 }
 
-fn place(location: &Location) -> String {
+pub fn place(location: &Location) -> String {
     let file =
         location.file.as_ref().map(|file| location.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")));
     file.into_iter().chain(location.field.as_deref().map(str::to_owned)).collect::<Vec<_>>().join("  ")

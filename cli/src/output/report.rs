@@ -4,10 +4,10 @@ use std::fmt::{self, Write};
 
 use anyhow::Result;
 use serde::Serialize;
-use waitknot::{Finding, Gap, Report, Severity};
+use waitknot::{Finding, Gap, Report, Severity, Subject};
 
 use super::coverage::Coverage;
-use super::finding::write_finding;
+use super::finding::{names, write_finding};
 use super::unread::{failures, qualifier, write_gaps};
 use super::{DIM, count, github, sarif};
 use crate::options::{Format, Presentation};
@@ -19,7 +19,7 @@ pub fn print_against(report: &Report, known: &[bool], coverage: &Coverage, prese
     match presentation.format {
         Format::Json => {
             let complete = !report.is_incomplete();
-            return super::print_json(&Whole { findings: &findings, gaps: &report.gaps, complete, coverage });
+            return super::print_json(&Whole { findings: &findings, unready: &report.unready, gaps: &report.gaps, complete, coverage });
         }
         Format::Sarif => return sarif::print(&findings, &report.gaps, coverage, verbose),
         Format::Github => {
@@ -62,6 +62,9 @@ pub fn write_ending(
     coverage: &Coverage,
     verbose: bool,
 ) -> fmt::Result {
+    if !report.unready.is_empty() {
+        writeln!(text, "Not ready, and nothing shows yet whether slow or stuck: {}.", names(&report.unready))?;
+    }
     write_gaps(text, &report.gaps, verbose)?;
     coverage.write(text, &report.gaps, verbose)?;
     let findings = judged(report, known);
@@ -89,6 +92,8 @@ fn judged<'a>(report: &'a Report, known: &[bool]) -> Vec<Judged<'a>> {
 #[derive(Serialize)]
 struct Whole<'a> {
     findings: &'a [Judged<'a>],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    unready: &'a [Subject],
     gaps: &'a [Gap],
     /// No gap is a failure to read.
     complete: bool,

@@ -38,6 +38,8 @@ pub struct Resource {
     pub names: ApiResource,
     /// Whether its objects are in namespaces.
     pub is_namespaced: bool,
+    /// As kubectl takes them.
+    pub short_names: Vec<String>,
 }
 
 /// Each API group's versions, as `apiVersion`s with the preferred one first.
@@ -60,7 +62,8 @@ pub async fn resources(client: &Client, api_version: &str) -> Result<Vec<Resourc
             kind: found["kind"].as_str()?.into(),
             plural: found["name"].as_str().filter(|name| !name.contains('/'))?.into(),
         };
-        Some(Resource { names, is_namespaced: found["namespaced"] == true })
+        let short_names = items(&found["shortNames"]).iter().filter_map(Value::as_str).map(Into::into).collect();
+        Some(Resource { names, is_namespaced: found["namespaced"] == true, short_names })
     };
     Ok(items(&list["resources"]).iter().filter_map(resource).collect())
 }
@@ -74,7 +77,7 @@ impl Resource {
     /// How many objects to ask for at a time.
     pub fn page_size(&self, detail: Detail) -> u32 {
         // One CRD's schema can take a megabyte.
-        if self.names.group == "apiextensions.k8s.io" && detail == Detail::Full { 20 } else { 250 }
+        if self.names.group == "apiextensions.k8s.io" && detail == Detail::Full { 20 } else { 500 }
     }
 
     /// Hands over the objects page by page, so that the caller can trim them before more arrive.
@@ -82,11 +85,13 @@ impl Resource {
         &self,
         client: &Client,
         namespace: Option<&str>,
+        fields: Option<&str>,
         detail: Detail,
         mut receive: impl FnMut(Value),
     ) -> Result<(), Failure> {
         let (collection, mut params) =
             (self.collection(namespace)?, ListParams::default().limit(self.page_size(detail)));
+        params.field_selector = fields.map(str::to_owned);
         loop {
             let request = match detail {
                 Detail::Full => collection.list(&params),
@@ -161,7 +166,7 @@ pub fn remove(object: &mut Value, parent: &str, key: &str) {
 }
 
 /// Names come from users' manifests, and must not be able to turn a URL into another one.
-fn path_segment(name: &str) -> Result<&str, Failure> {
+pub(crate) fn path_segment(name: &str) -> Result<&str, Failure> {
     let is_plain = name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._:".contains(c));
     if is_plain { Ok(name) } else { Err(Failure::Refused("no object can have that name".into())) }

@@ -3,20 +3,22 @@
 use std::collections::BTreeMap;
 
 use waitknot::Object;
-use waitknot_object::kinds;
-
-/// Tells by metadata alone.
-pub fn is_record(object: &Object) -> bool {
-    object.is(kinds::SECRET) && object.label("owner") == Some("helm")
-}
+use waitknot::tools::helm::revision;
 
 /// The newest revision of each release.
-pub fn latest(records: &[Object]) -> Vec<&Object> {
-    let mut oldest_first: Vec<&Object> = records.iter().collect();
-    oldest_first.sort_by_key(|record| record.label("version").and_then(|version| version.parse::<u64>().ok()));
+pub fn latest<'r>(records: impl IntoIterator<Item = &'r Object>) -> Vec<&'r Object> {
+    let mut oldest_first = Vec::from_iter(records);
+    oldest_first.sort_by_key(|record| revision(record));
     let by_release: BTreeMap<_, _> =
         oldest_first.into_iter().map(|record| ((record.namespace(), record.label("name")), record)).collect();
     by_release.into_values().collect()
+}
+
+/// The revisions that tell a release's state: the newest, and the one to roll back to.
+pub fn telling(records: &[Object]) -> impl Iterator<Item = Object> {
+    let deployed = latest(records.iter().filter(|record| record.label("status") == Some("deployed")));
+    let by_id: BTreeMap<_, _> = latest(records).into_iter().chain(deployed).map(|record| (&record.id, record)).collect();
+    by_id.into_values().cloned()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use waitknot::Settings;
 
+use waitknot_object::Json;
 use waitknot_object::kinds::{self, Detail, TABLE};
 
 use super::api;
@@ -32,6 +33,22 @@ impl Kind {
 
     pub fn detail(&self) -> Detail {
         kinds::row(self.key()).and_then(|row| row.scan).unwrap_or(Detail::Full)
+    }
+
+    /// What the API server is to leave out.
+    pub fn field_selector(&self) -> Option<&'static str> {
+        match self.key() {
+            kinds::POD => Some("status.phase!=Succeeded"),
+            kinds::EVENT => Some("type=Warning"),
+            _ => None,
+        }
+    }
+
+    /// A ready replica says nothing that its workload does not.
+    pub fn is_telling(&self, object: &Value) -> bool {
+        let is_ready = || object.items("status.conditions").iter().any(|one| one["type"] == "Ready" && one["status"] == "True");
+        let is_replica = || object.items("metadata.ownerReferences").iter().any(|owner| owner["apiVersion"] == "apps/v1");
+        self.key() != kinds::POD || !is_ready() || !is_replica() || !object.at("metadata.deletionTimestamp").is_null()
     }
 
     /// Drops the large fields that no rule reads.

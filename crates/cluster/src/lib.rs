@@ -7,6 +7,7 @@ mod helm;
 mod kinds;
 mod kubeconfig;
 mod login;
+mod lookup;
 mod oidc;
 mod proxy;
 mod reader;
@@ -17,6 +18,7 @@ use anyhow::{Context, Result, anyhow};
 use waitknot::{Install, Settings};
 
 pub use connection::{Cluster, ClusterName};
+pub use lookup::{Lookup, Named};
 
 impl Cluster {
     /// What the analysis uses of the cluster. A kind that is absent or forbidden is a gap.
@@ -24,12 +26,21 @@ impl Cluster {
     /// Waits cross namespaces, so every namespace is read where RBAC allows it. Where it does not,
     /// `namespace` is read instead, or else the namespace of the kubeconfig's context.
     pub fn read(&self, namespace: Option<&str>, helm_releases: bool, settings: &Settings) -> Result<Install> {
+        self.run(async |client| {
+            reader::read(client, namespace.unwrap_or(client.default_namespace()), helm_releases, settings).await
+        })
+    }
+
+    /// Looks for one object, of any kind. Of a Secret or a ConfigMap it gets only the metadata.
+    pub fn look_up(&self, named: Named<'_>) -> Result<Lookup> {
+        self.run(async |client| lookup::find(client, named).await)
+    }
+
+    fn run<T>(&self, requests: impl AsyncFnOnce(&kube::Client) -> Result<T, api::Failure>) -> Result<T> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
         runtime.block_on(async {
-            let client = self.client()?;
-            let namespace = namespace.unwrap_or(client.default_namespace());
-            let install = reader::read(&client, namespace, helm_releases, settings).await;
-            install.map_err(|failure| anyhow!("cannot read the cluster at {}: {failure}", self.route()))
+            let answer = requests(&self.client()?).await;
+            answer.map_err(|failure| anyhow!("cannot read the cluster at {}: {failure}", self.route()))
         })
     }
 }

@@ -1,9 +1,11 @@
 //! One pass over a cluster, into an install. Only a lost connection is an error; all else that fails is a gap.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
 
 use futures::{StreamExt, stream};
 use kube::Client;
+use waitknot::tools::helm::{is_pending, is_record};
 use waitknot::{Gap, GapKind, Install, Object, Settings};
 
 use super::api::{self, Failure, Resource};
@@ -41,15 +43,16 @@ pub async fn read(
     reader.list_all().await?;
     reader.get_configurations().await?;
 
-    let (records, objects): (Vec<_>, Vec<_>) = reader.objects.drain(..).partition(helm::is_record);
-    reader.install.extend(objects);
-    if helm_releases {
-        reader.get_helm_records(&helm::latest(&records)).await?;
-    } else if !records.is_empty() {
-        let gap =
-            "Helm's release Secrets were not read, so hooks and templates are unknown; --helm-releases reads them";
+    let (records, objects): (Vec<_>, Vec<_>) = reader.objects.drain(..).partition(is_record);
+    reader.install.extend(objects.into_iter().chain(helm::telling(&records)));
+    // A record holds the release's values, so by default only one that may be hanging is read.
+    let (wanted, others): (Vec<_>, Vec<_>) = helm::latest(&records).into_iter().partition(|record| helm_releases || is_pending(record));
+    reader.get_helm_records(&wanted).await?;
+    if !others.is_empty() {
+        let gap = "the Secrets of finished Helm releases were not read, so their hooks and templates are unknown; --helm-releases reads them";
         reader.install.add_gap(Gap::new(GapKind::NotInInput, gap));
     }
+    reader.install.set_time(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
     Ok(reader.install)
 }
 
@@ -122,10 +125,12 @@ impl Reader<'_> {
         let within = async |namespace| {
             let mut objects = Vec::new();
             let receive = |mut json| {
-                kind.trim(&mut json);
-                objects.extend(Object::new(json));
+                if kind.is_telling(&json) {
+                    kind.trim(&mut json);
+                    objects.extend(Object::new(json));
+                }
             };
-            resource.list(self.client, namespace, kind.detail(), receive).await.map(|()| objects)
+            resource.list(self.client, namespace, kind.field_selector(), kind.detail(), receive).await.map(|()| objects)
         };
         match within(None).await {
             Err(Failure::Forbidden) if resource.is_namespaced => {
@@ -205,7 +210,7 @@ fn kind_of(failure: &Failure) -> GapKind {
 }
 
 /// The answers in order, unless the connection is lost: half a cluster must not pass for a healthy one.
-async fn concurrently<T>(
+pub(crate) async fn concurrently<T>(
     requests: impl Iterator<Item = impl Future<Output = Result<T, Failure>>>,
 ) -> Result<Vec<Result<T, Failure>>, Failure> {
     let mut pending = stream::iter(requests).buffered(CONCURRENT_REQUESTS);

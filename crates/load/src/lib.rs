@@ -53,6 +53,11 @@ pub struct Input {
 }
 
 impl Input {
+    /// With no path, it is the current folder.
+    pub fn or_here(self) -> Self {
+        if self.paths.is_empty() { Self { paths: vec![".".into()], ..self } } else { self }
+    }
+
     /// Whether `--fetch-charts` would read more.
     pub fn could_fetch_charts(&self, loaded: &[Loaded]) -> bool {
         !self.repository.fetch_charts && loaded.iter().any(Loaded::has_remote_charts)

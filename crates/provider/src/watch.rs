@@ -100,7 +100,7 @@ impl Watch {
     async fn catch_up(&self, client: &Client, resource: &Resource) -> Result<Items, Failure> {
         let mut versions = Vec::new();
         let note = |object: Value| versions.push((key(&object), metadata(&object, "resourceVersion")));
-        resource.list(client, None, Detail::Metadata, note).await?;
+        resource.list(client, None, None, Detail::Metadata, note).await?;
 
         let cached = self.listing().unwrap_or_default();
         let (mut items, mut behind) = (Items::new(), Vec::new());
@@ -114,7 +114,7 @@ impl Watch {
         }
         if behind.len() > MOST_SINGLE_LISTS {
             items.clear();
-            resource.list(client, None, Detail::Full, |object| self.insert(&mut items, &object)).await?;
+            resource.list(client, None, None, Detail::Full, |object| self.insert(&mut items, &object)).await?;
         } else {
             let lists = behind.iter().map(|(namespace, name)| resource.list_one(client, namespace.as_deref(), name));
             for object in try_join_all(lists).await?.into_iter().flatten() {

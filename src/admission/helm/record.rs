@@ -102,7 +102,12 @@ pub(crate) fn read(secret: &Object) -> Result<Record, &'static str> {
     let looking_up: Vec<&String> =
         templates.iter().flat_map(BTreeMap::values).filter(|text| text.contains("lookup")).collect();
     let may_be_looked_up = |kind: &str| looking_up.iter().any(|text| text.contains(&format!("\"{kind}\"")));
-    let objects = objects(release.manifest.unwrap_or_default(), &release.hooks.unwrap_or_default(), &may_be_looked_up)?;
+    let (manifest, hooks) = (release.manifest.unwrap_or_default(), release.hooks.unwrap_or_default());
+    // Only a container that calls the API makes a role's rules matter.
+    let calls_the_api =
+        hooks.iter().filter_map(|hook| hook.manifest.as_ref()).chain([&manifest]).any(|text| text.contains("kubectl"));
+    let is_read_in_full = |kind: &str| may_be_looked_up(kind) || (calls_the_api && kind.ends_with("Role"));
+    let objects = objects(manifest, &hooks, &is_read_in_full)?;
 
     let chart = templates.map(|templates| {
         Chart::of(&chart_name, templates, metadata).within(Budget::of(TEMPLATE_STEPS)).released_as(

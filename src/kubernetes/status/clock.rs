@@ -12,7 +12,7 @@ const CONDITION_TIMES: [&str; 3] = ["lastHeartbeatTime", "lastTransitionTime", "
 pub(crate) struct Clock {
     now: Option<Time>,
     /// A dump does not say when it was made. Its newest time is the earliest that it can have been.
-    is_exact: bool,
+    pub is_exact: bool,
 }
 
 impl Clock {

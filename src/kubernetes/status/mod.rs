@@ -8,13 +8,15 @@ mod messages;
 mod pods;
 mod symptoms;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
+use waitknot_object::pod::Pod;
 use waitknot_object::{Json, Object, kinds};
 
-use super::live;
+use super::{live, teardown};
+use crate::catalog::Need;
 use crate::diagnostic::{Doubt, DoubtKind};
-use crate::model::{Cause, Failure, Model, ObjectIndex, Scope, Step, Trouble, Wait};
+use crate::model::{Cause, Failure, Model, ObjectIndex, Scope, Step, Trouble, View, Wait, Webhook};
 
 pub(crate) use clock::Clock;
 pub(crate) use symptoms::by_ready_condition;
@@ -52,12 +54,31 @@ pub(crate) fn add(model: &mut Model<'_>) {
 pub(crate) fn fails(model: &mut Model<'_>, object: ObjectIndex, mut failure: Failure) {
     failure.message = failure.message.map(|message| messages::without_secrets(&message, &model.view[object]));
     let settled = settled(model, object);
-    if !model.remember(|| Clock::of(model.view)).is_young(&failure) {
+    let clock = model.remember(|| Clock::of(model.view));
+    let may_be_finishing = failure.state == Trouble::Terminating && !clock.is_exact && is_being_finalized(model, object);
+    if !clock.is_young(&failure) && !may_be_finishing {
         let field = if failure.state == Trouble::Suspended { "spec.suspend" } else { "status" };
         let wait = Wait::structural(Cause::Failed(Box::new(failure.clone()))).at(object, field);
         model.wait(settled, Vec::new(), wait.during(Scope::LIVE).doubted(Some(MAY_RECOVER)));
     }
     model.observed.insert(object, failure);
+}
+
+/// Whether something in view is at work on its deletion. A dump's times are too vague to say that this takes too long.
+fn is_being_finalized(model: &Model<'_>, position: ObjectIndex) -> bool {
+    let view = model.view;
+    let object = &view[position];
+    if object.is(kinds::NAMESPACE) {
+        return view.all().any(|held| view[held].namespace() == object.name() && is_terminating(&view[held]));
+    }
+    let Some((_, group)) = teardown::finalizer(model.catalog, object) else { return false };
+    // An operator's webhook is served by the operator itself.
+    let guards_it = |webhook: &Webhook<'_>| {
+        !webhook.backends.is_empty()
+            && webhook.spec.items("rules").iter().any(|rule| rule.strings("apiGroups").any(|own| own == group))
+    };
+    !model.providers_of(view.cluster(position), &Need::Controller(group.to_owned())).is_empty()
+        || model.webhooks.iter().any(guards_it)
 }
 
 /// `parent` is not as it should be while `child` is not.
@@ -110,6 +131,28 @@ fn add_parents(model: &mut Model<'_>, object: ObjectIndex) {
     {
         awaits(model, installer, object);
     }
+}
+
+/// The objects that are not as they should be, for however short a time. A workload stands for its pods.
+pub(crate) fn unready(model: &Model<'_>) -> Vec<ObjectIndex> {
+    let view = model.view;
+    let is_unready = |&object: &ObjectIndex| match model.observed.get(&object) {
+        Some(failure) => failure.state != Trouble::Suspended,
+        None => has_yet_to_be_ready(view, object),
+    };
+    let found = view.all().filter(is_unready).map(|object| view.workload_of(object).unwrap_or(object));
+    found.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Of an installer or a workload in a cluster.
+pub(crate) fn has_yet_to_be_ready(view: &View, position: ObjectIndex) -> bool {
+    let object = &view[position];
+    let is_meant_to_be = || match Pod::of(object) {
+        Some(pod) => pod.replicas() > 0 && !object.is(kinds::CRON_JOB) && object.at("status.desiredNumberScheduled") != 0,
+        None => kinds::role(object.id.kind()) == kinds::Role::Installer,
+    };
+    let has_ended = || object.condition("Failed").is_some() || object.at("status.phase") == "Failed";
+    object.stored && is_meant_to_be() && !live::is_done(view, position, Step::Ready) && !object.flag("spec.suspend") && !has_ended()
 }
 
 pub(crate) fn is_terminating(object: &Object) -> bool {

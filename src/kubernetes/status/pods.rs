@@ -24,7 +24,7 @@ pub(super) fn failure(model: &Model<'_>, position: ObjectIndex) -> Option<Failur
         return None;
     }
     let condition = |kind: &str| pod.items("status.conditions").iter().find(|found| found["type"] == kind);
-    let unready_since = condition("Ready").map_or(pod.at("metadata.creationTimestamp"), |ready| &ready["lastTransitionTime"]);
+    let unready_since = condition("Ready").and_then(|ready| ready.get("lastTransitionTime")).unwrap_or(pod.at("metadata.creationTimestamp"));
     let failure = match condition("PodScheduled").filter(|scheduled| scheduled["status"] == "False") {
         Some(unscheduled) => Failure::reported(Trouble::Failing, unscheduled),
         // A pod without a probe is ready while its script loops.

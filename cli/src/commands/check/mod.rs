@@ -35,8 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let input = args.input.to_input();
-    ensure!(!input.paths.is_empty(), "check needs a PATH: a file, a folder such as . or - for standard input");
+    let input = args.input.to_input().or_here();
     ensure!(
         !args.fixing.diff || args.presentation.format == Format::Text,
         "--diff prints a patch, and takes no --format; the JSON report has each fix's edits"

@@ -14,7 +14,7 @@ mod skips;
 #[test]
 fn every_release_of_home_ops_gets_its_namespace_and_its_patched_in_retries() {
     let shared = std::env::var_os("WAITKNOT_SHARED").unwrap_or_else(|| "../shared".into());
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(shared).join("corpus/gitops/sources-ops");
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(shared).join("corpus/gitops/home-ops");
     if !corpus.is_dir() || Command::new("kustomize").arg("version").output().is_err() {
         return skips::skip("it needs kustomize, and ../shared or $WAITKNOT_SHARED");
     }

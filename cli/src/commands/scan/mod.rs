@@ -1,34 +1,33 @@
 //! `waitknot scan`.
 
+mod watch;
+
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Write};
 
 use anyhow::{Result, ensure};
 use waitknot::text::plain;
 use waitknot::{Finding, Install, Object, Report, Scenario, Settings, Severity};
-use waitknot_load::{Loaded, unknown};
+use waitknot_cluster::Cluster;
 use waitknot_object::kinds::{self, Role};
 use waitknot_object::pod::Pod;
 
 use super::check::{baseline, outcome};
-use super::cluster::Connection;
+use super::cluster::Reading;
 use crate::Outcome;
 use crate::options::{Completeness, Configuration, FailOn, Format, Presentation};
-use crate::output::coverage::{Cluster, Coverage, Origin};
+use crate::output::coverage::Coverage;
 use crate::output::finding::write_finding;
 use crate::output::report::{print_against, write_ending};
 use crate::output::{self, BOLD, DIM, count};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    connection: Connection,
     /// Report only what is in this namespace or holds it up [default: all]
     #[arg(short, long)]
     namespace: Option<String>,
-    /// Also read Helm's release Secrets, for each release's hooks and templates
-    #[arg(long)]
-    helm_releases: bool,
+    #[command(flatten)]
+    watching: watch::Options,
     #[command(flatten)]
     configuration: Configuration,
     #[command(flatten)]
@@ -40,27 +39,19 @@ pub struct Args {
     completeness: Completeness,
     #[command(flatten)]
     baseline: baseline::Options,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let settings = args.configuration.settings()?;
     let baseline = args.baseline.read()?;
-    let (loaded, origin) = read(&args.connection, args.namespace.as_deref(), args.helm_releases, &settings)?;
-    let mut report = loaded.analyse(&settings);
-    let elsewhere = match &args.namespace {
-        Some(namespace) => {
-            // A slip of the keyboard must not pass for a clean bill of health.
-            let cluster = origin.cluster.as_ref().map_or("", |cluster| &cluster.described);
-            ensure!(may_exist(namespace, &loaded.install), "the cluster has no namespace {namespace} ({cluster})");
-            keep_those_of(namespace, &mut report, &loaded.install, &settings)
-        }
-        None => Vec::new(),
-    };
-    add_commands(&mut report, &args.connection);
+    let cluster = args.reading.connection.find()?;
+    if args.watching.watch {
+        return watch::follow(args, || scan(args, &cluster, &settings), &baseline);
+    }
+    let Scanned { report, elsewhere, coverage } = scan(args, &cluster, &settings)?;
     let known = baseline.known(&report.findings)?;
-    let mut coverage = Coverage::of(&[loaded]);
-    (coverage.origin, coverage.may_be_incomplete) = (origin, args.completeness.allow_incomplete);
-    coverage.ways_to_read_more.push("the rest have applied nothing that a scan lists, so check their repository");
     if args.presentation.format == Format::Text {
         let (verbose, mut text) = (args.presentation.verbose, String::new());
         write_by_scenario(&mut text, &report.findings, &known, verbose)?;
@@ -76,29 +67,28 @@ pub fn run(args: &Args) -> Result<Outcome> {
     outcome(&report, &known, args.fail_on, &args.completeness)
 }
 
-/// The cluster's objects, and which cluster it is.
-pub fn read(
-    connection: &Connection,
-    namespace: Option<&str>,
-    helm_releases: bool,
-    settings: &Settings,
-) -> Result<(Loaded, Origin)> {
-    let cluster = connection.find()?;
-    let name = cluster.name();
-    let named = Cluster { context: name.context.clone(), server: name.server.clone(), described: name.to_string() };
-    let mut install = cluster.read(namespace, helm_releases, settings)?;
-    unknown::gaps_of_cluster(install.objects()).into_iter().for_each(|gap| install.add_gap(gap));
-    Ok((Loaded::new(String::new(), install), Origin { settings: None, cluster: Some(named) }))
+/// One pass over the cluster.
+struct Scanned {
+    report: Report,
+    /// The findings that `--namespace` leaves out.
+    elsewhere: Vec<Finding>,
+    coverage: Coverage,
 }
 
-/// The commands name the kubeconfig and the context that the scan was given, so that they reach the same cluster.
-fn add_commands(report: &mut Report, connection: &Connection) {
-    let kubeconfig = connection.kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display()));
-    let flags: Vec<String> =
-        kubeconfig.chain(connection.context.iter().map(|name| format!("--context={name}"))).collect();
-    for fix in report.findings.iter_mut().flat_map(|finding| &mut finding.fixes) {
-        fix.commands = waitknot::fix::commands(fix, &flags);
+fn scan(args: &Args, cluster: &Cluster, settings: &Settings) -> Result<Scanned> {
+    let (loaded, origin) = args.reading.read(cluster, args.namespace.as_deref(), settings)?;
+    let (mut report, mut elsewhere) = (loaded.analyse(settings), Vec::new());
+    if let Some(namespace) = &args.namespace {
+        // A slip of the keyboard must not pass for a clean bill of health.
+        ensure!(may_exist(namespace, &loaded.install), "the cluster has no namespace {namespace} ({})", cluster.name());
+        elsewhere = keep_those_of(namespace, &mut report, &loaded.install, settings);
+        report.unready.retain(|object| object.namespace == *namespace);
     }
+    args.reading.connection.add_commands(&mut report.findings);
+    let mut coverage = Coverage::of(&[loaded]);
+    (coverage.origin, coverage.may_be_incomplete) = (origin, args.completeness.allow_incomplete);
+    coverage.ways_to_read_more.push("the rest have applied nothing that a scan lists, so check their repository");
+    Ok(Scanned { report, elsewhere, coverage })
 }
 
 /// True also where Namespaces could not be listed.
