@@ -136,7 +136,13 @@ impl Cluster {
         let mut items: Vec<Value> = serde_saphyr::from_multiple(&manifests)?;
         items.retain(|object| object["kind"] == "CustomResourceDefinition");
         self.apply(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string())?;
-        self.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]).map(drop)
+        self.wait_for_crds()
+    }
+
+    /// Waits until every CRD is served. kubectl fails on one that has no conditions yet.
+    pub fn wait_for_crds(&self) -> Result<()> {
+        let wait = ["wait", "--for=condition=Established", "--timeout=20s", "crd", "--all"];
+        crate::wait_until("every CRD is established", || Ok(self.kubectl(&wait).is_ok()))
     }
 
     fn wait_until_ready(&mut self) -> Result<()> {

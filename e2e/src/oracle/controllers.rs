@@ -42,7 +42,7 @@ impl Controllers<'_> {
         if needs.flux || needs.argo_cd {
             let crds = env::var(CRDS).with_context(|| format!("{CRDS} is not set"))?;
             self.0.cluster.kubectl(&["apply", "--server-side", "--filename", &crds])?;
-            self.0.cluster.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"])?;
+            self.0.cluster.wait_for_crds()?;
         }
         if needs.flux {
             self.start_flux()?;

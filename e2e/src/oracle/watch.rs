@@ -24,7 +24,11 @@ pub(super) fn list(cluster: &Cluster, needs: Needs) -> Result<Vec<Object>> {
 pub(super) fn is_waiting(object: &Object) -> bool {
     match object.id.kind() {
         kinds::KUSTOMIZATION | kinds::HELM_RELEASE => object.condition("Ready").is_none(),
-        kinds::APPLICATION => object.at("status.operationState.phase") != "Succeeded",
+        // With nothing but hooks it is in sync from the start, and no sync runs.
+        kinds::APPLICATION => match object.text("status.operationState.phase") {
+            Some(phase) => phase != "Succeeded",
+            None => object.at("status.sync.status") != "Synced",
+        },
         kinds::JOB => object.condition("Complete").is_none() && !object.flag("spec.suspend"),
         kinds::DEPLOYMENT | kinds::STATEFUL_SET => {
             object.int("status.readyReplicas").unwrap_or(0) < object.replicas() && !object.flag("spec.paused")
