@@ -21,9 +21,17 @@ pub struct Webhook {
 }
 
 impl Webhook {
+    /// Its certificate also holds for the Service of this name.
+    pub const SERVICE: &str = "webhook.default.svc";
+
+    /// The loopback address that it listens on.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     /// Answers each request's body with `handler`. Requests are handled concurrently, as Helm sends them.
     pub fn start(handler: impl Fn(&Value) -> Value + Send + Sync + 'static) -> Result<Self> {
-        let certificate = Certificate::self_signed(&[])?;
+        let certificate = Certificate::self_signed(&[Self::SERVICE])?;
         let (config, handler) = (Arc::new(certificate.server_config()?), Arc::new(handler));
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let address = socket.local_addr()?;

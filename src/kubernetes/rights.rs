@@ -105,7 +105,9 @@ fn may_allow(role: &Object, call: &Call) -> bool {
     let allows = |rule: &Value| {
         let lists = |key: &str, wanted: &str| rule.strings(key).any(|one| one == "*" || one == wanted || is_unresolved(one));
         let is_for_it = rule.items("resourceNames").is_empty()
-            || call.name.as_deref().is_some_and(|name| is_unresolved(name) || lists("resourceNames", name));
+            || call.name.as_deref().is_some_and(|name| {
+                is_unresolved(name) || rule.strings("resourceNames").any(|one| one == name || is_unresolved(one))
+            });
         lists("verbs", call.verb) && lists("resources", &call.resource) && lists("apiGroups", &call.group) && is_for_it
     };
     role.at("rules").is_null() || !role.at("aggregationRule").is_null() || role.items("rules").iter().any(allows)

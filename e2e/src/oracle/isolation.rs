@@ -64,7 +64,7 @@ pub fn isolated_test(body: impl FnOnce() -> Result<()>) -> Result<()> {
         return Ok(());
     }
     let test = thread::current().name().context("call it from the test's thread")?.to_owned();
-    let output = in_isolation(Command::new(env::current_exe()?).args([&test, "--exact", "--include-ignored"]))?;
+    let output = in_isolation(Command::new(env::current_exe()?).args([&test, "--exact", "--include-ignored", "--nocapture"]))?;
     // Quoted, so that its totals are not counted as those of this run.
     let report = format!("| {}", String::from_utf8_lossy(&output.stdout).replace('\n', "\n| "));
     ensure!(output.status.success() && report.contains(" 1 passed"), "in its cluster:\n{report}");

@@ -84,6 +84,16 @@ impl Node {
         Ok(())
     }
 
+    /// Lets pods reach a server on the node's loopback, at the address that is returned.
+    pub fn expose(&mut self, loopback: &str, port: u16) -> Result<String> {
+        let (host, own_port) = loopback.split_once(':').context("the address has no port")?;
+        let (busybox, port) = ("/run/parts/bin/busybox", port.to_string());
+        let mut relay = Command::new(busybox);
+        relay.args(["nc", "-ll", "-p", &port, "-e", busybox, "nc", host, own_port]);
+        self.serve(&format!("relay-{port}"), relay)?;
+        Ok(format!("{ADDRESS}:{port}"))
+    }
+
     /// An install proves nothing by sticking on a node that has lost a process.
     pub fn ensure_running(&mut self) -> Result<()> {
         self.servers.iter_mut().try_for_each(Server::ensure_running)

@@ -29,7 +29,7 @@ fn apply(diff: &str, files: &mut Files) -> Result<()> {
     Ok(())
 }
 
-/// What the command reports beyond notes, as text.
+/// What the command reports, as text. Notes count only with `-v`.
 fn loud_output(command: &str, files: &Files) -> Result<String> {
     let folder = tempfile::tempdir()?;
     for (path, text) in files {
@@ -48,7 +48,7 @@ fn loud_output(command: &str, files: &Files) -> Result<String> {
         .as_array()
         .into_iter()
         .flatten()
-        .filter(|finding| finding["severity"] != "note")
+        .filter(|finding| finding["severity"] != "note" || command.contains(" -v"))
         .map(|finding| &finding["rule"]);
     let warnings = report["decisions"]
         .as_array()

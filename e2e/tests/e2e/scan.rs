@@ -1,5 +1,7 @@
 //! `waitknot scan` against a real API server. No controller runs there, so the tests write each status themselves.
 
+mod incident;
+
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;

@@ -117,6 +117,7 @@ const APPLICATION: Profile = Profile {
         "source.kustomize.labelIncludeTemplates",
         "sources.kustomize.labelIncludeTemplates",
         "sourceHydrator",
+        "syncPolicy.managedNamespaceMetadata.labels",
     ],
 };
 /// It is made for objects that are in view.

@@ -223,7 +223,10 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
     } else if is_chart(&folder) && (is_set("helm") || may_guess) {
         Ok(helm::build_local(repository, application, &source, &tree, &folder))
     } else if kustomize::file_in(&folder).is_some() && !is_set("directory") {
-        let edits = edits(&source["kustomize"]);
+        let mut edits = edits(&source["kustomize"]);
+        if let (true, Some(components)) = (source.flag("kustomize.ignoreMissingComponents"), edits.get_mut("components").and_then(Value::as_array_mut)) {
+            components.retain(|one| one.as_str().is_none_or(|path| path.contains("://") || folder.join(path).exists()));
+        }
         let mut build = repository.kustomize.build(&tree, &folder, &edits, &repository.documents)?;
         build.refuse_doubled_keys();
         Ok(build)

@@ -1,0 +1,47 @@
+# Runs the real CoreDNS, behind the address that the kubelet gives to pods.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: coredns}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: coredns}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
+subjects: [{kind: ServiceAccount, name: coredns, namespace: kube-system}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: coredns}
+data:
+  Corefile: |
+    .:5353 {
+      kubernetes cluster.local
+    }
+---
+apiVersion: v1
+kind: Service
+metadata: {name: kube-dns}
+spec:
+  clusterIP: 10.96.0.10
+  selector: {app: coredns}
+  ports: [{port: 53, targetPort: 5353, protocol: UDP}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: coredns
+spec:
+  selector:
+    matchLabels: {app: coredns}
+  template:
+    metadata:
+      labels: {app: coredns}
+    spec:
+      serviceAccountName: coredns
+      volumes: [{name: settings, configMap: {name: coredns}}]
+      containers:
+        - name: coredns
+          image: coredns
+          args: [-conf, /etc/coredns/Corefile]
+          volumeMounts: [{name: settings, mountPath: /etc/coredns}]
+          readinessProbe: {tcpSocket: {port: 5353}}
