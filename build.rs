@@ -8,7 +8,9 @@ const ENTRIES: &str = "src/catalog/entries";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={ENTRIES}");
-    let mut files = fs::read_dir(ENTRIES)?.map(|entry| entry.map(|e| e.path())).collect::<Result<Vec<_>, _>>()?;
+    let mut files = fs::read_dir(ENTRIES)?
+        .map(|entry| entry.map(|e| e.path()))
+        .collect::<Result<Vec<_>, _>>()?;
     files.retain(|file| file.extension().is_some_and(|extension| extension == "yaml"));
     files.sort();
 
@@ -18,6 +20,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             .map_err(|error| format!("{}: {error}", file.display()))?;
         entries.extend(parsed);
     }
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("catalog.json"), serde_json::to_vec(&entries)?)?;
+    fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("catalog.json"),
+        serde_json::to_vec(&entries)?,
+    )?;
     Ok(())
 }

@@ -45,4 +45,6 @@ pub use model::failure::spoken as spoken_duration;
 pub use report::{Action, Edit, Finding, Fix, Identity, Report, Step, Subject};
 pub use settings::Settings;
 pub use tools::Installer;
-pub use waitknot_object::{DoubledKey, Error, FieldPath, Location, Object, read_objects, read_values};
+pub use waitknot_object::{
+    DoubledKey, Error, FieldPath, Location, Object, read_objects, read_values,
+};

@@ -27,7 +27,8 @@ type Texts = BTreeMap<String, String>;
 
 /// Judges Kubewarden's `{"request": {"files": ...}, "settings": ...}`.
 pub fn validate(payload: &[u8]) -> Decision {
-    let unchecked = |why: &str| Decision { allowed: true, message: None, warnings: vec![unchecked(why)] };
+    let unchecked =
+        |why: &str| Decision { allowed: true, message: None, warnings: vec![unchecked(why)] };
     let Ok(mut envelope @ Value::Object(_)) = serde_json::from_slice(payload) else {
         return unchecked("the request cannot be read");
     };
@@ -35,8 +36,9 @@ pub fn validate(payload: &[u8]) -> Decision {
         Ok(settings) => settings,
         Err((key, _)) => return unchecked(&format!("the setting {key} is not valid")),
     };
-    let files =
-        envelope["request"].get_mut("files").and_then(|files| serde_json::from_value::<Texts>(files.take()).ok());
+    let files = envelope["request"]
+        .get_mut("files")
+        .and_then(|files| serde_json::from_value::<Texts>(files.take()).ok());
     let Some(files) = files.filter(|files| !files.is_empty()) else {
         return unchecked(r#"the request is not {"files": {"<path>": "<text>"}}"#);
     };
@@ -44,13 +46,23 @@ pub fn validate(payload: &[u8]) -> Decision {
     let report = analyse(&install, &settings);
 
     let lines = |severity| {
-        report.findings.iter().filter(move |finding| finding.severity == severity).take(MOST_FINDINGS).map(line)
+        report
+            .findings
+            .iter()
+            .filter(move |finding| finding.severity == severity)
+            .take(MOST_FINDINGS)
+            .map(line)
     };
     let denials: Vec<String> = lines(Severity::Error).collect();
     let gaps = report.gaps.iter().filter(|gap| is_worth_a_warning(gap)).map(|gap| &gap.message);
     let problems = unread.iter().chain(gaps).take(MOST_FINDINGS).map(|why| self::unchecked(why));
-    let warnings = denials.iter().cloned().chain(lines(Severity::Warning)).chain(problems).collect();
-    Decision { allowed: denials.is_empty(), message: (!denials.is_empty()).then(|| denials.join(" ")), warnings }
+    let warnings =
+        denials.iter().cloned().chain(lines(Severity::Warning)).chain(problems).collect();
+    Decision {
+        allowed: denials.is_empty(),
+        message: (!denials.is_empty()).then(|| denials.join(" ")),
+        warnings,
+    }
 }
 
 /// Most gaps are ordinary. These leave whole files or modules unjudged.
@@ -66,7 +78,10 @@ pub fn read(files: BTreeMap<String, String>) -> (Install, Vec<String>) {
 
 /// Files enter here as text that nothing has decoded, so a byte order mark may still lead it.
 fn normalised(files: Texts) -> Texts {
-    files.into_iter().map(|(path, text)| (paths::join("", &path), text.trim_start_matches('\u{feff}').into())).collect()
+    files
+        .into_iter()
+        .map(|(path, text)| (paths::join("", &path), text.trim_start_matches('\u{feff}').into()))
+        .collect()
 }
 
 /// Makes a request of those among `files` that the policy would read.
@@ -82,8 +97,12 @@ pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
     files.retain(|path, _| used.contains(path));
     // Writing a chart's template out again would break it.
     let is_template = |path: &str, text: &str| path.contains("templates/") && text.contains("{{");
-    for (path, text) in files.iter_mut().filter(|(path, text)| is_manifest(path) && !is_template(path, text)) {
-        if let Some(emptied) = read_objects(text, path).ok().and_then(|objects| without_secrets(&objects)) {
+    for (path, text) in
+        files.iter_mut().filter(|(path, text)| is_manifest(path) && !is_template(path, text))
+    {
+        if let Some(emptied) =
+            read_objects(text, path).ok().and_then(|objects| without_secrets(&objects))
+        {
             *text = emptied;
         }
     }
@@ -100,15 +119,19 @@ pub fn request(mut files: BTreeMap<String, String>) -> Result<Value, String> {
 /// The objects written out again, if any of them is a Secret with content.
 fn without_secrets(objects: &[Object]) -> Option<String> {
     const CONTENT: [&str; 2] = ["data", "stringData"];
-    let has_content =
-        |object: &Object| object.is(kinds::SECRET) && CONTENT.iter().any(|key| !object.json()[key].is_null());
+    let has_content = |object: &Object| {
+        object.is(kinds::SECRET) && CONTENT.iter().any(|key| !object.json()[key].is_null())
+    };
     let document = |object: &Object| {
         let mut json = object.json().clone();
         if let Some(fields) = json.as_object_mut().filter(|_| has_content(object)) {
             fields.retain(|key, _| !CONTENT.contains(&key.as_str()));
-            let annotations =
-                fields.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations")?.as_object_mut());
-            annotations.map(|annotations| annotations.remove("kubectl.kubernetes.io/last-applied-configuration"));
+            let annotations = fields
+                .get_mut("metadata")
+                .and_then(|metadata| metadata.get_mut("annotations")?.as_object_mut());
+            annotations.map(|annotations| {
+                annotations.remove("kubectl.kubernetes.io/last-applied-configuration")
+            });
         }
         format!(
             "---\n{}{json}\n",
@@ -136,13 +159,21 @@ struct Reading {
 
 impl Reading {
     fn of(files: &Texts) -> Self {
-        let mut reading = Self { install: Install::default(), used: BTreeSet::new(), problems: Vec::new() };
+        let mut reading =
+            Self { install: Install::default(), used: BTreeSet::new(), problems: Vec::new() };
         // Downloaded modules count only where they are called.
         let is_own = |path: &str| !path.split('/').any(|part| part == ".terraform");
-        let mut own: Texts =
-            files.iter().filter(|(path, _)| is_own(path)).map(|(path, text)| (path.clone(), text.clone())).collect();
-        let sources = own.keys().map(|path| paths::split(path)).filter(|(_, name)| terraform::is_module_file(name));
-        let modules = Vec::from_iter(sources.map(|(folder, _)| folder.to_owned()).collect::<BTreeSet<_>>());
+        let mut own: Texts = files
+            .iter()
+            .filter(|(path, _)| is_own(path))
+            .map(|(path, text)| (path.clone(), text.clone()))
+            .collect();
+        let sources = own
+            .keys()
+            .map(|path| paths::split(path))
+            .filter(|(_, name)| terraform::is_module_file(name));
+        let modules =
+            Vec::from_iter(sources.map(|(folder, _)| folder.to_owned()).collect::<BTreeSet<_>>());
 
         let recorded = Recorded { files, read: RefCell::default() };
         let errors = terraform::add_roots(&recorded, &modules, None, &[], &mut reading.install);
@@ -180,8 +211,11 @@ struct Recorded<'f> {
 
 impl Files for Recorded<'_> {
     fn list(&self, folder: &str) -> Vec<String> {
-        let below =
-            self.files.range(folder.to_owned()..).map(|(path, _)| path).take_while(|path| path.starts_with(folder));
+        let below = self
+            .files
+            .range(folder.to_owned()..)
+            .map(|(path, _)| path)
+            .take_while(|path| path.starts_with(folder));
         below
             .map(|path| paths::split(path))
             .filter(|(own, _)| *own == folder)
@@ -206,7 +240,8 @@ fn line(finding: &Finding) -> String {
         (Some(file), None) => format!(" ({file})"),
         (None, _) => String::new(),
     };
-    let reasons: Vec<&str> = finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
+    let reasons: Vec<&str> =
+        finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
     plain(&format!(
         "{}[{}]: {}{place}. {}.{}",
         finding.severity,

@@ -10,8 +10,7 @@ use waitknot_object::{Error, read_values};
 use crate::catalog::{self, Catalog, Entry, Need};
 use crate::diagnostic::{Rule, Severity};
 
-const KEYS: &str =
-    "clusterDomain, provided, rules, catalog, exclude, context, serviceAccount, auditLevel and redactOtherNamespaces";
+const KEYS: &str = "clusterDomain, provided, rules, catalog, exclude, context, serviceAccount, auditLevel and redactOtherNamespaces";
 
 /// What the user knows and wants. The default assumes nothing.
 #[derive(Clone, Debug)]
@@ -59,8 +58,10 @@ impl Default for Settings {
 impl Settings {
     /// Reads a policy's settings.
     pub fn from_json(json: &[u8]) -> Result<Self, Error> {
-        let value = serde_json::from_slice(json).map_err(|error| Error::new("settings", None, error))?;
-        Self::from_value(&value).map_err(|(key, cause)| Error::new("settings", None, format!("{key}: {cause}")))
+        let value =
+            serde_json::from_slice(json).map_err(|error| Error::new("settings", None, error))?;
+        Self::from_value(&value)
+            .map_err(|(key, cause)| Error::new("settings", None, format!("{key}: {cause}")))
     }
 
     /// Reads a `waitknot.yaml`. `file` is for errors.
@@ -70,7 +71,9 @@ impl Settings {
             return Err(Error::new(file, None, "settings must be one YAML document"));
         }
         Self::from_value(documents.first().unwrap_or(&Value::Null)).map_err(|(key, cause)| {
-            let line = (1..).zip(text.lines()).find(|(_, line)| line.trim_start_matches([' ', '"']).starts_with(&key));
+            let line = (1..)
+                .zip(text.lines())
+                .find(|(_, line)| line.trim_start_matches([' ', '"']).starts_with(&key));
             Error::new(file, line.map(|(number, _)| number), format!("{key}: {cause}"))
         })
     }
@@ -108,12 +111,19 @@ impl Settings {
     fn set(&mut self, key: &str, value: &Value) -> Result<(), String> {
         match key {
             "clusterDomain" if value == "" => {}
-            "clusterDomain" if value.is_string() => self.cluster_domains = normal_domains(&[parse(value)?])?,
-            "clusterDomain" => self.cluster_domains = normal_domains(&parse::<Vec<String>>(value)?)?,
+            "clusterDomain" if value.is_string() => {
+                self.cluster_domains = normal_domains(&[parse(value)?])?
+            }
+            "clusterDomain" => {
+                self.cluster_domains = normal_domains(&parse::<Vec<String>>(value)?)?
+            }
             "provided" => self.provided = parse(value)?,
             "rules" => {
                 for (name, value) in parse::<BTreeMap<String, Value>>(value)? {
-                    self.rules.insert(name.parse()?, level(&value).map_err(|cause| format!("{name}: {cause}"))?);
+                    self.rules.insert(
+                        name.parse()?,
+                        level(&value).map_err(|cause| format!("{name}: {cause}"))?,
+                    );
                 }
             }
             "catalog" => self.catalog = checked_entries(catalog::entries(value)?)?,
@@ -131,7 +141,11 @@ impl Settings {
 
 /// A key with no value is the same as no key.
 fn parse<T: DeserializeOwned + Default>(value: &Value) -> Result<T, String> {
-    if value.is_null() { Ok(T::default()) } else { T::deserialize(value).map_err(|error| error.to_string()) }
+    if value.is_null() {
+        Ok(T::default())
+    } else {
+        T::deserialize(value).map_err(|error| error.to_string())
+    }
 }
 
 fn level(value: &Value) -> Result<Option<Severity>, String> {
@@ -139,15 +153,23 @@ fn level(value: &Value) -> Result<Option<Severity>, String> {
     if value == "off" || value == false {
         return Ok(None);
     }
-    Severity::deserialize(value).map(Some).map_err(|_| format!("{value} is not one of error, warning, note or off"))
+    Severity::deserialize(value)
+        .map(Some)
+        .map_err(|_| format!("{value} is not one of error, warning, note or off"))
 }
 
 fn normal_domains(domains: &[String]) -> Result<Vec<String>, String> {
-    let is_label = |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    let is_label = |label: &str| {
+        !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    };
     (domains.iter())
         .map(|given| {
             let domain = given.trim().trim_matches('.').to_lowercase();
-            if domain.split('.').all(is_label) { Ok(domain) } else { Err(format!("`{given}` is not a DNS domain")) }
+            if domain.split('.').all(is_label) {
+                Ok(domain)
+            } else {
+                Err(format!("`{given}` is not a DNS domain"))
+            }
         })
         .collect()
 }
@@ -166,7 +188,9 @@ fn checked_kinds(kinds: Option<Vec<ContextKind>>) -> Result<Option<Vec<ContextKi
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     let mut resources = kinds.iter().flatten().filter_map(|kind| kind.resource.as_ref());
     match resources.find(|resource| resource.is_empty() || !resource.chars().all(is_allowed)) {
-        Some(resource) => Err(format!("`{resource}` is not a resource's plural name, such as `widgets`")),
+        Some(resource) => {
+            Err(format!("`{resource}` is not a resource's plural name, such as `widgets`"))
+        }
         None => Ok(kinds),
     }
 }
@@ -176,10 +200,15 @@ fn checked_entries(entries: Vec<Entry>) -> Result<Vec<Entry>, String> {
         if entry.name.is_empty() {
             return Err("every entry needs a name".into());
         }
-        if let Some(webhook) =
-            entry.webhooks.iter().find(|hook| entry.components.iter().all(|c| c.name != hook.backend))
+        if let Some(webhook) = entry
+            .webhooks
+            .iter()
+            .find(|hook| entry.components.iter().all(|c| c.name != hook.backend))
         {
-            return Err(format!("{}: the backend of webhook `{}` is none of its components", entry.name, webhook.name));
+            return Err(format!(
+                "{}: the backend of webhook `{}` is none of its components",
+                entry.name, webhook.name
+            ));
         }
     }
     Ok(entries)

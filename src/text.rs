@@ -6,9 +6,12 @@ pub use logins::without_logins;
 
 /// Users' text must not move the cursor, recolour the terminal, reorder the line or give a CI runner a command.
 pub fn plain(text: &str) -> String {
-    let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let inert: String =
-        text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect();
+    let is_active =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let inert: String = text
+        .chars()
+        .map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect();
     // GitHub's runner obeys `::` at the start of a line, and `##[` anywhere in one.
     let escape = if inert.trim_start().starts_with("::") { "\\" } else { "" };
     format!("{escape}{}", inert.replace("##[", "##\\["))

@@ -27,7 +27,13 @@ pub struct InputFlags {
     #[arg(long, help_heading = "Charts")]
     wait: bool,
     /// A file of values, as for helm; the last one wins
-    #[arg(short = 'f', long = "values", value_name = "FILE", value_delimiter = ',', help_heading = "Charts")]
+    #[arg(
+        short = 'f',
+        long = "values",
+        value_name = "FILE",
+        value_delimiter = ',',
+        help_heading = "Charts"
+    )]
     value_files: Vec<PathBuf>,
     /// A value, as for helm; it wins over the files
     #[arg(long, value_name = "KEY=VALUE", help_heading = "Charts")]
@@ -62,9 +68,15 @@ impl InputFlags {
                 Installer::Kubectl => waitknot::Installer::Kubectl,
             }),
             wait: flags.wait,
-            repository: RepositoryOptions { entries: flags.entry, fetch_charts: flags.fetch_charts },
+            repository: RepositoryOptions {
+                entries: flags.entry,
+                fetch_charts: flags.fetch_charts,
+            },
             chart: ChartOptions::new(flags.value_files, flags.set, flags.release_name),
-            terraform: terraform::Options { var_files: flags.var_file, juju_status: flags.juju_status },
+            terraform: terraform::Options {
+                var_files: flags.var_file,
+                juju_status: flags.juju_status,
+            },
         }
     }
 }

@@ -12,8 +12,7 @@ use clap::{Parser, Subcommand};
 
 use commands::{admit, check, completions, explain, graph, request, scan, serve, timing, why};
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 nothing at the failing level, 1 findings or a denial, 2 bad usage or input that could not be read.";
+const EXIT_STATUS: &str = "Exit status: 0 nothing at the failing level, 1 findings or a denial, 2 bad usage or input that could not be read.";
 
 /// Finds Kubernetes installs that will wait forever, and says which wait to cut
 #[derive(Parser)]

@@ -46,7 +46,9 @@ impl Configuration {
         let found = if self.config.is_none() { settings_file::find(paths) } else { None };
         let mut json = match (&self.config, &found) {
             (Some(named), _) => read_settings(named)?,
-            (_, Some(found)) => read_settings(found).context("the settings that were found without --config")?,
+            (_, Some(found)) => {
+                read_settings(found).context("the settings that were found without --config")?
+            }
             _ => json!({}),
         };
         if !self.cluster_domain.is_empty() {
@@ -54,8 +56,10 @@ impl Configuration {
         }
         let settings = Settings::from_json(json.to_string().as_bytes())?;
         let exclusions = match self.config.as_ref().or(found.as_ref()) {
-            Some(file) => Exclusions::new(&settings_file::top_for(file, paths), settings.exclude(), paths)
-                .with_context(|| file.display().to_string())?,
+            Some(file) => {
+                Exclusions::new(&settings_file::top_for(file, paths), settings.exclude(), paths)
+                    .with_context(|| file.display().to_string())?
+            }
             None => Exclusions::default(),
         };
         // A policy reads no files.
@@ -92,7 +96,10 @@ impl Completeness {
                 0 => String::new(),
                 more => format!(" (and {more} more)"),
             };
-            bail!("not everything could be read: {}{others}\n--allow-incomplete judges the rest alone", first.message);
+            bail!(
+                "not everything could be read: {}{others}\n--allow-incomplete judges the rest alone",
+                first.message
+            );
         }
         Ok(Outcome::failed_if(has_failed))
     }
@@ -120,10 +127,15 @@ pub enum Format {
 
 /// SARIF and GitHub's annotations are lists of findings, which only some commands print.
 fn offer_formats(command: Command) -> Command {
-    let (has_findings, is_like_kubectl) = (["check", "scan"].contains(&command.get_name()), ["scan", "why"].contains(&command.get_name()));
-    let general = PossibleValuesParser::new(["text", "json"]).try_map(|name| Format::from_str(&name, false));
+    let (has_findings, is_like_kubectl) = (
+        ["check", "scan"].contains(&command.get_name()),
+        ["scan", "why"].contains(&command.get_name()),
+    );
+    let general =
+        PossibleValuesParser::new(["text", "json"]).try_map(|name| Format::from_str(&name, false));
     command.mut_arg("format", |format| {
-        let format = if is_like_kubectl { format.short('o').visible_alias("output") } else { format };
+        let format =
+            if is_like_kubectl { format.short('o').visible_alias("output") } else { format };
         if has_findings { format } else { format.value_parser(general) }
     })
 }

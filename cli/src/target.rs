@@ -23,7 +23,9 @@ impl Target {
             _ => return Err("expected KIND/NAME or KIND/NAMESPACE/NAME"),
         };
         let kind = kind.to_lowercase();
-        let (kind, group) = kind.split_once('.').map_or((&*kind, None), |(kind, group)| (kind, Some(group.to_owned())));
+        let (kind, group) = kind
+            .split_once('.')
+            .map_or((&*kind, None), |(kind, group)| (kind, Some(group.to_owned())));
         let row = kinds::TABLE.iter().find(|row| row.short_name == Some(kind));
         // Other groups have kinds of the same name.
         let group = group.or(row.map(|row| row.kind.0.to_owned()));
@@ -38,8 +40,11 @@ impl Target {
 
     pub fn matches(&self, object: &Object, namespace: Option<&str>) -> bool {
         let kind = object.kind().to_lowercase();
-        let plurals = || [format!("{kind}s"), format!("{kind}es"), format!("{}ies", kind.trim_end_matches('y'))];
-        let namespace = self.namespace.as_deref().or(namespace).filter(|_| !object.namespace().is_empty());
+        let plurals = || {
+            [format!("{kind}s"), format!("{kind}es"), format!("{}ies", kind.trim_end_matches('y'))]
+        };
+        let namespace =
+            self.namespace.as_deref().or(namespace).filter(|_| !object.namespace().is_empty());
         object.name() == self.name
             && (kind == self.kind || plurals().contains(&self.kind))
             && self.group.as_ref().is_none_or(|group| object.group().starts_with(group))

@@ -74,8 +74,8 @@ pub fn load(folder: &Path, prefix: &str) -> Result<Vec<Case>> {
         let entry = entry?;
         let file = entry.path().join("case.yaml");
         if entry.file_name().to_string_lossy().starts_with(prefix) && file.is_file() {
-            let case =
-                serde_saphyr::from_str(&fs::read_to_string(&file)?).with_context(|| file.display().to_string())?;
+            let case = serde_saphyr::from_str(&fs::read_to_string(&file)?)
+                .with_context(|| file.display().to_string())?;
             cases.push(Case { folder: entry.path(), ..case });
         }
     }
@@ -87,8 +87,9 @@ impl Case {
     /// Runs the case against `dist/`, and says what is wrong with each run that falls short.
     pub fn shortfalls(&self) -> Vec<String> {
         let name = self.folder.file_name().unwrap_or_default().display();
-        let shortfall =
-            |run: &Run| Some(format!("{name}: {}: {:#}", run.args.join(" "), run.check(&self.folder).err()?));
+        let shortfall = |run: &Run| {
+            Some(format!("{name}: {}: {:#}", run.args.join(" "), run.check(&self.folder).err()?))
+        };
         self.runs.iter().filter_map(shortfall).collect()
     }
 }
@@ -116,10 +117,14 @@ impl Run {
         if let Some(transcript) = &output.transcript
             && native.verdict != Verdict::Refused
         {
-            let decision = |entry: &Value| json!([entry["allowed"], entry["message"], entry["warnings"]]);
+            let decision =
+                |entry: &Value| json!([entry["allowed"], entry["message"], entry["warnings"]]);
             let native: Value = native.entries.iter().map(decision).collect();
             let module = replay(transcript).context("in the module")?;
-            ensure!(native == module, "the decisions differ\n  natively: {native}\n  in the module: {module}");
+            ensure!(
+                native == module,
+                "the decisions differ\n  natively: {native}\n  in the module: {module}"
+            );
         }
         Ok(())
     }
@@ -132,7 +137,9 @@ impl Run {
             return Ok(Outcome { verdict: Verdict::Refused, entries: Vec::new() });
         }
         ensure!(matches!(status, Some(0 | 1)), "exit status {status:?}: {stderr}");
-        let outcome = Outcome::read(&serde_json::from_str(&output.stdout).context("the output is not JSON")?)?;
+        let outcome = Outcome::read(
+            &serde_json::from_str(&output.stdout).context("the output is not JSON")?,
+        )?;
         let fails = matches!(outcome.verdict, Verdict::Error | Verdict::Denied);
         ensure!(status == Some(fails.into()), "{:?} with exit status {status:?}", outcome.verdict);
         Ok(outcome)
@@ -142,13 +149,20 @@ impl Run {
         let (verdict, expected) = (outcome.verdict, self.expect.choices());
         let loud = outcome.entries.iter().filter(|entry| Verdict::of(entry) != Verdict::Clean);
         let text = loud.cloned().collect::<Value>().to_string();
-        ensure!(expected.contains(&verdict), "{verdict:?}, expected one of {expected:?}: {text:.600}");
+        ensure!(
+            expected.contains(&verdict),
+            "{verdict:?}, expected one of {expected:?}: {text:.600}"
+        );
         if matches!(verdict, Verdict::Clean | Verdict::Refused) {
             return Ok(());
         }
         let rules = self.rules();
-        ensure!(rules.is_empty() || rules.iter().any(|rule| text.contains(rule)), "not reported as one of {rules:?}");
-        let missing: Vec<&String> = self.mentions.iter().filter(|name| !text.contains(*name)).collect();
+        ensure!(
+            rules.is_empty() || rules.iter().any(|rule| text.contains(rule)),
+            "not reported as one of {rules:?}"
+        );
+        let missing: Vec<&String> =
+            self.mentions.iter().filter(|name| !text.contains(*name)).collect();
         ensure!(missing.is_empty(), "does not mention {missing:?}");
         Ok(())
     }
@@ -183,7 +197,9 @@ impl Outcome {
             bail!("the output has neither decisions nor findings");
         };
         let worst_first = [Verdict::Denied, Verdict::Error, Verdict::Warned, Verdict::Warning];
-        let worst = worst_first.into_iter().find(|&verdict| entries.iter().any(|entry| Verdict::of(entry) == verdict));
+        let worst = worst_first
+            .into_iter()
+            .find(|&verdict| entries.iter().any(|entry| Verdict::of(entry) == verdict));
         Ok(Self { verdict: worst.unwrap_or(Verdict::Clean), entries: entries.clone() })
     }
 }

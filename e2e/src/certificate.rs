@@ -27,7 +27,8 @@ impl Certificate {
 
     /// Writes `<name>.crt` and `<name>.key` into a folder, and returns their paths in that order.
     pub fn write(&self, folder: &Path, name: &str) -> Result<(PathBuf, PathBuf)> {
-        let (certificate, key) = (folder.join(format!("{name}.crt")), folder.join(format!("{name}.key")));
+        let (certificate, key) =
+            (folder.join(format!("{name}.crt")), folder.join(format!("{name}.key")));
         fs::write(&certificate, self.0.cert.pem())?;
         fs::write(&key, self.0.signing_key.serialize_pem())?;
         Ok((certificate, key))
@@ -35,8 +36,12 @@ impl Certificate {
 
     pub(crate) fn server_config(&self) -> Result<ServerConfig> {
         let key = PrivateKeyDer::Pkcs8(self.0.signing_key.serialize_der().into());
-        #[allow(deprecated, reason = "a test on loopback needs no post-quantum keys, and ring builds quickly")]
-        let builder = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        #[allow(
+            deprecated,
+            reason = "a test on loopback needs no post-quantum keys, and ring builds quickly"
+        )]
+        let builder =
+            ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let builder = builder.with_safe_default_protocol_versions()?.with_no_client_auth();
         Ok(builder.with_single_cert(vec![self.0.cert.der().clone()], key)?)
     }

@@ -48,7 +48,9 @@ impl Cluster {
         write_credentials(folder.path(), &url, options.users, tokens)?;
 
         let mut command = program("kube-apiserver")?;
-        command.current_dir(&folder).args([format!("--etcd-servers={etcd_url}"), format!("--secure-port={port}")]);
+        command
+            .current_dir(&folder)
+            .args([format!("--etcd-servers={etcd_url}"), format!("--secure-port={port}")]);
         command.args([
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
@@ -127,7 +129,10 @@ impl Cluster {
 
     /// Applies YAML or JSON as `admin`. A denial's message is in the error.
     pub fn apply(&self, manifests: &str) -> Result<String> {
-        run_with_input(self.command("kubectl")?.args(["apply", "--server-side", "--filename=-"]), manifests)
+        run_with_input(
+            self.command("kubectl")?.args(["apply", "--server-side", "--filename=-"]),
+            manifests,
+        )
     }
 
     /// Installs Flux's CRDs, and nothing else of Flux. Needs the `flux` program.
@@ -165,13 +170,19 @@ fn start_etcd(folder: &Path) -> Result<(Server, String)> {
     Ok((etcd, url))
 }
 
-fn write_credentials(folder: &Path, url: &str, users: &[&str], admin_tokens: &[&str]) -> Result<()> {
+fn write_credentials(
+    folder: &Path,
+    url: &str,
+    users: &[&str],
+    admin_tokens: &[&str],
+) -> Result<()> {
     // kwctl asks for this name when the address is an IP, and pods call this address.
     let certificate = Certificate::self_signed(&["kubernetes.default.svc", "10.96.0.1"])?;
     certificate.write(folder, "server")?;
     Certificate::self_signed(&[])?.write(folder, "accounts")?;
 
-    let mut tokens: String = admin_tokens.iter().map(|token| format!("{token},{ADMIN},0,system:masters\n")).collect();
+    let mut tokens: String =
+        admin_tokens.iter().map(|token| format!("{token},{ADMIN},0,system:masters\n")).collect();
     for (index, &user) in [ADMIN].iter().chain(users).enumerate() {
         // The folder's name is random, so a token opens no other test's cluster.
         let token = format!("{index}{}", folder.file_name().unwrap_or_default().display());

@@ -30,7 +30,10 @@ pub fn isolated(body: impl FnOnce() -> Result<()>) -> Result<()> {
     let output = again.stderr(Stdio::inherit()).output()?;
     // Quoted, so that its totals are not counted as those of this run.
     let report = format!("| {}", String::from_utf8_lossy(&output.stdout).replace('\n', "\n| "));
-    ensure!(output.status.success() && report.contains(" 1 passed"), "in its network namespace:\n{report}");
+    ensure!(
+        output.status.success() && report.contains(" 1 passed"),
+        "in its network namespace:\n{report}"
+    );
     Ok(())
 }
 
@@ -45,6 +48,13 @@ fn can_isolate() -> bool {
 
 fn in_namespace() -> Command {
     let mut command = Command::new("unshare");
-    command.args(["--net", "--map-root-user", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
+    command.args([
+        "--net",
+        "--map-root-user",
+        "sh",
+        "-c",
+        r#"ip link set lo up && exec "$@""#,
+        "sh",
+    ]);
     command
 }

@@ -17,7 +17,12 @@ const LOG_LINES_SHOWN: usize = 20;
 /// Runs a command and returns its standard output. If it fails, the error holds its standard error.
 pub fn run(command: &mut Command) -> Result<String> {
     let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
-    ensure!(output.status.success(), "{command:?}: {}: {}", output.status, String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        output.status.success(),
+        "{command:?}: {}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(String::from_utf8(output.stdout)?)
 }
 
@@ -66,7 +71,9 @@ impl Server {
 
     /// An error with the end of its log, if it has exited.
     pub fn ensure_running(&mut self) -> Result<()> {
-        self.child.try_wait()?.map_or(Ok(()), |status| bail!("it ended with {status}: {}", self.log_end()))
+        self.child
+            .try_wait()?
+            .map_or(Ok(()), |status| bail!("it ended with {status}: {}", self.log_end()))
     }
 
     /// Its program, and the last lines that it printed.

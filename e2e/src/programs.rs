@@ -10,9 +10,11 @@ use crate::skip;
 
 /// Finds a program by its variable (`WAITKNOT_KUBE_APISERVER` for `kube-apiserver`), or else on `PATH`.
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    env::var_os(variable(name))
-        .map(PathBuf::from)
-        .or_else(|| env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file()))
+    env::var_os(variable(name)).map(PathBuf::from).or_else(|| {
+        env::split_paths(&env::var_os("PATH")?)
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file())
+    })
 }
 
 /// A command for that program. Its `KUBECONFIG` is empty, so that it cannot reach the developer's own cluster.

@@ -29,7 +29,10 @@ impl Registry {
         let storage = json!({"filesystem": {"rootdirectory": folder.path().join("storage")}});
         let configuration = json!({"version": "0.1", "storage": storage, "http": {"addr": host}});
         fs::write(folder.path().join("config.yml"), format!("{configuration:#}"))?;
-        fs::write(folder.path().join("sources.yaml"), json!({"insecure_sources": [host]}).to_string())?;
+        fs::write(
+            folder.path().join("sources.yaml"),
+            json!({"insecure_sources": [host]}).to_string(),
+        )?;
 
         let mut command = program("docker-registry")?;
         // It takes every REGISTRY_* variable for a setting.
@@ -61,7 +64,12 @@ impl Registry {
     /// Runs `make push` on what is built already, and returns what it prints.
     pub fn make_push(&self) -> Result<String> {
         let mut make = self.client("make")?;
-        make.current_dir(repository()).args(["--silent", "--no-print-directory", "--assume-old=shipped", "push"]);
+        make.current_dir(repository()).args([
+            "--silent",
+            "--no-print-directory",
+            "--assume-old=shipped",
+            "push",
+        ]);
         // The release profile would compile wasmtime a second time.
         make.arg("SHIPPED=quick");
         run(make.args([&format!("REGISTRY={}", self.host), "PLAIN_HTTP=1"]))

@@ -72,7 +72,8 @@ pub fn fleet_release(index: usize) -> Value {
     release["metadata"]["finalizers"] = json!(["finalizers.fluxcd.io"]);
     release["spec"]["dependsOn"] = earlier.map(fleet_reference).collect();
     release["spec"]["install"] = json!({"remediation": {"retries": 3}});
-    release["status"] = json!({"conditions": [condition("Ready"), condition("Released")], "observedGeneration": 1});
+    release["status"] =
+        json!({"conditions": [condition("Ready"), condition("Released")], "observedGeneration": 1});
     let component = json!({
         "image": {"repository": "example.org/app", "tag": "1.2.3"},
         "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}},

@@ -69,25 +69,38 @@ impl Drop for Webhook {
     fn drop(&mut self) {
         self.stopping.store(true, Ordering::SeqCst);
         // A connection wakes the listener, which then sees the flag.
-        if let (Ok(_wake), Some(listener)) = (TcpStream::connect(self.address), self.listener.take()) {
+        if let (Ok(_wake), Some(listener)) =
+            (TcpStream::connect(self.address), self.listener.take())
+        {
             let _ = listener.join();
         }
     }
 }
 
-fn serve(stream: TcpStream, config: Arc<ServerConfig>, handler: &dyn Fn(&Value) -> Value) -> Result<()> {
+fn serve(
+    stream: TcpStream,
+    config: Arc<ServerConfig>,
+    handler: &dyn Fn(&Value) -> Value,
+) -> Result<()> {
     let mut reader = BufReader::new(StreamOwned::new(ServerConnection::new(config)?, stream));
     let mut length = 0;
     for line in reader.by_ref().lines() {
         match line?.to_lowercase().as_str() {
             "" => break,
-            header => length = header.strip_prefix("content-length:").map_or(Ok(length), |n| n.trim().parse())?,
+            header => {
+                length = header
+                    .strip_prefix("content-length:")
+                    .map_or(Ok(length), |n| n.trim().parse())?
+            }
         }
     }
     let reply = handler(&serde_json::from_reader(reader.by_ref().take(length))?).to_string();
 
     let mut stream = reader.into_inner();
-    let headers = format!("Content-Type: application/json\r\nContent-Length: {}\r\nConnection: close", reply.len());
+    let headers = format!(
+        "Content-Type: application/json\r\nContent-Length: {}\r\nConnection: close",
+        reply.len()
+    );
     write!(stream, "HTTP/1.1 200 OK\r\n{headers}\r\n\r\n{reply}")?;
     stream.conn.send_close_notify();
     Ok(stream.flush()?)

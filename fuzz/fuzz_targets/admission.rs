@@ -24,7 +24,11 @@ struct Replying<'a>(&'a [u8]);
 
 impl Host for Replying<'_> {
     fn call(&self, _: &str, _: &[u8]) -> Result<Vec<u8>, String> {
-        if self.0.ends_with(b"!") { Err(String::from_utf8_lossy(self.0).into()) } else { Ok(self.0.to_vec()) }
+        if self.0.ends_with(b"!") {
+            Err(String::from_utf8_lossy(self.0).into())
+        } else {
+            Ok(self.0.to_vec())
+        }
     }
 }
 
@@ -50,6 +54,9 @@ fn as_cluster(mut objects: Vec<Value>, choice: usize) {
     objects.push(object.clone());
     let cluster = Cluster(&objects);
     admit("", &object, &Value::Null, &cluster);
-    assert!(admit("UPDATE", &object, &object, &cluster).allowed, "an update that changes nothing was denied");
+    assert!(
+        admit("UPDATE", &object, &object, &cluster).allowed,
+        "an update that changes nothing was denied"
+    );
     assert!(admit("DELETE", &Value::Null, &object, &cluster).allowed, "a delete was denied");
 }

@@ -30,7 +30,8 @@ libfuzzer_sys::fuzz_target!(init: catch_stack_overflows(), |input: &[u8]| {
 fn record(input: &[u8]) -> Value {
     let mut files = files(input, "manifest");
     let manifest = files.remove("manifest");
-    let status = if files.remove("upgrade").is_some() { "pending-upgrade" } else { "pending-install" };
+    let status =
+        if files.remove("upgrade").is_some() { "pending-upgrade" } else { "pending-install" };
     let mut yaml = |path| waitknot::read_values(&files.remove(path)?, path).ok()?.pop();
     let (metadata, values, config) = (yaml("Chart.yaml"), yaml("values.yaml"), yaml("given.yaml"));
     let template = |(name, text): (&String, &String)| json!({"name": name, "data": BASE64_STANDARD.encode(text)});

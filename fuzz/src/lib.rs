@@ -20,12 +20,18 @@ pub fn files(input: &[u8], first: &str) -> BTreeMap<String, String> {
     let mut parts = input.split("\n==> ");
     let unnamed = (first, parts.next().unwrap_or_default());
     let named = parts.map(|part| part.split_once('\n').unwrap_or((part, "")));
-    [unnamed].into_iter().chain(named).map(|(path, text)| (path.to_owned(), format!("{text}\n"))).collect()
+    [unnamed]
+        .into_iter()
+        .chain(named)
+        .map(|(path, text)| (path.to_owned(), format!("{text}\n")))
+        .collect()
 }
 
 /// What the preflight module does with these files.
 pub fn preflight(files: &BTreeMap<String, String>) {
-    check(&waitknot::preflight::validate(json!({"request": {"files": files}}).to_string().as_bytes()));
+    check(&waitknot::preflight::validate(
+        json!({"request": {"files": files}}).to_string().as_bytes(),
+    ));
 }
 
 /// What the admission module does with this request.
@@ -35,14 +41,24 @@ pub fn admit(operation: &str, object: &Value, old: &Value, host: &dyn Host) -> D
     let payload = json!({"request": request, "settings": {"clusterDomain": "cozy.local"}});
     let decision = waitknot::admission::validate(payload.to_string().as_bytes(), host);
     check(&decision);
-    assert!(decision.warnings.concat().chars().count() <= 4096, "the API server would cut {decision:?}");
+    assert!(
+        decision.warnings.concat().chars().count() <= 4096,
+        "the API server would cut {decision:?}"
+    );
     decision
 }
 
 pub fn check(decision: &Decision) {
-    let names_a_rule = |message: &String| Rule::ALL.iter().any(|rule| message.contains(rule.name()));
-    assert!(decision.allowed || decision.message.as_ref().is_some_and(names_a_rule), "{decision:?}");
-    assert!(!decision.warnings.concat().contains(char::is_control), "a header cannot hold {decision:?}");
+    let names_a_rule =
+        |message: &String| Rule::ALL.iter().any(|rule| message.contains(rule.name()));
+    assert!(
+        decision.allowed || decision.message.as_ref().is_some_and(names_a_rule),
+        "{decision:?}"
+    );
+    assert!(
+        !decision.warnings.concat().contains(char::is_control),
+        "a header cannot hold {decision:?}"
+    );
 }
 
 /// A cluster that holds these objects.

@@ -26,14 +26,21 @@ pub(super) struct Change {
 
 impl Change {
     pub fn of(request: &Request) -> Self {
-        let (arriving, replaced) = (vec![request.object.clone()], request.old.iter().cloned().collect());
-        Self { arriving, replaced, is_delete: request.operation == Operation::Delete, ..Self::default() }
+        let (arriving, replaced) =
+            (vec![request.object.clone()], request.old.iter().cloned().collect());
+        Self {
+            arriving,
+            replaced,
+            is_delete: request.operation == Operation::Delete,
+            ..Self::default()
+        }
     }
 
     pub fn after(&self, context: &Context<'_>) -> Install {
         let mut install = self.with(&self.arriving, context);
         install.facts.charts.clone_from(&self.charts);
-        install.facts.replaced = self.replaced.iter().filter(|old| old.is(kinds::JOB)).cloned().collect();
+        install.facts.replaced =
+            self.replaced.iter().filter(|old| old.is(kinds::JOB)).cloned().collect();
         install.facts.is_delete = self.is_delete;
         install
     }
@@ -45,7 +52,9 @@ impl Change {
     fn with(&self, objects: &[Object], context: &Context<'_>) -> Install {
         let ids: HashSet<Id> = self.arriving.iter().map(|object| (*object.id).clone()).collect();
         let mut install = Install::default();
-        install.extend(context.objects().filter(|object| !ids.contains(&object.id)).chain(objects).cloned());
+        install.extend(
+            context.objects().filter(|object| !ids.contains(&object.id)).chain(objects).cloned(),
+        );
         install.facts.request = Some(ids);
         install.facts.listed.clone_from(&context.listed);
         install.facts.provided = [&context.found[..], &self.provided].concat();

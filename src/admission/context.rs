@@ -46,7 +46,12 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(host: &'a dyn Host, settings: &'a Settings, requested_kind: Kind<'a>, replies: &'a Replies) -> Self {
+    pub fn new(
+        host: &'a dyn Host,
+        settings: &'a Settings,
+        requested_kind: Kind<'a>,
+        replies: &'a Replies,
+    ) -> Self {
         let (others, taken, wide, needs_everything) = Default::default();
         let (problems, listed, asked, found, absent, gets, bytes) = Default::default();
         let lists = Lists::new(replies);
@@ -71,7 +76,9 @@ impl<'a> Context<'a> {
 
     /// The stored objects that are in view.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
-        self.others.iter().chain(self.taken.iter().filter_map(|&position| self.lists.object(position)))
+        self.others
+            .iter()
+            .chain(self.taken.iter().filter_map(|&position| self.lists.object(position)))
     }
 
     pub fn of_kind(&self, kind: Kind<'_>) -> impl Iterator<Item = &Object> {
@@ -81,12 +88,22 @@ impl<'a> Context<'a> {
     /// Brings enough of the lists into view to tell whether the change has any finding.
     pub fn take_near(&mut self, change: &Change) -> Result<(), &'static str> {
         // Summaries hold names as JSON writes them. No API server takes a name that needs escapes, but a file may have one.
-        let needs_escapes = |name: &str| name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
-        let is_oddly_named = |object: &Object| needs_escapes(object.name()) || needs_escapes(object.namespace());
-        if self.needs_everything || self.lists.summaries.is_empty() || change.arriving.iter().any(is_oddly_named) {
+        let needs_escapes =
+            |name: &str| name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
+        let is_oddly_named =
+            |object: &Object| needs_escapes(object.name()) || needs_escapes(object.namespace());
+        if self.needs_everything
+            || self.lists.summaries.is_empty()
+            || change.arriving.iter().any(is_oddly_named)
+        {
             return self.take_wide().map(drop);
         }
-        let around = neighbourhood::of(change, &self.lists, &self.others, &software_of(&self.settings.catalog()));
+        let around = neighbourhood::of(
+            change,
+            &self.lists,
+            &self.others,
+            &software_of(&self.settings.catalog()),
+        );
         self.wide = around.wide;
         self.take(around.near)
     }
@@ -94,7 +111,8 @@ impl<'a> Context<'a> {
     /// Brings enough into view to tell findings exactly. Returns whether that is any more than before.
     pub fn take_wide(&mut self) -> Result<bool, &'static str> {
         let (before, wide) = (self.taken.len(), self.wide.take());
-        self.take(wide.unwrap_or_else(|| (0..self.lists.summaries.len()).collect())).map(|()| self.taken.len() > before)
+        self.take(wide.unwrap_or_else(|| (0..self.lists.summaries.len()).collect()))
+            .map(|()| self.taken.len() > before)
     }
 
     fn take(&mut self, positions: Vec<usize>) -> Result<(), &'static str> {
@@ -142,7 +160,11 @@ impl<'a> Context<'a> {
         let kind = query.kind();
         let reply = match self.call("list_resources_all", &payload) {
             Ok(reply) => reply,
-            Err(error) if is_unserved(&error) && !kinds::is_built_in(kind.0) && kind != self.requested_kind => {
+            Err(error)
+                if is_unserved(&error)
+                    && !kinds::is_built_in(kind.0)
+                    && kind != self.requested_kind =>
+            {
                 return Ok(());
             }
             Err(error) => return Err(reason(&error)),
@@ -160,7 +182,8 @@ impl<'a> Context<'a> {
             return Err(TOO_MANY);
         }
         let parse = |item| stored(item, query);
-        self.others.extend(items.into_iter().map(parse).collect::<Option<Vec<_>>>().ok_or(MALFORMED)?);
+        self.others
+            .extend(items.into_iter().map(parse).collect::<Option<Vec<_>>>().ok_or(MALFORMED)?);
         Ok(())
     }
 
@@ -172,7 +195,8 @@ impl<'a> Context<'a> {
             "groups": ["system:serviceaccounts", format!("system:serviceaccounts:{namespace}"), "system:authenticated"],
             "resource_attributes": {"verb": verb, "resource": query.resource, "group": query.kind().0},
         });
-        let reply = self.call("can_i", &json!({"subject_access_review": review, "disable_cache": false}));
+        let reply =
+            self.call("can_i", &json!({"subject_access_review": review, "disable_cache": false}));
         reply
             .ok()
             .and_then(|reply| serde_json::from_slice::<Value>(&reply).ok())
@@ -189,7 +213,12 @@ impl<'a> Context<'a> {
         self.gets += 1;
         if query.verb == "list" {
             self.list(&[id.kind()]);
-            let found = self.others.iter().find(|object| *object.id == *id).or_else(|| self.lists.find(id)).cloned();
+            let found = self
+                .others
+                .iter()
+                .find(|object| *object.id == *id)
+                .or_else(|| self.lists.find(id))
+                .cloned();
             return self.is_listed(id.kind()).then_some(found);
         }
         let payload = json!({
@@ -201,7 +230,9 @@ impl<'a> Context<'a> {
                 Some(object) => return Some(Some(object)),
                 None => MALFORMED,
             },
-            Err(error) if error.contains("Cannot find") && error.contains(" named '") => return Some(None),
+            Err(error) if error.contains("Cannot find") && error.contains(" named '") => {
+                return Some(None);
+            }
             Err(error) => reason(&error),
         };
         self.problems.push(format!("{} {why}", query.resource));
@@ -217,7 +248,8 @@ impl<'a> Context<'a> {
                 Need::Object(id) => id.clone(),
                 Need::Crd { .. } => {
                     self.list(&[kinds::CRD]);
-                    let is_there = self.of_kind(kinds::CRD).filter_map(Need::of).any(|served| served == *need);
+                    let is_there =
+                        self.of_kind(kinds::CRD).filter_map(Need::of).any(|served| served == *need);
                     self.note(need, self.is_listed(kinds::CRD).then_some(is_there));
                     continue;
                 }
@@ -252,7 +284,8 @@ fn key((group, kind): Kind<'_>) -> (String, String) {
 
 /// The first text also covers an outage of discovery, which must not pass for "not installed".
 fn is_unserved(error: &str) -> bool {
-    (error.contains("error finding resource") && error.contains("code: 404")) || error.contains("Cannot find resource")
+    (error.contains("error finding resource") && error.contains("code: 404"))
+        || error.contains("Cannot find resource")
 }
 
 /// The host's own text may quote anything, so it is never passed on.

@@ -72,7 +72,11 @@ impl<'t> Lists<'t> {
 
 /// `None` for a kind that is not summarised.
 pub(super) fn key_of(id: &Id) -> Option<Key<'_>> {
-    Some(Key { kind: Kind::of(id.kind())?, namespace: id.namespace.as_bytes(), name: id.name.as_bytes() })
+    Some(Key {
+        kind: Kind::of(id.kind())?,
+        namespace: id.namespace.as_bytes(),
+        name: id.name.as_bytes(),
+    })
 }
 
 /// What the host sent, as an object of the kind that was asked for.
@@ -90,7 +94,10 @@ pub(super) fn software_of<'c>(catalog: &Catalog<'c>) -> Software<'c> {
     let (mut charts, mut images) = (Vec::new(), Vec::new());
     for entry in catalog.entries() {
         charts.extend(entry.charts.iter().map(String::as_str));
-        entry.components.iter().for_each(|component| images.extend(component.images.iter().map(String::as_str)));
+        entry
+            .components
+            .iter()
+            .for_each(|component| images.extend(component.images.iter().map(String::as_str)));
     }
     Software::new(&charts, &images)
 }

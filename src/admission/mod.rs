@@ -83,7 +83,9 @@ fn decide(payload: &[u8], host: &dyn Host, reads_everything: bool) -> Decision {
     let is_audit = Operation::of(&envelope["request"]) == Some(Operation::Audit);
     let settings = match Settings::from_value(&envelope["settings"]) {
         Ok(settings) => settings,
-        Err((key, _)) => return reply::unchecked(&format!("the setting {key} is not valid"), is_audit),
+        Err((key, _)) => {
+            return reply::unchecked(&format!("the setting {key} is not valid"), is_audit);
+        }
     };
     if is_audit && settings.audit_level.is_none() {
         return Decision::allow(Vec::new());
@@ -121,20 +123,35 @@ fn judge(
     let before = LazyCell::new(|| analysis::find(&change.before(&context), settings).findings);
     let (denied, warned): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| {
         request.operation == Operation::Audit
-            || (!change.is_upgrade && may_deny(finding, request, &context) && is_new(finding, &before))
+            || (!change.is_upgrade
+                && may_deny(finding, request, &context)
+                && is_new(finding, &before))
     });
     let mut problems = context.problems.clone();
     if change.charts.iter().any(|(_, chart)| chart.has_met_a_limit()) {
-        problems.push("the chart's templates are too large or intricate for all lookups to be checked".to_owned());
+        problems.push(
+            "the chart's templates are too large or intricate for all lookups to be checked"
+                .to_owned(),
+        );
     }
     let has_findings = !denied.is_empty() || !warned.is_empty();
     let redaction = (settings.redact_other_namespaces && has_findings)
         .then(|| Redaction::new(request, change.after(&context), settings));
-    Ok(reply::decide(&denied, &warned, &problems, request.operation == Operation::Audit, redaction.as_ref()))
+    Ok(reply::decide(
+        &denied,
+        &warned,
+        &problems,
+        request.operation == Operation::Audit,
+        redaction.as_ref(),
+    ))
 }
 
 /// Checks related objects first. If that finds a problem, checks again with all that could affect it.
-fn findings(request: &Request, change: &Change, context: &mut Context<'_>) -> Result<Vec<Finding>, &'static str> {
+fn findings(
+    request: &Request,
+    change: &Change,
+    context: &mut Context<'_>,
+) -> Result<Vec<Finding>, &'static str> {
     let near = findings_in_view(request, change, context)?;
     if near.is_empty() {
         return Ok(near);
@@ -171,7 +188,12 @@ fn findings_in_view(
     Err("too many of the objects involved already exist")
 }
 
-fn is_worth_saying(finding: &Finding, request: &Request, change: &Change, context: &Context<'_>) -> bool {
+fn is_worth_saying(
+    finding: &Finding,
+    request: &Request,
+    change: &Change,
+    context: &Context<'_>,
+) -> bool {
     if request.operation == Operation::Audit {
         return context.settings.audit_level.is_some_and(|level| finding.severity >= level);
     }
@@ -179,7 +201,9 @@ fn is_worth_saying(finding: &Finding, request: &Request, change: &Change, contex
         _ if finding.severity == Severity::Note => false,
         scenario if change.is_delete => scenario == Scenario::Teardown,
         // An upgrade runs other hooks than a rebuild would, and finds most of its objects in place.
-        scenario if change.is_upgrade => scenario != Scenario::Rebuild && is_confirmed(finding, context),
+        scenario if change.is_upgrade => {
+            scenario != Scenario::Rebuild && is_confirmed(finding, context)
+        }
         _ => true,
     }
 }
@@ -203,7 +227,8 @@ fn may_deny(finding: &Finding, request: &Request, context: &Context<'_>) -> bool
 
 /// A knot through an object that is being deleted is about to come apart.
 fn has_a_departing_member(finding: &Finding, context: &Context<'_>) -> bool {
-    let mut departing = context.objects().filter(|object| !object.at("metadata.deletionTimestamp").is_null());
+    let mut departing =
+        context.objects().filter(|object| !object.at("metadata.deletionTimestamp").is_null());
     departing.any(|object| finding.members.contains(&Subject::from(&*object.id)))
 }
 
@@ -224,6 +249,8 @@ fn is_new(finding: &Finding, before: &[Finding]) -> bool {
 fn runs_through_a_sibling(finding: &Finding, object: &Object, context: &Context<'_>) -> bool {
     let Some(installer) = TOOLS.stamped_installer(object) else { return false };
     let members: HashSet<&Subject> = finding.members.iter().collect();
-    (context.objects().filter(|other| other.id != object.id && members.contains(&Subject::from(&*other.id))))
-        .any(|other| TOOLS.stamped_installer(other).as_ref() == Some(&installer))
+    (context
+        .objects()
+        .filter(|other| other.id != object.id && members.contains(&Subject::from(&*other.id))))
+    .any(|other| TOOLS.stamped_installer(other).as_ref() == Some(&installer))
 }

@@ -42,14 +42,18 @@ pub fn queries(settings: &Settings) -> Vec<Query> {
 
 /// The other custom resources that `context` names. They are listed for their finalizers.
 pub(super) fn custom_kinds(settings: &Settings) -> impl Iterator<Item = Kind<'_>> {
-    let named =
-        settings.context.iter().flatten().map(|granted| (kinds::group_of(&granted.api_version), &*granted.kind));
+    let named = settings
+        .context
+        .iter()
+        .flatten()
+        .map(|granted| (kinds::group_of(&granted.api_version), &*granted.kind));
     named.filter(|&kind| !kinds::is_built_in(kind.0) && read_of(kind).is_none())
 }
 
 /// Without a `context` setting, the objects of any CRD may be listed for their finalizers.
 pub(super) fn query_for_crd(crd: &Object) -> Option<Query> {
-    let version = crd.items("spec.versions").iter().find(|version| version.flag("served"))?.text("name")?;
+    let version =
+        crd.items("spec.versions").iter().find(|version| version.flag("served"))?.text("name")?;
     Some(Query {
         api_version: format!("{}/{version}", crd.text("spec.group")?),
         kind: crd.text("spec.names.kind")?.to_owned(),
@@ -66,7 +70,13 @@ pub(super) fn query_for_owner(owner: &Value, settings: &Settings) -> Option<Quer
         return query((kinds::group_of(api_version), kind), settings);
     }
     let (resource, field_masks) = (kinds::plural(kind), vec![NAME_ONLY.to_owned()]);
-    Some(Query { api_version: api_version.to_owned(), kind: kind.to_owned(), resource, verb: "list", field_masks })
+    Some(Query {
+        api_version: api_version.to_owned(),
+        kind: kind.to_owned(),
+        resource,
+        verb: "list",
+        field_masks,
+    })
 }
 
 fn read_of(kind: Kind<'_>) -> Option<Read> {
@@ -75,10 +85,13 @@ fn read_of(kind: Kind<'_>) -> Option<Read> {
 
 pub(super) fn query(kind: Kind<'_>, settings: &Settings) -> Option<Query> {
     let is_custom = || custom_kinds(settings).any(|custom| custom == kind);
-    let read @ Read { verb, version, .. } = read_of(kind).or_else(|| is_custom().then_some(FOR_FINALIZERS))?;
+    let read @ Read { verb, version, .. } =
+        read_of(kind).or_else(|| is_custom().then_some(FOR_FINALIZERS))?;
     let (api_version, resource) = match &settings.context {
         Some(granted) => {
-            let is_it = |granted: &&ContextKind| (kinds::group_of(&granted.api_version), &*granted.kind) == kind;
+            let is_it = |granted: &&ContextKind| {
+                (kinds::group_of(&granted.api_version), &*granted.kind) == kind
+            };
             let granted = granted.iter().find(is_it)?;
             (granted.api_version.clone(), granted.resource.clone())
         }
@@ -91,8 +104,14 @@ pub(super) fn query(kind: Kind<'_>, settings: &Settings) -> Option<Query> {
     if let Some(values) = TOOLS.profile_of(kind).and_then(|profile| profile.values_field) {
         let paths = settings.catalog().value_paths();
         // Given a field and one within it, the host keeps only the inner one.
-        let is_within_another = |path: &&String| path.match_indices('.').any(|(dot, _)| paths.contains(&path[..dot]));
-        field_masks.extend(paths.iter().filter(|path| !is_within_another(path)).map(|path| format!("{values}.{path}")));
+        let is_within_another =
+            |path: &&String| path.match_indices('.').any(|(dot, _)| paths.contains(&path[..dot]));
+        field_masks.extend(
+            paths
+                .iter()
+                .filter(|path| !is_within_another(path))
+                .map(|path| format!("{values}.{path}")),
+        );
     }
     Some(Query { api_version, kind: kind.1.to_owned(), resource, verb, field_masks })
 }

@@ -27,13 +27,18 @@ impl Redaction {
     /// `install` is the cluster after the request.
     pub fn new(request: &Request, mut install: Install, settings: &Settings) -> Self {
         let requested = &request.object;
-        let namespace = if requested.is(kinds::NAMESPACE) { requested.name() } else { requested.namespace() };
-        let is_own = |id: &Id| *id == *requested.id || (!namespace.is_empty() && id.namespace == namespace);
-        let is_visible = |object: &Object| is_own(&object.id) && object.installer.as_deref().is_none_or(is_own);
+        let namespace =
+            if requested.is(kinds::NAMESPACE) { requested.name() } else { requested.namespace() };
+        let is_own =
+            |id: &Id| *id == *requested.id || (!namespace.is_empty() && id.namespace == namespace);
+        let is_visible =
+            |object: &Object| is_own(&object.id) && object.installer.as_deref().is_none_or(is_own);
 
         let visible = install.objects.iter().filter(|object| is_visible(object));
         let visible = visible.map(|object| Subject::from(&*object.id)).collect();
-        install.objects.retain(|object| is_visible(object) || describes_the_cluster(object, namespace));
+        install
+            .objects
+            .retain(|object| is_visible(object) || describes_the_cluster(object, namespace));
         let may_know = |need: &Need| match need {
             Need::Object(id) if id.kind() == kinds::NAMESPACE => id.name == namespace,
             Need::Object(id) => id.namespace.is_empty() || is_own(id),
@@ -50,12 +55,17 @@ impl Redaction {
             provided: all.provided.into_iter().filter(may_know).collect(),
             ..Facts::default()
         };
-        Self { namespace: namespace.to_owned(), visible, findings: analysis::find(&install, settings).findings }
+        Self {
+            namespace: namespace.to_owned(),
+            visible,
+            findings: analysis::find(&install, settings).findings,
+        }
     }
 
     /// The finding in words that nothing in another namespace went into. `None` if it cannot be told without them.
     pub fn reworded(&self, finding: &Finding) -> Option<Finding> {
-        let is_own = |member: &Subject| member.namespace == self.namespace || self.visible.contains(member);
+        let is_own =
+            |member: &Subject| member.namespace == self.namespace || self.visible.contains(member);
         if !finding.members.iter().all(is_own) {
             return None;
         }

@@ -39,7 +39,11 @@ pub(super) fn decide(
     };
     let denials: Vec<String> = denied.iter().map(line).collect();
     let why = (!problems.is_empty()).then(|| problems.join(", and "));
-    let warnings = why.iter().map(|why| unchecked_warning(why)).chain(denials.clone()).chain(warned.iter().map(line));
+    let warnings = why
+        .iter()
+        .map(|why| unchecked_warning(why))
+        .chain(denials.clone())
+        .chain(warned.iter().map(line));
     let warnings = fit(warnings.collect());
 
     let allowed = denials.is_empty();
@@ -54,20 +58,30 @@ fn redacted_line(finding: &Finding, redaction: &Redaction) -> String {
     if let Some(reworded) = redaction.reworded(finding) {
         return line(&reworded);
     }
-    let (shown, hidden): (Vec<_>, Vec<_>) = finding.members.iter().partition(|member| redaction.may_name(member));
-    let names: Vec<_> =
-        shown.iter().take(MOST_STEPS).map(|member| format!("{} {}", member.kind, member.name)).collect();
+    let (shown, hidden): (Vec<_>, Vec<_>) =
+        finding.members.iter().partition(|member| redaction.may_name(member));
+    let names: Vec<_> = shown
+        .iter()
+        .take(MOST_STEPS)
+        .map(|member| format!("{} {}", member.kind, member.name))
+        .collect();
     let involved = match (names.join(", "), hidden.len()) {
         (names, _) if names.is_empty() => "only objects outside this namespace".to_owned(),
         (names, 0) => format!("{names}, and depends on objects outside this namespace"),
         (names, count) => format!("{names}, and {count} more outside this namespace"),
     };
-    one_line(&format!("{}[{}]: {}. It involves {involved}.", finding.severity, finding.rule, finding.rule.summary()))
+    one_line(&format!(
+        "{}[{}]: {}. It involves {involved}.",
+        finding.severity,
+        finding.rule,
+        finding.rule.summary()
+    ))
 }
 
 fn line(finding: &Finding) -> String {
     let mut text = format!("{}[{}]: ", finding.severity, finding.rule);
-    let reasons: Vec<&str> = finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
+    let reasons: Vec<&str> =
+        finding.chain.iter().take(MOST_STEPS).map(|step| step.reason.as_str()).collect();
     let more = if finding.chain.len() > MOST_STEPS { "; and so on" } else { "" };
     let _ = write!(text, "{}. {}{more}.", finding.message, reasons.join("; "));
     one_line(&(text + &best_fix(finding)))

@@ -53,7 +53,8 @@ impl Request {
             }
         }
         let old = stored(old, &request);
-        let object = if operation == Operation::Delete { old.clone() } else { stored(new, &request) };
+        let object =
+            if operation == Operation::Delete { old.clone() } else { stored(new, &request) };
         Ok(Some(Self { operation, object: object.ok_or(UNREADABLE)?, old }))
     }
 }
@@ -61,8 +62,9 @@ impl Request {
 fn stored(mut json: Value, request: &Value) -> Option<Object> {
     let fields = json.as_object_mut()?;
     if let (Some(version), Some(kind)) = (request.text("kind.version"), request.text("kind.kind")) {
-        let api_version =
-            request.text("kind.group").map_or_else(|| version.to_owned(), |group| format!("{group}/{version}"));
+        let api_version = request
+            .text("kind.group")
+            .map_or_else(|| version.to_owned(), |group| format!("{group}/{version}"));
         fields.entry("apiVersion").or_insert(api_version.into());
         fields.entry("kind").or_insert(kind.into());
     }

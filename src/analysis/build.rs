@@ -1,11 +1,17 @@
 //! Has Kubernetes and each tool add their waits, in the order in which they need each other's.
 
 use crate::catalog::Catalog;
-use crate::kubernetes::{self, builds, live, refusals, rollouts, software, status, teardown, traffic, webhooks};
+use crate::kubernetes::{
+    self, builds, live, refusals, rollouts, software, status, teardown, traffic, webhooks,
+};
 use crate::model::{Model, View};
 use crate::settings::Settings;
 
-pub(crate) fn model<'a>(view: &'a View, settings: &'a Settings, catalog: &'a Catalog<'a>) -> Model<'a> {
+pub(crate) fn model<'a>(
+    view: &'a View,
+    settings: &'a Settings,
+    catalog: &'a Catalog<'a>,
+) -> Model<'a> {
     let mut model = Model::new(view, settings, catalog);
     for object in view.all() {
         match view.tools.owner(&view[object]) {

@@ -20,12 +20,18 @@ pub struct Coverage {
 impl Install {
     /// How much was read of what the installers apply, by their kind.
     pub fn coverage(&self) -> BTreeMap<&str, Coverage> {
-        let owner =
-            |object: &Object| object.installer.clone().or_else(|| TOOLS.stamped_installer(object).map(Arc::new));
-        let read: HashSet<Arc<Id>> = self.objects.iter().filter_map(owner).chain(self.facts.read.clone()).collect();
+        let owner = |object: &Object| {
+            object.installer.clone().or_else(|| TOOLS.stamped_installer(object).map(Arc::new))
+        };
+        let read: HashSet<Arc<Id>> =
+            self.objects.iter().filter_map(owner).chain(self.facts.read.clone()).collect();
         let unread: HashSet<&Arc<Id>> = self.facts.unread.iter().collect();
         let mut coverage: BTreeMap<&str, Coverage> = BTreeMap::new();
-        for installer in self.objects.iter().filter(|object| kinds::role(object.id.kind()) == kinds::Role::Installer) {
+        for installer in self
+            .objects
+            .iter()
+            .filter(|object| kinds::role(object.id.kind()) == kinds::Role::Installer)
+        {
             // A label may name an installer without its namespace.
             let unplaced = Id::new(installer.id.kind(), "", installer.name());
             let has_members = read.contains(&installer.id) || read.contains(&unplaced);

@@ -56,13 +56,17 @@ pub fn analyse(install: &Install, settings: &Settings) -> Report {
 pub(crate) fn find(install: &Install, settings: &Settings) -> Report {
     let catalog = settings.catalog();
     let view = View::new(install, &catalog, TOOLS);
-    let findings = judge(&build::model(&view, settings, &catalog)).into_iter().map(|draft| draft.finding).collect();
+    let findings = judge(&build::model(&view, settings, &catalog))
+        .into_iter()
+        .map(|draft| draft.finding)
+        .collect();
     Report { findings, gaps: Vec::from_iter(too_large(&view)), unready: Vec::new() }
 }
 
 fn too_large(view: &View) -> Option<Gap> {
-    (!view.is_exhaustive())
-        .then(|| Gap::limit("there are too many selectors, webhooks and objects to compare every pair"))
+    (!view.is_exhaustive()).then(|| {
+        Gap::limit("there are too many selectors, webhooks and objects to compare every pair")
+    })
 }
 
 /// What is not ready, and is neither in a knot of the present nor behind one.
@@ -72,10 +76,20 @@ fn unexplained(model: &Model<'_>, drafts: &[Draft]) -> Vec<Subject> {
         return Vec::new();
     }
     let present = || drafts.iter().filter(|draft| draft.scope == Some(Scope::LIVE));
-    let roots: Vec<MilestoneIndex> = present().flat_map(|draft| draft.nodes.iter().copied()).collect();
-    let behind = model.solve(Scope::LIVE, false).fallout(&roots).into_iter().filter_map(|node| model.object_of(node));
-    let explained: HashSet<_> = present().flat_map(|draft| draft.members.iter().copied()).chain(behind).collect();
-    unready.into_iter().filter(|object| !explained.contains(object)).map(|at| Subject::from(&*model.view[at].id)).collect()
+    let roots: Vec<MilestoneIndex> =
+        present().flat_map(|draft| draft.nodes.iter().copied()).collect();
+    let behind = model
+        .solve(Scope::LIVE, false)
+        .fallout(&roots)
+        .into_iter()
+        .filter_map(|node| model.object_of(node));
+    let explained: HashSet<_> =
+        present().flat_map(|draft| draft.members.iter().copied()).chain(behind).collect();
+    unready
+        .into_iter()
+        .filter(|object| !explained.contains(object))
+        .map(|at| Subject::from(&*model.view[at].id))
+        .collect()
 }
 
 pub(crate) fn judge(model: &Model<'_>) -> Vec<Draft> {
@@ -91,16 +105,23 @@ fn judge_counting(model: &Model<'_>, countable: usize) -> Vec<Draft> {
     let order = |finding: &Finding| {
         // During an incident, the root that holds up the most comes first.
         let weight = if finding.scenario == Scenario::Now { finding.held_up } else { 0 };
-        (std::cmp::Reverse((finding.severity, weight)), finding.rule, finding.subject.clone(), finding.message.clone())
+        (
+            std::cmp::Reverse((finding.severity, weight)),
+            finding.rule,
+            finding.subject.clone(),
+            finding.message.clone(),
+        )
     };
     drafts.sort_by_cached_key(|draft| order(&draft.finding));
     // Objects of one name in two clusters are two findings.
-    let cluster = |draft: &Draft| draft.members.iter().map(|&member| model.view.cluster(member)).max();
+    let cluster =
+        |draft: &Draft| draft.members.iter().map(|&member| model.view.cluster(member)).max();
     drafts.dedup_by(|a, b| {
         a.finding.subject == b.finding.subject
             && a.finding.message == b.finding.message
             && cluster(a) == cluster(b)
-            && (a.finding.rule != Rule::FailedBuild || a.finding.chain[0].reason == b.finding.chain[0].reason)
+            && (a.finding.rule != Rule::FailedBuild
+                || a.finding.chain[0].reason == b.finding.chain[0].reason)
     });
     drafts
 }
@@ -115,7 +136,8 @@ fn explain_knots(model: &Model<'_>, mut countable: usize) -> Vec<Draft> {
                 graph::Knot::Loop(members) => members.iter().any(|member| looped.contains(member)),
                 graph::Knot::DeadEnd(wait) => ended.contains(wait),
             };
-            let knot = if is_reported { None } else { Knot::new(model, &solution, &found, scope, proven) };
+            let knot =
+                if is_reported { None } else { Knot::new(model, &solution, &found, scope, proven) };
             let Some(knot) = knot else { continue };
             let Some(verdict) = rules::explain(&knot) else { continue };
             let fallout = (countable > 0 && verdict.counts_fallout).then(|| knot.fallout());

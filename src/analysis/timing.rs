@@ -64,11 +64,13 @@ pub fn timing(install: &Install, settings: &Settings) -> Schedule {
     let mut schedule = Schedule { critical_path: critical_path(&model), ..Schedule::default() };
     for waiter in view.all() {
         let dependencies: Vec<_> = declared(&model, waiter).collect();
-        let needed = if dependencies.is_empty() { BTreeSet::new() } else { providers(&model, waiter) };
+        let needed =
+            if dependencies.is_empty() { BTreeSet::new() } else { providers(&model, waiter) };
         for (other, location) in dependencies {
             // What the other depends on counts too, since this entry may be all that orders it.
             let before = brought_before(&model, other);
-            let is_unread = |at: &ObjectIndex| view.profile(*at).is_some() && view.members(*at).is_empty();
+            let is_unread =
+                |at: &ObjectIndex| view.profile(*at).is_some() && view.members(*at).is_empty();
             if before.iter().any(|object| needed.contains(object)) {
                 continue;
             }
@@ -76,17 +78,30 @@ pub fn timing(install: &Install, settings: &Settings) -> Schedule {
                 schedule.unjudged += 1;
             } else {
                 let subject = |at: ObjectIndex| Subject::from(&*view[at].id);
-                schedule.unjustified.push(Dependency { subject: subject(waiter), depends_on: subject(other), location });
+                schedule.unjustified.push(Dependency {
+                    subject: subject(waiter),
+                    depends_on: subject(other),
+                    location,
+                });
             }
         }
     }
     schedule
 }
 
-fn declared<'m>(model: &'m Model<'m>, installer: ObjectIndex) -> impl Iterator<Item = (ObjectIndex, Location)> + 'm {
-    let waits = model.find(installer, Step::Started).into_iter().flat_map(|started| model.graph.waits_of(started));
+fn declared<'m>(
+    model: &'m Model<'m>,
+    installer: ObjectIndex,
+) -> impl Iterator<Item = (ObjectIndex, Location)> + 'm {
+    let waits = model
+        .find(installer, Step::Started)
+        .into_iter()
+        .flat_map(|started| model.graph.waits_of(started));
     waits.filter(|wait| wait.why.cause == Cause::DependsOn).filter_map(move |wait| {
-        Some((model.object_of(*wait.providers.first()?)?, model.view[installer].locate(&wait.why.origin.as_ref()?.1)))
+        Some((
+            model.object_of(*wait.providers.first()?)?,
+            model.view[installer].locate(&wait.why.origin.as_ref()?.1),
+        ))
     })
 }
 
@@ -102,7 +117,9 @@ fn tree(view: &View, installer: ObjectIndex) -> BTreeSet<ObjectIndex> {
 fn brought_before(model: &Model<'_>, installer: ObjectIndex) -> BTreeSet<ObjectIndex> {
     let (mut seen, mut fresh) = (BTreeSet::from([installer]), vec![installer]);
     while let Some(next) = fresh.pop() {
-        fresh.extend(declared(model, next).map(|(other, _)| other).filter(|&other| seen.insert(other)));
+        fresh.extend(
+            declared(model, next).map(|(other, _)| other).filter(|&other| seen.insert(other)),
+        );
     }
     seen.into_iter().flat_map(|one| tree(model.view, one)).collect()
 }
@@ -110,14 +127,21 @@ fn brought_before(model: &Model<'_>, installer: ObjectIndex) -> BTreeSet<ObjectI
 /// The objects that an installer's own wait for, by any wait but an order that someone wrote down.
 fn providers(model: &Model<'_>, installer: ObjectIndex) -> BTreeSet<ObjectIndex> {
     let own = tree(model.view, installer);
-    let is_own = |node: &MilestoneIndex| model.object_of(*node).is_some_and(|object| own.contains(&object));
+    let is_own =
+        |node: &MilestoneIndex| model.object_of(*node).is_some_and(|object| own.contains(&object));
     let (mut seen, mut found) = (BTreeSet::new(), BTreeSet::new());
     let steps = [Step::Exists, Step::Ready];
-    let mut fresh: Vec<MilestoneIndex> = own.iter().flat_map(|&at| steps.map(|step| model.find(at, step))).flatten().collect();
+    let mut fresh: Vec<MilestoneIndex> =
+        own.iter().flat_map(|&at| steps.map(|step| model.find(at, step))).flatten().collect();
     while let Some(node) = fresh.pop() {
         let is_need = |cause: &Cause| !matches!(cause, Cause::DependsOn | Cause::AppliedIn(_));
-        let waits = model.graph.waits_of(node).filter(|wait| wait.why.scope.covers(Scope::REBUILD) && is_need(&wait.why.cause));
-        for &provider in waits.flat_map(|wait| &wait.providers).filter(|&&provider| seen.insert(provider)) {
+        let waits = model
+            .graph
+            .waits_of(node)
+            .filter(|wait| wait.why.scope.covers(Scope::REBUILD) && is_need(&wait.why.cause));
+        for &provider in
+            waits.flat_map(|wait| &wait.providers).filter(|&&provider| seen.insert(provider))
+        {
             match model.object_of(provider).filter(|_| !is_own(&provider)) {
                 Some(object) => _ = found.insert(object),
                 None => fresh.push(provider),
@@ -142,14 +166,19 @@ fn critical_path(model: &Model<'_>) -> Vec<Leg> {
     let mut entered = BTreeSet::new();
     let mut stack: Vec<ObjectIndex> = view.all().filter(|&at| timing(at).is_some()).collect();
     while let Some(&installer) = stack.last() {
-        let earlier: Vec<ObjectIndex> = declared(model, installer).map(|(other, _)| other).chain(view.installer(installer)).collect();
+        let earlier: Vec<ObjectIndex> = declared(model, installer)
+            .map(|(other, _)| other)
+            .chain(view.installer(installer))
+            .collect();
         // In a loop, the one that is entered already is left out.
         if entered.insert(installer) {
             stack.extend(earlier.iter().filter(|other| !entered.contains(other)));
             continue;
         }
         stack.pop();
-        let (Some(own), false) = (timing(installer), times.contains_key(&installer)) else { continue };
+        let (Some(own), false) = (timing(installer), times.contains_key(&installer)) else {
+            continue;
+        };
         let begins = |&other: &ObjectIndex| {
             let known = times.get(&other)?;
             Some(match view.installer(installer) == Some(other) {
@@ -158,15 +187,24 @@ fn critical_path(model: &Model<'_>) -> Vec<Leg> {
             })
         };
         let (start, after) = earlier.iter().filter_map(begins).max().unwrap_or_default();
-        let takes = own.timeout.saturating_mul(own.attempts).saturating_add(own.pause.saturating_mul(own.attempts - 1));
+        let takes = own
+            .timeout
+            .saturating_mul(own.attempts)
+            .saturating_add(own.pause.saturating_mul(own.attempts - 1));
         times.insert(installer, Times { start, ready: start.saturating_add(takes), after });
     }
     let last = times.iter().max_by_key(|(_, times)| times.ready).map(|(&installer, _)| installer);
     let path = std::iter::successors(last, |installer| times[installer].after).take(times.len());
     let leg = |at: ObjectIndex| {
         let own = timing(at)?;
-        let (subject, ready_by_seconds) = (Subject::from(&*view[at].id), times[&at].ready.as_secs());
-        Some(Leg { subject, timeout_seconds: own.timeout.as_secs(), attempts: own.attempts, ready_by_seconds })
+        let (subject, ready_by_seconds) =
+            (Subject::from(&*view[at].id), times[&at].ready.as_secs());
+        Some(Leg {
+            subject,
+            timeout_seconds: own.timeout.as_secs(),
+            attempts: own.attempts,
+            ready_by_seconds,
+        })
     };
     let mut legs: Vec<Leg> = path.filter_map(leg).collect();
     legs.reverse();

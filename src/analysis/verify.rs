@@ -68,10 +68,13 @@ pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) -> 
     for (draft, candidates) in drafts.iter_mut().zip(all) {
         let is_note = draft.finding.severity == Severity::Note;
         draft.finding.fixes = offered(candidates, view, (!is_note).then_some(TOO_LARGE));
-        left_out +=
-            usize::from(!is_note && draft.finding.fixes.first().is_some_and(|fix| !fix.verified && !fix.advice));
+        left_out += usize::from(
+            !is_note && draft.finding.fixes.first().is_some_and(|fix| !fix.verified && !fix.advice),
+        );
     }
-    let message = format!("verification stopped at try {tries}, with the fixes for {left_out} of the findings untried");
+    let message = format!(
+        "verification stopped at try {tries}, with the fixes for {left_out} of the findings untried"
+    );
     (left_out > 0).then(|| Gap::new(GapKind::UntriedFixes, message))
 }
 
@@ -80,13 +83,17 @@ impl Verifier<'_> {
     fn try_until(&mut self, wanted: usize, finding: &Finding, candidates: &mut Vec<Candidate>) {
         let mut at = 0;
         loop {
-            let working = candidates.iter().filter(|one| matches!(one.outcome, Outcome::Works)).count();
+            let working =
+                candidates.iter().filter(|one| matches!(one.outcome, Outcome::Works)).count();
             if working >= wanted || self.budget == 0 {
                 return;
             }
             // Several mild cuts are better than a drastic one, but not than one mild one.
-            let is_past_the_mild = candidates.get(at).is_none_or(|next| next.fix.harm > Harm::Alters);
-            if let Some(joined) = (working == 0 && is_past_the_mild).then(|| self.join(finding, candidates)).flatten() {
+            let is_past_the_mild =
+                candidates.get(at).is_none_or(|next| next.fix.harm > Harm::Alters);
+            if let Some(joined) =
+                (working == 0 && is_past_the_mild).then(|| self.join(finding, candidates)).flatten()
+            {
                 let place = candidates.partition_point(|other| other.fix.harm <= joined.harm);
                 candidates.insert(place, Candidate { fix: joined, outcome: Outcome::Works });
                 continue;
@@ -101,10 +108,13 @@ impl Verifier<'_> {
 
     /// Adds to a fix that fell short the one for what it leaves, and so on. Each is a start only once.
     fn join(&mut self, finding: &Finding, candidates: &mut [Candidate]) -> Option<DraftFix> {
-        let (mut joined, mut next) = candidates.iter_mut().find_map(|candidate| match &mut candidate.outcome {
-            Outcome::Fails { next, .. } => next.take().map(|next| (candidate.fix.clone(), next)),
-            _ => None,
-        })?;
+        let (mut joined, mut next) =
+            candidates.iter_mut().find_map(|candidate| match &mut candidate.outcome {
+                Outcome::Fails { next, .. } => {
+                    next.take().map(|next| (candidate.fix.clone(), next))
+                }
+                _ => None,
+            })?;
         for _ in 1..MOST_JOINED {
             joined = joined.and(next);
             next = match self.attempt(finding, &joined) {
@@ -126,8 +136,10 @@ impl Verifier<'_> {
         let model = build::model(&view, self.settings, &catalog);
         let after = super::judge_counting(&model, 0);
         let waits = model.graph.wait_count();
-        self.budget =
-            self.budget.saturating_sub(allowance::cost(view.objects.len().max(waits / WAITS_PER_OBJECT), after.len()));
+        self.budget = self.budget.saturating_sub(allowance::cost(
+            view.objects.len().max(waits / WAITS_PER_OBJECT),
+            after.len(),
+        ));
         self.tries += 1;
         if !view.is_exhaustive() {
             return Outcome::Untried;
@@ -135,30 +147,41 @@ impl Verifier<'_> {
         let mut allowance = self.before.clone();
         allowance.take(finding);
         // Status still shows the failure that a knot caused, whatever is edited.
-        let is_history = |left: &Finding| left.rule == Rule::FailedRoot && finding.rule != Rule::FailedRoot;
-        let spoils = |left: &Draft| !is_history(&left.finding) && allowance.is_exceeded_by(&left.finding);
+        let is_history =
+            |left: &Finding| left.rule == Rule::FailedRoot && finding.rule != Rule::FailedRoot;
+        let spoils =
+            |left: &Draft| !is_history(&left.finding) && allowance.is_exceeded_by(&left.finding);
         let Some(left) = after.into_iter().find(spoils) else { return Outcome::Works };
 
         let why = allowance::objection(Some(finding), &left.finding);
         // A change that makes a second deadlock is wrong, and not just incomplete.
-        let is_within = || HashSet::<_>::from_iter(&left.finding.members).is_subset(&finding.members.iter().collect());
+        let is_within = || {
+            HashSet::<_>::from_iter(&left.finding.members)
+                .is_subset(&finding.members.iter().collect())
+        };
         let may_go_on = left.finding.severity < Severity::Error || is_within();
         let keeps_places = changed.objects.len() >= self.view.objects.len();
         if !may_go_on || !keeps_places {
             return Outcome::Fails { why, next: None };
         }
         let next = left.fixes.iter().find(|next| !next.edits.is_empty());
-        let next = next.and_then(|next| renumbered(next, &view, &changed.objects[..self.view.objects.len()]));
+        let next = next
+            .and_then(|next| renumbered(next, &view, &changed.objects[..self.view.objects.len()]));
         Outcome::Fails { why, next }
     }
 }
 
 /// The fix, with each object of `view` known by its place among the `objects` that the view was made of.
 fn renumbered(fix: &DraftFix, view: &View, objects: &[Object]) -> Option<DraftFix> {
-    let key = |object: &Object| (object.content_address(), object.id.clone(), object.installer.clone());
-    let places: HashMap<_, ObjectIndex> = objects.iter().map(key).zip((0..).map(ObjectIndex::new)).collect();
+    let key =
+        |object: &Object| (object.content_address(), object.id.clone(), object.installer.clone());
+    let places: HashMap<_, ObjectIndex> =
+        objects.iter().map(key).zip((0..).map(ObjectIndex::new)).collect();
     let mut fix = fix.clone();
-    let changes = fix.edits.drain(..).map(|change| change.renumbered(|old| places.get(&key(&view[old])).copied()));
+    let changes = fix
+        .edits
+        .drain(..)
+        .map(|change| change.renumbered(|old| places.get(&key(&view[old])).copied()));
     fix.edits = changes.collect::<Option<_>>()?;
     Some(fix)
 }
@@ -170,7 +193,9 @@ fn offered(mut candidates: Vec<Candidate>, view: &View, why_untried: Option<&str
         candidates.retain(|candidate| works(candidate) || candidate.fix.edits.is_empty());
     }
     let fails = |candidate: &Candidate| matches!(candidate.outcome, Outcome::Fails { .. });
-    candidates.sort_by_key(|candidate| (!works(candidate), fails(candidate), candidate.fix.edits.is_empty()));
+    candidates.sort_by_key(|candidate| {
+        (!works(candidate), fails(candidate), candidate.fix.edits.is_empty())
+    });
     let offer = |Candidate { fix, outcome }| {
         let shown = Fix { edits: fix.located_edits(view), ..fix.summary() };
         match outcome {

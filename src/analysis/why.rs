@@ -37,14 +37,21 @@ pub struct Explanation {
 }
 
 /// Explains each object that `wanted` picks, which sees them with their namespaces filled in.
-pub fn why(install: &Install, settings: &Settings, wanted: impl Fn(&Object) -> bool) -> Vec<Explanation> {
+pub fn why(
+    install: &Install,
+    settings: &Settings,
+    wanted: impl Fn(&Object) -> bool,
+) -> Vec<Explanation> {
     let catalog = settings.catalog();
     let view = View::new(install, &catalog, TOOLS);
     let model = build::model(&view, settings, &catalog);
     let mut drafts = super::judge(&model);
     verify::verify(&mut drafts, &view, settings);
     let index = Index::of(&model, &drafts);
-    view.all().filter(|&object| wanted(&view[object])).map(|object| explain(&model, &drafts, &index, object)).collect()
+    view.all()
+        .filter(|&object| wanted(&view[object]))
+        .map(|object| explain(&model, &drafts, &index, object))
+        .collect()
 }
 
 /// What every object's explanation looks up.
@@ -64,41 +71,72 @@ struct Start<'m> {
 impl<'m> Index<'m> {
     fn of(model: &'m Model<'m>, drafts: &'m [Draft]) -> Self {
         let starts = [Scope::LIVE, Scope::REBUILD, Scope::RESTART].map(|scope| {
-            let in_scope = drafts.iter().enumerate().rev().filter(|(_, draft)| draft.scope == Some(scope));
-            let knot_at = in_scope.flat_map(|(at, draft)| draft.nodes.iter().map(move |&node| (node, at))).collect();
+            let in_scope =
+                drafts.iter().enumerate().rev().filter(|(_, draft)| draft.scope == Some(scope));
+            let knot_at = in_scope
+                .flat_map(|(at, draft)| draft.nodes.iter().map(move |&node| (node, at)))
+                .collect();
             Start { solution: model.solve(scope, false), knot_at }
         });
         let mut index = Self { starts, milestones: HashMap::new(), memberships: HashMap::new() };
-        for (object, node) in model.milestones.indices().filter_map(|node| Some((model.object_of(node)?, node))) {
+        for (object, node) in
+            model.milestones.indices().filter_map(|node| Some((model.object_of(node)?, node)))
+        {
             index.milestones.entry(object).or_default().push(node);
         }
         for (at, draft) in drafts.iter().enumerate() {
-            draft.finding.members.iter().for_each(|member| _ = index.memberships.entry(member).or_default().insert(at));
+            draft
+                .finding
+                .members
+                .iter()
+                .for_each(|member| _ = index.memberships.entry(member).or_default().insert(at));
         }
         index
     }
 }
 
-fn explain(model: &Model<'_>, drafts: &[Draft], index: &Index<'_>, object: ObjectIndex) -> Explanation {
+fn explain(
+    model: &Model<'_>,
+    drafts: &[Draft],
+    index: &Index<'_>,
+    object: ObjectIndex,
+) -> Explanation {
     let subject = Subject::from(&*model.view[object].id);
     // A pod is stuck for whatever its workload is.
     let steps = [model::Step::Ready, model::Step::Settled, model::Step::Exists];
-    let goals = || [object].into_iter().chain(model.view.workload_of(object)).flat_map(|at| steps.map(|step| model.find(at, step)));
+    let goals = || {
+        [object]
+            .into_iter()
+            .chain(model.view.workload_of(object))
+            .flat_map(|at| steps.map(|step| model.find(at, step)))
+    };
     let unready = unready(model, object);
     // What would stick on a rebuild is no answer to why something is not ready now.
     let starts = &index.starts[..if unready.is_some() { 1 } else { index.starts.len() }];
-    let root = starts.iter().find_map(|start| goals().flatten().find_map(|goal| path_to_a_knot(model, start, goal)));
+    let root = starts
+        .iter()
+        .find_map(|start| goals().flatten().find_map(|goal| path_to_a_knot(model, start, goal)));
     let chain = match &root {
         Some((path, _)) => Link::along(model, path),
         None => direct_waits(model, index.milestones.get(&object).map_or(&[], Vec::as_slice)),
     };
     let root = root.map(|(_, root)| root);
-    let others = index.memberships.get(&subject).into_iter().flatten().copied().filter(|&other| Some(other) != root);
+    let others = index
+        .memberships
+        .get(&subject)
+        .into_iter()
+        .flatten()
+        .copied()
+        .filter(|&other| Some(other) != root);
     Explanation {
         stuck: root.is_some(),
         unready,
         chain: chain.iter().map(|link| wording::step(model, link)).collect(),
-        findings: root.into_iter().chain(others).map(|found| drafts[found].finding.clone()).collect(),
+        findings: root
+            .into_iter()
+            .chain(others)
+            .map(|found| drafts[found].finding.clone())
+            .collect(),
         subject,
     }
 }
@@ -110,13 +148,27 @@ fn unready(model: &Model<'_>, object: ObjectIndex) -> Option<String> {
         if let Some(failure) = model.observed.get(&next) {
             return Some(wording::observation(model, &view[next].to_string(), failure));
         }
-        let waits = model.find(next, model::Step::Settled).into_iter().flat_map(|settled| model.graph.waits_of(settled));
-        let below = waits.filter(|wait| wait.why.cause == Cause::Observed).flat_map(|wait| &wait.providers);
-        queue.extend(below.filter_map(|&provider| model.object_of(provider)).filter(|&child| seen.insert(child)));
+        let waits = model
+            .find(next, model::Step::Settled)
+            .into_iter()
+            .flat_map(|settled| model.graph.waits_of(settled));
+        let below =
+            waits.filter(|wait| wait.why.cause == Cause::Observed).flat_map(|wait| &wait.providers);
+        queue.extend(
+            below
+                .filter_map(|&provider| model.object_of(provider))
+                .filter(|&child| seen.insert(child)),
+        );
     }
-    let has_failed = view[object].condition("Failed").is_some() || view[object].at("status.phase") == "Failed";
-    let state = if has_failed { "has failed" } else { "has not become ready or completed, and reports no failure" };
-    (has_failed || status::has_yet_to_be_ready(view, object)).then(|| format!("{} {state}", view[object]))
+    let has_failed =
+        view[object].condition("Failed").is_some() || view[object].at("status.phase") == "Failed";
+    let state = if has_failed {
+        "has failed"
+    } else {
+        "has not become ready or completed, and reports no failure"
+    };
+    (has_failed || status::has_yet_to_be_ready(view, object))
+        .then(|| format!("{} {state}", view[object]))
 }
 
 type Path = Vec<(WaitIndex, Option<MilestoneIndex>)>;
@@ -138,7 +190,9 @@ fn path_to_a_knot(
             break (node, root);
         }
         for id in solution.unmet_waits(node) {
-            for &provider in model.graph.wait(id).providers.iter().filter(|&&provider| provider != goal) {
+            for &provider in
+                model.graph.wait(id).providers.iter().filter(|&&provider| provider != goal)
+            {
                 arrived_by.entry(provider).or_insert_with(|| {
                     queue.push_back(provider);
                     id

@@ -33,7 +33,9 @@ pub(crate) struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     pub fn new(own: &'a [Entry]) -> Self {
-        let kept = BUILT_IN.iter().filter(|entry| own.iter().all(|replacement| replacement.name != entry.name));
+        let kept = BUILT_IN
+            .iter()
+            .filter(|entry| own.iter().all(|replacement| replacement.name != entry.name));
         Self { entries: own.iter().chain(kept).collect() }
     }
 
@@ -46,15 +48,20 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn image(&self, image: &str) -> Option<(&'a Entry, &'a Component)> {
-        self.entries().find_map(|entry| Some((entry, entry.components.iter().find(|part| part.runs(image))?)))
+        self.entries()
+            .find_map(|entry| Some((entry, entry.components.iter().find(|part| part.runs(image))?)))
     }
 
     pub fn kind(&self, (group, kind): kinds::Kind<'_>) -> Option<&'a entry::Kind> {
-        self.entries().flat_map(|entry| &entry.kinds).find(|known| known.kind == kind && known.group == group)
+        self.entries()
+            .flat_map(|entry| &entry.kinds)
+            .find(|known| known.kind == kind && known.group == group)
     }
 
     pub fn finalizer(&self, name: &str) -> Option<&'a entry::Finalizer> {
-        let is_it = |known: &&entry::Finalizer| known.name == name || (known.name.ends_with('/') && name.starts_with(&known.name));
+        let is_it = |known: &&entry::Finalizer| {
+            known.name == name || (known.name.ends_with('/') && name.starts_with(&known.name))
+        };
         self.entries().flat_map(|entry| &entry.finalizers).find(is_it)
     }
 
@@ -65,9 +72,20 @@ impl<'a> Catalog<'a> {
             let conditions = (entry.crds.iter().map(|crds| [&crds.when, &crds.unless]))
                 .chain(entry.services.iter().map(|service| [&service.when, &service.unless]))
                 .chain(entry.components.iter().map(|part| [&part.when, &part.unless]))
-                .chain(entry.components.iter().flat_map(|part| &part.replaces_proxy).map(|it| [&it.when, &it.unless]))
+                .chain(
+                    entry
+                        .components
+                        .iter()
+                        .flat_map(|part| &part.replaces_proxy)
+                        .map(|it| [&it.when, &it.unless]),
+                )
                 .chain(entry.webhooks.iter().map(|webhook| [&webhook.when, &webhook.unless]));
-            paths.extend(conditions.flatten().flat_map(|values| values.keys()).flat_map(|path| entry.spellings(path)));
+            paths.extend(
+                conditions
+                    .flatten()
+                    .flat_map(|values| values.keys())
+                    .flat_map(|path| entry.spellings(path)),
+            );
         }
         paths
     }
@@ -83,9 +101,12 @@ impl Entry {
 impl Component {
     /// What it needs at a version, or at the newest that a range allows. What is no version is the latest.
     pub fn needs_at(&self, version: Option<&str>) -> &[Need] {
-        let pinned = version.map(|version| version.trim_start_matches(['v', '~', '='])).unwrap_or_default();
-        let (pinned, since) =
-            (numbers(pinned.split(' ').next().unwrap_or_default()), self.needs_since.as_deref().map(numbers));
+        let pinned =
+            version.map(|version| version.trim_start_matches(['v', '~', '='])).unwrap_or_default();
+        let (pinned, since) = (
+            numbers(pinned.split(' ').next().unwrap_or_default()),
+            self.needs_since.as_deref().map(numbers),
+        );
         let is_older = pinned.len() > 1 && since.is_some_and(|since| pinned < since);
         if is_older { &[] } else { &self.needs }
     }
@@ -125,10 +146,14 @@ fn is(actual: &Value, wanted: &Value) -> Option<bool> {
         return None;
     }
     match wanted {
-        _ if actual.is_array() && wanted.is_string() && wanted != "*" => Some(actual.as_array()?.contains(wanted)),
+        _ if actual.is_array() && wanted.is_string() && wanted != "*" => {
+            Some(actual.as_array()?.contains(wanted))
+        }
         Value::Array(choices) => selector::any(choices.iter().map(|choice| is(actual, choice))),
         _ if wanted == "*" => Some(!actual.is_null() && actual != false && actual != ""),
-        _ => Some(actual == wanted || (scalar(actual).is_some() && scalar(actual) == scalar(wanted))),
+        _ => {
+            Some(actual == wanted || (scalar(actual).is_some() && scalar(actual) == scalar(wanted)))
+        }
     }
 }
 
@@ -140,11 +165,18 @@ mod tests {
     fn every_built_in_entry_parses_cites_a_source_and_names_its_backends() {
         let entries = built_in().unwrap();
         assert!(entries.len() >= 25);
-        assert_eq!(entries.iter().map(|entry| &entry.name).collect::<BTreeSet<_>>().len(), entries.len());
+        assert_eq!(
+            entries.iter().map(|entry| &entry.name).collect::<BTreeSet<_>>().len(),
+            entries.len()
+        );
         for entry in &entries {
             assert!(entry.source.starts_with("https://"), "{}", entry.name);
             for webhook in &entry.webhooks {
-                assert!(entry.components.iter().any(|part| part.name == webhook.backend), "{}", webhook.name);
+                assert!(
+                    entry.components.iter().any(|part| part.name == webhook.backend),
+                    "{}",
+                    webhook.name
+                );
             }
         }
     }
@@ -152,7 +184,9 @@ mod tests {
     #[test]
     fn images_match_by_whole_segments() {
         let part = Component { images: vec!["acme/agent".into()], ..Component::default() };
-        for image in ["acme/agent", "mirror:5000/acme/agent:v1", "example.org/acme/agent:v1@sha256:00"] {
+        for image in
+            ["acme/agent", "mirror:5000/acme/agent:v1", "example.org/acme/agent:v1@sha256:00"]
+        {
             assert!(part.runs(image), "{image}");
         }
         for image in ["notacme/agent", "acme/agent-tools", "agent", "acme/agent/cli:1"] {

@@ -48,7 +48,11 @@ pub(crate) enum Need {
 
 impl Need {
     pub fn object(kind: kinds::Kind<'_>, namespace: &str, name: &str) -> Self {
-        Self::Object(Id::new(kind, if kinds::is_cluster_scoped(kind) { "" } else { namespace }, name))
+        Self::Object(Id::new(
+            kind,
+            if kinds::is_cluster_scoped(kind) { "" } else { namespace },
+            name,
+        ))
     }
 
     /// What a cluster has by holding this object, if others can need it by name.
@@ -66,7 +70,8 @@ impl Need {
     pub fn covers(&self, wanted: &Self) -> bool {
         match (self, wanted) {
             (Self::Crd { group, kind }, Self::Crd { group: wanted_group, kind: wanted_kind }) => {
-                group == wanted_group && (kind.is_none() || wanted_kind.is_none() || kind == wanted_kind)
+                group == wanted_group
+                    && (kind.is_none() || wanted_kind.is_none() || kind == wanted_kind)
             }
             _ => self == wanted,
         }
@@ -74,7 +79,10 @@ impl Need {
 
     /// Whether it outlasts the pods that brought it.
     pub fn is_stored(&self) -> bool {
-        matches!(self, Self::Crd { .. } | Self::Object(_) | Self::Taint(_) | Self::NodeLabel(_) | Self::Nodes)
+        matches!(
+            self,
+            Self::Crd { .. } | Self::Object(_) | Self::Taint(_) | Self::NodeLabel(_) | Self::Nodes
+        )
     }
 
     /// The word for it in the `provided` setting, if it has one.

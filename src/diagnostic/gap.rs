@@ -67,7 +67,11 @@ impl GapKind {
     /// Whether waitknot failed to read what it was given. The other kinds are out of reach by design.
     pub fn is_failure(self) -> bool {
         match self {
-            Self::MissingProgram | Self::Invalid | Self::Limit | Self::Forbidden | Self::Unreadable => true,
+            Self::MissingProgram
+            | Self::Invalid
+            | Self::Limit
+            | Self::Forbidden
+            | Self::Unreadable => true,
             Self::Remote
             | Self::MissingModule
             | Self::Encrypted

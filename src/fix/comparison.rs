@@ -43,13 +43,20 @@ enum Kind {
 impl Plan {
     /// Compares an install with the same one as it is built from the rewritten files.
     /// Each object must be as it was, or as the edits to its own document make it.
-    pub fn side_effect(&self, before: &Install, after: &Install, sources: &dyn Sources) -> Option<SideEffect> {
+    pub fn side_effect(
+        &self,
+        before: &Install,
+        after: &Install,
+        sources: &dyn Sources,
+    ) -> Option<SideEffect> {
         let (old, mut new) = (by_identity(before), by_identity(after));
         for (identity, olds) in old {
             let mut news = new.remove(&identity).unwrap_or_default().into_iter();
             for old in olds {
                 let kind = match news.next() {
-                    Some(new) => self.difference(old, new, sources).map(|field| Kind::Differs { field }),
+                    Some(new) => {
+                        self.difference(old, new, sources).map(|field| Kind::Differs { field })
+                    }
                     None => Some(Kind::Lost),
                 };
                 if let Some(kind) = kind {
@@ -58,7 +65,10 @@ impl Plan {
             }
             new.insert(identity, news.collect());
         }
-        new.into_values().flatten().next().map(|object| SideEffect { object: object.clone(), kind: Kind::New })
+        new.into_values()
+            .flatten()
+            .next()
+            .map(|object| SideEffect { object: object.clone(), kind: Kind::New })
     }
 
     /// The first field in which `new` is not as intended.
@@ -110,13 +120,13 @@ impl fmt::Display for SideEffect {
 
 /// Leaves out what charts render. That can be random, and follows from the installer's values, which are compared.
 fn by_identity(install: &Install) -> BTreeMap<(&Id, Option<&Id>), Vec<&Object>> {
-    let with_charts: HashSet<&Arc<Id>> = install.facts.charts.iter().map(|(installer, _)| installer).collect();
+    let with_charts: HashSet<&Arc<Id>> =
+        install.facts.charts.iter().map(|(installer, _)| installer).collect();
     let mut objects: BTreeMap<_, Vec<&Object>> = BTreeMap::new();
     for object in install.objects() {
-        let is_rendered = object
-            .installer
-            .as_ref()
-            .is_some_and(|installer| files::template_of(object).is_some() || with_charts.contains(installer));
+        let is_rendered = object.installer.as_ref().is_some_and(|installer| {
+            files::template_of(object).is_some() || with_charts.contains(installer)
+        });
         if !is_rendered {
             objects.entry((&*object.id, object.installer.as_deref())).or_default().push(object);
         }
@@ -128,7 +138,8 @@ fn by_identity(install: &Install) -> BTreeMap<(&Id, Option<&Id>), Vec<&Object>> 
 fn drop_emptied(root: &mut Value, keys: &[&str]) {
     for depth in (1..keys.len()).rev() {
         let is_empty = value_at(root, &keys[..depth]).is_some_and(|value| {
-            value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(|map| map.is_empty())
+            value.as_array().is_some_and(Vec::is_empty)
+                || value.as_object().is_some_and(|map| map.is_empty())
         });
         if is_empty && value_at(root, &keys[..depth - 1]).is_some_and(Value::is_object) {
             json::edit(root, &files::field_of(&keys[..depth]), None);

@@ -33,7 +33,8 @@ impl Document {
     }
 
     pub fn is_named_as(&self, object: &Object) -> bool {
-        self.name == object.name() && (self.namespace.is_empty() || self.namespace == object.namespace())
+        self.name == object.name()
+            && (self.namespace.is_empty() || self.namespace == object.namespace())
     }
 
     pub fn is_edited_in(&self, file: &str) -> bool {
@@ -45,7 +46,10 @@ impl Document {
 pub(super) fn assemble(file: &str, documents: &[Document]) -> String {
     let (mut whole, mut copied) = (String::new(), 0);
     for document in documents {
-        whole.extend([&file[copied..document.span.start], document.text.get(document.padding..).unwrap_or_default()]);
+        whole.extend([
+            &file[copied..document.span.start],
+            document.text.get(document.padding..).unwrap_or_default(),
+        ]);
         copied = document.span.end;
     }
     whole + &file[copied..]

@@ -53,7 +53,12 @@ pub(super) enum Syntax {
 
 impl<'s> Files<'s> {
     pub fn new(sources: &'s dyn Sources, installs: &[Install]) -> Self {
-        let mut files = Self { sources, identities: HashMap::new(), opened: BTreeMap::new(), built: HashMap::new() };
+        let mut files = Self {
+            sources,
+            identities: HashMap::new(),
+            opened: BTreeMap::new(),
+            built: HashMap::new(),
+        };
         for (install, objects) in installs.iter().map(Install::objects).enumerate() {
             for (at, object) in objects.iter().enumerate() {
                 if let Some(origin) = files.origin(object) {
@@ -66,7 +71,8 @@ impl<'s> Files<'s> {
 
     fn origin(&mut self, object: &Object) -> Option<(String, u64)> {
         let (file, line) = written_at(object)?;
-        let identity = self.identities.entry(file).or_insert_with_key(|file| self.sources.identify(file));
+        let identity =
+            self.identities.entry(file).or_insert_with_key(|file| self.sources.identify(file));
         Some((identity.clone(), line))
     }
 
@@ -82,16 +88,25 @@ impl<'s> Files<'s> {
             ));
         }
         if let Some(template) = template_of(object) {
-            return Err(format!("{object} is rendered from a chart; edit its template, {template}"));
+            return Err(format!(
+                "{object} is rendered from a chart; edit its template, {template}"
+            ));
         }
-        let name =
-            edit.location.file.as_ref().ok_or_else(|| format!("{object} is generated, and written in no file"))?;
+        let name = edit
+            .location
+            .file
+            .as_ref()
+            .ok_or_else(|| format!("{object} is generated, and written in no file"))?;
         let is_hcl = [".tf", ".tofu"].iter().any(|extension| name.ends_with(extension));
         #[cfg(feature = "terraform")]
         super::terraform::ensure_editable(object, name, is_hcl)?;
-        let (identity, line) =
-            self.origin(object).ok_or_else(|| format!("{name}: the line of {object} is not known"))?;
-        let file = self.opened.entry(identity.clone()).or_insert_with(|| File::open(self.sources, name, is_hcl));
+        let (identity, line) = self
+            .origin(object)
+            .ok_or_else(|| format!("{name}: the line of {object} is not known"))?;
+        let file = self
+            .opened
+            .entry(identity.clone())
+            .or_insert_with(|| File::open(self.sources, name, is_hcl));
         let file = file.as_ref().map_err(|cause| format!("{name}: {cause}"))?;
         let at = file
             .place_of(object, line)
@@ -108,7 +123,12 @@ impl<'s> Files<'s> {
     }
 
     /// The objects, in all installs, that were built from the same document as `object`.
-    pub fn built_from(&self, (identity, at): &DocumentId, object: &Object, installs: &[Install]) -> Vec<Place> {
+    pub fn built_from(
+        &self,
+        (identity, at): &DocumentId,
+        object: &Object,
+        installs: &[Install],
+    ) -> Vec<Place> {
         let Some(file) = self.file(identity) else { return Vec::new() };
         let line = file.documents[*at].line;
         let is_alone = file.on_line(line).len() == 1;
@@ -116,11 +136,21 @@ impl<'s> Files<'s> {
             let other = &installs[install].objects[place];
             other.kind() == object.kind() && (is_alone || file.documents[*at].is_named_as(other))
         };
-        self.built.get(&(identity.clone(), line)).into_iter().flatten().copied().filter(is_from_it).collect()
+        self.built
+            .get(&(identity.clone(), line))
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(is_from_it)
+            .collect()
     }
 
     /// The document's text after these edits to the object that was built from it.
-    pub fn edited<'e>(&self, id: &DocumentId, edits: impl IntoIterator<Item = &'e Edit>) -> Result<String, String> {
+    pub fn edited<'e>(
+        &self,
+        id: &DocumentId,
+        edits: impl IntoIterator<Item = &'e Edit>,
+    ) -> Result<String, String> {
         let file = self.file(&id.0).ok_or("the file was not read")?;
         let (mut text, mut built) = (file.documents[id.1].text.clone(), None::<Value>);
         for edit in edits {
@@ -130,8 +160,8 @@ impl<'s> Files<'s> {
                 #[cfg(feature = "terraform")]
                 Syntax::Hcl => super::terraform::edit,
             };
-            text =
-                rewrite(&text, built, edit.field(), &edit.action).map_err(|cause| format!("{}: {cause}", file.name))?;
+            text = rewrite(&text, built, edit.field(), &edit.action)
+                .map_err(|cause| format!("{}: {cause}", file.name))?;
             edit.action.apply(built, edit.field());
         }
         Ok(text)
@@ -174,7 +204,9 @@ impl<'s> Files<'s> {
                 Syntax::Hcl => super::terraform::is_valid(&new),
             };
             if !is_proven {
-                return Err(format!("{name}: the edited file would not read back as the edited objects"));
+                return Err(format!(
+                    "{name}: the edited file would not read back as the edited objects"
+                ));
             }
             rewrites.push(Rewrite { file: name, old, new, syntax });
         }
@@ -191,7 +223,8 @@ pub(super) fn written_at(object: &Object) -> Option<(String, u64)> {
 /// The chart's file that an object was rendered from. People write `# Source:` comments too, with a link or a name.
 pub(super) fn template_of(object: &Object) -> Option<&str> {
     object.template().filter(|path| {
-        let is_in_a_chart = path.rsplit('/').skip(1).any(|folder| ["templates", "crds"].contains(&folder));
+        let is_in_a_chart =
+            path.rsplit('/').skip(1).any(|folder| ["templates", "crds"].contains(&folder));
         is_in_a_chart && !path.contains("://")
     })
 }
@@ -209,7 +242,12 @@ impl File {
             true => (Syntax::Hcl, super::terraform::documents(&text)),
             _ => (Syntax::Yaml, yaml::documents(&text)),
         };
-        Ok(Self { name: name.to_owned(), syntax, documents: documents.ok_or("it cannot be parsed for editing")?, text })
+        Ok(Self {
+            name: name.to_owned(),
+            syntax,
+            documents: documents.ok_or("it cannot be parsed for editing")?,
+            text,
+        })
     }
 
     fn on_line(&self, line: u64) -> Range<usize> {
@@ -233,8 +271,12 @@ impl File {
         let is_filler = |line: &&str| text::is_comment(line) || ["", "---"].contains(&line.trim());
         let head = self.text.lines().take_while(is_filler);
         let above = self.text[..self.documents[at].span.start].lines().rev().take_while(is_filler);
-        let is_marked =
-            head.chain(above).map(str::to_lowercase).any(|line| MARKS.iter().any(|mark| line.contains(mark)));
-        self.documents[at].refusal.or(is_marked.then_some("a comment says that it is generated, or not to be edited"))
+        let is_marked = head
+            .chain(above)
+            .map(str::to_lowercase)
+            .any(|line| MARKS.iter().any(|mark| line.contains(mark)));
+        self.documents[at]
+            .refusal
+            .or(is_marked.then_some("a comment says that it is generated, or not to be edited"))
     }
 }

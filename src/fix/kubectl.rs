@@ -29,14 +29,22 @@ pub fn commands(fix: &Fix, flags: &[String]) -> Vec<String> {
 /// Each program has its own word for a context. One that takes no kubeconfig is left as it is.
 fn advised(program: &str, arguments: &[String], flags: &[String]) -> Option<String> {
     let spelt = |flag: &String| match crate::tools::context_flag(program) {
-        Some(own) => Some(flag.strip_prefix("--context=").map_or(flag.clone(), |name| format!("{own}={name}"))),
+        Some(own) => Some(
+            flag.strip_prefix("--context=").map_or(flag.clone(), |name| format!("{own}={name}")),
+        ),
         None => None,
     };
-    let words = [program.to_owned()].into_iter().chain(flags.iter().filter_map(spelt)).chain(arguments.iter().cloned());
+    let words = [program.to_owned()]
+        .into_iter()
+        .chain(flags.iter().filter_map(spelt))
+        .chain(arguments.iter().cloned());
     // A name from the cluster must not pass for a flag.
     let is_flag = |word: &&String| word.starts_with('-');
-    let is_plain = arguments.iter().filter(is_flag).all(|flag| ADVISED_FLAGS.contains(&flag.as_str()));
-    Some(words.map(|word| quoted(&word)).collect::<Option<Vec<_>>>().filter(|_| is_plain)?.join(" "))
+    let is_plain =
+        arguments.iter().filter(is_flag).all(|flag| ADVISED_FLAGS.contains(&flag.as_str()));
+    Some(
+        words.map(|word| quoted(&word)).collect::<Option<Vec<_>>>().filter(|_| is_plain)?.join(" "),
+    )
 }
 
 fn command(edits: &[&Edit], flags: &[String]) -> Option<String> {
@@ -46,13 +54,21 @@ fn command(edits: &[&Edit], flags: &[String]) -> Option<String> {
         Some((group, version)) => format!("{}.{version}.{group}/{}", object.kind(), object.name()),
         None => format!("{}/{}", object.kind(), object.name()),
     };
-    let namespace = (!object.namespace().is_empty()).then(|| format!("--namespace={}", object.namespace()));
+    let namespace =
+        (!object.namespace().is_empty()).then(|| format!("--namespace={}", object.namespace()));
     let (verb, patch) = match edits {
         [Edit { action: Action::Delete, .. }] => ("delete", Vec::new()),
-        _ => ("patch", vec!["--type=json".into(), "--patch".into(), json_in_ascii(&patch(object, edits)?)]),
+        _ => (
+            "patch",
+            vec!["--type=json".into(), "--patch".into(), json_in_ascii(&patch(object, edits)?)],
+        ),
     };
-    let start = ["kubectl".to_owned()].into_iter().chain(flags.iter().cloned()).chain([verb.to_owned(), resource]);
-    let words: Vec<String> = start.chain(namespace).chain(patch).map(|word| quoted(&word)).collect::<Option<_>>()?;
+    let start = ["kubectl".to_owned()]
+        .into_iter()
+        .chain(flags.iter().cloned())
+        .chain([verb.to_owned(), resource]);
+    let words: Vec<String> =
+        start.chain(namespace).chain(patch).map(|word| quoted(&word)).collect::<Option<_>>()?;
     object.kind().starts_with(char::is_alphabetic).then(|| words.join(" "))
 }
 
@@ -61,10 +77,14 @@ fn patch(object: &Object, edits: &[&Edit]) -> Option<Value> {
     let (mut current, mut operations) = (object.json().clone(), Vec::new());
     for edit in edits {
         let keys = json::keys(edit.field());
-        if !can_be_patched(object, &keys) || matches!(edit.action, Action::Delete | Action::Move { .. }) {
+        if !can_be_patched(object, &keys)
+            || matches!(edit.action, Action::Delete | Action::Move { .. })
+        {
             return None;
         }
-        let is_set = |depth: &usize| value_at(&current, &keys[..*depth]).is_some_and(|value| !value.is_null());
+        let is_set = |depth: &usize| {
+            value_at(&current, &keys[..*depth]).is_some_and(|value| !value.is_null())
+        };
         let depth = (1..keys.len()).find(|depth| !is_set(depth)).unwrap_or(keys.len());
         let mut shows_a_secret = false;
         let mut test = |keys: &[&str], value: &Value| {
@@ -74,7 +94,9 @@ fn patch(object: &Object, edits: &[&Edit]) -> Option<Value> {
                 operations.push(operation);
             }
         };
-        for list in (1..depth).filter(|&at| value_at(&current, &keys[..at]).is_some_and(Value::is_array)) {
+        for list in
+            (1..depth).filter(|&at| value_at(&current, &keys[..at]).is_some_and(Value::is_array))
+        {
             match value_at(&current, &keys[..=list]) {
                 Some(entry) if entry["name"].is_string() && list + 1 < keys.len() => {
                     test(&[&keys[..=list], &["name"]].concat(), &entry["name"]);
@@ -88,7 +110,8 @@ fn patch(object: &Object, edits: &[&Edit]) -> Option<Value> {
         let is_new = !is_set(&depth);
         edit.action.apply(&mut current, edit.field());
         let value = value_at(&current, keys);
-        if is_new && !is_in_list && value.is_some_and(|value| value.is_object() || value.is_array()) {
+        if is_new && !is_in_list && value.is_some_and(|value| value.is_object() || value.is_array())
+        {
             test(keys, &Value::Null);
         }
         if shows_a_secret || (edit.action != Action::Remove && secrets::is_at(&current, keys)) {
@@ -122,6 +145,7 @@ fn quoted(word: &str) -> Option<String> {
     if !word.chars().all(|c| matches!(c, ' '..='~') || c.is_alphanumeric()) {
         return None;
     }
-    let is_bare = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:@".contains(c));
+    let is_bare = !word.is_empty()
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:@".contains(c));
     Some(if is_bare { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) })
 }

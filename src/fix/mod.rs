@@ -126,7 +126,11 @@ impl Plan {
     /// Those of the findings `after` the plan that it was meant to end, or that are new.
     pub fn unexpected<'f>(&self, before: &[Finding], after: &'f [Finding]) -> Vec<&'f Finding> {
         let mut allowance = Allowance::of(before);
-        for outcome in self.outcomes.iter().filter(|outcome| matches!(outcome.resolution, Resolution::Fixed(_))) {
+        for outcome in self
+            .outcomes
+            .iter()
+            .filter(|outcome| matches!(outcome.resolution, Resolution::Fixed(_)))
+        {
             allowance.take(&outcome.finding);
         }
         after.iter().filter(|left| allowance.is_exceeded_by(left)).collect()

@@ -21,7 +21,8 @@ const MOST_ROUNDS: usize = 32;
 /// How many objects all joint tries together may look at, though the first few tries are always made.
 const BUDGET: usize = 1_000_000;
 const FEWEST_TRIES: usize = 4;
-const OUT_OF_TRIES: &str = "there is too much to prove in one run; apply these fixes and run it again";
+const OUT_OF_TRIES: &str =
+    "there is too much to prove in one run; apply these fixes and run it again";
 
 struct Job {
     install: usize,
@@ -61,8 +62,13 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(work: &[(&Install, Vec<Finding>)], settings: &'a Settings, sources: &'a dyn Sources) -> Self {
-        let installs: Vec<Install> = work.iter().map(|(install, _)| Install::clone(install)).collect();
+    pub fn new(
+        work: &[(&Install, Vec<Finding>)],
+        settings: &'a Settings,
+        sources: &'a dyn Sources,
+    ) -> Self {
+        let installs: Vec<Install> =
+            work.iter().map(|(install, _)| Install::clone(install)).collect();
         let job = |install, finding: &Finding| Job {
             install,
             fixes: finding.fixes.clone(),
@@ -71,12 +77,25 @@ impl<'a> Planner<'a> {
             refusal: None,
             resolution: None,
         };
-        let jobs = work.iter().enumerate().flat_map(|(at, (_, findings))| findings.iter().map(move |one| job(at, one)));
+        let jobs = work
+            .iter()
+            .enumerate()
+            .flat_map(|(at, (_, findings))| findings.iter().map(move |one| job(at, one)));
         let jobs: Vec<Job> = jobs.collect();
         let objects: usize = installs.iter().map(|install| install.objects.len()).sum();
-        let (files, tries_left) =
-            (Files::new(sources, &installs), (BUDGET / allowance::cost(objects, jobs.len())).max(FEWEST_TRIES));
-        Self { settings, files, installs, findings: HashMap::new(), jobs, made: Vec::new(), tries_left }
+        let (files, tries_left) = (
+            Files::new(sources, &installs),
+            (BUDGET / allowance::cost(objects, jobs.len())).max(FEWEST_TRIES),
+        );
+        Self {
+            settings,
+            files,
+            installs,
+            findings: HashMap::new(),
+            jobs,
+            made: Vec::new(),
+            tries_left,
+        }
     }
 
     pub fn run(mut self) -> Plan {
@@ -92,15 +111,21 @@ impl<'a> Planner<'a> {
             self.refresh();
         }
         let rewrites = self.files.into_rewrites();
-        let mut remaining: HashMap<usize, Allowance> =
-            self.findings.iter().map(|(&install, findings)| (install, Allowance::of(findings))).collect();
+        let mut remaining: HashMap<usize, Allowance> = self
+            .findings
+            .iter()
+            .map(|(&install, findings)| (install, Allowance::of(findings)))
+            .collect();
         let outcome = |job: Job| {
-            let mut is_gone = || remaining.get_mut(&job.install).is_some_and(|left| !left.take(&job.finding));
+            let mut is_gone =
+                || remaining.get_mut(&job.install).is_some_and(|left| !left.take(&job.finding));
             let resolution = match (&rewrites, job.resolution) {
                 (Err(cause), _) => Resolution::Refused(cause.clone()),
                 (_, Some(fixed @ Resolution::Fixed(_))) => fixed,
                 _ if is_gone() => Resolution::Gone,
-                (_, resolution) => resolution.unwrap_or_else(|| Resolution::Refused(OUT_OF_TRIES.to_owned())),
+                (_, resolution) => {
+                    resolution.unwrap_or_else(|| Resolution::Refused(OUT_OF_TRIES.to_owned()))
+                }
             };
             Outcome { finding: job.finding, resolution }
         };
@@ -110,7 +135,8 @@ impl<'a> Planner<'a> {
 
     /// One patch for each open job whose documents no other patch has taken.
     fn choose(&mut self) -> Vec<Patch> {
-        let open: Vec<usize> = (0..self.jobs.len()).filter(|&at| self.jobs[at].resolution.is_none()).collect();
+        let open: Vec<usize> =
+            (0..self.jobs.len()).filter(|&at| self.jobs[at].resolution.is_none()).collect();
         let mut wanted: HashMap<TextEdit, HashSet<Who>> = HashMap::new();
         for job in open.iter().map(|&at| &self.jobs[at]) {
             for edit in job.candidates().flat_map(|fix| &fix.edits) {
@@ -122,9 +148,14 @@ impl<'a> Planner<'a> {
         let (mut patches, mut taken) = (Vec::<Patch>::new(), HashMap::<DocumentId, usize>::new());
         'jobs: for at in open {
             for fix in self.jobs[at].candidates().cloned().collect::<Vec<_>>() {
-                let edits =
-                    fix.edits.iter().map(|edit| text_edit(&mut self.files, edit)).collect::<Result<Vec<_>, _>>();
-                if let Some(&earlier) = edits.iter().flatten().find_map(|(document, ..)| taken.get(document)) {
+                let edits = fix
+                    .edits
+                    .iter()
+                    .map(|edit| text_edit(&mut self.files, edit))
+                    .collect::<Result<Vec<_>, _>>();
+                if let Some(&earlier) =
+                    edits.iter().flatten().find_map(|(document, ..)| taken.get(document))
+                {
                     if edits.as_ref() == Ok(&patches[earlier].edits) {
                         patches[earlier].jobs.push((at, fix));
                     }
@@ -132,7 +163,12 @@ impl<'a> Planner<'a> {
                 }
                 match edits.and_then(|edits| self.patch(at, fix, edits, &wanted)) {
                     Ok(patch) => {
-                        taken.extend(patch.texts.iter().map(|(document, _)| (document.clone(), patches.len())));
+                        taken.extend(
+                            patch
+                                .texts
+                                .iter()
+                                .map(|(document, _)| (document.clone(), patches.len())),
+                        );
                         patches.push(patch);
                         continue 'jobs;
                     }
@@ -154,14 +190,18 @@ impl<'a> Planner<'a> {
         if edits.is_empty() {
             return Err("its fix has to be written by hand".to_owned());
         }
-        let (mut places, mut by_document) = (Vec::new(), BTreeMap::<&DocumentId, Vec<&Edit>>::new());
+        let (mut places, mut by_document) =
+            (Vec::new(), BTreeMap::<&DocumentId, Vec<&Edit>>::new());
         for (edit, in_text) in fix.edits.iter().zip(&edits) {
             let mut built = self.files.built_from(&in_text.0, &edit.target, &self.installs);
             built.retain(|&(install, at)| is_touched(&self.installs[install].objects[at], edit));
-            let touched: HashSet<Who> =
-                built.iter().map(|&(install, at)| who(install, &self.installs[install].objects[at])).collect();
+            let touched: HashSet<Who> = built
+                .iter()
+                .map(|&(install, at)| who(install, &self.installs[install].objects[at]))
+                .collect();
             if touched.len() > wanted.get(in_text).map_or(0, HashSet::len) {
-                let (file, count) = (edit.location.file.as_deref().unwrap_or_default(), touched.len());
+                let (file, count) =
+                    (edit.location.file.as_deref().unwrap_or_default(), touched.len());
                 return Err(format!(
                     "{file}: {count} objects are built from these lines, and not all of them need the edit"
                 ));
@@ -169,8 +209,15 @@ impl<'a> Planner<'a> {
             places.push(built);
             by_document.entry(&in_text.0).or_default().push(edit);
         }
-        let texts = by_document.into_iter().map(|(id, edits)| Ok((id.clone(), self.files.edited(id, edits)?)));
-        Ok(Patch { texts: texts.collect::<Result<_, String>>()?, edits, places, jobs: vec![(job, fix)] })
+        let texts = by_document
+            .into_iter()
+            .map(|(id, edits)| Ok((id.clone(), self.files.edited(id, edits)?)));
+        Ok(Patch {
+            texts: texts.collect::<Result<_, String>>()?,
+            edits,
+            places,
+            jobs: vec![(job, fix)],
+        })
     }
 
     /// Keeps as many of the patches as hold together.
@@ -184,17 +231,27 @@ impl<'a> Planner<'a> {
                 Ok(()) => {
                     for Patch { edits, texts, jobs, .. } in batch {
                         let made = edits.iter().zip(&jobs[0].1.edits);
-                        self.made.extend(made.filter_map(|((document, ..), edit)| self.files.made(document, edit)));
-                        texts.into_iter().for_each(|(document, text)| self.files.keep(&document, text));
-                        jobs.into_iter().for_each(|(at, fix)| self.jobs[at].resolution = Some(Resolution::Fixed(fix)));
+                        self.made.extend(
+                            made.filter_map(|((document, ..), edit)| {
+                                self.files.made(document, edit)
+                            }),
+                        );
+                        texts
+                            .into_iter()
+                            .for_each(|(document, text)| self.files.keep(&document, text));
+                        jobs.into_iter().for_each(|(at, fix)| {
+                            self.jobs[at].resolution = Some(Resolution::Fixed(fix))
+                        });
                     }
                 }
-                Err(_) if batch.len() > 1 => pending.extend([batch.split_off(batch.len() / 2), batch]),
+                Err(_) if batch.len() > 1 => {
+                    pending.extend([batch.split_off(batch.len() / 2), batch])
+                }
                 Err(objection) => {
                     for (at, fix) in batch.into_iter().flat_map(|patch| patch.jobs) {
-                        self.jobs[at]
-                            .refusal
-                            .get_or_insert_with(|| format!("its fix was tried with the others, and {objection}"));
+                        self.jobs[at].refusal.get_or_insert_with(|| {
+                            format!("its fix was tried with the others, and {objection}")
+                        });
                         self.jobs[at].rejected.insert(fix.description);
                     }
                 }
@@ -206,10 +263,15 @@ impl<'a> Planner<'a> {
     fn attempt(&mut self, batch: &[Patch]) -> Result<(), String> {
         let jobs = || batch.iter().flat_map(|patch| &patch.jobs).map(|&(at, _)| &self.jobs[at]);
         let copy = |install: usize| (install, self.installs[install].clone());
-        let touched = batch.iter().flat_map(|patch| patch.places.iter().flatten()).map(|&(install, _)| install);
+        let touched = batch
+            .iter()
+            .flat_map(|patch| patch.places.iter().flatten())
+            .map(|&(install, _)| install);
         let touched: BTreeSet<usize> = touched.chain(jobs().map(|job| job.install)).collect();
         let mut edited: BTreeMap<usize, Install> = touched.into_iter().map(copy).collect();
-        for ((_, field, action), places) in batch.iter().flat_map(|patch| patch.edits.iter().zip(&patch.places)) {
+        for ((_, field, action), places) in
+            batch.iter().flat_map(|patch| patch.edits.iter().zip(&patch.places))
+        {
             for (install, at) in places {
                 if let Some(install) = edited.get_mut(install) {
                     action.apply(install.objects[*at].json_mut(), field);
@@ -218,10 +280,13 @@ impl<'a> Planner<'a> {
         }
         let mut findings = Vec::new();
         for (&at, install) in &edited {
-            let before =
-                self.findings.entry(at).or_insert_with(|| analysis::find(&self.installs[at], self.settings).findings);
+            let before = self
+                .findings
+                .entry(at)
+                .or_insert_with(|| analysis::find(&self.installs[at], self.settings).findings);
             let mut allowance = Allowance::of(&*before);
-            let own: Vec<&Finding> = jobs().filter(|job| job.install == at).map(|job| &job.finding).collect();
+            let own: Vec<&Finding> =
+                jobs().filter(|job| job.install == at).map(|job| &job.finding).collect();
             own.iter().for_each(|finding| _ = allowance.take(finding));
             let after = analysis::find(install, self.settings);
             if after.is_incomplete() {
@@ -243,13 +308,17 @@ impl<'a> Planner<'a> {
         for job in self.jobs.iter_mut().filter(|job| job.resolution.is_none()) {
             let fixes = current.entry(job.install).or_insert_with(|| {
                 let mut fixes: HashMap<Identity, Vec<Vec<Fix>>> = HashMap::new();
-                for finding in analysis::analyse(&self.installs[job.install], self.settings).findings.into_iter().rev()
+                for finding in analysis::analyse(&self.installs[job.install], self.settings)
+                    .findings
+                    .into_iter()
+                    .rev()
                 {
                     fixes.entry(Identity::of(&finding)).or_default().push(finding.fixes);
                 }
                 fixes
             });
-            job.fixes = fixes.get_mut(&Identity::of(&job.finding)).and_then(Vec::pop).unwrap_or_default();
+            job.fixes =
+                fixes.get_mut(&Identity::of(&job.finding)).and_then(Vec::pop).unwrap_or_default();
         }
     }
 }
@@ -257,10 +326,13 @@ impl<'a> Planner<'a> {
 impl Job {
     /// The best fix, and those no more drastic. A worse one is never made just because it is easier to write.
     fn candidates(&self) -> impl Iterator<Item = &Fix> {
-        let ceiling = self.best().map_or(Harm::Slight, |best| best.harm).clamp(Harm::Reorders, Harm::Withholds);
-        self.fixes
-            .iter()
-            .filter(move |fix| !fix.advice && fix.harm <= ceiling && !self.rejected.contains(&fix.description))
+        let ceiling = self
+            .best()
+            .map_or(Harm::Slight, |best| best.harm)
+            .clamp(Harm::Reorders, Harm::Withholds);
+        self.fixes.iter().filter(move |fix| {
+            !fix.advice && fix.harm <= ceiling && !self.rejected.contains(&fix.description)
+        })
     }
 
     fn best(&self) -> Option<&Fix> {

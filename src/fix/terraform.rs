@@ -12,13 +12,16 @@ use super::text::{self, Span, splice};
 use crate::report::Action;
 
 const UNPROVEN: &str = "the edited text would not read back as the edited block";
-const BY_HAND: &str = "of Terraform's source, only depends_on and the arguments that wait are rewritten";
+const BY_HAND: &str =
+    "of Terraform's source, only depends_on and the arguments that wait are rewritten";
 
 /// An error says why an object that was written in this file is not edited there.
 pub(super) fn ensure_editable(object: &Object, file: &str, is_hcl: bool) -> Result<(), String> {
     match (kinds::is_block(object.id.kind()), is_hcl) {
         (true, false) => Err(format!("{file} is a plan; check the module that it was made from")),
-        (false, true) => Err(format!("Terraform builds {object} from {file}, and manifests there are not rewritten")),
+        (false, true) => Err(format!(
+            "Terraform builds {object} from {file}, and manifests there are not rewritten"
+        )),
         _ if file.split('/').any(|folder| folder == ".terraform") => {
             Err(format!("{file} belongs to a module that Terraform downloads"))
         }
@@ -39,17 +42,30 @@ pub(super) fn documents(text: &str) -> Option<Vec<Document>> {
 }
 
 /// Makes the edit in the text of one block and in its syntax tree, and proves that the two agree.
-pub(super) fn edit(text: &str, built: &Value, field: &str, action: &Action) -> Result<String, String> {
+pub(super) fn edit(
+    text: &str,
+    built: &Value,
+    field: &str,
+    action: &Action,
+) -> Result<String, String> {
     let mut block = read(text).ok_or(UNPROVEN)?;
     let edited = match (action, &json::keys(field)[..]) {
         (Action::Remove, ["depends_on", index]) => {
             remove_dependency(text, &mut block.body, index, built.items("depends_on").len())
         }
         (Action::Remove, [name]) => {
-            let span = block.body.remove_blocks(name).pop().and_then(|nested| nested.span()).ok_or(BY_HAND)?;
+            let span = block
+                .body
+                .remove_blocks(name)
+                .pop()
+                .and_then(|nested| nested.span())
+                .ok_or(BY_HAND)?;
             Some(remove_paragraph(text, span))
         }
-        (Action::Set { value: Value::Bool(value) }, [name]) => match block.body.get_attribute_mut(name) {
+        (Action::Set { value: Value::Bool(value) }, [name]) => match block
+            .body
+            .get_attribute_mut(name)
+        {
             Some(mut old) if old.value.is_bool() => {
                 let span = old.value.span();
                 *old.value_mut() = Expression::from(*value);
@@ -60,7 +76,9 @@ pub(super) fn edit(text: &str, built: &Value, field: &str, action: &Action) -> R
         },
         _ => return Err(BY_HAND.to_owned()),
     };
-    Ok(edited.filter(|edited| read(edited).is_some_and(|read| read.body == block.body)).ok_or(UNPROVEN)?)
+    Ok(edited
+        .filter(|edited| read(edited).is_some_and(|read| read.body == block.body))
+        .ok_or(UNPROVEN)?)
 }
 
 pub(super) fn is_valid(text: &str) -> bool {
@@ -73,8 +91,10 @@ fn read(text: &str) -> Option<Block> {
 
 fn remove_dependency(text: &str, body: &mut Body, index: &str, expected: usize) -> Option<String> {
     let attribute = body.get_attribute("depends_on")?;
-    let entries: Vec<Span> = attribute.value.as_array()?.iter().map(|entry| entry.span()).collect::<Option<_>>()?;
-    let index = index.parse().ok().filter(|&index| index < entries.len() && entries.len() == expected)?;
+    let entries: Vec<Span> =
+        attribute.value.as_array()?.iter().map(|entry| entry.span()).collect::<Option<_>>()?;
+    let index =
+        index.parse().ok().filter(|&index| index < entries.len() && entries.len() == expected)?;
     if entries.len() == 1 {
         return Some(remove_paragraph(text, body.remove_attribute("depends_on")?.span()?));
     }

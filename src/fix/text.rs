@@ -47,16 +47,23 @@ pub(super) fn insert_lines(text: &str, at: usize, indent: &str, lines: &[String]
     let (end, newline) = (line_end(text, at), newline(text, at));
     let is_ended = text[..end].ends_with('\n');
     let (before, after) = if is_ended { ("", newline) } else { (newline, "") };
-    splice(text, end..end, &lines.iter().map(|line| [before, indent, line, after].concat()).collect::<String>())
+    splice(
+        text,
+        end..end,
+        &lines.iter().map(|line| [before, indent, line, after].concat()).collect::<String>(),
+    )
 }
 
 /// Removes the lines that the span touches, but for those that hold only a comment.
 pub(super) fn remove_lines(text: &str, span: Span) -> String {
     let lines = line_start(text, span.start)..line_end(text, span.end);
-    let comments: String = text[lines.clone()].split_inclusive('\n').filter(|line| is_comment(line)).collect();
+    let comments: String =
+        text[lines.clone()].split_inclusive('\n').filter(|line| is_comment(line)).collect();
     let mut rest = splice(text, lines.clone(), &comments);
     if !text[lines].ends_with('\n') {
-        rest.truncate(rest.strip_suffix('\n').map_or(rest.len(), |rest| rest.trim_end_matches('\r').len()));
+        rest.truncate(
+            rest.strip_suffix('\n').map_or(rest.len(), |rest| rest.trim_end_matches('\r').len()),
+        );
     }
     rest
 }
@@ -82,22 +89,34 @@ pub(super) fn remove_listed(text: &str, items: &[Span], index: usize) -> String 
     let comma = comma_after(text, item);
     let end = comma.map_or(item.end, |comma| comma + 1);
     // A list without a final comma does not get one.
-    let earlier_comma =
-        items[..index].last().and_then(|earlier| comma_after(text, earlier)).filter(|_| comma.is_none());
+    let earlier_comma = items[..index]
+        .last()
+        .and_then(|earlier| comma_after(text, earlier))
+        .filter(|_| comma.is_none());
     let rest = &text[end..line_end(text, end)];
-    let without = if starts_its_line(text, item.start) && (rest.trim().is_empty() || is_comment(rest)) {
-        remove_lines(text, item.start..end)
-    } else if index + 1 < items.len() && !rest.trim().is_empty() && !is_comment(rest) {
-        splice(text, item.start..end + rest.len() - rest.trim_start().len(), "")
-    } else {
-        let blanks = lead(text, item.start).len() - lead(text, item.start).trim_end().len();
-        splice(text, item.start - if starts_its_line(text, item.start) { 0 } else { blanks }..end, "")
-    };
+    let without =
+        if starts_its_line(text, item.start) && (rest.trim().is_empty() || is_comment(rest)) {
+            remove_lines(text, item.start..end)
+        } else if index + 1 < items.len() && !rest.trim().is_empty() && !is_comment(rest) {
+            splice(text, item.start..end + rest.len() - rest.trim_start().len(), "")
+        } else {
+            let blanks = lead(text, item.start).len() - lead(text, item.start).trim_end().len();
+            splice(
+                text,
+                item.start - if starts_its_line(text, item.start) { 0 } else { blanks }..end,
+                "",
+            )
+        };
     earlier_comma.map_or_else(|| without.clone(), |comma| splice(&without, comma..comma + 1, ""))
 }
 
 /// Adds an item after the `last` of those that commas separate: below it, if that has lines of its own.
-pub(super) fn append_listed(text: &str, last: &Span, inline: &str, mut lines: Vec<String>) -> String {
+pub(super) fn append_listed(
+    text: &str,
+    last: &Span,
+    inline: &str,
+    mut lines: Vec<String>,
+) -> String {
     let comma = comma_after(text, last);
     let end = comma.map_or(last.end, |comma| comma + 1);
     let rest = &text[end..line_end(text, end)];

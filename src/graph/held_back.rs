@@ -13,7 +13,8 @@ impl<W> Solution<'_, W> {
         applies: impl Fn(&W) -> bool,
     ) -> (HashSet<MilestoneIndex>, usize) {
         let graph = self.graph;
-        let held: HashSet<MilestoneIndex> = held.iter().copied().filter(|&node| self.reached[node]).collect();
+        let held: HashSet<MilestoneIndex> =
+            held.iter().copied().filter(|&node| self.reached[node]).collect();
         let (mut lost, mut steps) = (held.clone(), 0);
 
         // Take all that waits for them for lost, and count the providers that each such wait has left.
@@ -24,7 +25,8 @@ impl<W> Solution<'_, W> {
             steps += graph.met_by[node].len();
             for &id in &graph.met_by[node] {
                 let wait = graph.wait(id);
-                if !applies(&wait.why) || !self.reached[wait.waiter] || held.contains(&wait.waiter) {
+                if !applies(&wait.why) || !self.reached[wait.waiter] || held.contains(&wait.waiter)
+                {
                     continue;
                 }
                 let left = providers_left.entry(id).or_insert_with(|| {

@@ -28,7 +28,8 @@ pub(crate) type Link = (WaitIndex, MilestoneIndex);
 
 impl<W> Solution<'_, W> {
     pub fn knots(&self) -> Vec<Knot> {
-        let stuck: Vec<MilestoneIndex> = self.reached.indices().filter(|&node| !self.reached[node]).collect();
+        let stuck: Vec<MilestoneIndex> =
+            self.reached.indices().filter(|&node| !self.reached[node]).collect();
         let dead_ends: Vec<WaitIndex> = (stuck.iter().flat_map(|&node| self.unmet_waits(node)))
             .filter(|&id| self.graph.wait(id).providers.is_empty())
             .collect();
@@ -39,7 +40,11 @@ impl<W> Solution<'_, W> {
         let mut candidates = vec![stuck];
         while let Some(group) = candidates.pop() {
             for component in self.cyclic_components(&group) {
-                if component.len() == group.len() { loops.push(component) } else { candidates.push(component) }
+                if component.len() == group.len() {
+                    loops.push(component)
+                } else {
+                    candidates.push(component)
+                }
             }
         }
         loops.sort();
@@ -47,9 +52,15 @@ impl<W> Solution<'_, W> {
     }
 
     /// The unmet waits of `node` whose providers are all in the sorted `group`.
-    fn links_within(&self, node: MilestoneIndex, group: &[MilestoneIndex]) -> impl Iterator<Item = Link> {
+    fn links_within(
+        &self,
+        node: MilestoneIndex,
+        group: &[MilestoneIndex],
+    ) -> impl Iterator<Item = Link> {
         (self.unmet_waits(node).map(|id| (id, &self.graph.wait(id).providers)))
-            .filter(|(_, providers)| providers.iter().all(|provider| group.binary_search(provider).is_ok()))
+            .filter(|(_, providers)| {
+                providers.iter().all(|provider| group.binary_search(provider).is_ok())
+            })
             .flat_map(|(id, providers)| providers.iter().map(move |&provider| (id, provider)))
     }
 
@@ -59,15 +70,21 @@ impl<W> Solution<'_, W> {
             graph.add_node(node);
         }
         for (from, &node) in group.iter().enumerate() {
-            for to in self.links_within(node, group).filter_map(|(_, provider)| group.binary_search(&provider).ok()) {
+            for to in self
+                .links_within(node, group)
+                .filter_map(|(_, provider)| group.binary_search(&provider).ok())
+            {
                 graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
             }
         }
         // Kosaraju's, because petgraph's Tarjan recurses.
         (kosaraju_scc(&graph).into_iter())
-            .filter(|component| component.len() > 1 || graph.contains_edge(component[0], component[0]))
+            .filter(|component| {
+                component.len() > 1 || graph.contains_edge(component[0], component[0])
+            })
             .map(|component| {
-                let mut nodes: Vec<MilestoneIndex> = component.into_iter().map(|index| graph[index]).collect();
+                let mut nodes: Vec<MilestoneIndex> =
+                    component.into_iter().map(|index| graph[index]).collect();
                 nodes.sort_unstable();
                 nodes
             })
@@ -75,7 +92,11 @@ impl<W> Solution<'_, W> {
     }
 
     /// The shortest loop among `members`, through a `preferred` one if there is any.
-    pub fn shortest_chain(&self, members: &[MilestoneIndex], preferred: impl Fn(MilestoneIndex) -> bool) -> Vec<Link> {
+    pub fn shortest_chain(
+        &self,
+        members: &[MilestoneIndex],
+        preferred: impl Fn(MilestoneIndex) -> bool,
+    ) -> Vec<Link> {
         let any_preferred = members.iter().any(|&node| preferred(node));
         (members.iter().filter(|&&node| !any_preferred || preferred(node)))
             .take((CHAIN_SEARCH_BUDGET / members.len().max(1)).max(1))
@@ -116,7 +137,8 @@ impl<W> Solution<'_, W> {
             let waits = &self.graph.met_by[node];
             let waits = &waits[..waits.len().min(steps)];
             steps -= waits.len();
-            let waiters = waits.iter().filter(|&&id| self.unmet[id]).map(|&id| self.graph.wait(id).waiter);
+            let waiters =
+                waits.iter().filter(|&&id| self.unmet[id]).map(|&id| self.graph.wait(id).waiter);
             fresh.extend(waiters.filter(|&waiter| seen.insert(waiter)));
         }
         self.fallout_steps.update(|left| left.min(steps));

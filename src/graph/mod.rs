@@ -48,7 +48,12 @@ impl<W> Graph<W> {
         self.met_by.push(Vec::new())
     }
 
-    pub fn add_wait(&mut self, waiter: MilestoneIndex, providers: Vec<MilestoneIndex>, why: W) -> WaitIndex {
+    pub fn add_wait(
+        &mut self,
+        waiter: MilestoneIndex,
+        providers: Vec<MilestoneIndex>,
+        why: W,
+    ) -> WaitIndex {
         let id = self.waits.next_idx();
         self.waits_of[waiter].push(id);
         for &provider in &providers {
@@ -82,10 +87,16 @@ impl<W> Graph<W> {
         given: impl Fn(MilestoneIndex) -> Option<bool>,
     ) -> Solution<'_, W> {
         let nodes = || self.waits_of.indices();
-        let mut unmet: IndexVec<WaitIndex, bool> =
-            self.waits.iter().map(|wait| applies(&wait.why) && given(wait.waiter).is_none()).collect();
-        let mut open: IndexVec<MilestoneIndex, usize> =
-            self.waits_of.iter().map(|waits| waits.iter().filter(|&&id| unmet[id]).count()).collect();
+        let mut unmet: IndexVec<WaitIndex, bool> = self
+            .waits
+            .iter()
+            .map(|wait| applies(&wait.why) && given(wait.waiter).is_none())
+            .collect();
+        let mut open: IndexVec<MilestoneIndex, usize> = self
+            .waits_of
+            .iter()
+            .map(|waits| waits.iter().filter(|&&id| unmet[id]).count())
+            .collect();
         let mut reached: IndexVec<MilestoneIndex, bool> =
             nodes().map(|node| given(node).unwrap_or(open[node] == 0)).collect();
         let mut fresh: Vec<MilestoneIndex> = nodes().filter(|&node| reached[node]).collect();
@@ -102,15 +113,27 @@ impl<W> Graph<W> {
                 }
             }
         }
-        Solution { graph: self, reached, unmet, fallout_steps: Cell::new(knots::FALLOUT_STEPS + self.waits.len()) }
+        Solution {
+            graph: self,
+            reached,
+            unmet,
+            fallout_steps: Cell::new(knots::FALLOUT_STEPS + self.waits.len()),
+        }
     }
 
     /// The milestones that `node` waits for, however indirectly and whichever provider is used.
-    pub fn upstream(&self, node: MilestoneIndex, applies: impl Fn(&W) -> bool) -> HashSet<MilestoneIndex> {
+    pub fn upstream(
+        &self,
+        node: MilestoneIndex,
+        applies: impl Fn(&W) -> bool,
+    ) -> HashSet<MilestoneIndex> {
         let mut seen = HashSet::new();
         let mut fresh = vec![node];
         while let Some(node) = fresh.pop() {
-            let providers = self.waits_of(node).filter(|wait| applies(&wait.why)).flat_map(|wait| &wait.providers);
+            let providers = self
+                .waits_of(node)
+                .filter(|wait| applies(&wait.why))
+                .flat_map(|wait| &wait.providers);
             fresh.extend(providers.filter(|&&provider| seen.insert(provider)));
         }
         seen

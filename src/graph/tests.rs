@@ -29,7 +29,8 @@ fn simulate(waits: &Waits, given: impl Fn(MilestoneIndex) -> Option<bool>) -> Ve
     for _ in 0..=NODES {
         for node in 0..NODES {
             let mut own = waits.iter().filter(|(waiter, _)| *waiter == node);
-            reached[node] = given(node.into()).unwrap_or_else(|| own.all(|(_, any)| any.iter().any(|&p| reached[p])));
+            reached[node] = given(node.into())
+                .unwrap_or_else(|| own.all(|(_, any)| any.iter().any(|&p| reached[p])));
         }
     }
     reached
@@ -104,6 +105,10 @@ fn a_loop_that_another_provider_would_open_is_fallout() {
 
 #[test]
 fn a_loop_behind_another_is_a_knot_of_its_own() {
-    let graph = graph(4, &vec![(0, vec![1]), (1, vec![0]), (2, vec![3]), (2, vec![0]), (3, vec![2])]);
-    assert_eq!(graph.solve(|()| true, |_| None).knots(), [Knot::Loop(indexes(&[0, 1])), Knot::Loop(indexes(&[2, 3]))]);
+    let graph =
+        graph(4, &vec![(0, vec![1]), (1, vec![0]), (2, vec![3]), (2, vec![0]), (3, vec![2])]);
+    assert_eq!(
+        graph.solve(|()| true, |_| None).knots(),
+        [Knot::Loop(indexes(&[0, 1])), Knot::Loop(indexes(&[2, 3]))]
+    );
 }

@@ -5,8 +5,10 @@ use waitknot_object::Json;
 use crate::diagnostic::{Doubt, DoubtKind};
 use crate::model::{Cause, Model, Step, Wait};
 
-const MAY_BE_OURS: &Doubt = &Doubt::new(DoubtKind::Unread, "something that waitknot could not read may be the cause");
-const IS_SUSPENDED: &Doubt = &Doubt::new(DoubtKind::Intent, "it is suspended, so nothing builds it for now");
+const MAY_BE_OURS: &Doubt =
+    &Doubt::new(DoubtKind::Unread, "something that waitknot could not read may be the cause");
+const IS_SUSPENDED: &Doubt =
+    &Doubt::new(DoubtKind::Intent, "it is suspended, so nothing builds it for now");
 
 pub(crate) fn add(model: &mut Model<'_>) {
     let view = model.view;
@@ -17,7 +19,11 @@ pub(crate) fn add(model: &mut Model<'_>) {
                 false => (!failure.is_certain).then_some(MAY_BE_OURS),
             };
             let started = model.node(installer, Step::Started);
-            model.wait(started, Vec::new(), Wait::structural(Cause::FailedBuild(index)).at(installer, "").doubted(doubt));
+            model.wait(
+                started,
+                Vec::new(),
+                Wait::structural(Cause::FailedBuild(index)).at(installer, "").doubted(doubt),
+            );
         }
     }
 }

@@ -17,14 +17,20 @@ pub(crate) fn use_node_resolver(site: &Site<'_>) -> Option<Vec<DraftFix>> {
 
 pub(super) fn retry_instead(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let (name, other) = (site.name(), site.provider_name());
-    let fix = site.remove(format!("have {name} retry by itself instead of blocking on {other}")).by_hand();
-    Some(vec![fix.costs(Harm::Hazards, format!("it starts before {other} is there, and must cope with that"))])
+    let fix = site
+        .remove(format!("have {name} retry by itself instead of blocking on {other}"))
+        .by_hand();
+    Some(vec![fix.costs(
+        Harm::Hazards,
+        format!("it starts before {other} is there, and must cope with that"),
+    )])
 }
 
 /// For a pod that waits for its own name. Only a headless Service has names for its pods.
 pub(super) fn publish_early(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let publish = site.set(site.provider, "spec.publishNotReadyAddresses", json!(true));
-    let publish = publish.costs(Harm::Alters, "clients of that Service also reach pods that are not ready");
+    let publish =
+        publish.costs(Harm::Alters, "clients of that Service also reach pods that are not ready");
     let is_headless = site.model.view[site.provider].at("spec.clusterIP") == "None";
     Some(is_headless.then_some(publish).into_iter().chain(retry_instead(site)?).collect())
 }
@@ -33,13 +39,18 @@ const MAY_LAND_ELSEWHERE: &str = "its pods may land on nodes that were not meant
 
 pub(super) fn drop_node_selector(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let Need::NodeLabel(key) = site.need? else { return None };
-    let fix = DraftFix::new(run_without(site, key), [DraftEdit::remove(site.object, site.field.key(key))]);
+    let fix = DraftFix::new(
+        run_without(site, key),
+        [DraftEdit::remove(site.object, site.field.key(key))],
+    );
     Some(vec![fix.costs(Harm::Alters, MAY_LAND_ELSEWHERE)])
 }
 
 pub(super) fn drop_node_affinity(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let Need::NodeLabel(key) = site.need? else { return None };
-    Some(vec![site.remove(run_without(site, key)).by_hand().costs(Harm::Alters, MAY_LAND_ELSEWHERE)])
+    Some(vec![
+        site.remove(run_without(site, key)).by_hand().costs(Harm::Alters, MAY_LAND_ELSEWHERE),
+    ])
 }
 
 fn run_without(site: &Site<'_>, label: &str) -> String {

@@ -13,8 +13,10 @@ use crate::model::{Cause, Model, ObjectIndex, Scope, Step, Tools, Wait};
 
 const MAY_BE_DELETED_FIRST: &Doubt =
     &Doubt::new(DoubtKind::Runtime, "the old Job may be deleted before the new one is applied");
-const MAY_BE_INTENDED: &Doubt =
-    &Doubt::new(DoubtKind::Intent, "the operator's new setting is right; it is the Job that must go");
+const MAY_BE_INTENDED: &Doubt = &Doubt::new(
+    DoubtKind::Intent,
+    "the operator's new setting is right; it is the Job that must go",
+);
 
 pub(super) fn add(model: &mut Model<'_>, job: ObjectIndex, pod: Pod<'_>) {
     let view = model.view;
@@ -36,10 +38,15 @@ pub(super) fn add(model: &mut Model<'_>, job: ObjectIndex, pod: Pod<'_>) {
     let operators: Vec<(ObjectIndex, &str)> = (model.known_servers(view.cluster(job)))
         .filter_map(|(operator, pod)| Some((operator, domain_setting(software, pod)?.1)))
         .collect();
-    if operators.iter().all(|&(_, current)| current != domain) && model.domains.is_foreign(&domain) != Some(false) {
+    if operators.iter().all(|&(_, current)| current != domain)
+        && model.domains.is_foreign(&domain) != Some(false)
+    {
         for (operator, current) in operators {
             let cause = Cause::JobOutdated { domain: domain.clone(), current: current.to_owned() };
-            let wait = Wait::new(cause, Evidence::Catalog).at(job, &field).involving(operator).during(Scope::LIVE);
+            let wait = Wait::new(cause, Evidence::Catalog)
+                .at(job, &field)
+                .involving(operator)
+                .during(Scope::LIVE);
             model.wait(ready, Vec::new(), wait.doubted(Some(MAY_BE_INTENDED)));
         }
     }
@@ -73,21 +80,34 @@ fn add_change(model: &mut Model<'_>, job: ObjectIndex, pod: Pod<'_>) {
 /// What a pod runs, in fields that the API server neither defaults nor rewrites.
 fn work<'p>(pod: Pod<'p>) -> Vec<&'p Value> {
     let of = |container: &'p Value| {
-        let variables = container.items("env").iter().flat_map(|variable| [&variable["name"], &variable["value"]]);
+        let variables = container
+            .items("env")
+            .iter()
+            .flat_map(|variable| [&variable["name"], &variable["value"]]);
         let line = container.items("command").iter().chain(container.items("args"));
         [&container["image"]].into_iter().chain(line).chain(variables)
     };
-    pod.containers().flat_map(|container| of(container.json)).filter(|value| !value.is_null() && *value != "").collect()
+    pod.containers()
+        .flat_map(|container| of(container.json))
+        .filter(|value| !value.is_null() && *value != "")
+        .collect()
 }
 
 /// The pods of `waiter` that start after one of `jobs` has deleted itself wait for ever.
-pub(super) fn add_expiry(model: &mut Model<'_>, waiter: MilestoneIndex, jobs: &[ObjectIndex], wait: &Wait) {
+pub(super) fn add_expiry(
+    model: &mut Model<'_>,
+    waiter: MilestoneIndex,
+    jobs: &[ObjectIndex],
+    wait: &Wait,
+) {
     let view = model.view;
     let &[job] = jobs else { return };
     let marks = view.tools.marks(&view[job]);
-    let is_restored =
-        marks.is_restored || view.installer(job).is_some_and(|installer| view.behaviour(installer).restores);
-    if expiry_field(view.tools, &view[job]).is_some() && (marks.is_hook || !is_restored) && wait.cause == Cause::Blocks
+    let is_restored = marks.is_restored
+        || view.installer(job).is_some_and(|installer| view.behaviour(installer).restores);
+    if expiry_field(view.tools, &view[job]).is_some()
+        && (marks.is_hook || !is_restored)
+        && wait.cause == Cause::Blocks
     {
         model.wait(
             waiter,
@@ -114,15 +134,19 @@ fn is_recreated(job: &Object) -> bool {
 /// The software and the custom resource that, by the catalog, need this Job and never replace it.
 pub(crate) fn needy_owner<'a>(catalog: &Catalog<'a>, job: &Object) -> Option<(&'a Entry, String)> {
     let owners = job.items("metadata.ownerReferences");
-    catalog.entries().flat_map(|entry| entry.jobs.iter().map(move |fact| (entry, fact))).find_map(|(entry, fact)| {
-        let owner = owners.iter().find(|owner| {
-            owner["kind"] == *fact.owner_kind
-                && owner.text("apiVersion").map(kinds::group_of) == Some(&fact.owner_group)
-        })?;
-        let applies = catalog::holds(&fact.when, &Default::default(), |path| Some(job.at(path))) == Some(true);
-        let owner = format!("{} {}/{}", fact.owner_kind, job.namespace(), owner.text("name")?);
-        (applies && job.name().ends_with(&fact.name_suffix)).then_some((entry, owner))
-    })
+    catalog.entries().flat_map(|entry| entry.jobs.iter().map(move |fact| (entry, fact))).find_map(
+        |(entry, fact)| {
+            let owner = owners.iter().find(|owner| {
+                owner["kind"] == *fact.owner_kind
+                    && owner.text("apiVersion").map(kinds::group_of) == Some(&fact.owner_group)
+            })?;
+            let applies =
+                catalog::holds(&fact.when, &Default::default(), |path| Some(job.at(path)))
+                    == Some(true);
+            let owner = format!("{} {}/{}", fact.owner_kind, job.namespace(), owner.text("name")?);
+            (applies && job.name().ends_with(&fact.name_suffix)).then_some((entry, owner))
+        },
+    )
 }
 
 /// The cluster domains in the hosts that a pod loops on, each with its field.
@@ -140,11 +164,17 @@ pub(crate) fn awaited_domains(pod: Pod<'_>) -> Vec<(String, FieldPath)> {
 }
 
 /// The field and the value with which an operator of this software is told the cluster's domain.
-pub(crate) fn domain_setting<'p>(software: &Entry, operator: Pod<'p>) -> Option<(FieldPath, &'p str)> {
+pub(crate) fn domain_setting<'p>(
+    software: &Entry,
+    operator: Pod<'p>,
+) -> Option<(FieldPath, &'p str)> {
     operator.containers().find_map(|container| {
-        let component = software.components.iter().find(|component| component.runs(container.image()))?;
+        let component =
+            software.components.iter().find(|component| component.runs(container.image()))?;
         let (index, domain) = container.env(component.domain_env.as_deref()?)?;
         let is_plain = !domain.is_empty() && !domain.contains(['$', '{']);
-        is_plain.then(|| (container.field.join("env").index(index).join("value"), domain.trim_end_matches('.')))
+        is_plain.then(|| {
+            (container.field.join("env").index(index).join("value"), domain.trim_end_matches('.'))
+        })
     })
 }

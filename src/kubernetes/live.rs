@@ -12,13 +12,16 @@ use crate::model::{LOCAL, Milestone, Model, ObjectIndex, Step, View};
 pub(crate) fn reached(model: &Model<'_>) -> IndexVec<MilestoneIndex, bool> {
     let view = model.view;
     // An installer or a policy that runs in a cluster has what any pod needs.
-    let runs_in_cluster =
-        |&installer: &ObjectIndex| view.profile(installer).is_some_and(|profile| profile.runs_in_cluster);
+    let runs_in_cluster = |&installer: &ObjectIndex| {
+        view.profile(installer).is_some_and(|profile| profile.runs_in_cluster)
+    };
     let hosts = view.all().filter(runs_in_cluster).map(|installer| view.cluster(installer));
     let working: BTreeSet<_> = hosts.chain(view.facts.request.is_some().then_some(LOCAL)).collect();
 
     let is_reached = |milestone: &Milestone| match milestone {
-        Milestone::Has(cluster, Need::Cni | Need::Dns | Need::Nodes | Need::Taint(_)) => working.contains(cluster),
+        Milestone::Has(cluster, Need::Cni | Need::Dns | Need::Nodes | Need::Taint(_)) => {
+            working.contains(cluster)
+        }
         Milestone::Has(..) => false,
         Milestone::Of(object, step) => is_done(view, *object, *step),
     };
@@ -31,11 +34,15 @@ pub(crate) fn is_done(view: &View, position: ObjectIndex, step: Step) -> bool {
         return false;
     }
     if !object.stored {
-        let is_installed = view.ancestors(position).any(|installer| is_deployed(view, &view[installer]));
+        let is_installed =
+            view.ancestors(position).any(|installer| is_deployed(view, &view[installer]));
         return is_installed || (step == Step::Exists && is_in_dump(view, position));
     }
-    let any = |fields: &[&str]| fields.iter().any(|field| object.int(field).is_some_and(|count| count > 0));
-    let is_serving = || any(&["status.readyReplicas", "status.availableReplicas", "status.numberReady"]);
+    let any = |fields: &[&str]| {
+        fields.iter().any(|field| object.int(field).is_some_and(|count| count > 0))
+    };
+    let is_serving =
+        || any(&["status.readyReplicas", "status.availableReplicas", "status.numberReady"]);
     let is_ready = || match object.id.kind() {
         kinds::DEPLOYMENT | kinds::STATEFUL_SET | kinds::DAEMON_SET => is_serving(),
         kinds::JOB => object.condition("Complete").is_some() || any(&["status.succeeded"]),
@@ -54,9 +61,16 @@ pub(crate) fn is_done(view: &View, position: ObjectIndex, step: Step) -> bool {
         Step::PodsCreated => {
             object.is(kinds::POD)
                 || is_ready()
-                || any(&["status.replicas", "status.currentNumberScheduled", "status.active", "status.failed"])
+                || any(&[
+                    "status.replicas",
+                    "status.currentNumberScheduled",
+                    "status.active",
+                    "status.failed",
+                ])
         }
-        Step::Running => is_ready() || is_deployed(view, object) || any(&["status.ready", "status.failed"]),
+        Step::Running => {
+            is_ready() || is_deployed(view, object) || any(&["status.ready", "status.failed"])
+        }
         Step::Addressed => !object.items("status.loadBalancer.ingress").is_empty(),
         Step::Answers(_) | Step::Settled | Step::Replaced | Step::Retired => false,
     }

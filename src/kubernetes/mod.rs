@@ -5,20 +5,20 @@ pub(crate) mod budgets;
 pub(crate) mod builds;
 mod claims;
 mod cuts;
-pub(crate) mod refusals;
-mod rights;
-pub(crate) mod status;
-pub(crate) mod traffic;
 mod hosts;
 pub(crate) mod jobs;
 pub(crate) mod live;
 pub(crate) mod nodes;
 pub(crate) mod readiness;
-pub(crate) mod software;
-pub(crate) mod teardown;
+pub(crate) mod refusals;
+mod rights;
 pub(crate) mod rollouts;
 pub(crate) mod services;
+pub(crate) mod software;
+pub(crate) mod status;
 pub(crate) mod submission;
+pub(crate) mod teardown;
+pub(crate) mod traffic;
 pub(crate) mod webhooks;
 mod workloads;
 
@@ -33,15 +33,26 @@ pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
     let object = &model.view[position];
     if let Some(need) = Need::of(object) {
         let exists = model.node(position, Step::Exists);
-        model.provide(exists, model.view.cluster(position), need, Certainty::Sure(Evidence::Structural));
+        model.provide(
+            exists,
+            model.view.cluster(position),
+            need,
+            Certainty::Sure(Evidence::Structural),
+        );
     }
     match object.id.kind() {
-        kinds::MUTATING_WEBHOOKS | kinds::VALIDATING_WEBHOOKS => webhooks::add_configuration(model, position),
+        kinds::MUTATING_WEBHOOKS | kinds::VALIDATING_WEBHOOKS => {
+            webhooks::add_configuration(model, position)
+        }
         kinds::SERVICE => services::add(model, position),
         kinds::INGRESS => services::add_ingress(model, position),
         kinds::API_SERVICE => services::add_extension(model, position, "spec.service"),
         kinds::CRD if object.items("spec.versions").len() > 1 => {
-            services::add_extension(model, position, "spec.conversion.webhook.clientConfig.service");
+            services::add_extension(
+                model,
+                position,
+                "spec.conversion.webhook.clientConfig.service",
+            );
         }
         kinds::BUDGET => budgets::add(model, position),
         kinds::CLAIM => claims::add(model, position),

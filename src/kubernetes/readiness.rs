@@ -7,8 +7,10 @@ use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::MilestoneIndex;
 use crate::model::{Cut, Model, ObjectIndex, Step, Wait};
 
-const STATUS_MAY_BE_LATE: &Doubt =
-    &Doubt::new(DoubtKind::Runtime, "a custom resource counts as ready until its controller first writes a status");
+const STATUS_MAY_BE_LATE: &Doubt = &Doubt::new(
+    DoubtKind::Runtime,
+    "a custom resource counts as ready until its controller first writes a status",
+);
 
 /// How an installer waits.
 #[derive(Clone, Copy)]
@@ -75,7 +77,9 @@ pub(crate) fn kstatus(model: &Model<'_>, object: &Object) -> Holds {
         _ if model.view.tools.owner(object).is_some_and(|tool| tool.starts_unready(object)) => {
             Holds::Until(Step::Ready)
         }
-        kind if model.catalog.kind(kind).is_some() => Holds::Maybe(Step::Running, STATUS_MAY_BE_LATE),
+        kind if model.catalog.kind(kind).is_some() => {
+            Holds::Maybe(Step::Running, STATUS_MAY_BE_LATE)
+        }
         _ => Holds::No,
     }
 }
@@ -87,7 +91,8 @@ pub(crate) fn max_unavailable(deployment: &Object) -> i64 {
     }
     let resolve = |field, round_up| {
         let value = deployment.at("spec.strategy.rollingUpdate").at(field);
-        share(value, deployment.replicas(), round_up).unwrap_or_else(|| percent(25, deployment.replicas(), round_up))
+        share(value, deployment.replicas(), round_up)
+            .unwrap_or_else(|| percent(25, deployment.replicas(), round_up))
     };
     match (resolve("maxUnavailable", false), resolve("maxSurge", true)) {
         (0, 0) => 1,
@@ -97,7 +102,9 @@ pub(crate) fn max_unavailable(deployment: &Object) -> i64 {
 
 /// A count, or a percentage of `total`.
 pub(crate) fn share(value: &Value, total: i64, round_up: bool) -> Option<i64> {
-    value.as_i64().or_else(|| Some(percent(value.as_str()?.strip_suffix('%')?.parse().ok()?, total, round_up)))
+    value.as_i64().or_else(|| {
+        Some(percent(value.as_str()?.strip_suffix('%')?.parse().ok()?, total, round_up))
+    })
 }
 
 fn percent(percent: i64, total: i64, round_up: bool) -> i64 {

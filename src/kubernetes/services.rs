@@ -10,12 +10,18 @@ use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::MilestoneIndex;
 use crate::model::{Cause, LOCAL, Model, ObjectIndex, Purpose, Scope, Step, View, Wait};
 
-const MAY_BE_ADOPTED: &Doubt =
-    &Doubt::new(DoubtKind::Runtime, "a controller may give an Ingress its address without the class");
-const MAY_HAVE_OTHER_PODS: &Doubt =
-    &Doubt::new(DoubtKind::Unread, "pods that no Deployment, StatefulSet or DaemonSet runs may still back the Service");
-const MAY_BE_PARTIAL: &Doubt =
-    &Doubt::new(DoubtKind::Unread, "the input looks like a whole cluster's Services, but may not be");
+const MAY_BE_ADOPTED: &Doubt = &Doubt::new(
+    DoubtKind::Runtime,
+    "a controller may give an Ingress its address without the class",
+);
+const MAY_HAVE_OTHER_PODS: &Doubt = &Doubt::new(
+    DoubtKind::Unread,
+    "pods that no Deployment, StatefulSet or DaemonSet runs may still back the Service",
+);
+const MAY_BE_PARTIAL: &Doubt = &Doubt::new(
+    DoubtKind::Unread,
+    "the input looks like a whole cluster's Services, but may not be",
+);
 
 pub(super) fn add(model: &mut Model<'_>, service: ObjectIndex) {
     let object = &model.view[service];
@@ -30,7 +36,8 @@ pub(super) fn add_ingress(model: &mut Model<'_>, ingress: ObjectIndex) {
     let view = model.view;
     let name = view[ingress].text("spec.ingressClassName").unwrap_or_default();
     let classes = view.named(view.cluster(ingress), kinds::INGRESS_CLASS, "", name);
-    let wait = Wait::structural(Cause::Needs(Purpose::BeReady)).at(ingress, "spec.ingressClassName");
+    let wait =
+        Wait::structural(Cause::Needs(Purpose::BeReady)).at(ingress, "spec.ingressClassName");
     let addressed = model.node(ingress, Step::Addressed);
     model.wait_for(addressed, &classes, Step::Exists, wait.doubted(Some(MAY_BE_ADOPTED)));
 }
@@ -63,7 +70,8 @@ pub(super) fn is_served_by(
 
     if view.cluster(client) == LOCAL && live::is_done(view, client, Step::Exists) {
         let gone =
-            Wait::structural(Cause::BackendGone(Id::new(kinds::SERVICE, namespace, name).into())).at(client, field);
+            Wait::structural(Cause::BackendGone(Id::new(kinds::SERVICE, namespace, name).into()))
+                .at(client, field);
         if let Some(gone) = if_gone(view, &services, gone) {
             model.wait(waiter, Vec::new(), gone.during(Scope::LIVE));
         }
@@ -83,8 +91,12 @@ fn if_gone(view: &View, services: &[ObjectIndex], wait: Wait) -> Option<Wait> {
                 .all(|kind| view.facts.lists(kind));
             let shows_workloads = is_dump
                 && view.facts.listed.is_empty()
-                && [kinds::DEPLOYMENT, kinds::NODE].iter().any(|&kind| view.of_kind(kind).len() > 0);
-            let is_empty = (is_listed || shows_workloads) && backends(view, service).is_empty() && view.is_exhaustive();
+                && [kinds::DEPLOYMENT, kinds::NODE]
+                    .iter()
+                    .any(|&kind| view.of_kind(kind).len() > 0);
+            let is_empty = (is_listed || shows_workloads)
+                && backends(view, service).is_empty()
+                && view.is_exhaustive();
             is_empty.then(|| wait.involving(service).doubted(Some(MAY_HAVE_OTHER_PODS)))
         }
         _ => None,
@@ -92,14 +104,25 @@ fn if_gone(view: &View, services: &[ObjectIndex], wait: Wait) -> Option<Wait> {
 }
 
 /// `waiter` waits until one of `services` has an endpoint.
-pub(crate) fn wait_for_endpoints(model: &mut Model<'_>, waiter: MilestoneIndex, services: &[ObjectIndex], wait: Wait) {
+pub(crate) fn wait_for_endpoints(
+    model: &mut Model<'_>,
+    waiter: MilestoneIndex,
+    services: &[ObjectIndex],
+    wait: Wait,
+) {
     let view = model.view;
     for &service in services {
         // Pods are matched only for the Services that something waits for.
         if model.find(service, Step::Ready).is_none() {
             let ready = model.node(service, Step::Ready);
-            let step = if view[service].flag("spec.publishNotReadyAddresses") { Step::Running } else { Step::Ready };
-            let wait = Wait::structural(Cause::ServedBy).at(service, "spec.selector").during(Scope::ALWAYS);
+            let step = if view[service].flag("spec.publishNotReadyAddresses") {
+                Step::Running
+            } else {
+                Step::Ready
+            };
+            let wait = Wait::structural(Cause::ServedBy)
+                .at(service, "spec.selector")
+                .during(Scope::ALWAYS);
             model.wait_for(ready, &backends(view, service), step, wait);
         }
     }
@@ -108,7 +131,9 @@ pub(crate) fn wait_for_endpoints(model: &mut Model<'_>, waiter: MilestoneIndex, 
 
 pub(super) fn selects_nothing(view: &View, service: ObjectIndex) -> bool {
     let has_selector = view[service].entries("spec.selector").next().is_some();
-    has_selector && backends(view, service).iter().all(|&backend| !view[backend].stored) && view.is_exhaustive()
+    has_selector
+        && backends(view, service).iter().all(|&backend| !view[backend].stored)
+        && view.is_exhaustive()
 }
 
 /// The workloads in view whose pods a Service may select.
@@ -117,8 +142,14 @@ pub(crate) fn backends(view: &View, service: ObjectIndex) -> Vec<ObjectIndex> {
     if selector.as_object().is_none_or(serde_json::Map::is_empty) {
         return Vec::new();
     }
-    let pods = view.pods_that_may_meet((view.cluster(service), view[service].namespace()), demanded_pairs(selector));
-    pods.into_iter().filter(|&(_, pod)| may_select(&view[service], pod)).map(|(found, _)| found).collect()
+    let pods = view.pods_that_may_meet(
+        (view.cluster(service), view[service].namespace()),
+        demanded_pairs(selector),
+    );
+    pods.into_iter()
+        .filter(|&(_, pod)| may_select(&view[service], pod))
+        .map(|(found, _)| found)
+        .collect()
 }
 
 pub(super) fn may_select(service: &Object, pod: Pod<'_>) -> bool {

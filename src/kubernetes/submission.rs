@@ -8,8 +8,10 @@ use crate::graph::MilestoneIndex;
 use crate::model::cuts::move_out;
 use crate::model::{Cause, Cut, Model, ObjectIndex, Purpose, Stage, Step, Wait};
 
-const MAY_BE_CLUSTER_WIDE: &Doubt =
-    &Doubt::new(DoubtKind::Unread, "its CRD is not in view, and the namespace of a cluster-scoped object is dropped");
+const MAY_BE_CLUSTER_WIDE: &Doubt = &Doubt::new(
+    DoubtKind::Unread,
+    "its CRD is not in view, and the namespace of a cluster-scoped object is dropped",
+);
 
 /// The object is created behind `gate`. In an all-or-nothing stage, what refuses the object shuts the gate.
 pub(crate) fn add(model: &mut Model<'_>, object: ObjectIndex, gate: MilestoneIndex, stage: Stage) {
@@ -19,22 +21,31 @@ pub(crate) fn add(model: &mut Model<'_>, object: ObjectIndex, gate: MilestoneInd
     }
     let exists = model.node(object, Step::Exists);
     let turn = Wait::declared(Cause::AppliedIn(stage)).at(object, "");
-    model.wait(exists, vec![gate], if stage == Stage::AllOrNothing { turn.cut_by(move_out) } else { turn });
+    model.wait(
+        exists,
+        vec![gate],
+        if stage == Stage::AllOrNothing { turn.cut_by(move_out) } else { turn },
+    );
 
     let refused = if stage == Stage::AllOrNothing { gate } else { exists };
     model.submitted_at.insert(object, refused);
     needs_kind(model, refused, object, move_out);
     let namespace = view[object].namespace();
     // Kustomize puts a namespace even on custom resources that have none.
-    let may_be_cluster_wide = view[object].kind().starts_with("Cluster") || view[object].kind().ends_with("Class");
-    if !namespace.is_empty() && !may_be_cluster_wide && !super::is_built_in(kinds::NAMESPACE, namespace) {
+    let may_be_cluster_wide =
+        view[object].kind().starts_with("Cluster") || view[object].kind().ends_with("Class");
+    if !namespace.is_empty()
+        && !may_be_cluster_wide
+        && !super::is_built_in(kinds::NAMESPACE, namespace)
+    {
         let kind = view[object].id.kind();
         let has_known_scope = kinds::is_built_in(kind.0)
             || view.tools.owner(&view[object]).is_some()
             || model.catalog.kind(kind).is_some()
             || view.crds_of(kind).next().is_some();
         let doubt = (!has_known_scope).then_some(MAY_BE_CLUSTER_WIDE);
-        let wait = Wait::structural(Cause::Needs(Purpose::Apply(object))).at(object, "metadata.namespace");
+        let wait =
+            Wait::structural(Cause::Needs(Purpose::Apply(object))).at(object, "metadata.namespace");
         model.need(
             refused,
             view.cluster(object),
@@ -45,7 +56,12 @@ pub(crate) fn add(model: &mut Model<'_>, object: ObjectIndex, gate: MilestoneInd
 }
 
 /// `waiter` waits until the object's kind is served.
-pub(crate) fn needs_kind(model: &mut Model<'_>, waiter: MilestoneIndex, object: ObjectIndex, cut: Cut) {
+pub(crate) fn needs_kind(
+    model: &mut Model<'_>,
+    waiter: MilestoneIndex,
+    object: ObjectIndex,
+    cut: Cut,
+) {
     let view = model.view;
     let (group, kind) = view[object].id.kind();
     // A controller that applies its own kinds is running, so they are served.
@@ -55,7 +71,9 @@ pub(crate) fn needs_kind(model: &mut Model<'_>, waiter: MilestoneIndex, object: 
         .any(|profile| (profile.serves)((group, kind)));
     if !kinds::is_built_in(group) && !is_own_kind {
         let need = Need::Crd { group: group.to_owned(), kind: Some(kind.to_owned()) };
-        let wait = Wait::structural(Cause::Needs(Purpose::Apply(object))).at(object, "kind").involving(object);
+        let wait = Wait::structural(Cause::Needs(Purpose::Apply(object)))
+            .at(object, "kind")
+            .involving(object);
         model.need(waiter, view.cluster(object), need, wait.cut_by(cut));
     }
 }

@@ -36,8 +36,12 @@ struct Port<'p> {
 pub(crate) fn add(model: &mut Model<'_>) {
     let view = model.view;
     // A network plugin's own policies can allow what these do not.
-    let is_other_policy = |object: &Object| object.kind().ends_with("NetworkPolicy") && !object.is(kinds::NETWORK_POLICY);
-    if view.of_kind(kinds::NETWORK_POLICY).len() == 0 || view.all().any(|object| is_other_policy(&view[object])) {
+    let is_other_policy = |object: &Object| {
+        object.kind().ends_with("NetworkPolicy") && !object.is(kinds::NETWORK_POLICY)
+    };
+    if view.of_kind(kinds::NETWORK_POLICY).len() == 0
+        || view.all().any(|object| is_other_policy(&view[object]))
+    {
         return;
     }
     for Connection { waiter, client, server, origin } in std::mem::take(&mut model.connections) {
@@ -56,26 +60,50 @@ pub(crate) fn add(model: &mut Model<'_>) {
 }
 
 /// `waiter` is not reached unless the client can connect. Without a client, the API server connects.
-pub(crate) fn connects(model: &mut Model<'_>, waiter: MilestoneIndex, client: Option<ObjectIndex>, server: Peer, wait: &Wait) {
+pub(crate) fn connects(
+    model: &mut Model<'_>,
+    waiter: MilestoneIndex,
+    client: Option<ObjectIndex>,
+    server: Peer,
+    wait: &Wait,
+) {
     if model.view.of_kind(kinds::NETWORK_POLICY).len() > 0 {
-        model.connections.extend(wait.origin.clone().map(|origin| Connection { waiter, client, server, origin }));
+        model.connections.extend(wait.origin.clone().map(|origin| Connection {
+            waiter,
+            client,
+            server,
+            origin,
+        }));
     }
 }
 
 /// A policy that isolates one end with nothing to allow the connection, and a name for the server.
-fn blocker(view: &View, user: ObjectIndex, client: Option<ObjectIndex>, server: Peer) -> Option<(ObjectIndex, String)> {
+fn blocker(
+    view: &View,
+    user: ObjectIndex,
+    client: Option<ObjectIndex>,
+    server: Peer,
+) -> Option<(ObjectIndex, String)> {
     let policies = Policies { view, user };
     let from = match client {
         Some(client) => end_of(Pod::of(&view[client])?)?,
         // Where the control plane is hosted, it calls through an agent in this namespace.
-        None => End { namespace: "kube-system", labels: Labels { others: Others::Unknown, ..Labels::default() }, is_outside: true },
+        None => End {
+            namespace: "kube-system",
+            labels: Labels { others: Others::Unknown, ..Labels::default() },
+            is_outside: true,
+        },
     };
     match server {
         Peer::Dns => {
             let labels = Labels::new(&json!({"k8s-app": "kube-dns"}), Others::Unknown);
             let to = End { namespace: "kube-system", labels, is_outside: false };
             // OpenShift's DNS pods listen on 5353, in a namespace of their own.
-            let elsewhere = End { namespace: "openshift-dns", labels: Labels { others: Others::Unknown, ..Labels::default() }, is_outside: false };
+            let elsewhere = End {
+                namespace: "openshift-dns",
+                labels: Labels { others: Others::Unknown, ..Labels::default() },
+                is_outside: false,
+            };
             let port = |number| [Port { number: Some(number), name: None, protocol: "UDP" }];
             policies.isolating("Egress", &from, &elsewhere, &port(5353))?;
             Some((policies.isolating("Egress", &from, &to, &port(53))?, "cluster DNS".to_owned()))
@@ -84,10 +112,17 @@ fn blocker(view: &View, user: ObjectIndex, client: Option<ObjectIndex>, server: 
             let blocks = |&backend: &ObjectIndex| {
                 let pod = Pod::of(&view[backend])?;
                 let (to, ports) = (end_of(pod)?, ports_of(&view[service], port, pod));
-                let leaving = if from.is_outside { None } else { policies.isolating("Egress", &from, &to, &ports) };
-                leaving.or_else(|| policies.isolating("Ingress", &to, &from, &ports)).filter(|_| !ports.is_empty())
+                let leaving = if from.is_outside {
+                    None
+                } else {
+                    policies.isolating("Egress", &from, &to, &ports)
+                };
+                leaving
+                    .or_else(|| policies.isolating("Ingress", &to, &from, &ports))
+                    .filter(|_| !ports.is_empty())
             };
-            let all: Option<Vec<ObjectIndex>> = services::backends(view, service).iter().map(blocks).collect();
+            let all: Option<Vec<ObjectIndex>> =
+                services::backends(view, service).iter().map(blocks).collect();
             Some((*all?.first()?, view[service].to_string()))
         }
     }
@@ -95,22 +130,34 @@ fn blocker(view: &View, user: ObjectIndex, client: Option<ObjectIndex>, server: 
 
 /// Policies do not apply to the host's network.
 fn end_of(pod: Pod<'_>) -> Option<End<'_>> {
-    (!pod.host_network()).then(|| End { namespace: pod.workload.namespace(), labels: pod.labels(), is_outside: false })
+    (!pod.host_network()).then(|| End {
+        namespace: pod.workload.namespace(),
+        labels: pod.labels(),
+        is_outside: false,
+    })
 }
 
 /// Policies are matched against the pod's port, and not the Service's.
 fn ports_of<'p>(service: &'p Object, wanted: Option<i64>, pod: Pod<'p>) -> Vec<Port<'p>> {
     let behind = |port: &'p Value| {
-        let target = Some(&port["targetPort"]).filter(|target| !target.is_null()).unwrap_or(&port["port"]);
+        let target =
+            Some(&port["targetPort"]).filter(|target| !target.is_null()).unwrap_or(&port["port"]);
         let mut declared = pod.containers().flat_map(|container| container.json.items("ports"));
-        let own = declared.find(|own| own["name"] == *target || own["containerPort"] == *target).unwrap_or(&Value::Null);
+        let own = declared
+            .find(|own| own["name"] == *target || own["containerPort"] == *target)
+            .unwrap_or(&Value::Null);
         Port {
             number: target.as_i64().or(own.int("containerPort")),
             name: Some(target.as_str().or(own.text("name")).unwrap_or_default()),
             protocol: port.text("protocol").unwrap_or("TCP"),
         }
     };
-    service.items("spec.ports").iter().filter(|port| wanted.is_none_or(|wanted| port["port"] == wanted)).map(behind).collect()
+    service
+        .items("spec.ports")
+        .iter()
+        .filter(|port| wanted.is_none_or(|wanted| port["port"] == wanted))
+        .map(behind)
+        .collect()
 }
 
 struct Policies<'v> {
@@ -121,14 +168,26 @@ struct Policies<'v> {
 
 impl Policies<'_> {
     /// The first policy that isolates `own` in this direction, unless any may let it talk to `other`.
-    fn isolating(&self, direction: &str, own: &End<'_>, other: &End<'_>, ports: &[Port<'_>]) -> Option<ObjectIndex> {
+    fn isolating(
+        &self,
+        direction: &str,
+        own: &End<'_>,
+        other: &End<'_>,
+        ports: &[Port<'_>],
+    ) -> Option<ObjectIndex> {
         let view = self.view;
         let cluster = view.cluster(self.user);
         let all = view.in_namespace(cluster, kinds::NETWORK_POLICY, own.namespace);
-        if !view.affords(all.len()) || !view.unread_installers(cluster, own.namespace).iter().all(|&unread| view[unread].stored) {
+        if !view.affords(all.len())
+            || !view
+                .unread_installers(cluster, own.namespace)
+                .iter()
+                .all(|&unread| view[unread].stored)
+        {
             return None;
         }
-        let (rules, peers) = if direction == "Egress" { ("spec.egress", "to") } else { ("spec.ingress", "from") };
+        let (rules, peers) =
+            if direction == "Egress" { ("spec.egress", "to") } else { ("spec.ingress", "from") };
         let mut isolating = None;
         for policy in all {
             let has_direction = match view[policy].items("spec.policyTypes") {
@@ -140,9 +199,16 @@ impl Policies<'_> {
                 continue;
             }
             let may_allow = |rule: &Value| {
-                (rule.items(peers).is_empty() || rule.items(peers).iter().any(|peer| self.may_match(peer, own.namespace, other)))
+                (rule.items(peers).is_empty()
+                    || rule
+                        .items(peers)
+                        .iter()
+                        .any(|peer| self.may_match(peer, own.namespace, other)))
                     && (rule.items("ports").is_empty()
-                        || rule.items("ports").iter().any(|allowed| ports.iter().any(|&port| may_be(allowed, port))))
+                        || rule
+                            .items("ports")
+                            .iter()
+                            .any(|allowed| ports.iter().any(|&port| may_be(allowed, port))))
             };
             if view[policy].items(rules).iter().any(may_allow) {
                 return None;
@@ -155,18 +221,28 @@ impl Policies<'_> {
     fn may_match(&self, peer: &Value, own_namespace: &str, other: &End<'_>) -> bool {
         let in_namespace = match &peer["namespaceSelector"] {
             Value::Null => other.namespace == own_namespace,
-            selector => self.view.namespace_labels(self.view.cluster(self.user), other.namespace).selected_by(selector) != Some(false),
+            selector => {
+                self.view
+                    .namespace_labels(self.view.cluster(self.user), other.namespace)
+                    .selected_by(selector)
+                    != Some(false)
+            }
         };
         // Nothing says which addresses pods have.
-        peer["ipBlock"].is_object() || (in_namespace && other.labels.selected_by(&peer["podSelector"]) != Some(false))
+        peer["ipBlock"].is_object()
+            || (in_namespace && other.labels.selected_by(&peer["podSelector"]) != Some(false))
     }
 }
 
 fn may_be(allowed: &Value, port: Port<'_>) -> bool {
     allowed.text("protocol").unwrap_or("TCP") == port.protocol
         && match (&allowed["port"], allowed.int("port")) {
-            (_, Some(first)) => port.number.is_none_or(|number| (first..=allowed.int("endPort").unwrap_or(first)).contains(&number)),
-            (Value::String(name), _) => is_unresolved(name) || port.name.is_none_or(|own| own == name),
+            (_, Some(first)) => port.number.is_none_or(|number| {
+                (first..=allowed.int("endPort").unwrap_or(first)).contains(&number)
+            }),
+            (Value::String(name), _) => {
+                is_unresolved(name) || port.name.is_none_or(|own| own == name)
+            }
             _ => true,
         }
 }

@@ -20,11 +20,16 @@ pub(super) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>) {
     let scope = if pod.runs_once() { Scope::INSTALL } else { Scope::STARTUP };
     model.follows(running, created, scope);
     model.follows(ready, running, scope);
-    let needs = |purpose, field: FieldPath| Wait::structural(Cause::Needs(purpose)).at(workload, field).during(scope);
+    let needs = |purpose, field: FieldPath| {
+        Wait::structural(Cause::Needs(purpose)).at(workload, field).during(scope)
+    };
 
-    let to_be_created =
-        pod.needed_to_be_created().into_iter().map(|reference| (created, Purpose::CreatePods, reference));
-    let to_start = pod.needed_to_start().into_iter().map(|reference| (running, Purpose::Start, reference));
+    let to_be_created = pod
+        .needed_to_be_created()
+        .into_iter()
+        .map(|reference| (created, Purpose::CreatePods, reference));
+    let to_start =
+        pod.needed_to_start().into_iter().map(|reference| (running, Purpose::Start, reference));
     for (waiter, purpose, reference) in to_be_created.chain(to_start) {
         let wait = needs(purpose, reference.field);
         if reference.kind == kinds::CLAIM {
@@ -36,7 +41,12 @@ pub(super) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>) {
             );
         } else if !super::is_built_in(reference.kind, reference.name) {
             let wait = if purpose == Purpose::Start { wait.cut_by(make_optional) } else { wait };
-            model.need(waiter, cluster, Need::object(reference.kind, object.namespace(), reference.name), wait);
+            model.need(
+                waiter,
+                cluster,
+                Need::object(reference.kind, object.namespace(), reference.name),
+                wait,
+            );
         }
     }
 

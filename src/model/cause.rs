@@ -36,7 +36,9 @@ impl fmt::Display for Stage {
             Self::Hook { event, weight } => write!(f, "as a {event} hook of weight {weight}"),
             Self::Wave { phase: None, wave } => write!(f, "in wave {wave}"),
             Self::Wave { phase: Some(phase), wave: 0 } => write!(f, "in the {phase} phase"),
-            Self::Wave { phase: Some(phase), wave } => write!(f, "in wave {wave} of the {phase} phase"),
+            Self::Wave { phase: Some(phase), wave } => {
+                write!(f, "in wave {wave} of the {phase} phase")
+            }
             Self::Main => f.write_str("among the ordinary objects"),
             Self::AllOrNothing => f.write_str("once the whole stage passes its dry run"),
         }
@@ -163,11 +165,20 @@ pub(crate) enum Cause {
 /// Why the API server refuses a pod.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Refusal {
-    PodSecurity { level: &'static str, violations: Vec<Violation> },
+    PodSecurity {
+        level: &'static str,
+        violations: Vec<Violation>,
+    },
     /// A quota counts these, and the container does not state them.
-    Unstated { container: String, keys: Vec<String> },
+    Unstated {
+        container: String,
+        keys: Vec<String>,
+    },
     /// A bound of a quota or a LimitRange.
-    Exceeds { key: String, limit: String },
+    Exceeds {
+        key: String,
+        limit: String,
+    },
 }
 
 /// A control of the Pod Security Standards that a pod fails.

@@ -10,7 +10,8 @@ use super::{Cause, DraftEdit, DraftFix, Link, Model, ObjectIndex};
 use crate::catalog::Need;
 use crate::report::Harm;
 
-pub(crate) const PRUNED_IF_MOVED: &str = "on a running cluster, the old installer may delete what leaves it";
+pub(crate) const PRUNED_IF_MOVED: &str =
+    "on a running cluster, the old installer may delete what leaves it";
 
 pub(crate) type Cut = fn(&Site<'_>) -> Option<Vec<DraftFix>>;
 
@@ -80,7 +81,9 @@ impl Site<'_> {
 /// For a reference that has an `optional` field.
 pub(crate) fn make_optional(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let price = format!("{} starts without {}, and must cope with that", site.name(), site.need?);
-    Some(vec![site.set(site.object, site.field.join("optional"), json!(true)).costs(Harm::Hazards, price)])
+    Some(vec![
+        site.set(site.object, site.field.join("optional"), json!(true)).costs(Harm::Hazards, price),
+    ])
 }
 
 /// For an object that its installer cannot apply yet.
@@ -102,10 +105,20 @@ pub(crate) fn split_off(model: &Model<'_>, objects: &[ObjectIndex]) -> Option<Dr
 }
 
 /// Adds words to a comma-separated annotation of each object.
-pub(crate) fn add_words(model: &Model<'_>, objects: &[ObjectIndex], key: &str, words: &str) -> DraftFix {
+pub(crate) fn add_words(
+    model: &Model<'_>,
+    objects: &[ObjectIndex],
+    key: &str,
+    words: &str,
+) -> DraftFix {
     let add = |&object: &ObjectIndex| {
-        let kept = model.view[object].annotation_list(key).filter(|word| !words.split(',').any(|new| new == *word));
+        let kept = model.view[object]
+            .annotation_list(key)
+            .filter(|word| !words.split(',').any(|new| new == *word));
         DraftEdit::annotate(object, key, &kept.chain([words]).collect::<Vec<_>>().join(","))
     };
-    DraftFix::new(format!("annotate {} with {key}: {words}", list_of(model, objects)), objects.iter().map(add))
+    DraftFix::new(
+        format!("annotate {} with {key}: {words}", list_of(model, objects)),
+        objects.iter().map(add),
+    )
 }

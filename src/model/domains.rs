@@ -29,30 +29,49 @@ impl<'a> Domains<'a> {
             return Self { known: settings.cluster_domains.clone(), ..Self::default() };
         }
         let config = view.named(LOCAL, kinds::CONFIG_MAP, COREFILE.0, COREFILE.1);
-        let Some(corefile) = config.first().and_then(|&found| view[found].text("data.Corefile")) else {
+        let Some(corefile) = config.first().and_then(|&found| view[found].text("data.Corefile"))
+        else {
             return Self::default();
         };
-        let lines =
-            || corefile.lines().map(|line| line.split(['#', '{']).next().unwrap_or_default().split_whitespace());
-        let zones = lines().filter_map(|mut words| (words.next() == Some("kubernetes")).then_some(words)).flatten();
-        let is_domain = |zone: &&str| !zone.ends_with(".arpa") && !zone.contains(['/', '$']) && !zone.is_empty();
-        let known = zones.map(|zone| zone.trim_end_matches('.')).filter(is_domain).map(str::to_lowercase).collect();
-        let is_open_ended = lines().any(|mut words| matches!(words.next(), Some("import" | "rewrite" | "template")));
+        let lines = || {
+            corefile
+                .lines()
+                .map(|line| line.split(['#', '{']).next().unwrap_or_default().split_whitespace())
+        };
+        let zones = lines()
+            .filter_map(|mut words| (words.next() == Some("kubernetes")).then_some(words))
+            .flatten();
+        let is_domain = |zone: &&str| {
+            !zone.ends_with(".arpa") && !zone.contains(['/', '$']) && !zone.is_empty()
+        };
+        let known = zones
+            .map(|zone| zone.trim_end_matches('.'))
+            .filter(is_domain)
+            .map(str::to_lowercase)
+            .collect();
+        let is_open_ended = lines()
+            .any(|mut words| matches!(words.next(), Some("import" | "rewrite" | "template")));
         Self { known, doubt: is_open_ended.then_some(MAY_BE_REWRITTEN), corefile }
     }
 
     /// Whether names under `domain` fail to resolve, if that is known.
     pub fn is_foreign(&self, domain: &str) -> Option<bool> {
-        let mut zones = self.corefile.split(|c: char| c.is_whitespace() || c == ':').map(|word| word.trim_matches('.'));
+        let mut zones = self
+            .corefile
+            .split(|c: char| c.is_whitespace() || c == ':')
+            .map(|word| word.trim_matches('.'));
         // A zone answers for the names below it, label by label.
-        let is_within =
-            |name: &str, zone: &str| name.strip_suffix(zone).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+        let is_within = |name: &str, zone: &str| {
+            name.strip_suffix(zone).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
         let services = format!("svc.{domain}");
         let is_served = domain == CLUSTER_SET
             || self.known.iter().any(|known| known == domain)
             || zones.any(|zone| {
                 is_within(zone, &services)
-                    || (zone.contains('.') && is_within(domain, zone) && !self.known.iter().any(|known| known == zone))
+                    || (zone.contains('.')
+                        && is_within(domain, zone)
+                        && !self.known.iter().any(|known| known == zone))
             });
         (!self.known.is_empty()).then_some(!is_served)
     }
@@ -73,7 +92,9 @@ impl<'a> ServiceHost<'a> {
         };
         match name.split('.').collect::<Vec<_>>()[..] {
             [service] if name == host => Some(Self { service, namespace: own_namespace, domain }),
-            [service, namespace] | [_, service, namespace] => Some(Self { service, namespace, domain }),
+            [service, namespace] | [_, service, namespace] => {
+                Some(Self { service, namespace, domain })
+            }
             _ => None,
         }
     }

@@ -56,12 +56,22 @@ impl Failure {
             Trouble::Failing => GRACE,
             Trouble::Unready | Trouble::Terminating => USUAL_DEADLINE,
         };
-        Self { state, reason: reason.into(), message: None, since: None, patience, headline: None, remedy: None }
+        Self {
+            state,
+            reason: reason.into(),
+            message: None,
+            since: None,
+            patience,
+            headline: None,
+            remedy: None,
+        }
     }
 
     /// From a condition, an Event or a container's state.
     pub fn reported(state: Trouble, report: &Value) -> Self {
-        let since = ["lastTransitionTime", "firstTimestamp", "eventTime"].iter().find_map(|key| time(&report[key]));
+        let since = ["lastTransitionTime", "firstTimestamp", "eventTime"]
+            .iter()
+            .find_map(|key| time(&report[key]));
         let reason = report.text("reason").or(report.text("type")).unwrap_or("no reason given");
         Self { since, ..Self::new(state, reason) }.saying(report.text("message"))
     }
@@ -82,7 +92,13 @@ impl Failure {
 }
 
 pub(crate) fn time(timestamp: &Value) -> Option<Time> {
-    Some(humantime::parse_rfc3339(timestamp.as_str()?).ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs())
+    Some(
+        humantime::parse_rfc3339(timestamp.as_str()?)
+            .ok()?
+            .duration_since(UNIX_EPOCH)
+            .ok()?
+            .as_secs(),
+    )
 }
 
 /// A duration as Go writes it.
@@ -93,8 +109,14 @@ pub(crate) fn duration(text: &Value) -> Option<Duration> {
 /// In its two largest units, as kubectl shows ages.
 pub fn spoken(duration: Duration) -> String {
     let seconds = duration.as_secs();
-    let parts = [(seconds / 86_400, "d"), (seconds / 3_600 % 24, "h"), (seconds / 60 % 60, "m"), (seconds % 60, "s")];
-    let shown = parts.iter().skip_while(|(count, _)| *count == 0).take(2).filter(|(count, _)| *count > 0);
+    let parts = [
+        (seconds / 86_400, "d"),
+        (seconds / 3_600 % 24, "h"),
+        (seconds / 60 % 60, "m"),
+        (seconds % 60, "s"),
+    ];
+    let shown =
+        parts.iter().skip_while(|(count, _)| *count == 0).take(2).filter(|(count, _)| *count > 0);
     let shown: String = shown.map(|(count, unit)| format!("{count}{unit}")).collect();
     if shown.is_empty() { "0s".to_owned() } else { shown }
 }

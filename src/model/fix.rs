@@ -34,7 +34,14 @@ pub(crate) struct DraftEdit {
 impl DraftFix {
     pub fn new(description: String, edits: impl IntoIterator<Item = DraftEdit>) -> Self {
         let edits = edits.into_iter().collect();
-        Self { description, price: None, harm: Harm::Slight, edits, is_by_hand: false, command: Vec::new() }
+        Self {
+            description,
+            price: None,
+            harm: Harm::Slight,
+            edits,
+            is_by_hand: false,
+            command: Vec::new(),
+        }
     }
 
     pub fn advice(description: impl Into<String>) -> Self {
@@ -57,7 +64,9 @@ impl DraftFix {
     pub fn and(mut self, next: Self) -> Self {
         self.description = format!("{}; and {}", self.description, next.description);
         self.price = match (self.price, next.price) {
-            (Some(first), Some(second)) if !first.contains(&second) => Some(format!("{first}; {second}")),
+            (Some(first), Some(second)) if !first.contains(&second) => {
+                Some(format!("{first}; {second}"))
+            }
             (first, second) => first.or(second),
         };
         self.harm = self.harm.max(next.harm);
@@ -104,16 +113,24 @@ impl DraftFix {
         for &DraftEdit { object: at, ref field, ref action, installer } in &self.edits {
             match (action, installer) {
                 (Action::Delete, _) => _ = deleted.insert(at),
-                (Action::Move { .. }, Some(installer)) => objects[at].installer = Some(view[installer].id.clone()),
+                (Action::Move { .. }, Some(installer)) => {
+                    objects[at].installer = Some(view[installer].id.clone())
+                }
                 (Action::Move { .. }, None) => {
-                    let Some(sibling) = view.installer(at).map(|own| sibling_of(view, own)) else { continue };
+                    let Some(sibling) = view.installer(at).map(|own| sibling_of(view, own)) else {
+                        continue;
+                    };
                     objects[at].installer = Some(sibling.id.clone());
                     objects.push(sibling);
                 }
                 _ => action.apply(objects[at].json_mut(), field),
             }
         }
-        objects.into_iter_enumerated().filter(|(at, _)| !deleted.contains(at)).map(|(_, object)| object).collect()
+        objects
+            .into_iter_enumerated()
+            .filter(|(at, _)| !deleted.contains(at))
+            .map(|(_, object)| object)
+            .collect()
     }
 }
 
@@ -162,7 +179,8 @@ impl DraftEdit {
 
     /// The same edit in another view.
     pub fn renumbered(self, place: impl Fn(ObjectIndex) -> Option<ObjectIndex>) -> Option<Self> {
-        let installer = self.installer.map_or(Some(None), |installer| place(installer).map(Some))?;
+        let installer =
+            self.installer.map_or(Some(None), |installer| place(installer).map(Some))?;
         Some(Self { object: place(self.object)?, installer, ..self })
     }
 }

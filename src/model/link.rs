@@ -31,7 +31,11 @@ impl<'m> Link<'m> {
                 (Cause::Sequence | Cause::ProvidedBy, _) => {}
                 (_, Some(Milestone::Has(_, need))) => {
                     let (next, provider) = waits[(position + 1) % waits.len()];
-                    links.push(Self { provider, need: Some(Shared { need, edge: model.graph.wait(next) }), ..link });
+                    links.push(Self {
+                        provider,
+                        need: Some(Shared { need, edge: model.graph.wait(next) }),
+                        ..link
+                    });
                 }
                 _ => links.push(link),
             }

@@ -31,21 +31,26 @@ use crate::diagnostic::{Doubt, DoubtKind, Evidence, Gap, GapKind};
 use crate::graph::{Graph, MilestoneIndex, Solution};
 use crate::settings::Settings;
 
-pub(crate) use cause::{Cause, Covered, Exclusive, Purpose, Refusal, Relation, Stage, ToolCause, Violation};
+pub(crate) use cause::{
+    Cause, Covered, Exclusive, Purpose, Refusal, Relation, Stage, ToolCause, Violation,
+};
 pub(crate) use connection::{Connection, Peer};
-pub(crate) use failure::{Failure, Remedy, Trouble};
 pub(crate) use cuts::{Cut, Site};
+pub(crate) use failure::{Failure, Remedy, Trouble};
 pub(crate) use fix::{DraftEdit, DraftFix};
 pub(crate) use link::Link;
 pub(crate) use tool::{
-    Advice, Behaviour, ChartName, Goal, InstallerKind, Marks, Profile, Recorded, Records, Timing, Tool, Tools,
+    Advice, Behaviour, ChartName, Goal, InstallerKind, Marks, Profile, Recorded, Records, Timing,
+    Tool, Tools,
 };
 pub(crate) use view::{ClusterIndex, LOCAL, ObjectIndex, View};
 pub(crate) use wait::{Milestone, Scope, Step, Wait};
 pub(crate) use webhook::{Race, Webhook, Write};
 
-const UNMODELLED: &Doubt =
-    &Doubt::new(DoubtKind::Setting, "an installer has a field that changes what it applies, and that is not modelled");
+const UNMODELLED: &Doubt = &Doubt::new(
+    DoubtKind::Setting,
+    "an installer has a field that changes what it applies, and that is not modelled",
+);
 
 pub(crate) struct Model<'a> {
     pub view: &'a View,
@@ -120,7 +125,10 @@ impl<'a> Model<'a> {
             taint_samples: BTreeMap::new(),
             known_servers: OnceCell::new(),
             remembered: RefCell::default(),
-            partly_modelled: view.all().filter(|&object| view.has_unmodelled_field(object)).collect(),
+            partly_modelled: view
+                .all()
+                .filter(|&object| view.has_unmodelled_field(object))
+                .collect(),
             nodes: HashMap::new(),
             needs: Vec::new(),
             needed: HashMap::new(),
@@ -169,11 +177,18 @@ impl<'a> Model<'a> {
     }
 
     /// The Deployments of a cluster that run an image of the catalog's.
-    pub fn known_servers(&self, cluster: ClusterIndex) -> impl Iterator<Item = (ObjectIndex, Pod<'a>)> {
+    pub fn known_servers(
+        &self,
+        cluster: ClusterIndex,
+    ) -> impl Iterator<Item = (ObjectIndex, Pod<'a>)> {
         let view = self.view;
-        let is_known = |pod: Pod<'_>| pod.containers().any(|container| self.catalog.image(container.image()).is_some());
+        let is_known = |pod: Pod<'_>| {
+            pod.containers().any(|container| self.catalog.image(container.image()).is_some())
+        };
         let all = self.known_servers.get_or_init(|| {
-            view.of_kind(kinds::DEPLOYMENT).filter(|&server| Pod::of(&view[server]).is_some_and(is_known)).collect()
+            view.of_kind(kinds::DEPLOYMENT)
+                .filter(|&server| Pod::of(&view[server]).is_some_and(is_known))
+                .collect()
         });
         let here = all.iter().filter(move |&&server| view.cluster(server) == cluster);
         here.filter_map(move |&server| Some((server, Pod::of(&view[server])?)))
@@ -191,24 +206,32 @@ impl<'a> Model<'a> {
 
     /// Where in its installer's run an object is created.
     pub fn stage_of(&self, object: ObjectIndex) -> Option<Stage> {
-        self.graph.waits_of(self.find(object, Step::Exists)?).find_map(|wait| match wait.why.cause {
-            Cause::AppliedIn(stage) => Some(stage),
-            _ => None,
+        self.graph.waits_of(self.find(object, Step::Exists)?).find_map(|wait| {
+            match wait.why.cause {
+                Cause::AppliedIn(stage) => Some(stage),
+                _ => None,
+            }
         })
     }
 
     /// Whether an install creates `later` only once it has created `earlier`.
     pub fn comes_after(&self, later: ObjectIndex, earlier: ObjectIndex) -> bool {
-        let (Some(exists), false) = (self.find(later, Step::Exists), self.view[later].stored) else { return false };
+        let (Some(exists), false) = (self.find(later, Step::Exists), self.view[later].stored)
+        else {
+            return false;
+        };
         let before = self.graph.upstream(exists, |wait| wait.scope.covers(Scope::REBUILD));
         // With too many to compare, the later one counts as not there.
-        !self.view.affords(before.len()) || self.find(earlier, Step::Exists).is_some_and(|node| before.contains(&node))
+        !self.view.affords(before.len())
+            || self.find(earlier, Step::Exists).is_some_and(|node| before.contains(&node))
     }
 
     /// `waiter` waits for any one of `providers`; with none, for ever.
     pub fn wait(&mut self, waiter: MilestoneIndex, providers: Vec<MilestoneIndex>, mut wait: Wait) {
         let installer = match wait.cause {
-            Cause::Awaits(_) | Cause::Creates | Cause::Needs(Purpose::Apply(_)) => self.object_of(waiter),
+            Cause::Awaits(_) | Cause::Creates | Cause::Needs(Purpose::Apply(_)) => {
+                self.object_of(waiter)
+            }
             Cause::AppliedIn(_) => providers.first().and_then(|&gate| self.object_of(gate)),
             _ => None,
         };
@@ -219,7 +242,13 @@ impl<'a> Model<'a> {
     }
 
     /// `waiter` waits for any one of `objects` to reach `step`. With none in view, that is unknown and so met.
-    pub fn wait_for(&mut self, waiter: MilestoneIndex, objects: &[ObjectIndex], step: Step, wait: Wait) {
+    pub fn wait_for(
+        &mut self,
+        waiter: MilestoneIndex,
+        objects: &[ObjectIndex],
+        step: Step,
+        wait: Wait,
+    ) {
         if !objects.is_empty() {
             let providers = self.nodes(objects, step);
             self.wait(waiter, providers, wait);
@@ -243,7 +272,13 @@ impl<'a> Model<'a> {
         self.needs.push((waiter, *self.needed.entry((cluster, need)).or_insert(next), wait));
     }
 
-    pub fn provide(&mut self, provider: MilestoneIndex, cluster: ClusterIndex, need: Need, certainty: Certainty) {
+    pub fn provide(
+        &mut self,
+        provider: MilestoneIndex,
+        cluster: ClusterIndex,
+        need: Need,
+        certainty: Certainty,
+    ) {
         self.providers.entry((cluster, need)).or_default().push((provider, certainty));
     }
 
@@ -266,14 +301,20 @@ impl<'a> Model<'a> {
             || match need {
                 Need::Crd { group, .. } => {
                     self.view.facts.hides(kinds::CRD)
-                        || self.given.contains(&(cluster, Need::Crd { group: group.clone(), kind: None }))
+                        || self
+                            .given
+                            .contains(&(cluster, Need::Crd { group: group.clone(), kind: None }))
                 }
                 Need::Object(id) => self.view.facts.hides(id.kind()),
                 _ => false,
             }
     }
 
-    pub fn providers_of(&self, cluster: ClusterIndex, need: &Need) -> Vec<(MilestoneIndex, Certainty)> {
+    pub fn providers_of(
+        &self,
+        cluster: ClusterIndex,
+        need: &Need,
+    ) -> Vec<(MilestoneIndex, Certainty)> {
         let of = |need: Need| self.providers.get(&(cluster, need)).into_iter().flatten().copied();
         match need {
             Need::Crd { group, kind: Some(_) } => {
@@ -314,7 +355,8 @@ impl<'a> Model<'a> {
         };
         let scope = if need.is_stored() { Scope::INSTALL } else { Scope::ALWAYS };
         let shared = self.add_milestone(Milestone::Has(cluster, need.clone()));
-        let providers: BTreeSet<MilestoneIndex> = providers.into_iter().map(|(provider, _)| provider).collect();
+        let providers: BTreeSet<MilestoneIndex> =
+            providers.into_iter().map(|(provider, _)| provider).collect();
         self.wait(shared, providers.into_iter().collect(), wait.during(scope));
         Some(shared)
     }
@@ -324,7 +366,8 @@ impl<'a> Model<'a> {
             Need::Object(id) if is_unresolved(&id.name) => {
                 self.gap(GapKind::Unresolved, || format!("the name of {id} is not resolved"))
             }
-            Need::Object(id) if !id.is_any(&[kinds::SECRET, kinds::CONFIG_MAP, kinds::SERVICE_ACCOUNT]) => {}
+            Need::Object(id)
+                if !id.is_any(&[kinds::SECRET, kinds::CONFIG_MAP, kinds::SERVICE_ACCOUNT]) => {}
             Need::Object(_) | Need::Crd { .. } => {
                 self.gap(GapKind::NotInInput, || format!("nothing in view creates {need}"))
             }

@@ -15,7 +15,9 @@ pub(crate) fn label(model: &Model<'_>, node: MilestoneIndex) -> String {
         Milestone::Of(release, Step::Part(part)) => {
             format!("{} of {}", model.parts[*part].name, model.view[*release])
         }
-        Milestone::Of(_, Step::Answers(webhook)) => format!("webhook {}", model.webhooks[*webhook].name),
+        Milestone::Of(_, Step::Answers(webhook)) => {
+            format!("webhook {}", model.webhooks[*webhook].name)
+        }
         Milestone::Of(object, _) => model.view[*object].to_string(),
     }
 }
@@ -26,7 +28,11 @@ pub(crate) fn listed(names: &[&str]) -> String {
         [] => String::new(),
         [only] => (*only).to_owned(),
         _ if names.len() > MOST_NAMES => {
-            format!("{} and {} others", names[..MOST_NAMES - 1].join(", "), names.len() - MOST_NAMES + 1)
+            format!(
+                "{} and {} others",
+                names[..MOST_NAMES - 1].join(", "),
+                names.len() - MOST_NAMES + 1
+            )
         }
         [first @ .., last] => format!("{} and {last}", first.join(", ")),
     }

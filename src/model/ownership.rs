@@ -11,8 +11,10 @@ use crate::input::Facts;
 
 /// Gives each object its installer, and adds stand-ins for the runs that no object describes.
 pub(crate) fn assign(objects: &mut Vec<Object>, facts: &Facts, tools: Tools) {
-    let installers =
-        objects.iter().filter(|object| kinds::is_installer(object.id.kind())).map(|object| object.id.clone());
+    let installers = objects
+        .iter()
+        .filter(|object| kinds::is_installer(object.id.kind()))
+        .map(|object| object.id.clone());
     let in_view: HashSet<Arc<Id>> = installers.collect();
     let mut by_name: BTreeMap<(&str, &str), Vec<&Arc<Id>>> = BTreeMap::new();
     for id in &in_view {
@@ -47,8 +49,11 @@ fn group_loose_objects(objects: &mut Vec<Object>, facts: &Facts, tools: Tools) {
     for tool in tools.all() {
         tool.adopt(&mut loose, facts);
         runs.extend(
-            loose.extract_if(.., |object| object.installer.is_some()).filter_map(|adopted| adopted.installer.clone()),
+            loose
+                .extract_if(.., |object| object.installer.is_some())
+                .filter_map(|adopted| adopted.installer.clone()),
         );
     }
-    objects.extend(runs.into_iter().map(|run| Object::stand_in(Arc::unwrap_or_clone(run), json!({}))));
+    objects
+        .extend(runs.into_iter().map(|run| Object::stand_in(Arc::unwrap_or_clone(run), json!({}))));
 }

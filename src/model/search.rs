@@ -38,16 +38,24 @@ enum Mark<'a> {
 
 impl View {
     /// The objects of a kind and name in any namespace and cluster.
-    pub fn namesakes<'v>(&'v self, kind: Kind<'v>, name: &'v str) -> impl Iterator<Item = ObjectIndex> + use<'v> {
+    pub fn namesakes<'v>(
+        &'v self,
+        kind: Kind<'v>,
+        name: &'v str,
+    ) -> impl Iterator<Item = ObjectIndex> + use<'v> {
         let entry = |at: ObjectIndex| (key((self[at].id.kind(), self[at].name())), at);
         let index = self.indexes.names.get_or_init(|| self.all().map(entry).collect());
 
-        index.find(key((kind, name))).filter(move |&at| self[at].is(kind) && self[at].name() == name)
+        index
+            .find(key((kind, name)))
+            .filter(move |&at| self[at].is(kind) && self[at].name() == name)
     }
 
     /// The objects that had this id in the input, where it may have lacked its namespace.
     pub fn given_as<'v>(&'v self, id: &'v Id) -> impl Iterator<Item = ObjectIndex> + use<'v> {
-        let is_placed_alike = move |at: &ObjectIndex| id.namespace.is_empty() || self[*at].namespace() == id.namespace;
+        let is_placed_alike = move |at: &ObjectIndex| {
+            id.namespace.is_empty() || self[*at].namespace() == id.namespace
+        };
         self.namesakes(id.kind(), &id.name).filter(is_placed_alike)
     }
 
@@ -69,12 +77,20 @@ impl View {
         });
         let here = |mark: Mark<'_>| key(((cluster, namespace), mark));
         let is_decided = |demand: &Demand<'_>| {
-            !selector::is_added_to_pods(demand.label) && !demand.values.iter().any(|value| is_unresolved(value))
+            !selector::is_added_to_pods(demand.label)
+                && !demand.values.iter().any(|value| is_unresolved(value))
         };
         let conditions = demands.filter(is_decided).map(|Demand { label, values }| {
-            values.iter().map(|value| Mark::Label(label, value)).chain([Mark::Unresolved(label)]).map(here).collect()
+            values
+                .iter()
+                .map(|value| Mark::Label(label, value))
+                .chain([Mark::Unresolved(label)])
+                .map(here)
+                .collect()
         });
-        let found = self.is_exhaustive().then(|| index.narrowest(conditions.chain([vec![here(Mark::Any)]])));
+        let found = self
+            .is_exhaustive()
+            .then(|| index.narrowest(conditions.chain([vec![here(Mark::Any)]])));
         self.pods_among(found.unwrap_or_default(), (cluster, namespace))
     }
 
@@ -83,7 +99,8 @@ impl View {
         let index = self.indexes.mounts.get_or_init(|| {
             self.pod_index(|pod, place| {
                 let volumes = pod.spec.items("volumes").iter();
-                let named = volumes.filter_map(|volume| volume.text("persistentVolumeClaim.claimName"));
+                let named =
+                    volumes.filter_map(|volume| volume.text("persistentVolumeClaim.claimName"));
                 named
                     .map(|name| key((place, name)))
                     .chain(pod.claim_prefixes().map(|name| key((place, name))))
@@ -95,40 +112,65 @@ impl View {
         self.pods_among(index.find_any(starts.map(|start| key((place, start)))), place)
     }
 
-    fn pod_index(&self, keys: impl Fn(Pod<'_>, (ClusterIndex, &str)) -> Vec<Key>) -> Index<ObjectIndex> {
-        let pods = self.all().filter(|&at| self.workload_of(at).is_none()).filter_map(|at| Some((at, Pod::of(&self[at])?)));
-        pods.flat_map(|(at, pod)| keys(pod, (self.cluster(at), self[at].namespace())).into_iter().map(move |k| (k, at)))
-            .collect()
+    fn pod_index(
+        &self,
+        keys: impl Fn(Pod<'_>, (ClusterIndex, &str)) -> Vec<Key>,
+    ) -> Index<ObjectIndex> {
+        let pods = self
+            .all()
+            .filter(|&at| self.workload_of(at).is_none())
+            .filter_map(|at| Some((at, Pod::of(&self[at])?)));
+        pods.flat_map(|(at, pod)| {
+            keys(pod, (self.cluster(at), self[at].namespace())).into_iter().map(move |k| (k, at))
+        })
+        .collect()
     }
 
-    fn pods_among(&self, found: Vec<ObjectIndex>, place: (ClusterIndex, &str)) -> Vec<(ObjectIndex, Pod<'_>)> {
+    fn pods_among(
+        &self,
+        found: Vec<ObjectIndex>,
+        place: (ClusterIndex, &str),
+    ) -> Vec<(ObjectIndex, Pod<'_>)> {
         if !self.affords(found.len()) {
             return Vec::new();
         }
-        let there = found.into_iter().filter(|&at| (self.cluster(at), self[at].namespace()) == place);
+        let there =
+            found.into_iter().filter(|&at| (self.cluster(at), self[at].namespace()) == place);
         there.filter_map(|at| Some((at, Pod::of(&self[at])?))).collect()
     }
 
     /// The workload in view that a pod is a replica of. It stands for the pod in all but its status.
     pub fn workload_of(&self, pod: ObjectIndex) -> Option<ObjectIndex> {
         let object = &self[pod];
-        let owner = if object.is(kinds::POD) { object.items("metadata.ownerReferences").first()? } else { return None };
-        let (kind, name) = match ((kinds::group_of(owner.text("apiVersion")?), owner.text("kind")?), owner.text("name")?) {
+        let owner = if object.is(kinds::POD) {
+            object.items("metadata.ownerReferences").first()?
+        } else {
+            return None;
+        };
+        let (kind, name) = match (
+            (kinds::group_of(owner.text("apiVersion")?), owner.text("kind")?),
+            owner.text("name")?,
+        ) {
             (("apps", "ReplicaSet"), name) => (kinds::DEPLOYMENT, name.rsplit_once('-')?.0),
             other => other,
         };
         let found = self.named(self.cluster(pod), kind, object.namespace(), name).into_iter();
-        found.filter(|&workload| Pod::of(&self[workload]).is_some() && workload != pod).max_by_key(|&at| self[at].stored)
+        found
+            .filter(|&workload| Pod::of(&self[workload]).is_some() && workload != pod)
+            .max_by_key(|&at| self[at].stored)
     }
 
     /// Whether every object of the kind in a live cluster is in view. A dump of Services that has the API server's own is
     /// taken to be whole, and so is any other kind that such a dump has.
     pub fn shows_all(&self, kind: Kind<'_>) -> bool {
-        self.facts.lists(kind) || (self.is_dump() && self.facts.listed.is_empty() && self.of_kind(kind).len() > 0)
+        self.facts.lists(kind)
+            || (self.is_dump() && self.facts.listed.is_empty() && self.of_kind(kind).len() > 0)
     }
 
     pub fn is_dump(&self) -> bool {
-        self.is_live && self.facts.request.is_none() && !self.named(LOCAL, kinds::SERVICE, "default", "kubernetes").is_empty()
+        self.is_live
+            && self.facts.request.is_none()
+            && !self.named(LOCAL, kinds::SERVICE, "default", "kubernetes").is_empty()
     }
 
     pub fn namespace_labels(&self, cluster: ClusterIndex, namespace: &str) -> Labels {
@@ -144,8 +186,10 @@ impl View {
         fn aim(scaler: &Object) -> Option<(&str, &str)> {
             Some((scaler.namespace(), scaler.text("spec.scaleTargetRef.name")?))
         }
-        let index =
-            self.indexes.scalers.get_or_init(|| self.all().filter_map(|at| Some((key(aim(&self[at])?), at))).collect());
+        let index = self
+            .indexes
+            .scalers
+            .get_or_init(|| self.all().filter_map(|at| Some((key(aim(&self[at])?), at))).collect());
         let target = &self[workload];
         let wanted = (target.namespace(), target.name());
         index.find(key(wanted)).map(|at| &self[at]).find(|scaler| {
@@ -157,34 +201,51 @@ impl View {
     /// The definitions of a kind, in any cluster.
     pub fn crds_of<'v>(&'v self, kind: Kind<'v>) -> impl Iterator<Item = ObjectIndex> + 'v {
         let index = self.indexes.crds.get_or_init(|| {
-            self.of_kind(kinds::CRD).filter_map(|at| Some((key(self[at].defined_kind()?), at))).collect()
+            self.of_kind(kinds::CRD)
+                .filter_map(|at| Some((key(self[at].defined_kind()?), at)))
+                .collect()
         });
         index.find(key(kind)).filter(move |&at| self[at].defined_kind() == Some(kind))
     }
 
     pub fn has_volume_of(&self, cluster: ClusterIndex, class: &str) -> bool {
         let place = |at: ObjectIndex| (self.cluster(at), self[at].text("spec.storageClassName"));
-        let index =
-            self.indexes.volumes.get_or_init(|| self.of_kind(kinds::VOLUME).map(|at| (key(place(at)), at)).collect());
+        let index = self
+            .indexes
+            .volumes
+            .get_or_init(|| self.of_kind(kinds::VOLUME).map(|at| (key(place(at)), at)).collect());
         index.find(key((cluster, Some(class)))).any(|at| place(at) == (cluster, Some(class)))
     }
 
     /// Whether a volume is reserved for a claim, and so binds to it at once.
     pub fn has_volume_for(&self, claim: ObjectIndex) -> bool {
         let reserved_for = |at: ObjectIndex| {
-            (self.cluster(at), self[at].text("spec.claimRef.namespace"), self[at].text("spec.claimRef.name"))
+            (
+                self.cluster(at),
+                self[at].text("spec.claimRef.namespace"),
+                self[at].text("spec.claimRef.name"),
+            )
         };
         let all = || self.of_kind(kinds::VOLUME).map(|at| (key(reserved_for(at)), at)).collect();
         let wanted = (self.cluster(claim), Some(self[claim].namespace()), Some(self[claim].name()));
-        self.indexes.reserved.get_or_init(all).find(key(wanted)).any(|at| reserved_for(at) == wanted)
+        self.indexes
+            .reserved
+            .get_or_init(all)
+            .find(key(wanted))
+            .any(|at| reserved_for(at) == wanted)
     }
 
     pub fn has_node_with(&self, cluster: ClusterIndex, label: &str) -> bool {
         let labels = |at: ObjectIndex| {
-            self[at].entries("metadata.labels").map(move |(label, _)| (key((self.cluster(at), label)), at))
+            self[at]
+                .entries("metadata.labels")
+                .map(move |(label, _)| (key((self.cluster(at), label)), at))
         };
-        let index = self.indexes.nodes.get_or_init(|| self.of_kind(kinds::NODE).flat_map(labels).collect());
-        index.find(key((cluster, label))).any(|at| self.cluster(at) == cluster && self[at].label(label).is_some())
+        let index =
+            self.indexes.nodes.get_or_init(|| self.of_kind(kinds::NODE).flat_map(labels).collect());
+        index
+            .find(key((cluster, label)))
+            .any(|at| self.cluster(at) == cluster && self[at].label(label).is_some())
     }
 
     /// The versions that installers ask for of a chart, each `None` if that is the latest.
@@ -199,7 +260,9 @@ impl View {
     pub fn unread_installers(&self, cluster: ClusterIndex, namespace: &str) -> Vec<ObjectIndex> {
         let aim = |at: ObjectIndex| (self.target(at), self.target_namespace(at));
         let index = self.indexes.unread.get_or_init(|| {
-            let all = self.all().filter(|&at| self.profile(at).is_some_and(|profile| profile.may_be_unread));
+            let all = self
+                .all()
+                .filter(|&at| self.profile(at).is_some_and(|profile| profile.may_be_unread));
             all.filter(|&at| self.members(at).is_empty()).map(|at| (key(aim(at)), at)).collect()
         });
         let aims = [(cluster, None), (cluster, Some(namespace))];
@@ -209,14 +272,17 @@ impl View {
     /// The custom resources of a namespace that have this string anywhere in their spec.
     pub fn custom_resources_naming(&self, namespace: &str, name: &str) -> Vec<ObjectIndex> {
         let index = self.indexes.texts.get_or_init(|| {
-            let is_custom =
-                |&at: &ObjectIndex| !kinds::is_built_in(self[at].group()) && !kinds::is_installer(self[at].id.kind());
-            let keys =
-                |at: ObjectIndex| texts(self[at].at("spec")).map(move |text| (key((self[at].namespace(), text)), at));
+            let is_custom = |&at: &ObjectIndex| {
+                !kinds::is_built_in(self[at].group()) && !kinds::is_installer(self[at].id.kind())
+            };
+            let keys = |at: ObjectIndex| {
+                texts(self[at].at("spec")).map(move |text| (key((self[at].namespace(), text)), at))
+            };
             self.all().filter(is_custom).flat_map(keys).collect()
         });
-        let names_it =
-            |&at: &ObjectIndex| self[at].namespace() == namespace && texts(self[at].at("spec")).any(|t| t == name);
+        let names_it = |&at: &ObjectIndex| {
+            self[at].namespace() == namespace && texts(self[at].at("spec")).any(|t| t == name)
+        };
         index.find(key((namespace, name))).filter(names_it).collect()
     }
 }

@@ -260,6 +260,9 @@ impl Tools {
 impl Model<'_> {
     /// What an installer's tool offers for a goal.
     pub fn advise(&self, installer: ObjectIndex, goal: Goal<'_>) -> Advice {
-        self.view.installer_kind(installer).map(|kind| kind.advise(self, installer, goal)).unwrap_or_default()
+        self.view
+            .installer_kind(installer)
+            .map(|kind| kind.advise(self, installer, goal))
+            .unwrap_or_default()
     }
 }

@@ -67,7 +67,9 @@ impl View {
         place_in_namespaces(&mut objects, &install.facts, catalog, tools);
         let bystanders = take_bystanders(&mut objects, tools);
         sort(&mut objects.raw);
-        objects.raw.dedup_by(|a, b| a.id == b.id && a.installer == b.installer && a.has_same_content(b));
+        objects
+            .raw
+            .dedup_by(|a, b| a.id == b.id && a.installer == b.installer && a.has_same_content(b));
 
         let installers = installer_positions(&objects);
         let mut members = index_vec![Vec::new(); objects.len()];
@@ -76,8 +78,11 @@ impl View {
                 members[*installer].push(member);
             }
         }
-        let comparisons =
-            Cell::new(Some(if install.facts.request.is_some() { ADMISSION_COMPARISONS } else { COMPARISONS }));
+        let comparisons = Cell::new(Some(if install.facts.request.is_some() {
+            ADMISSION_COMPARISONS
+        } else {
+            COMPARISONS
+        }));
         let is_live = install.facts.request.is_some() || objects.iter().any(|object| object.stored);
         let mut view = Self {
             objects,
@@ -96,7 +101,8 @@ impl View {
         let mut by_cluster = Vec::from_iter(view.all());
         by_cluster.sort_by_cached_key(|&object| view.cluster(object));
         view.by_cluster = by_cluster;
-        let with_installer = |hook: Object| Some((view.given_as(hook.installer.as_deref()?).next()?, hook.clone()));
+        let with_installer =
+            |hook: Object| Some((view.given_as(hook.installer.as_deref()?).next()?, hook.clone()));
         view.bystanders = bystanders.into_iter().filter_map(with_installer).collect();
         view
     }
@@ -105,7 +111,10 @@ impl View {
         (0..self.objects.len()).map(ObjectIndex::new)
     }
 
-    pub fn of_kind(&self, kind: Kind<'_>) -> impl ExactSizeIterator<Item = ObjectIndex> + Clone + use<> {
+    pub fn of_kind(
+        &self,
+        kind: Kind<'_>,
+    ) -> impl ExactSizeIterator<Item = ObjectIndex> + Clone + use<> {
         equal_range(&self.objects.raw, |object| object.id.kind().cmp(&kind)).map(ObjectIndex::new)
     }
 
@@ -115,17 +124,33 @@ impl View {
         kind: Kind<'_>,
         namespace: &str,
     ) -> impl ExactSizeIterator<Item = ObjectIndex> + use<'_> {
-        self.in_cluster(cluster, |id| (id.kind(), id.namespace.as_str()).cmp(&(kind, namespace))).iter().copied()
+        self.in_cluster(cluster, |id| (id.kind(), id.namespace.as_str()).cmp(&(kind, namespace)))
+            .iter()
+            .copied()
     }
 
     /// Several installers may apply an object of the same name.
-    pub fn named(&self, cluster: ClusterIndex, kind: Kind<'_>, namespace: &str, name: &str) -> Vec<ObjectIndex> {
-        self.in_cluster(cluster, |id| (id.kind(), &*id.namespace, &*id.name).cmp(&(kind, namespace, name))).to_vec()
+    pub fn named(
+        &self,
+        cluster: ClusterIndex,
+        kind: Kind<'_>,
+        namespace: &str,
+        name: &str,
+    ) -> Vec<ObjectIndex> {
+        self.in_cluster(cluster, |id| {
+            (id.kind(), &*id.namespace, &*id.name).cmp(&(kind, namespace, name))
+        })
+        .to_vec()
     }
 
-    fn in_cluster(&self, cluster: ClusterIndex, compare: impl Fn(&Id) -> Ordering) -> &[ObjectIndex] {
-        let compare =
-            |&object: &ObjectIndex| self.cluster(object).cmp(&cluster).then_with(|| compare(&self[object].id));
+    fn in_cluster(
+        &self,
+        cluster: ClusterIndex,
+        compare: impl Fn(&Id) -> Ordering,
+    ) -> &[ObjectIndex] {
+        let compare = |&object: &ObjectIndex| {
+            self.cluster(object).cmp(&cluster).then_with(|| compare(&self[object].id))
+        };
         &self.by_cluster[equal_range(&self.by_cluster, compare)]
     }
 
@@ -135,7 +160,8 @@ impl View {
 
     /// The installer of an object, that installer's, and so on.
     pub fn ancestors(&self, object: ObjectIndex) -> impl Iterator<Item = ObjectIndex> {
-        std::iter::successors(self.installer(object), |&installer| self.installer(installer)).take(MAX_NESTING)
+        std::iter::successors(self.installer(object), |&installer| self.installer(installer))
+            .take(MAX_NESTING)
     }
 
     /// An installer that applies itself was first applied by hand, along with what it needs.
@@ -158,7 +184,9 @@ impl View {
 
     /// The default for an object that installs nothing.
     pub fn behaviour(&self, installer: ObjectIndex) -> Behaviour {
-        self.installer_kind(installer).map(|kind| kind.behaviour(&self[installer])).unwrap_or_default()
+        self.installer_kind(installer)
+            .map(|kind| kind.behaviour(&self[installer]))
+            .unwrap_or_default()
     }
 
     pub fn has_unmodelled_field(&self, installer: ObjectIndex) -> bool {
@@ -222,8 +250,9 @@ impl View {
         let mut numbers = BTreeMap::from([(Vec::new(), LOCAL)]);
         let number = |object| {
             let hops = [object].into_iter().chain(self.ancestors(object));
-            let mut route: Vec<String> =
-                hops.filter_map(|hop| self.installer_kind(hop)?.remote_cluster(&self[hop])).collect();
+            let mut route: Vec<String> = hops
+                .filter_map(|hop| self.installer_kind(hop)?.remote_cluster(&self[hop]))
+                .collect();
             route.dedup();
             let next = ClusterIndex::new(numbers.len());
             *numbers.entry(route).or_insert(next)
@@ -253,14 +282,20 @@ fn equal_range<T>(sorted: &[T], compare: impl Fn(&T) -> Ordering) -> Range<usize
 
 /// Objects with the same name are ordered by content, so that the order of the input never shows.
 fn sort(objects: &mut [Object]) {
-    objects
-        .sort_by(|a, b| (&a.id, &a.installer).cmp(&(&b.id, &b.installer)).then_with(|| a.to_text().cmp(&b.to_text())));
+    objects.sort_by(|a, b| {
+        (&a.id, &a.installer)
+            .cmp(&(&b.id, &b.installer))
+            .then_with(|| a.to_text().cmp(&b.to_text()))
+    });
 }
 
 fn installer_positions(objects: &Objects) -> ByObject<Option<ObjectIndex>> {
-    let wanted: HashSet<&Id> = objects.iter().filter_map(|object| object.installer.as_deref()).collect();
-    let candidates = objects.iter_enumerated().rev().filter(|(_, object)| wanted.contains(&*object.id));
-    let positions: HashMap<&Id, ObjectIndex> = candidates.map(|(position, object)| (&*object.id, position)).collect();
+    let wanted: HashSet<&Id> =
+        objects.iter().filter_map(|object| object.installer.as_deref()).collect();
+    let candidates =
+        objects.iter_enumerated().rev().filter(|(_, object)| wanted.contains(&*object.id));
+    let positions: HashMap<&Id, ObjectIndex> =
+        candidates.map(|(position, object)| (&*object.id, position)).collect();
     objects.iter().map(|object| positions.get(object.installer.as_deref()?).copied()).collect()
 }
 
@@ -280,11 +315,21 @@ fn place_in_namespaces(objects: &mut Objects, facts: &Facts, catalog: &Catalog<'
     let namespace = |position: ObjectIndex| {
         let object = &objects[position];
         match object.namespace() {
-            _ if kinds::is_cluster_scoped(object.id.kind()) || cluster_wide.contains(&object.id.kind()) => "",
-            "" if matches!(kinds::role(object.id.kind()), kinds::Role::Plain | kinds::Role::Installer) => {
-                let ancestors = std::iter::successors(installers[position], |&installer| installers[installer]);
-                let inherited =
-                    ancestors.take(MAX_NESTING).find_map(|installer| tools.target_namespace(&objects[installer]));
+            _ if kinds::is_cluster_scoped(object.id.kind())
+                || cluster_wide.contains(&object.id.kind()) =>
+            {
+                ""
+            }
+            "" if matches!(
+                kinds::role(object.id.kind()),
+                kinds::Role::Plain | kinds::Role::Installer
+            ) =>
+            {
+                let ancestors =
+                    std::iter::successors(installers[position], |&installer| installers[installer]);
+                let inherited = ancestors
+                    .take(MAX_NESTING)
+                    .find_map(|installer| tools.target_namespace(&objects[installer]));
                 inherited.or(facts.namespace.as_deref()).unwrap_or("default")
             }
             own => own,
@@ -310,7 +355,8 @@ fn take_bystanders(objects: &mut ByObject<Object>, tools: Tools) -> Vec<Object> 
             tools.installer_kind(installer).is_none_or(|kind| kind.takes_part(object, installer))
         })
     };
-    let mut verdicts = objects.iter().zip(installers).map(takes_part).collect::<Vec<_>>().into_iter();
+    let mut verdicts =
+        objects.iter().zip(installers).map(takes_part).collect::<Vec<_>>().into_iter();
     let mut bystanders = Vec::new();
     objects.raw.retain_mut(|object| {
         if verdicts.next() == Some(true) {

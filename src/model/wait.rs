@@ -88,7 +88,15 @@ pub(crate) struct Wait {
 
 impl Wait {
     pub fn new(cause: Cause, evidence: Evidence) -> Self {
-        Self { cause, evidence, doubt: None, scope: Scope::INSTALL, origin: None, involves: None, cut: None }
+        Self {
+            cause,
+            evidence,
+            doubt: None,
+            scope: Scope::INSTALL,
+            origin: None,
+            involves: None,
+            cut: None,
+        }
     }
 
     pub fn declared(cause: Cause) -> Self {

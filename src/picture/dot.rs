@@ -9,7 +9,9 @@ pub(super) fn write(picture: &Picture) -> String {
     let title = flush_left(picture.headlines.iter().flat_map(Headline::lines));
     let mut lines = vec![
         "digraph waitknot {".to_owned(),
-        format!(r#"  graph [label="{title}", labelloc=t, labeljust=l, rankdir=RL, fontname=Helvetica, pad=0.3];"#),
+        format!(
+            r#"  graph [label="{title}", labelloc=t, labeljust=l, rankdir=RL, fontname=Helvetica, pad=0.3];"#
+        ),
         r#"  node [shape=box, fontname=Helvetica, fontsize=12, margin="0.15,0.1"];"#.to_owned(),
         "  edge [fontname=Helvetica, fontsize=10];".to_owned(),
     ];
@@ -38,5 +40,7 @@ fn label(lines: Lines) -> String {
 
 /// In a label, Graphviz expands backslashes and HTML's entities.
 fn flush_left(lines: impl Iterator<Item = String>) -> String {
-    lines.map(|line| line.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;") + r"\l").collect()
+    lines
+        .map(|line| line.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;") + r"\l")
+        .collect()
 }

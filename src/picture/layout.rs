@@ -52,7 +52,12 @@ pub(super) fn arrange(cards: &[Size], arrows: &[(&Arrow, Size)]) -> Option<Layou
     Some(sideways.filter(|sideways| sideways.shrinking() < upright.shrinking()).unwrap_or(upright))
 }
 
-fn along(rankdir: RankDir, cards: &[Size], arrows: &[(&Arrow, Size)], backwards: bool) -> Option<Layout> {
+fn along(
+    rankdir: RankDir,
+    cards: &[Size],
+    arrows: &[(&Arrow, Size)],
+    backwards: bool,
+) -> Option<Layout> {
     let id = |card: usize| format!("n{card}");
     let is_upright = rankdir == RankDir::BT;
     // The layout names the arrows that it reverses.
@@ -60,19 +65,27 @@ fn along(rankdir: RankDir, cards: &[Size], arrows: &[(&Arrow, Size)], backwards:
     // The more arrows there are, the more room they need to fan out between two ranks.
     let ranksep = (56.0 + 2.0 * arrows.len() as f64).min(140.0);
     let nodesep = if is_upright { 28.0 } else { 14.0 };
-    graph.set_graph(GraphLabel { rankdir, nodesep, ranksep, edgesep: 10.0, ..GraphLabel::default() });
+    graph.set_graph(GraphLabel {
+        rankdir,
+        nodesep,
+        ranksep,
+        edgesep: 10.0,
+        ..GraphLabel::default()
+    });
     for (card, &Size { width, height }) in cards.iter().enumerate() {
         graph.set_node(id(card), NodeLabel { width, height, ..NodeLabel::default() });
     }
     for at in 0..arrows.len() {
-        let (arrow, Size { width, height }) = arrows[if backwards { arrows.len() - 1 - at } else { at }];
+        let (arrow, Size { width, height }) =
+            arrows[if backwards { arrows.len() - 1 - at } else { at }];
         let weight = if arrow.role == Role::Chain { 8.0 } else { 1.0 };
         let label = EdgeLabel { width, height, weight, ..EdgeLabel::default() };
         graph.set_edge_with_label(id(arrow.from), id(arrow.to), label);
     }
     dugong::layout_controlled(&mut graph, &mut Budget(MOST_WORK)).ok()?;
 
-    let centre = |card| graph.node(&id(card)).and_then(|node| Some(Point { x: node.x?, y: node.y? }));
+    let centre =
+        |card| graph.node(&id(card)).and_then(|node| Some(Point { x: node.x?, y: node.y? }));
     let size = Size { width: graph.graph().width, height: graph.graph().height };
     let cards: Vec<Point> = (0..cards.len()).map(centre).collect::<Option<_>>()?;
     let (mut labels, mut courses) = (Vec::new(), Vec::new());
@@ -92,10 +105,14 @@ impl Layout {
 
     fn crossings(&self) -> usize {
         let side = |line: &[Point], at: Point| {
-            (line[1].x - line[0].x) * (at.y - line[0].y) - (line[1].y - line[0].y) * (at.x - line[0].x)
+            (line[1].x - line[0].x) * (at.y - line[0].y)
+                - (line[1].y - line[0].y) * (at.x - line[0].x)
         };
-        let parts = |line: &[Point], other: &[Point]| side(line, other[0]) * side(line, other[1]) < 0.0;
+        let parts =
+            |line: &[Point], other: &[Point]| side(line, other[0]) * side(line, other[1]) < 0.0;
         let lines = || self.courses.iter().flat_map(|course| course.windows(2));
-        lines().map(|line| lines().filter(|other| parts(line, other) && parts(other, line)).count()).sum()
+        lines()
+            .map(|line| lines().filter(|other| parts(line, other) && parts(other, line)).count())
+            .sum()
     }
 }

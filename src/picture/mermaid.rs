@@ -7,7 +7,8 @@ use super::{Headline, Picture};
 
 pub(super) fn write(picture: &Picture) -> String {
     let (cards, arrows) = (&picture.outline.cards, &picture.outline.arrows);
-    let title: Vec<String> = picture.headlines.iter().flat_map(Headline::lines).map(|line| escape(&line)).collect();
+    let title: Vec<String> =
+        picture.headlines.iter().flat_map(Headline::lines).map(|line| escape(&line)).collect();
     let mut lines = vec![
         "flowchart RL".to_owned(),
         format!(r#"  findings["{}"]"#, title.join("<br>")),
@@ -19,7 +20,12 @@ pub(super) fn write(picture: &Picture) -> String {
     }
     for arrow in arrows {
         let shaft = if arrow.tone.is_knot() { "==>" } else { "-->" };
-        lines.push(format!(r#"  n{} {shaft}|"{}"| n{}"#, arrow.from, label(text::of_arrow(arrow)), arrow.to));
+        lines.push(format!(
+            r#"  n{} {shaft}|"{}"| n{}"#,
+            arrow.from,
+            label(text::of_arrow(arrow)),
+            arrow.to
+        ));
     }
     for tone in TONES.into_iter().filter(|&tone| cards.iter().any(|card| card.tone == tone)) {
         let Colours { fill, line, text } = style::on_light(tone);
@@ -28,13 +34,20 @@ pub(super) fn write(picture: &Picture) -> String {
             Tone::Stuck => ",stroke-dasharray:5 3",
             Tone::Warning | Tone::Error => ",stroke-width:2px",
         };
-        lines.push(format!("  classDef {} fill:{fill},stroke:{line},color:{text}{border}", class(tone)));
+        lines.push(format!(
+            "  classDef {} fill:{fill},stroke:{line},color:{text}{border}",
+            class(tone)
+        ));
     }
     for tone in TONES {
-        let links: Vec<String> =
-            (0..arrows.len()).filter(|&at| arrows[at].tone == tone).map(|at| at.to_string()).collect();
+        let links: Vec<String> = (0..arrows.len())
+            .filter(|&at| arrows[at].tone == tone)
+            .map(|at| at.to_string())
+            .collect();
         let line = style::on_light(tone).line;
-        lines.extend((!links.is_empty()).then(|| format!("  linkStyle {} stroke:{line}", links.join(","))));
+        lines.extend(
+            (!links.is_empty()).then(|| format!("  linkStyle {} stroke:{line}", links.join(","))),
+        );
     }
     lines.join("\n") + "\n"
 }

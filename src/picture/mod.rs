@@ -86,9 +86,16 @@ pub struct TooTangled {
 
 impl Picture {
     /// `findings` are those that [`analyse`](crate::analysis::analyse) gave for the same install. Notes are not drawn.
-    pub fn new(install: &Install, settings: &Settings, findings: &[Finding], options: &Options<'_>) -> Self {
-        let findings: Vec<&Finding> = findings.iter().filter(|finding| finding.severity > Severity::Note).collect();
-        let mut outline = outline(install, settings, &findings, options.focus.unwrap_or(&|_| false));
+    pub fn new(
+        install: &Install,
+        settings: &Settings,
+        findings: &[Finding],
+        options: &Options<'_>,
+    ) -> Self {
+        let findings: Vec<&Finding> =
+            findings.iter().filter(|finding| finding.severity > Severity::Note).collect();
+        let mut outline =
+            outline(install, settings, &findings, options.focus.unwrap_or(&|_| false));
         simplify::join_pairs(&mut outline);
         let mut healthy = 0;
         if options.focus.is_some() {
@@ -100,8 +107,11 @@ impl Picture {
         simplify::stack_twins(&mut outline);
         let left_out = narrow::to_size(&mut outline, options.most_boxes);
         let mut headlines = headlines(&outline, &findings);
-        for (count, what) in [(healthy, "Not stuck, and not drawn"), (left_out, "Left out for lack of room")] {
-            headlines.extend((count > 0).then(|| Headline::remark(format!("{what}: {count} more"))));
+        for (count, what) in
+            [(healthy, "Not stuck, and not drawn"), (left_out, "Left out for lack of room")]
+        {
+            headlines
+                .extend((count > 0).then(|| Headline::remark(format!("{what}: {count} more"))));
         }
         Self { outline, headlines, left_out }
     }
@@ -136,12 +146,17 @@ impl Headline {
     /// For formats that cannot set the badge apart.
     fn lines(&self) -> Vec<String> {
         let first = format!("{} {}", self.badge, self.message);
-        [first.trim_start()].into_iter().chain(self.fix.as_deref()).flat_map(|line| text::wrap(line, 100)).collect()
+        [first.trim_start()]
+            .into_iter()
+            .chain(self.fix.as_deref())
+            .flat_map(|line| text::wrap(line, 100))
+            .collect()
     }
 }
 
 fn headlines(outline: &Outline, findings: &[&Finding]) -> Vec<Headline> {
-    let shown: BTreeSet<usize> = outline.cards.iter().flat_map(|card| card.findings.iter().copied()).collect();
+    let shown: BTreeSet<usize> =
+        outline.cards.iter().flat_map(|card| card.findings.iter().copied()).collect();
     let headline = |&at: &usize| {
         let finding = findings[at];
         let number = if findings.len() > 1 { format!("({}) ", at + 1) } else { String::new() };

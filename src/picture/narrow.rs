@@ -10,8 +10,10 @@ const ARROWS_PER_BOX: usize = 3;
 
 /// Keeps the cards marked in `kept`, and the arrows between them.
 pub(super) fn retain(outline: &mut Outline, kept: &[bool]) {
-    let places: Vec<usize> =
-        kept.iter().scan(0, |next, &is_kept| Some(std::mem::replace(next, *next + usize::from(is_kept)))).collect();
+    let places: Vec<usize> = kept
+        .iter()
+        .scan(0, |next, &is_kept| Some(std::mem::replace(next, *next + usize::from(is_kept))))
+        .collect();
     outline.arrows.retain(|arrow| kept[arrow.from] && kept[arrow.to]);
     for arrow in &mut outline.arrows {
         (arrow.from, arrow.to) = (places[arrow.from], places[arrow.to]);
@@ -21,7 +23,10 @@ pub(super) fn retain(outline: &mut Outline, kept: &[bool]) {
 }
 
 /// For each card, the cards that `ends` pairs it with.
-fn neighbours<const N: usize>(outline: &Outline, ends: fn(&Arrow) -> [(usize, usize); N]) -> Vec<Vec<usize>> {
+fn neighbours<const N: usize>(
+    outline: &Outline,
+    ends: fn(&Arrow) -> [(usize, usize); N],
+) -> Vec<Vec<usize>> {
     let mut neighbours = vec![Vec::new(); outline.cards.len()];
     outline.arrows.iter().flat_map(ends).for_each(|(card, other)| neighbours[card].push(other));
     neighbours
@@ -35,16 +40,19 @@ pub(super) fn to_focus(outline: &mut Outline, depth: usize) {
     let waiting = neighbours(outline, |arrow| [(arrow.to, arrow.from)]);
     for next in [awaited, waiting] {
         let mut seen = focus.clone();
-        let mut queue: VecDeque<_> = (0..focus.len()).filter(|&card| focus[card]).map(|card| (card, 0)).collect();
+        let mut queue: VecDeque<_> =
+            (0..focus.len()).filter(|&card| focus[card]).map(|card| (card, 0)).collect();
         while let Some((card, distance)) = queue.pop_front() {
             kept[card] = true;
-            let fresh =
-                next[card].iter().filter(|&&other| distance < depth && !std::mem::replace(&mut seen[other], true));
+            let fresh = next[card]
+                .iter()
+                .filter(|&&other| distance < depth && !std::mem::replace(&mut seen[other], true));
             queue.extend(fresh.map(|&other| (other, distance + 1)));
         }
     }
     let reached = outline.cards.iter().zip(&kept).filter(|(_, is_kept)| **is_kept);
-    let findings: BTreeSet<usize> = reached.flat_map(|(card, _)| card.findings.iter().copied()).collect();
+    let findings: BTreeSet<usize> =
+        reached.flat_map(|(card, _)| card.findings.iter().copied()).collect();
     for (card, is_kept) in outline.cards.iter().zip(&mut kept) {
         *is_kept |= !card.findings.is_disjoint(&findings);
     }
@@ -76,7 +84,8 @@ pub(super) fn to_size(outline: &mut Outline, most_boxes: usize) -> usize {
         if kept[card] {
             continue;
         }
-        (boxes, arrows) = (boxes + 1, arrows + near[card].iter().filter(|&&other| kept[other]).count());
+        (boxes, arrows) =
+            (boxes + 1, arrows + near[card].iter().filter(|&&other| kept[other]).count());
         if boxes > most_boxes || arrows > most_arrows {
             break;
         }

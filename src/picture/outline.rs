@@ -158,32 +158,41 @@ fn key_of(model: &Model<'_>, node: MilestoneIndex) -> Option<Key> {
 fn chain_ends(model: &Model<'_>, knots: &[Knot<'_>]) -> Vec<Vec<Ends>> {
     let view = model.view;
     let steps = knots.iter().flat_map(|(_, finding, _)| &finding.chain);
-    let mut named: HashMap<&str, Vec<Key>> =
-        steps.flat_map(|step| [(&*step.waiter, Vec::new()), (&*step.waits_for, Vec::new())]).collect();
+    let mut named: HashMap<&str, Vec<Key>> = steps
+        .flat_map(|step| [(&*step.waiter, Vec::new()), (&*step.waits_for, Vec::new())])
+        .collect();
     let objects = view.all().map(|object| (view[object].to_string(), Key { object, piece: None }));
-    let pieces = model
-        .milestones
-        .indices()
-        .filter_map(|node| key_of(model, node).filter(|key| key.piece.is_some()).map(|key| (label(model, node), key)));
+    let pieces = model.milestones.indices().filter_map(|node| {
+        key_of(model, node).filter(|key| key.piece.is_some()).map(|key| (label(model, node), key))
+    });
     for (label, key) in objects.chain(pieces) {
         named.get_mut(&*label).into_iter().for_each(|keys| keys.push(key));
     }
     let ends = |(_, finding, draft): &Knot<'_>| {
-        let clusters: BTreeSet<_> = draft.members.iter().map(|&member| view.cluster(member)).collect();
+        let clusters: BTreeSet<_> =
+            draft.members.iter().map(|&member| view.cluster(member)).collect();
         let find = |label: &str| {
-            let distance =
-                |key: &Key| (!draft.members.contains(&key.object), !clusters.contains(&view.cluster(key.object)));
+            let distance = |key: &Key| {
+                (
+                    !draft.members.contains(&key.object),
+                    !clusters.contains(&view.cluster(key.object)),
+                )
+            };
             named[label].iter().copied().min_by_key(distance)
         };
         let is_missing = finding.rule == Rule::MissingDependency;
-        let waiters: Vec<Option<Key>> = finding.chain.iter().map(|step| find(&step.waiter)).collect();
+        let waiters: Vec<Option<Key>> =
+            finding.chain.iter().map(|step| find(&step.waiter)).collect();
         let ends = finding.chain.iter().enumerate().map(|(at, step)| {
             // A chain leaves out the steps within one object, so the arrow goes to where the next one starts.
             let joined = |awaited: Key| match waiters[(at + 1) % waiters.len()] {
                 Some(next) if next.object == awaited.object && Some(next) != waiters[at] => next,
                 _ => awaited,
             };
-            Ends { waiter: waiters[at], awaited: if is_missing { None } else { find(&step.waits_for).map(joined) } }
+            Ends {
+                waiter: waiters[at],
+                awaited: if is_missing { None } else { find(&step.waits_for).map(joined) },
+            }
         });
         ends.collect()
     };
@@ -192,11 +201,13 @@ fn chain_ends(model: &Model<'_>, knots: &[Knot<'_>]) -> Vec<Vec<Ends>> {
 
 /// What gets a card though it has an installer.
 fn unfolded(view: &View, chains: &[Vec<Ends>], focus: &[ObjectIndex]) -> HashSet<Key> {
-    let installers: Vec<ObjectIndex> = view.all().filter(|&object| !view.members(object).is_empty()).collect();
+    let installers: Vec<ObjectIndex> =
+        view.all().filter(|&object| !view.members(object).is_empty()).collect();
     // A chart on its own would otherwise be one card.
     let is_alone = installers.len() == 1 && chains.is_empty() && focus.is_empty();
     let opened = if is_alone { &installers } else { focus };
-    let objects = opened.iter().flat_map(|&installer| view.members(installer)).chain(focus).copied();
+    let objects =
+        opened.iter().flat_map(|&installer| view.members(installer)).chain(focus).copied();
     let awaited = chains.iter().flatten().filter_map(|ends| Some(ends.awaited?.object));
     let waiters = chains.iter().flatten().filter_map(|ends| ends.waiter);
     objects.chain(awaited).map(|object| Key { object, piece: None }).chain(waiters).collect()
@@ -220,10 +231,14 @@ impl<'m> Builder<'m> {
     /// An installer shares the card of one that only wraps it.
     fn stands_alone(&self, object: ObjectIndex) -> bool {
         let view = self.model.view;
-        let Some(installer) = view.installer(object).map(|installer| &view[installer]) else { return true };
-        let is_paired =
-            view.profile(object).and_then(|profile| profile.wrapped_by).is_some_and(|kind| installer.is(kind))
-                && installer.name() == view[object].name();
+        let Some(installer) = view.installer(object).map(|installer| &view[installer]) else {
+            return true;
+        };
+        let is_paired = view
+            .profile(object)
+            .and_then(|profile| profile.wrapped_by)
+            .is_some_and(|kind| installer.is(kind))
+            && installer.name() == view[object].name();
         self.unfolded.contains(&Key { object, piece: None })
             || (kinds::is_installer(view[object].id.kind()) && !is_paired)
     }
@@ -233,7 +248,10 @@ impl<'m> Builder<'m> {
         let mut owners = [key.object].into_iter().chain(self.model.view.ancestors(key.object));
         let key = match self.unfolded.contains(&key) {
             true => key,
-            false => Key { object: owners.find(|&owner| self.stands_alone(owner)).unwrap_or(key.object), piece: None },
+            false => Key {
+                object: owners.find(|&owner| self.stands_alone(owner)).unwrap_or(key.object),
+                piece: None,
+            },
         };
         *self.cards.entry(key).or_insert_with(|| {
             self.outline.cards.push(describe(self.model, key));
@@ -247,12 +265,23 @@ impl<'m> Builder<'m> {
         }
         *self.absent.entry(label.to_owned()).or_insert_with(|| {
             let kind = "not in the input".to_owned();
-            self.outline.cards.push(Card { kind, name: label.to_owned(), is_absent: true, ..Card::default() });
+            self.outline.cards.push(Card {
+                kind,
+                name: label.to_owned(),
+                is_absent: true,
+                ..Card::default()
+            });
             self.outline.cards.len() - 1
         })
     }
 
-    fn add_chain(&mut self, number: usize, finding: &Finding, ends: &[Ends], is_one_of_several: bool) {
+    fn add_chain(
+        &mut self,
+        number: usize,
+        finding: &Finding,
+        ends: &[Ends],
+        is_one_of_several: bool,
+    ) {
         let tone = Tone::of(finding.severity);
         for (at, (step, ends)) in finding.chain.iter().zip(ends).enumerate() {
             let from = self.card_or_absent(ends.waiter, &step.waiter);
@@ -264,7 +293,11 @@ impl<'m> Builder<'m> {
                 (card.kind.clone(), card.name.clone())
             });
             let reason = match from != to && waiter.1 == awaited.1 {
-                true => shorten(step, &format!("{} {}", waiter.0, waiter.1), &format!("{} {}", awaited.0, awaited.1)),
+                true => shorten(
+                    step,
+                    &format!("{} {}", waiter.0, waiter.1),
+                    &format!("{} {}", awaited.0, awaited.1),
+                ),
                 false => shorten(step, &waiter.1, &awaited.1),
             };
             let label = match (is_one_of_several, finding.chain.len()) {
@@ -287,15 +320,25 @@ impl<'m> Builder<'m> {
     }
 
     /// Returns the milestones that are stuck behind the knots.
-    fn mark_fallout<'d>(&mut self, drafts: impl Iterator<Item = &'d Draft> + Clone) -> Vec<MilestoneIndex> {
+    fn mark_fallout<'d>(
+        &mut self,
+        drafts: impl Iterator<Item = &'d Draft> + Clone,
+    ) -> Vec<MilestoneIndex> {
         let (mut marked, mut stuck) = (HashSet::new(), Vec::new());
         for (scope, proven) in crate::analysis::PASSES {
             let mut knots = drafts.clone().filter(|draft| draft.scope == Some(scope)).peekable();
-            let Some(solution) = knots.peek().map(|_| self.model.solve(scope, proven)) else { continue };
+            let Some(solution) = knots.peek().map(|_| self.model.solve(scope, proven)) else {
+                continue;
+            };
             // As in the analysis, a knot belongs to the first pass that shows it.
-            let shown = knots.filter(|draft| draft.nodes.iter().all(|&node| !solution.reached(node)));
+            let shown =
+                knots.filter(|draft| draft.nodes.iter().all(|&node| !solution.reached(node)));
             let fresh = shown.filter(|&draft| marked.insert(std::ptr::from_ref(draft)));
-            stuck.extend(solution.fallout(&fresh.flat_map(|draft| draft.nodes.iter().copied()).collect::<Vec<_>>()));
+            stuck.extend(
+                solution.fallout(
+                    &fresh.flat_map(|draft| draft.nodes.iter().copied()).collect::<Vec<_>>(),
+                ),
+            );
         }
         for key in stuck.iter().filter_map(|&node| key_of(self.model, node)) {
             let card = self.card(key);
@@ -308,10 +351,14 @@ impl<'m> Builder<'m> {
     fn add_waits(&mut self, stuck: Vec<MilestoneIndex>) {
         let model = self.model;
         let nodes = model.milestones.indices();
-        let cards: IndexVec<MilestoneIndex, Option<usize>> =
-            model.milestones.indices().map(|node| key_of(model, node).map(|key| self.card(key))).collect();
-        let is_shown =
-            |object: ObjectIndex| self.stands_alone(object) || kinds::is_installer(model.view[object].id.kind());
+        let cards: IndexVec<MilestoneIndex, Option<usize>> = model
+            .milestones
+            .indices()
+            .map(|node| key_of(model, node).map(|key| self.card(key)))
+            .collect();
+        let is_shown = |object: ObjectIndex| {
+            self.stands_alone(object) || kinds::is_installer(model.view[object].id.kind())
+        };
         let shown = nodes.filter(|&node| model.object_of(node).is_some_and(is_shown));
         let mut pending: VecDeque<MilestoneIndex> = shown.chain(stuck).collect();
         let mut seen = index_vec![false; cards.len()];
@@ -329,21 +376,35 @@ impl<'m> Builder<'m> {
         }
     }
 
-    fn add_wait(&mut self, from: usize, id: WaitIndex, cards: &IndexSlice<MilestoneIndex, [Option<usize>]>) {
+    fn add_wait(
+        &mut self,
+        from: usize,
+        id: WaitIndex,
+        cards: &IndexSlice<MilestoneIndex, [Option<usize>]>,
+    ) {
         let (model, edge) = (self.model, self.model.graph.wait(id));
         let need = edge.providers.first().and_then(|&shared| match &model.milestones[shared] {
             Milestone::Has(_, need) => Some((need, shared, model.graph.wait_ids(shared).next()?)),
             Milestone::Of(..) => None,
         });
         let providers = &model.graph.wait(need.map_or(id, |(_, _, provided)| provided)).providers;
-        let Some((relation, sort)) = classify(&edge.why.cause, need.map(|(need, ..)| need)) else { return };
+        let Some((relation, sort)) = classify(&edge.why.cause, need.map(|(need, ..)| need)) else {
+            return;
+        };
         let role = Role::Other(relation);
-        if providers.len() > MOST_PROVIDERS || providers.iter().any(|&own| cards[own] == Some(from)) {
+        if providers.len() > MOST_PROVIDERS || providers.iter().any(|&own| cards[own] == Some(from))
+        {
             return;
         }
 
-        for (provider, to) in providers.iter().filter_map(|&provider| Some((provider, cards[provider]?))) {
-            let is_chain = |ends| self.arrows.get(&ends).is_some_and(|&at| self.outline.arrows[at].role == Role::Chain);
+        for (provider, to) in
+            providers.iter().filter_map(|&provider| Some((provider, cards[provider]?)))
+        {
+            let is_chain = |ends| {
+                self.arrows
+                    .get(&ends)
+                    .is_some_and(|&at| self.outline.arrows[at].role == Role::Chain)
+            };
             if is_chain((from, to)) || is_chain((to, from)) {
                 continue;
             }
@@ -351,16 +412,26 @@ impl<'m> Builder<'m> {
             let arrow = self.arrow(from, to, role);
             if arrow.labels.is_empty() || role < arrow.role {
                 let label = need.map_or_else(|| sort.to_owned(), |(need, ..)| need_label(need));
-                let label = if providers.len() > 1 { format!("{label} (one of {})", providers.len()) } else { label };
-                (arrow.role, arrow.sort, arrow.labels, arrow.tone) = (role, sort, vec![label], tone);
+                let label = if providers.len() > 1 {
+                    format!("{label} (one of {})", providers.len())
+                } else {
+                    label
+                };
+                (arrow.role, arrow.sort, arrow.labels, arrow.tone) =
+                    (role, sort, vec![label], tone);
             }
             if arrow.sentences.len() < MOST_SENTENCES {
                 let path = match need {
-                    Some((_, shared, provided)) => vec![(id, Some(shared)), (provided, Some(provider))],
+                    Some((_, shared, provided)) => {
+                        vec![(id, Some(shared)), (provided, Some(provider))]
+                    }
                     None => vec![(id, Some(provider))],
                 };
-                let sentence = Link::along(model, &path).first().map(|link| wording::step(model, link).reason);
-                arrow.sentences.extend(sentence.filter(|sentence| !arrow.sentences.contains(sentence)));
+                let sentence =
+                    Link::along(model, &path).first().map(|link| wording::step(model, link).reason);
+                arrow
+                    .sentences
+                    .extend(sentence.filter(|sentence| !arrow.sentences.contains(sentence)));
             }
         }
     }
@@ -379,12 +450,20 @@ impl<'m> Builder<'m> {
 fn describe(model: &Model<'_>, key: Key) -> Card {
     let object = &model.view[key.object];
     let (kind, namespace, name) = match key.piece {
-        Some(Step::Part(part)) => (format!("workload of {}", object.name()), "", &*model.parts[part].name),
+        Some(Step::Part(part)) => {
+            (format!("workload of {}", object.name()), "", &*model.parts[part].name)
+        }
         Some(Step::Answers(webhook)) => ("webhook".to_owned(), "", model.webhooks[webhook].name),
 
         _ => (kinds::spoken(object.id.kind()).to_owned(), object.namespace(), object.name()),
     };
-    Card { kind, namespace: namespace.to_owned(), name: name.to_owned(), exists: object.stored, ..Card::default() }
+    Card {
+        kind,
+        namespace: namespace.to_owned(),
+        name: name.to_owned(),
+        exists: object.stored,
+        ..Card::default()
+    }
 }
 
 /// A step's sentence without what the cards at its ends say.

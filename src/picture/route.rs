@@ -28,7 +28,8 @@ struct Spot {
 pub(super) fn all(layout: &Layout, cards: &[Size], arrows: &[(&Arrow, Size)]) -> Vec<Route> {
     let turned = |x: f64, y: f64| if layout.is_upright { (y, x) } else { (x, y) };
     let spot = |x: f64, y: f64| Spot { along: turned(x, y).0, across: turned(x, y).1 };
-    let point = |along: f64, across: f64| Point { x: turned(along, across).0, y: turned(along, across).1 };
+    let point =
+        |along: f64, across: f64| Point { x: turned(along, across).0, y: turned(along, across).1 };
     let half = |size: &Size| spot(size.width / 2.0, size.height / 2.0);
 
     // How far each rank reaches to either side of its middle.
@@ -40,8 +41,11 @@ pub(super) fn all(layout: &Layout, cards: &[Size], arrows: &[(&Arrow, Size)]) ->
     }
     let reach = |at: Spot| reach.get(&rank(at)).copied().unwrap_or_default();
 
-    let mut courses: Vec<Vec<Spot>> =
-        layout.courses.iter().map(|course| course.iter().map(|at| spot(at.x, at.y)).collect()).collect();
+    let mut courses: Vec<Vec<Spot>> = layout
+        .courses
+        .iter()
+        .map(|course| course.iter().map(|at| spot(at.x, at.y)).collect())
+        .collect();
     spread_ends(&mut courses, arrows, &cards.iter().map(half).collect::<Vec<_>>());
 
     let route = |(course, (arrow, _)): (&Vec<Spot>, &(&Arrow, Size))| {
@@ -53,11 +57,20 @@ pub(super) fn all(layout: &Layout, cards: &[Size], arrows: &[(&Arrow, Size)]) ->
         let straight = |along: f64, across: f64| [point(along, across); 3];
         let mut curves = Vec::new();
         for (at, pair) in course.windows(2).enumerate() {
-            let room = if at + 2 == course.len() { reach(last).max((last.along - neck).abs()) } else { reach(pair[1]) };
-            let (leaves, enters) = (pair[0].along + way * reach(pair[0]), pair[1].along - way * room);
+            let room = if at + 2 == course.len() {
+                reach(last).max((last.along - neck).abs())
+            } else {
+                reach(pair[1])
+            };
+            let (leaves, enters) =
+                (pair[0].along + way * reach(pair[0]), pair[1].along - way * room);
             let middle = leaves.midpoint(enters);
             curves.push(straight(leaves, pair[0].across));
-            curves.push([point(middle, pair[0].across), point(middle, pair[1].across), point(enters, pair[1].across)]);
+            curves.push([
+                point(middle, pair[0].across),
+                point(middle, pair[1].across),
+                point(enters, pair[1].across),
+            ]);
         }
         curves.push(straight(neck, last.across));
         Route {
@@ -81,7 +94,9 @@ fn rank(at: Spot) -> i64 {
 fn spread_ends(courses: &mut [Vec<Spot>], arrows: &[(&Arrow, Size)], halves: &[Spot]) {
     let mut sides: BTreeMap<(usize, bool), Vec<_>> = BTreeMap::new();
     for (at, (course, (arrow, _))) in courses.iter().zip(arrows).enumerate() {
-        for (card, end, next) in [(arrow.from, 0, 1), (arrow.to, course.len() - 1, course.len() - 2)] {
+        for (card, end, next) in
+            [(arrow.from, 0, 1), (arrow.to, course.len() - 1, course.len() - 2)]
+        {
             let side = course[next].along > course[end].along;
             sides.entry((card, side)).or_default().push((course[next].across, at, end));
         }

@@ -18,7 +18,11 @@ pub(super) fn join_pairs(outline: &mut Outline) {
     let Outline { cards, arrows } = outline;
     arrows.retain(|arrow| arrow.role != MEMBER || !cards[arrow.from].exists);
     let ends_of = |role| -> HashSet<(usize, usize)> {
-        arrows.iter().filter(|arrow| arrow.role == role).map(|arrow| (arrow.from, arrow.to)).collect()
+        arrows
+            .iter()
+            .filter(|arrow| arrow.role == role)
+            .map(|arrow| (arrow.from, arrow.to))
+            .collect()
     };
     let (members, awaits) = (ends_of(MEMBER), ends_of(AWAITS));
     arrows.retain(|arrow| arrow.role != AWAITS || !members.contains(&(arrow.to, arrow.from)));
@@ -37,8 +41,11 @@ pub(super) fn drop_implied(outline: &mut Outline) {
     arrows.iter().enumerate().for_each(|(at, arrow)| leaving[arrow.from].push(at));
     let mut kept = vec![true; arrows.len()];
     let mut seen_for = vec![usize::MAX; outline.cards.len()];
-    for (at, arrow) in arrows.iter().enumerate().filter(|(_, arrow)| arrow.role > Role::Other(Relation::Order)) {
-        let mut queue: VecDeque<usize> = leaving[arrow.from].iter().copied().take(MOST_DETOUR_STEPS).collect();
+    for (at, arrow) in
+        arrows.iter().enumerate().filter(|(_, arrow)| arrow.role > Role::Other(Relation::Order))
+    {
+        let mut queue: VecDeque<usize> =
+            leaving[arrow.from].iter().copied().take(MOST_DETOUR_STEPS).collect();
         seen_for[arrow.from] = at;
         for _ in 0..MOST_DETOUR_STEPS {
             let Some(other) = queue.pop_front() else { break };
@@ -73,13 +80,16 @@ pub(super) fn stack_twins(outline: &mut Outline) {
     }
     let mut shown_by: Vec<usize> = (0..outline.cards.len()).collect();
     for group in twins.into_values().filter(|group| group.len() >= FEWEST_STACKED) {
-        outline.cards[group[0]] = stack(&group.iter().map(|&card| &outline.cards[card]).collect::<Vec<_>>());
+        outline.cards[group[0]] =
+            stack(&group.iter().map(|&card| &outline.cards[card]).collect::<Vec<_>>());
         group.iter().for_each(|&card| shown_by[card] = group[0]);
     }
 
     let mut labels = HashMap::new();
     for arrow in &outline.arrows {
-        let shared = labels.entry((shown_by[arrow.from], shown_by[arrow.to])).or_insert_with(|| arrow.labels.clone());
+        let shared = labels
+            .entry((shown_by[arrow.from], shown_by[arrow.to]))
+            .or_insert_with(|| arrow.labels.clone());
         if *shared != arrow.labels {
             *shared = vec![arrow.sort.to_owned()];
         }
@@ -87,7 +97,10 @@ pub(super) fn stack_twins(outline: &mut Outline) {
     for arrow in &mut outline.arrows {
         arrow.labels = labels.remove(&(arrow.from, arrow.to)).unwrap_or_default();
     }
-    narrow::retain(outline, &shown_by.iter().enumerate().map(|(card, &by)| card == by).collect::<Vec<_>>());
+    narrow::retain(
+        outline,
+        &shown_by.iter().enumerate().map(|(card, &by)| card == by).collect::<Vec<_>>(),
+    );
 }
 
 fn stack(cards: &[&Card]) -> Card {
@@ -97,12 +110,20 @@ fn stack(cards: &[&Card]) -> Card {
     let entry = |card: &&Card| {
         let kind = if is_one_kind { String::new() } else { format!("{} ", card.kind) };
         let is_placed = !is_one_namespace && !card.namespace.is_empty();
-        if is_placed { format!("{kind}{}/{}", card.namespace, card.name) } else { format!("{kind}{}", card.name) }
+        if is_placed {
+            format!("{kind}{}/{}", card.namespace, card.name)
+        } else {
+            format!("{kind}{}", card.name)
+        }
     };
     let mut stacked: Vec<String> = cards.iter().map(entry).collect();
     stacked.sort_unstable();
     Card {
-        kind: format!("{} \u{d7} {}", cards.len(), if is_one_kind { &first.kind } else { "object" }),
+        kind: format!(
+            "{} \u{d7} {}",
+            cards.len(),
+            if is_one_kind { &first.kind } else { "object" }
+        ),
         namespace: if is_one_namespace { first.namespace.clone() } else { String::new() },
         stacked,
         tone: first.tone,

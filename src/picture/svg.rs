@@ -31,14 +31,20 @@ pub(super) fn draw(picture: &Picture) -> Option<String> {
     let texts: Vec<Lines> = cards.iter().map(text::of_card).collect();
     let labels: Vec<Lines> = arrows.iter().map(text::of_arrow).collect();
     let sizes: Vec<Size> = texts.iter().map(|lines| measure(lines, CARD_PADDING)).collect();
-    let labelled: Vec<_> = arrows.iter().zip(labels.iter().map(|lines| measure(lines, LABEL_PADDING))).collect();
+    let labelled: Vec<_> =
+        arrows.iter().zip(labels.iter().map(|lines| measure(lines, LABEL_PADDING))).collect();
     let layout = layout::arrange(&sizes, &labelled)?;
 
     let inner = layout.size.width.max(NARROWEST);
     let (header, top) = header(&picture.headlines, inner);
     let bottom = top + layout.size.height;
-    let (width, height) = ((inner + 2.0 * MARGIN).ceil(), (bottom + LEGEND_HEIGHT + MARGIN / 2.0).ceil());
-    let title = picture.headlines.first().map(|headline| escape(&headline.lines().join(" "))).unwrap_or_default();
+    let (width, height) =
+        ((inner + 2.0 * MARGIN).ceil(), (bottom + LEGEND_HEIGHT + MARGIN / 2.0).ceil());
+    let title = picture
+        .headlines
+        .first()
+        .map(|headline| escape(&headline.lines().join(" ")))
+        .unwrap_or_default();
     let left = (width - layout.size.width) / 2.0;
 
     let mut parts = vec![
@@ -54,9 +60,25 @@ pub(super) fn draw(picture: &Picture) -> Option<String> {
     let mut routed: Vec<_> = arrows.iter().zip(route::all(&layout, &sizes, &labelled)).collect();
     routed.sort_by_key(|(arrow, _)| arrow.tone);
     parts.extend(routed.iter().map(|(arrow, route)| line(arrow, route)));
-    parts.extend(arrows.iter().zip(&labels).zip(&layout.labels).map(|((arrow, lines), &at)| label(arrow, lines, at)));
-    parts.extend(cards.iter().zip(&texts).zip(&layout.cards).map(|((shown, lines), &at)| card(shown, lines, at)));
-    parts.extend(["</g>".to_owned(), legend(&picture.outline, bottom + LEGEND_HEIGHT - 4.0), "</svg>\n".to_owned()]);
+    parts.extend(
+        arrows
+            .iter()
+            .zip(&labels)
+            .zip(&layout.labels)
+            .map(|((arrow, lines), &at)| label(arrow, lines, at)),
+    );
+    parts.extend(
+        cards
+            .iter()
+            .zip(&texts)
+            .zip(&layout.cards)
+            .map(|((shown, lines), &at)| card(shown, lines, at)),
+    );
+    parts.extend([
+        "</g>".to_owned(),
+        legend(&picture.outline, bottom + LEGEND_HEIGHT - 4.0),
+        "</svg>\n".to_owned(),
+    ]);
     Some(parts.join("\n"))
 }
 
@@ -71,7 +93,8 @@ fn stylesheet() -> String {
         });
         format!(".paper{{fill:{paper}}}text{{fill:{ink}}}\n{}", tones.join("\n"))
     };
-    let (light, dark) = (theme("#fff", "#1f2328", style::on_light), theme("#0d1117", "#e6edf3", style::on_dark));
+    let (light, dark) =
+        (theme("#fff", "#1f2328", style::on_light), theme("#0d1117", "#e6edf3", style::on_dark));
     format!("<style>\n{RULES}\n{light}\n@media (prefers-color-scheme:dark){{\n{dark}\n}}\n</style>")
 }
 
@@ -107,7 +130,10 @@ fn header(headlines: &[Headline], width: f64) -> (String, f64) {
         }
         for line in headline.fix.iter().flat_map(|fix| text::wrap(fix, fitting(Font::Reason))) {
             y += HEADLINE_HEIGHT;
-            parts.push(format!(r#"<text class="reason" x="{MARGIN}" y="{y}">{}</text>"#, escape(&line)));
+            parts.push(format!(
+                r#"<text class="reason" x="{MARGIN}" y="{y}">{}</text>"#,
+                escape(&line)
+            ));
         }
         y += 6.0;
     }
@@ -116,7 +142,8 @@ fn header(headlines: &[Headline], width: f64) -> (String, f64) {
 
 fn legend(outline: &Outline, y: f64) -> String {
     let (mut parts, mut x) = (Vec::new(), MARGIN);
-    for tone in TONES.into_iter().filter(|&tone| outline.cards.iter().any(|card| card.tone == tone)) {
+    for tone in TONES.into_iter().filter(|&tone| outline.cards.iter().any(|card| card.tone == tone))
+    {
         let meaning = match tone {
             Tone::Error => "error",
             Tone::Warning => "warning",
@@ -133,28 +160,39 @@ fn legend(outline: &Outline, y: f64) -> String {
     }
     if !outline.arrows.is_empty() {
         let arrow = "a \u{2192} b: a waits for b";
-        parts.push(format!(r#"<g class="stuck"><text class="caption" x="{x:.0}" y="{y:.0}">{arrow}</text></g>"#));
+        parts.push(format!(
+            r#"<g class="stuck"><text class="caption" x="{x:.0}" y="{y:.0}">{arrow}</text></g>"#
+        ));
     }
     parts.join("\n")
 }
 
 fn card(card: &Card, lines: &Lines, centre: Point) -> String {
     let marks = [(card.is_focus, " focus"), (card.is_absent, " absent")];
-    let marks: String = marks.iter().filter(|(is_set, _)| *is_set).map(|(_, class)| *class).collect();
-    format!(r#"<g class="{}{marks}">{}</g>"#, style::class(card.tone), boxed("card", lines, centre, CARD_PADDING))
+    let marks: String =
+        marks.iter().filter(|(is_set, _)| *is_set).map(|(_, class)| *class).collect();
+    format!(
+        r#"<g class="{}{marks}">{}</g>"#,
+        style::class(card.tone),
+        boxed("card", lines, centre, CARD_PADDING)
+    )
 }
 
 fn label(arrow: &Arrow, lines: &Lines, centre: Point) -> String {
     let (class, tooltip) = (style::class(arrow.tone), escape(&text::tooltip(arrow).join("\n")));
-    format!(r#"<g class="{class}"><title>{tooltip}</title>{}</g>"#, boxed("paper", lines, centre, LABEL_PADDING))
+    format!(
+        r#"<g class="{class}"><title>{tooltip}</title>{}</g>"#,
+        boxed("paper", lines, centre, LABEL_PADDING)
+    )
 }
 
 /// A rectangle around `centre`, and the lines in it.
 fn boxed(class: &str, lines: &Lines, centre: Point, padding: Size) -> String {
     let Size { width, height } = measure(lines, padding);
     let (x, mut y) = (centre.x - width / 2.0, centre.y - height / 2.0);
-    let mut drawn =
-        format!(r#"<rect class="{class}" x="{x:.0}" y="{y:.0}" width="{width}" height="{height}" rx="6"/>"#);
+    let mut drawn = format!(
+        r#"<rect class="{class}" x="{x:.0}" y="{y:.0}" width="{width}" height="{height}" rx="6"/>"#
+    );
     y += padding.height;
     for (font, line) in lines {
         let class = match font {
@@ -173,9 +211,13 @@ fn boxed(class: &str, lines: &Lines, centre: Point, padding: Size) -> String {
 /// Not every viewer can colour a marker, so the head is a path of its own.
 fn line(arrow: &Arrow, route: &Route) -> String {
     let at = |point: Point| format!("{:.0} {:.0}", point.x, point.y);
-    let curves: String = route.curves.iter().map(|curve| format!("C{}", curve.map(at).join(" "))).collect();
-    let (class, start, head) = (style::class(arrow.tone), at(route.start), route.head.map(at).join("L"));
-    format!(r#"<g class="{class}"><path class="line" d="M{start}{curves}"/><path class="head" d="M{head}Z"/></g>"#)
+    let curves: String =
+        route.curves.iter().map(|curve| format!("C{}", curve.map(at).join(" "))).collect();
+    let (class, start, head) =
+        (style::class(arrow.tone), at(route.start), route.head.map(at).join("L"));
+    format!(
+        r#"<g class="{class}"><path class="line" d="M{start}{curves}"/><path class="head" d="M{head}Z"/></g>"#
+    )
 }
 
 fn font_size(font: Font) -> f64 {

@@ -27,8 +27,14 @@ pub(super) fn of_card(card: &Card) -> Lines {
     };
     let mut lines: Lines = set(Font::Caption, &caption, STACK_WIDTH).collect();
     lines.extend(set(Font::Name, &card.name, CARD_WIDTH));
-    lines.extend(first_few(&card.stacked, MOST_STACKED).flat_map(|name| set(Font::Entry, &name, STACK_WIDTH)));
-    lines.extend(first_few(&card.steps, MOST_STEPS).flat_map(|step| set(Font::Reason, &step, CARD_WIDTH + 8)));
+    lines.extend(
+        first_few(&card.stacked, MOST_STACKED)
+            .flat_map(|name| set(Font::Entry, &name, STACK_WIDTH)),
+    );
+    lines.extend(
+        first_few(&card.steps, MOST_STEPS)
+            .flat_map(|step| set(Font::Reason, &step, CARD_WIDTH + 8)),
+    );
     lines
 }
 
@@ -38,7 +44,10 @@ pub(super) fn of_arrow(arrow: &Arrow) -> Lines {
         (Role::Chain, _) => (Font::Reason, 60),
         _ => (Font::Caption, 22),
     };
-    first_few(&arrow.labels, MOST_STEPS).flat_map(|label| evenly(&label, width)).map(|line| (font, line)).collect()
+    first_few(&arrow.labels, MOST_STEPS)
+        .flat_map(|label| evenly(&label, width))
+        .map(|line| (font, line))
+        .collect()
 }
 
 /// An arrow's waits in full, for where the pointer rests.
@@ -63,17 +72,22 @@ fn evenly(text: &str, width: usize) -> Vec<String> {
 /// Lines of at most `width` characters, in which no character acts on a terminal or is barred from XML.
 /// They break at a space if they can, and else within a name.
 pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
-    let visible = |c: char| -> Vec<char> { if is_active(c) { c.escape_default().collect() } else { vec![c] } };
-    let characters: Vec<char> = text.chars().flat_map(visible).take(width * MOST_LINES + MOST_LINES).collect();
+    let visible = |c: char| -> Vec<char> {
+        if is_active(c) { c.escape_default().collect() } else { vec![c] }
+    };
+    let characters: Vec<char> =
+        text.chars().flat_map(visible).take(width * MOST_LINES + MOST_LINES).collect();
     let (mut rest, mut lines) = (&characters[..], Vec::new());
     while rest.len() > width {
         if lines.len() + 1 == MOST_LINES {
             lines.push(rest[..width - 1].iter().chain(&['\u{2026}']).collect());
             return lines;
         }
-        let after = |marks: &[char]| rest[..width].iter().rposition(|c| marks.contains(c)).map(|at| at + 1);
+        let after =
+            |marks: &[char]| rest[..width].iter().rposition(|c| marks.contains(c)).map(|at| at + 1);
         let space = rest[..=width].iter().rposition(|&c| c == ' ').filter(|&at| at > 0);
-        let end = space.or_else(|| after(&['.', '/'])).or_else(|| after(&['-', '_'])).unwrap_or(width);
+        let end =
+            space.or_else(|| after(&['.', '/'])).or_else(|| after(&['-', '_'])).unwrap_or(width);
         lines.push(rest[..end].iter().collect());
         rest = &rest[end + usize::from(space.is_some())..];
     }
@@ -82,5 +96,6 @@ pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
 }
 
 fn is_active(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }

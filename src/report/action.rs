@@ -40,7 +40,9 @@ impl Action {
     pub(crate) fn apply(&self, root: &mut Value, field: &str) {
         let new = match (self, value_at(root, &json::keys(field))) {
             (Self::Set { value }, _) => Some(value.clone()),
-            (Self::Replace { old, new }, Some(Value::String(text))) => Some(Self::replace_whole(text, old, new).into()),
+            (Self::Replace { old, new }, Some(Value::String(text))) => {
+                Some(Self::replace_whole(text, old, new).into())
+            }
             (Self::Remove, Some(_)) => None,
             _ => return,
         };

@@ -21,7 +21,9 @@ impl Allowance {
     /// Uses up the mildest entry that covers the finding, and says whether there was one.
     pub fn take(&mut self, finding: &Finding) -> bool {
         let Some(allowed) = self.0.get_mut(&Identity::of(finding)) else { return false };
-        let covering = (0..allowed.len()).filter(|&at| allowed[at] >= finding.severity).min_by_key(|&at| allowed[at]);
+        let covering = (0..allowed.len())
+            .filter(|&at| allowed[at] >= finding.severity)
+            .min_by_key(|&at| allowed[at]);
         covering.map(|at| allowed.swap_remove(at)).is_some()
     }
 

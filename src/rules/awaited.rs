@@ -10,9 +10,13 @@ use crate::model::{Cause, Link, Milestone, Model, Step};
 pub(crate) fn of_link(model: &Model<'_>, link: &Link<'_>) -> String {
     match (link.provider, link.cause(), link.wait.involves) {
         (Some(provider), ..) => of_milestone(model, provider),
-        (None, Cause::MissingDependency(id) | Cause::BackendGone(id) | Cause::ForeignHost { service: id, .. }, _) => {
-            of_object(id)
-        }
+        (
+            None,
+            Cause::MissingDependency(id)
+            | Cause::BackendGone(id)
+            | Cause::ForeignHost { service: id, .. },
+            _,
+        ) => of_object(id),
         (None, _, Some(involved)) => of_object(&model.view[involved].id),
         (None, _, None) => of_milestone(model, link.waiter),
     }
@@ -23,7 +27,9 @@ fn of_milestone(model: &Model<'_>, node: MilestoneIndex) -> String {
         Milestone::Of(release, Step::Part(part)) => {
             format!("{} of {}", model.parts[part].name, of_object(&model.view[release].id))
         }
-        Milestone::Of(_, Step::Answers(webhook)) => format!("webhook {}", model.webhooks[webhook].name),
+        Milestone::Of(_, Step::Answers(webhook)) => {
+            format!("webhook {}", model.webhooks[webhook].name)
+        }
         Milestone::Of(object, _) => of_object(&model.view[object].id),
         Milestone::Has(_, ref need) => need.word().unwrap_or_default(),
     }

@@ -16,14 +16,17 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let Cause::Failed(failure) = link.cause() else { return None };
     let (model, view) = (knot.model, knot.model.view);
     let workload = view.workload_of(root);
-    let lost_a_race =
-        model.races.iter().any(|race| race.installer == root && was_refused(&view[root], model.webhooks[race.webhook].name));
-    let is_fallout = || [root].into_iter().chain(workload).any(|object| has_another_cause(knot, object, root));
+    let lost_a_race = model.races.iter().any(|race| {
+        race.installer == root && was_refused(&view[root], model.webhooks[race.webhook].name)
+    });
+    let is_fallout =
+        || [root].into_iter().chain(workload).any(|object| has_another_cause(knot, object, root));
     if lost_a_race || (failure.state != Trouble::Stalled && is_fallout()) {
         return None;
     }
     // With no time to go by, these may be how things are meant to be.
-    let may_be_at_rest = failure.state == Trouble::Suspended || (failure.state != Trouble::Failing && failure.since.is_none());
+    let may_be_at_rest = failure.state == Trouble::Suspended
+        || (failure.state != Trouble::Failing && failure.since.is_none());
     if may_be_at_rest && failure.state != Trouble::Stalled && knot.fallout().is_empty() {
         return None;
     }
@@ -40,9 +43,14 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     if failure.state == Trouble::Suspended {
         let edits = link.wait.origin.iter().map(|(_, field)| DraftEdit::remove(root, field));
         let resume = DraftFix::new(format!("resume {}", view[root]), edits);
-        return Some(verdict.fixes([resume.costs(Harm::Hazards, "whatever it was suspended to prevent may now happen")]));
+        return Some(verdict.fixes([
+            resume.costs(Harm::Hazards, "whatever it was suspended to prevent may now happen"),
+        ]));
     }
-    let remedy = failure.remedy.clone().map(|Remedy { description, command }| DraftFix::advice(description).running(command));
+    let remedy = failure
+        .remedy
+        .clone()
+        .map(|Remedy { description, command }| DraftFix::advice(description).running(command));
     let verdict = if failure.state == Trouble::Stalled { verdict.proven() } else { verdict };
     Some(verdict.fixes(remedy).fixes(describe(knot, root)))
 }
@@ -51,7 +59,9 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
 fn has_another_cause(knot: &Knot<'_>, object: ObjectIndex, root: ObjectIndex) -> bool {
     let model = knot.model;
     let is_of = |node: MilestoneIndex, owner| matches!(model.milestones[node], Milestone::Of(own, _) if own == owner);
-    let mut pending = Vec::from_iter([Step::Ready, Step::Settled].into_iter().filter_map(|step| model.find(object, step)));
+    let mut pending = Vec::from_iter(
+        [Step::Ready, Step::Settled].into_iter().filter_map(|step| model.find(object, step)),
+    );
     let mut seen = Vec::new();
     while let Some(node) = pending.pop() {
         for wait in knot.solution.unmet_waits(node).map(|id| model.graph.wait(id)) {
@@ -81,5 +91,8 @@ fn describe(knot: &Knot<'_>, root: ObjectIndex) -> Option<DraftFix> {
     if !object.namespace().is_empty() {
         command.extend(["--namespace", object.namespace()]);
     }
-    Some(DraftFix::advice("read its status and Events").running(command.into_iter().map(str::to_owned).collect()))
+    Some(
+        DraftFix::advice("read its status and Events")
+            .running(command.into_iter().map(str::to_owned).collect()),
+    )
 }

@@ -19,20 +19,34 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             let host = format!("{}.{}.svc", service.name, service.namespace);
             let verb = if *loops { "waits for" } else { "names" };
             let changes = shorten(workload, &model.view[workload].json()["spec"], &host, domain);
-            let recreate = if model.view[workload].is(kinds::JOB) { ", and recreate the Job if it exists" } else { "" };
+            let recreate = if model.view[workload].is(kinds::JOB) {
+                ", and recreate the Job if it exists"
+            } else {
+                ""
+            };
             (
                 format!("{name} {verb} {host}.{domain}, but this cluster's domain is {own}"),
-                DraftFix::new(format!("use {host}, which resolves under any domain{recreate}"), changes)
-                    .costs(Harm::Slight, "a certificate that is checked against the host must list the shorter name"),
+                DraftFix::new(
+                    format!("use {host}, which resolves under any domain{recreate}"),
+                    changes,
+                )
+                .costs(
+                    Harm::Slight,
+                    "a certificate that is checked against the host must list the shorter name",
+                ),
             )
         }
         Cause::ForeignSetting { domain } => {
             let field = &link.wait.origin.as_ref()?.1;
             let change = DraftEdit::replace(workload, field, domain, own);
             (
-                format!("{name} builds host names under {domain}, but this cluster's domain is {own}"),
-                DraftFix::new(format!("set {field} to {own}"), [change])
-                    .costs(Harm::Slight, "its pods restart, and what it has already made keeps the old names"),
+                format!(
+                    "{name} builds host names under {domain}, but this cluster's domain is {own}"
+                ),
+                DraftFix::new(format!("set {field} to {own}"), [change]).costs(
+                    Harm::Slight,
+                    "its pods restart, and what it has already made keeps the old names",
+                ),
             )
         }
         _ => return None,
@@ -57,9 +71,13 @@ fn shorten(workload: ObjectIndex, spec: &Value, host: &str, domain: &str) -> Vec
                 }
             }
             Value::Array(items) => {
-                pending.extend(items.iter().enumerate().rev().map(|(index, item)| (field.index(index), item)));
+                pending.extend(
+                    items.iter().enumerate().rev().map(|(index, item)| (field.index(index), item)),
+                );
             }
-            Value::Object(fields) => pending.extend(fields.iter().rev().map(|(key, inner)| (field.key(key), inner))),
+            Value::Object(fields) => {
+                pending.extend(fields.iter().rev().map(|(key, inner)| (field.key(key), inner)))
+            }
             _ => {}
         }
     }

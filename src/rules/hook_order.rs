@@ -14,10 +14,12 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         return None;
     }
     let model = knot.model;
-    let created = knot.link(|cause| matches!(cause, Cause::AppliedIn(stage) if *stage != Stage::AllOrNothing))?;
+    let created = knot
+        .link(|cause| matches!(cause, Cause::AppliedIn(stage) if *stage != Stage::AllOrNothing))?;
     let installer = model.object_of(created.provider?);
     let is_own_wait = |link: &&Link<'_>| {
-        matches!(link.cause(), Cause::Awaits(_) | Cause::Creates) && model.object_of(link.waiter) == installer
+        matches!(link.cause(), Cause::Awaits(_) | Cause::Creates)
+            && model.object_of(link.waiter) == installer
     };
     let awaited = knot.chain.iter().find(is_own_wait)?.provider?;
     if knot.link(|cause| *cause == Cause::DependsOn).is_some() {
@@ -31,8 +33,10 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         short(model, late),
     );
 
-    let all_late: Vec<ObjectIndex> =
-        needed_by(knot, awaited).into_iter().filter(|&object| model.view.installer(object) == installer).collect();
+    let all_late: Vec<ObjectIndex> = needed_by(knot, awaited)
+        .into_iter()
+        .filter(|&object| model.view.installer(object) == installer)
+        .collect();
     let forward = model.advise(installer?, Goal::CreateBefore(&all_late, early_stage));
     let back = model.advise(installer?, Goal::CreateAfter(early, late_stage));
     Some(Verdict::new(Rule::HookOrder, message).about(early).advised(forward).advised(back))
@@ -44,8 +48,9 @@ fn needed_by(knot: &Knot<'_>, awaited: MilestoneIndex) -> BTreeSet<ObjectIndex> 
     let (mut seen, mut fresh) = (BTreeSet::new(), vec![awaited]);
     while let Some(node) = fresh.pop() {
         let waits = knot.solution.unmet_waits(node).map(|id| model.graph.wait(id));
-        let providers =
-            waits.filter(|wait| !matches!(wait.why.cause, Cause::AppliedIn(_))).flat_map(|wait| &wait.providers);
+        let providers = waits
+            .filter(|wait| !matches!(wait.why.cause, Cause::AppliedIn(_)))
+            .flat_map(|wait| &wait.providers);
         fresh.extend(providers.filter(|&&provider| seen.insert(provider)));
     }
     let uncreated = seen.into_iter().filter_map(|node| match model.milestones[node] {

@@ -29,24 +29,30 @@ impl<'m> Knot<'m> {
         proven: bool,
     ) -> Option<Self> {
         let view = model.view;
-        let is_requested = |node| model.object_of(node).is_some_and(|object| view.is_requested(object));
+        let is_requested =
+            |node| model.object_of(node).is_some_and(|object| view.is_requested(object));
         let (nodes, waits) = match found {
             graph::Knot::Loop(nodes) => {
                 let chain = solution.shortest_chain(nodes, is_requested);
-                (nodes.clone(), chain.into_iter().map(|(id, provider)| (id, Some(provider))).collect())
+                (
+                    nodes.clone(),
+                    chain.into_iter().map(|(id, provider)| (id, Some(provider))).collect(),
+                )
             }
             graph::Knot::DeadEnd(id) => (vec![model.graph.wait(*id).waiter], vec![(*id, None)]),
         };
         let mut chain = Link::along(model, &waits);
-        let first = (0..chain.len()).min_by_key(|&at| (chain[at].rank(), model.object_of(chain[at].waiter)))?;
+        let first = (0..chain.len())
+            .min_by_key(|&at| (chain[at].rank(), model.object_of(chain[at].waiter)))?;
         chain.rotate_left(first);
 
-        let involved = chain
-            .iter()
-            .flat_map(|link| link.wait.involves.into_iter().chain(link.wait.origin.as_ref().map(|at| at.0)));
+        let involved = chain.iter().flat_map(|link| {
+            link.wait.involves.into_iter().chain(link.wait.origin.as_ref().map(|at| at.0))
+        });
         let members: BTreeSet<ObjectIndex> =
             nodes.iter().filter_map(|&node| model.object_of(node)).chain(involved).collect();
-        let matters = view.facts.request.is_none() || members.iter().any(|&member| view.is_requested(member));
+        let matters =
+            view.facts.request.is_none() || members.iter().any(|&member| view.is_requested(member));
         matters.then_some(Self { model, solution, scope, proven, nodes, chain, members })
     }
 
@@ -75,7 +81,11 @@ impl<'m> Knot<'m> {
 
     /// The other objects that are stuck behind it.
     pub fn fallout(&self) -> BTreeSet<ObjectIndex> {
-        let stuck = self.solution.fallout(&self.nodes).into_iter().filter_map(|node| self.model.object_of(node));
+        let stuck = self
+            .solution
+            .fallout(&self.nodes)
+            .into_iter()
+            .filter_map(|node| self.model.object_of(node));
         stuck.filter(|object| !self.members.contains(object)).collect()
     }
 
@@ -90,11 +100,15 @@ impl<'m> Knot<'m> {
             match kinds::role(view[object].id.kind()) {
                 kinds::Role::Run | kinds::Role::Group => true,
                 kinds::Role::Installer => false,
-                kinds::Role::Plain | kinds::Role::Block => view.installer(object).is_some_and(is_accounted_for),
+                kinds::Role::Plain | kinds::Role::Block => {
+                    view.installer(object).is_some_and(is_accounted_for)
+                }
             }
         };
-        let fallout: Vec<ObjectIndex> = fallout.into_iter().filter(|&object| !is_own(object)).collect();
-        let installers = fallout.iter().filter(|&&object| kinds::is_installer(view[object].id.kind())).count();
+        let fallout: Vec<ObjectIndex> =
+            fallout.into_iter().filter(|&object| !is_own(object)).collect();
+        let installers =
+            fallout.iter().filter(|&&object| kinds::is_installer(view[object].id.kind())).count();
         match (installers, fallout.iter().filter(|&&object| view.is_release(object)).count()) {
             (0, _) => (fallout.len(), "object"),
             (installers, releases) if installers == releases => (releases, "release"),

@@ -10,8 +10,12 @@ use crate::report::Harm;
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (link, workload) = knot.dead_end()?;
     let Cause::Calls { what, account } = link.cause() else { return None };
-    let message = format!("{} must {what}, and nothing allows ServiceAccount {account} that", short(knot.model, workload));
-    let grant = DraftFix::advice(format!("bind a role to ServiceAccount {account} that lets it {what}"))
-        .costs(Harm::Alters, "every pod that runs as that account gets the right");
+    let message = format!(
+        "{} must {what}, and nothing allows ServiceAccount {account} that",
+        short(knot.model, workload)
+    );
+    let grant =
+        DraftFix::advice(format!("bind a role to ServiceAccount {account} that lets it {what}"))
+            .costs(Harm::Alters, "every pod that runs as that account gets the right");
     Some(Verdict::new(Rule::MissingPermission, message).fixes([grant]))
 }

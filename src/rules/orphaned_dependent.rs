@@ -21,8 +21,11 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
                 kinds::API_SERVICE => "so discovery fails and namespaces cannot finish deleting",
                 _ => "so it refuses every request that it matches",
             };
-            let service =
-                if link.wait.involves.is_some() { format!("the pods behind {service}") } else { service.to_string() };
+            let service = if link.wait.involves.is_some() {
+                format!("the pods behind {service}")
+            } else {
+                service.to_string()
+            };
             let restore = DraftFix::advice(format!("restore {service}"));
             // Deleting a CRD deletes its objects.
             let remove = (!knot.model.view[object].is(kinds::CRD)).then(|| {
@@ -34,8 +37,13 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         }
         Cause::ControllerGone => {
             let (finalizer, _) = teardown::finalizer(knot.model.catalog, &knot.model.view[object])?;
-            let message = format!("{name} cannot finish deleting: no controller is left to remove {finalizer}");
-            let index = knot.model.view[object].items("metadata.finalizers").iter().position(|one| one == finalizer)?;
+            let message = format!(
+                "{name} cannot finish deleting: no controller is left to remove {finalizer}"
+            );
+            let index = knot.model.view[object]
+                .items("metadata.finalizers")
+                .iter()
+                .position(|one| one == finalizer)?;
             let edit = DraftEdit::remove(object, FieldPath::item("metadata.finalizers", index));
             let remove = DraftFix::new(format!("remove the finalizer {finalizer}"), [edit])
                 .costs(Harm::Hazards, "what it guarded is left behind, to clean up by hand");
@@ -52,25 +60,30 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
 fn would_strand(knot: &Knot<'_>, deleted: ObjectIndex) -> Option<Verdict> {
     let model = knot.model;
     let stuck = knot.solution.fallout(&knot.nodes);
-    let mut stranded: Vec<ObjectIndex> = stuck.into_iter().filter_map(|node| dependent(knot, node, deleted)).collect();
+    let mut stranded: Vec<ObjectIndex> =
+        stuck.into_iter().filter_map(|node| dependent(knot, node, deleted)).collect();
     stranded.sort_unstable();
     stranded.dedup();
     let names = list_of(model, &stranded);
-    let message = format!("deleting {} strands {names}, which nothing else serves", short(model, deleted));
+    let message =
+        format!("deleting {} strands {names}, which nothing else serves", short(model, deleted));
     let fix = DraftFix::advice(format!("delete {names} first"));
-    (!stranded.is_empty()).then(|| Verdict::new(Rule::OrphanedDependent, message).fixes([fix]).stands_alone())
+    (!stranded.is_empty())
+        .then(|| Verdict::new(Rule::OrphanedDependent, message).fixes([fix]).stands_alone())
 }
 
 /// The object that stays behind and is broken, if this stuck milestone is one's.
 fn dependent(knot: &Knot<'_>, node: MilestoneIndex, deleted: ObjectIndex) -> Option<ObjectIndex> {
     let (model, view) = (knot.model, knot.model.view);
     let Milestone::Of(object, step) = model.milestones[node] else { return None };
-    let waits_for = |wanted: Cause| knot.solution.unmet_waits(node).any(|id| model.graph.wait(id).why.cause == wanted);
+    let waits_for = |wanted: Cause| {
+        knot.solution.unmet_waits(node).any(|id| model.graph.wait(id).why.cause == wanted)
+    };
     if step == Step::Retired {
         return (object != deleted && waits_for(Cause::Needs(Purpose::Finalize))).then_some(object);
     }
-    let is_called =
-        view[object].group() == kinds::ADMISSION_GROUP || view[object].id.is_any(&[kinds::API_SERVICE, kinds::CRD]);
+    let is_called = view[object].group() == kinds::ADMISSION_GROUP
+        || view[object].id.is_any(&[kinds::API_SERVICE, kinds::CRD]);
     // An ordinary uninstall takes the webhook seconds after its backend, and so does garbage collection.
     let is_sibling = view
         .tools

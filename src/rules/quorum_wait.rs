@@ -14,7 +14,8 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let name = short(model, workload);
 
     // A workload can have both faults, and is free only once both are fixed.
-    let (mut faults, mut changes, mut edits, mut prices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut faults, mut changes, mut edits, mut prices) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for wait in knot.solution.unmet_waits(link.waiter).map(|id| model.graph.wait(id)) {
         match wait.why.cause {
             Cause::StartsInOrder => {
@@ -27,15 +28,20 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             }
             Cause::FindsPeers => {
                 let service = model.object_of(*wait.providers.first()?)?;
-                faults.push(format!("{} publishes only once they are ready", short(model, service)));
-                changes.push(format!("set publishNotReadyAddresses: true on {}", short(model, service)));
+                faults
+                    .push(format!("{} publishes only once they are ready", short(model, service)));
+                changes.push(format!(
+                    "set publishNotReadyAddresses: true on {}",
+                    short(model, service)
+                ));
                 edits.push(DraftEdit::set(service, "spec.publishNotReadyAddresses", true.into()));
                 prices.push("clients of that Service also reach pods that are not ready");
             }
             _ => {}
         }
     }
-    let message = format!("no pod of {name} is ready without peers that {}", faults.join(", and that "));
+    let message =
+        format!("no pod of {name} is ready without peers that {}", faults.join(", and that "));
     let fix = DraftFix::new(changes.join(", and "), edits).costs(Harm::Alters, prices.join("; "));
     Some(Verdict::new(Rule::QuorumWait, message).about(workload).fixes([fix]))
 }

@@ -13,22 +13,31 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (name, by) = (short(knot.model, workload), short(knot.model, link.wait.involves?));
     let (why, fixes) = match refusal {
         Refusal::PodSecurity { level, violations } => {
-            let lower = DraftFix::advice(format!("run it in a namespace that enforces less than {level}"))
-                .costs(Harm::Hazards, "every pod there may do more");
-            (format!("{by} enforces the {level} Pod Security level"), vec![comply(workload, &name, violations), lower])
+            let lower =
+                DraftFix::advice(format!("run it in a namespace that enforces less than {level}"))
+                    .costs(Harm::Hazards, "every pod there may do more");
+            (
+                format!("{by} enforces the {level} Pod Security level"),
+                vec![comply(workload, &name, violations), lower],
+            )
         }
         Refusal::Unstated { container, keys } => {
             let keys = listed(&Vec::from_iter(keys.iter().map(String::as_str)));
-            let state = DraftFix::advice(format!("state {keys} in the resources of container {container}"));
+            let state =
+                DraftFix::advice(format!("state {keys} in the resources of container {container}"));
             let fill_in = DraftFix::advice("add a LimitRange with defaults to the namespace")
                 .costs(Harm::Alters, "every container there that states none gets those limits");
             (format!("{by} counts {keys}"), vec![state, fill_in])
         }
-        Refusal::Exceeds { key, limit } => {
-            (format!("{by} sets {key} to {limit}"), vec![DraftFix::advice(format!("change what it asks for, or {key} in {by}"))])
-        }
+        Refusal::Exceeds { key, limit } => (
+            format!("{by} sets {key} to {limit}"),
+            vec![DraftFix::advice(format!("change what it asks for, or {key} in {by}"))],
+        ),
     };
-    Some(Verdict::new(Rule::RefusedPod, format!("the pods of {name} are refused, because {why}")).fixes(fixes))
+    Some(
+        Verdict::new(Rule::RefusedPod, format!("the pods of {name} are refused, because {why}"))
+            .fixes(fixes),
+    )
 }
 
 fn comply(workload: ObjectIndex, name: &str, violations: &[Violation]) -> DraftFix {
@@ -40,9 +49,15 @@ fn comply(workload: ObjectIndex, name: &str, violations: &[Violation]) -> DraftF
     controls.sort_unstable();
     controls.dedup();
     // Later entries of a list go first, so that the earlier ones keep their places.
-    let fix = DraftFix::new(format!("bring {name} in line on {}", listed(&controls)), violations.iter().rev().map(edit));
+    let fix = DraftFix::new(
+        format!("bring {name} in line on {}", listed(&controls)),
+        violations.iter().rev().map(edit),
+    );
     match violations.iter().all(|one| one.wanted.is_some()) {
-        true => fix.costs(Harm::Alters, "its containers must work without root and without capabilities"),
-        false => fix.by_hand().costs(Harm::Withholds, "it loses the access to the node that it asked for"),
+        true => fix
+            .costs(Harm::Alters, "its containers must work without root and without capabilities"),
+        false => fix
+            .by_hand()
+            .costs(Harm::Withholds, "it loses the access to the node that it asked for"),
     }
 }

@@ -24,13 +24,16 @@ fn outlasted(model: &Model<'_>, parent: ObjectIndex) -> Option<Draft> {
     let timing = |installer: ObjectIndex| view.installer_kind(installer)?.timing(&view[installer]);
     let own = timing(parent)?;
     let waits = model.graph.waits_of(model.find(parent, Step::Ready)?);
-    let awaited = waits.filter(|wait| matches!(wait.why.cause, Cause::Awaits(_) | Cause::HealthCheck));
+    let awaited =
+        waits.filter(|wait| matches!(wait.why.cause, Cause::Awaits(_) | Cause::HealthCheck));
     let children = awaited.filter_map(|wait| model.object_of(*wait.providers.first()?));
-    let (longest, child) = children.filter_map(|child| Some((timing(child)?.timeout, child))).max()?;
+    let (longest, child) =
+        children.filter_map(|child| Some((timing(child)?.timeout, child))).max()?;
     if longest <= own.timeout || !own.is_chosen {
         return None;
     }
-    let (name, other, [limit, needed]) = (short(model, parent), short(model, child), [own.timeout, longest].map(spoken));
+    let (name, other, [limit, needed]) =
+        (short(model, parent), short(model, child), [own.timeout, longest].map(spoken));
     let step = report::Step {
         waiter: view[parent].to_string(),
         waits_for: view[child].to_string(),
@@ -38,9 +41,12 @@ fn outlasted(model: &Model<'_>, parent: ObjectIndex) -> Option<Draft> {
         evidence: Evidence::Declared,
         location: view[parent].locate(&FieldPath::from("spec.timeout")),
     };
-    let verdict = Verdict::new(Rule::ShortTimeout, format!("{name} gives up after {limit}, and {other} may take {needed}"))
-        .at_most(Severity::Note)
-        .about(parent)
-        .fixes([DraftFix::advice(format!("set spec.timeout of {name} to more than {needed}"))]);
+    let verdict = Verdict::new(
+        Rule::ShortTimeout,
+        format!("{name} gives up after {limit}, and {other} may take {needed}"),
+    )
+    .at_most(Severity::Note)
+    .about(parent)
+    .fixes([DraftFix::advice(format!("set spec.timeout of {name} to more than {needed}"))]);
     Some(Draft::new(model, verdict, vec![step], BTreeSet::from([parent, child]), Scenario::Install))
 }

@@ -27,21 +27,36 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             )]))
         }
         Cause::JobChanged => {
-            let replace =
-                model.view.installer(waiter).map(|installer| model.advise(installer, Goal::ReplaceJob(waiter)));
-            let rename = DraftFix::advice("give it a name that changes with its template, or delete the old Job first")
-                .costs(Harm::Reorders, "the Job runs again");
-            let message = format!("{name} exists with another template, and a Job's template cannot be changed");
+            let replace = model
+                .view
+                .installer(waiter)
+                .map(|installer| model.advise(installer, Goal::ReplaceJob(waiter)));
+            let rename = DraftFix::advice(
+                "give it a name that changes with its template, or delete the old Job first",
+            )
+            .costs(Harm::Reorders, "the Job runs again");
+            let message = format!(
+                "{name} exists with another template, and a Job's template cannot be changed"
+            );
 
-            Some(Verdict::new(Rule::StaleJob, message).advised(replace.unwrap_or_default()).fixes([rename]))
+            Some(
+                Verdict::new(Rule::StaleJob, message)
+                    .advised(replace.unwrap_or_default())
+                    .fixes([rename]),
+            )
         }
         Cause::JobExpired => {
             let job = link.wait.involves?;
             let field = jobs::expiry_field(model.view.tools, &model.view[job])?;
-            let message = format!("{name} waits for {}, which is deleted once it has finished", short(model, job));
-            let fix =
-                DraftFix::new(format!("remove {field} from {}", short(model, job)), [DraftEdit::remove(job, field)])
-                    .costs(Harm::Slight, "the finished Job stays in the cluster");
+            let message = format!(
+                "{name} waits for {}, which is deleted once it has finished",
+                short(model, job)
+            );
+            let fix = DraftFix::new(
+                format!("remove {field} from {}", short(model, job)),
+                [DraftEdit::remove(job, field)],
+            )
+            .costs(Harm::Slight, "the finished Job stays in the cluster");
             Some(Verdict::new(Rule::StaleJob, message).about(job).fixes([fix]))
         }
         _ => None,
@@ -59,11 +74,16 @@ fn failed(knot: &Knot<'_>, job: ObjectIndex) -> Option<Verdict> {
         "and create it again once the cause is fixed"
     };
     let needy = owner.or_else(waiter)?;
-    let message = format!("{} has failed and is never recreated, and {needy} waits for it", short(model, job));
+    let message = format!(
+        "{} has failed and is never recreated, and {needy} waits for it",
+        short(model, job)
+    );
     let mut verdict = Verdict::new(Rule::StaleJob, message).fixes([delete(knot, job, how)]);
     for (domain, _) in jobs::awaited_domains(Pod::of(&model.view[job])?) {
         if model.domains.is_foreign(&domain) == Some(true) {
-            verdict = verdict.note(format!("it waited for a host under {domain}, which is not this cluster's domain"));
+            verdict = verdict.note(format!(
+                "it waited for a host under {domain}, which is not this cluster's domain"
+            ));
         }
     }
     Some(verdict)

@@ -14,14 +14,25 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         Cause::GoesFirst { needed, .. } => {
             let (name, others) = (short(model, object), list_of(model, needed));
             let keep = model.advise(model.view.installer(object)?, Goal::Outlast(needed, object));
-            let first = DraftFix::advice(format!("delete {name}, and wait until it has gone, before the rest"));
-            Some(verdict(format!("an uninstall removes {others} while {name} still needs that to go")).advised(keep).fixes([first]))
+            let first = DraftFix::advice(format!(
+                "delete {name}, and wait until it has gone, before the rest"
+            ));
+            Some(
+                verdict(format!(
+                    "an uninstall removes {others} while {name} still needs that to go"
+                ))
+                .advised(keep)
+                .fixes([first]),
+            )
         }
         Cause::GoneBeforeHook { hook, needed } => {
             let (name, others) = (format!("{} {}", hook.kind, hook.name), list_of(model, needed));
             let earlier = DraftFix::advice(format!("run {name} before the deletion instead"));
-            let copies = DraftFix::advice(format!("give {name} copies of {others} that are hooks of its event, with a lower weight"));
-            let message = format!("the delete hook {name} runs after {others} have gone, and needs them");
+            let copies = DraftFix::advice(format!(
+                "give {name} copies of {others} that are hooks of its event, with a lower weight"
+            ));
+            let message =
+                format!("the delete hook {name} runs after {others} have gone, and needs them");
             Some(verdict(message).about(*needed.first()?).fixes([earlier, copies]))
         }
         _ => None,

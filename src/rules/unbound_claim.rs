@@ -34,5 +34,8 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
 
 /// Has the claim created together with its consumer.
 fn join(model: &Model<'_>, claim: ObjectIndex, consumer: ObjectIndex) -> Option<Advice> {
-    Some(model.advise(model.view.installer(consumer)?, Goal::CreateWithConsumer(claim, model.stage_of(consumer)?)))
+    Some(model.advise(
+        model.view.installer(consumer)?,
+        Goal::CreateWithConsumer(claim, model.stage_of(consumer)?),
+    ))
 }

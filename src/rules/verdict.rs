@@ -17,7 +17,8 @@ const IGNORE: &str = "waitknot.dev/ignore";
 const MOST_CUTS: usize = 32;
 const MOST_NAMED: usize = 20;
 const MOST_DRAFT_FIXES: usize = 12;
-const INFERRED: &Doubt = &Doubt::new(DoubtKind::Inferred, "one wait is inferred from a command or a setting");
+const INFERRED: &Doubt =
+    &Doubt::new(DoubtKind::Inferred, "one wait is inferred from a command or a setting");
 
 /// A rule's part of a finding.
 pub(crate) struct Verdict {
@@ -125,7 +126,8 @@ impl Draft {
     ) -> Self {
         let view = model.view;
         let subject = verdict.subject.or(members.first().copied()).unwrap_or_default();
-        let located = chain.iter().map(|step| &step.location).find(|location| location.file.is_some());
+        let located =
+            chain.iter().map(|step| &step.location).find(|location| location.file.is_some());
         verdict.fixes.sort_by_cached_key(|fix| fix.harm);
         let mut seen = BTreeSet::new();
         verdict.fixes.retain(|fix| seen.insert(fix.description.clone()));
@@ -153,10 +155,16 @@ impl Draft {
     }
 
     /// `fallout` is what is stuck behind the knot, if that was looked for.
-    pub fn of_knot(knot: &Knot<'_>, mut verdict: Verdict, fallout: Option<BTreeSet<ObjectIndex>>) -> Self {
+    pub fn of_knot(
+        knot: &Knot<'_>,
+        mut verdict: Verdict,
+        fallout: Option<BTreeSet<ObjectIndex>>,
+    ) -> Self {
         let model = knot.model;
-        let is_stored =
-            knot.members.iter().any(|&member| model.view[member].stored && !model.view.is_requested(member));
+        let is_stored = knot
+            .members
+            .iter()
+            .any(|&member| model.view[member].stored && !model.view.is_requested(member));
         let (scenario, when) = match (verdict.scenario, knot.scope) {
             (Some(scenario), _) => (scenario, ""),
             (None, Scope::REBUILD) => (Scenario::Rebuild, "on a rebuild, "),
@@ -166,7 +174,9 @@ impl Draft {
             _ => (Scenario::Install, ""),
         };
         if verdict.counts_fallout && fallout.is_none() {
-            verdict.notes.push("there are too many findings to count what is stuck behind each".to_owned());
+            verdict
+                .notes
+                .push("there are too many findings to count what is stuck behind each".to_owned());
         }
         let fallout = fallout.unwrap_or_default();
         // An admission reply only counts them.
@@ -181,7 +191,8 @@ impl Draft {
         };
         verdict.message = format!("{when}{}{behind}", verdict.message);
         let is_proven = knot.proven || verdict.is_proven;
-        verdict.ceiling = verdict.ceiling.min(if is_proven { Severity::Error } else { Severity::Warning });
+        verdict.ceiling =
+            verdict.ceiling.min(if is_proven { Severity::Error } else { Severity::Warning });
         verdict.subject = verdict.subject.or(model.object_of(knot.chain[0].waiter));
         verdict.fixes.extend(cuts::along(model, &knot.chain, &knot.members).take(MOST_CUTS));
         if !is_proven {
@@ -204,12 +215,16 @@ impl Draft {
         let rule = self.finding.rule;
         match model.settings.rules.get(&rule) {
             Some(None) => return false,
-            Some(Some(severity)) if self.finding.severity > Severity::Note => self.finding.severity = *severity,
+            Some(Some(severity)) if self.finding.severity > Severity::Note => {
+                self.finding.severity = *severity
+            }
             _ => {}
         }
-        let ignores = |object: &Object| object.annotation_list(IGNORE).any(|name| name == rule.name());
+        let ignores =
+            |object: &Object| object.annotation_list(IGNORE).any(|name| name == rule.name());
         let is_ignored = |&member: &ObjectIndex| {
-            ignores(&view[member]) || view.installer(member).is_some_and(|installer| ignores(&view[installer]))
+            ignores(&view[member])
+                || view.installer(member).is_some_and(|installer| ignores(&view[installer]))
         };
         !self.members.iter().any(is_ignored)
     }
@@ -218,14 +233,20 @@ impl Draft {
 /// Those that are in the cluster, the installers first. A workload stands for its pods.
 fn first_of(model: &Model<'_>, fallout: &BTreeSet<ObjectIndex>) -> Vec<Subject> {
     let view = model.view;
-    let mut named: Vec<ObjectIndex> = fallout.iter().copied().filter(|&at| view[at].stored && view.workload_of(at).is_none()).collect();
+    let mut named: Vec<ObjectIndex> = fallout
+        .iter()
+        .copied()
+        .filter(|&at| view[at].stored && view.workload_of(at).is_none())
+        .collect();
     named.sort_by_key(|&object| view.profile(object).is_none());
     named.into_iter().take(MOST_NAMED).map(|object| Subject::from(&*view[object].id)).collect()
 }
 
 fn assumed_absent(knot: &Knot<'_>) -> Vec<Need> {
     let needs = knot.nodes.iter().filter_map(|&node| match &knot.model.milestones[node] {
-        Milestone::Has(LOCAL, need @ (Need::Object(_) | Need::Crd { kind: Some(_), .. })) => Some(need.clone()),
+        Milestone::Has(LOCAL, need @ (Need::Object(_) | Need::Crd { kind: Some(_), .. })) => {
+            Some(need.clone())
+        }
         _ => None,
     });
     if knot.scope == Scope::LIVE { needs.collect() } else { Vec::new() }
@@ -240,22 +261,29 @@ fn assumptions(knot: &Knot<'_>) -> Vec<String> {
         }
     };
     if knot.scope == Scope::REBUILD {
-        note(String::from(match knot.members.iter().any(|&member| knot.model.view[member].stored) {
-            true => "it works today, because what these wait for is already there",
-            false => "an installer that runs in this cluster already has a network and DNS from somewhere",
-        }));
+        note(String::from(
+            match knot.members.iter().any(|&member| knot.model.view[member].stored) {
+                true => "it works today, because what these wait for is already there",
+                false => {
+                    "an installer that runs in this cluster already has a network and DNS from somewhere"
+                }
+            },
+        ));
     }
     for need in knot.chain.iter().filter_map(|link| link.need).map(|shared| shared.need) {
         if let Some(word) = need.word()
             && knot.scope != Scope::RESTART
         {
-            note(format!("if {need} comes from somewhere else, add {word} to the provided setting"));
+            note(format!(
+                "if {need} comes from somewhere else, add {word} to the provided setting"
+            ));
         }
     }
     notes
 }
 
 fn doubt(link: &Link<'_>) -> Option<&'static Doubt> {
-    let is_guessed = !link.wait.is_proven() || link.need.is_some_and(|shared| !shared.edge.why.is_proven());
+    let is_guessed =
+        !link.wait.is_proven() || link.need.is_some_and(|shared| !shared.edge.why.is_proven());
     link.wait.doubt.or(is_guessed.then_some(INFERRED))
 }

@@ -22,8 +22,12 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let (hook, gated) = (&model.webhooks[index], link.wait.involves?);
     let is_backend = hook.backends.iter().any(|&backend| model.object_of(backend) == Some(gated));
     let role = if is_backend { "its own backend" } else { "which its backend needs" };
-    let message =
-        format!("webhook {} of {} gates {}, {role}", hook.name, model.view[hook.object].name(), short(model, gated));
+    let message = format!(
+        "webhook {} of {} gates {}, {role}",
+        hook.name,
+        model.view[hook.object].name(),
+        short(model, gated)
+    );
     let verdict = Verdict::new(Rule::WebhookLockout, message).about(hook.object);
     if hook.field.is_none() {
         return Some(verdict);
@@ -31,7 +35,11 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
 
     // One configuration often holds several webhooks that gate the same pods, and each needs the exemption.
     let (mut fields, mut subjects) = (BTreeSet::new(), BTreeSet::new());
-    for wait in knot.nodes.iter().flat_map(|&node| knot.solution.unmet_waits(node)).map(|id| &model.graph.wait(id).why)
+    for wait in knot
+        .nodes
+        .iter()
+        .flat_map(|&node| knot.solution.unmet_waits(node))
+        .map(|id| &model.graph.wait(id).why)
     {
         if let Cause::Webhook(other, _) = wait.cause
             && model.webhooks[other].object == hook.object
@@ -64,10 +72,12 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         )
         .costs(Harm::Alters, format!("the webhook sees nothing in {}", listed(&Vec::from_iter(namespaces))))
     });
-    let edits =
-        gating.iter().map(|(field, _)| DraftEdit::set(hook.object, field.join("failurePolicy"), "Ignore".into()));
-    let fail_open = DraftFix::new(format!("set failurePolicy to Ignore in {places} of {configuration}"), edits)
-        .costs(Harm::Hazards, "every request gets past the webhook while it is down");
+    let edits = gating.iter().map(|(field, _)| {
+        DraftEdit::set(hook.object, field.join("failurePolicy"), "Ignore".into())
+    });
+    let fail_open =
+        DraftFix::new(format!("set failurePolicy to Ignore in {places} of {configuration}"), edits)
+            .costs(Harm::Hazards, "every request gets past the webhook while it is down");
     Some(verdict.fixes(exemption).fixes([fail_open]))
 }
 

@@ -7,7 +7,10 @@ use waitknot_object::{Location, kinds};
 use crate::catalog::Need;
 use crate::kubernetes::status::Clock;
 use crate::model::names::label;
-use crate::model::{self, Cause, Covered, Exclusive, Failure, Link, Milestone, Model, ObjectIndex, Purpose, Refusal, Stage, Trouble};
+use crate::model::{
+    self, Cause, Covered, Exclusive, Failure, Link, Milestone, Model, ObjectIndex, Purpose,
+    Refusal, Stage, Trouble,
+};
 use crate::report::Step;
 
 pub(crate) fn step(model: &Model<'_>, link: &Link<'_>) -> Step {
@@ -15,9 +18,10 @@ pub(crate) fn step(model: &Model<'_>, link: &Link<'_>) -> Step {
         (Some(provider), _) => label(model, provider),
         (None, Cause::MissingDependency(id) | Cause::BackendGone(id)) => id.to_string(),
         (None, Cause::ForeignHost { service, .. }) => service.to_string(),
-        (None, _) => {
-            link.wait.involves.map_or_else(|| label(model, link.waiter), |object| model.view[object].to_string())
-        }
+        (None, _) => link
+            .wait
+            .involves
+            .map_or_else(|| label(model, link.waiter), |object| model.view[object].to_string()),
     };
     let provider_evidence = link.need.map(|shared| shared.edge.why.evidence);
     Step {
@@ -36,7 +40,11 @@ fn location(model: &Model<'_>, link: &Link<'_>) -> Location {
             return written.clone();
         }
     }
-    link.wait.origin.as_ref().map(|(object, field)| model.view[*object].locate(field)).unwrap_or_default()
+    link.wait
+        .origin
+        .as_ref()
+        .map(|(object, field)| model.view[*object].locate(field))
+        .unwrap_or_default()
 }
 
 fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
@@ -45,10 +53,14 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         Milestone::Of(_, step) => Some(step),
         Milestone::Has(..) => None,
     });
-    let provider = link.provider.and_then(|provider| model.object_of(provider)).map(|object| &model.view[object]);
+    let provider = link
+        .provider
+        .and_then(|provider| model.object_of(provider))
+        .map(|object| &model.view[object]);
     let is_job = provider.is_some_and(|object| object.is(kinds::JOB));
     // A plan asks the API server about an object without applying it.
-    let is_plan = |object: ObjectIndex| kinds::role(model.view[object].id.kind()) == kinds::Role::Group;
+    let is_plan =
+        |object: ObjectIndex| kinds::role(model.view[object].id.kind()) == kinds::Role::Group;
     let state = match provider_step {
         Some(model::Step::Exists) => "exists",
         Some(model::Step::Addressed) => "has an address",
@@ -69,9 +81,14 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
                     format!("{who} cannot be created without {needed}")
                 }
                 Purpose::Apply(object) if model.object_of(link.waiter).is_some_and(is_plan) => {
-                    format!("{who} cannot get the schema of {} without {needed}", model.view[*object])
+                    format!(
+                        "{who} cannot get the schema of {} without {needed}",
+                        model.view[*object]
+                    )
                 }
-                Purpose::Apply(object) => format!("{who} cannot apply {} without {needed}", model.view[*object]),
+                Purpose::Apply(object) => {
+                    format!("{who} cannot apply {} without {needed}", model.view[*object])
+                }
             }
         }
         Cause::AppliedIn(_) if provider.is_some_and(|found| kinds::is_block(found.id.kind())) => {
@@ -80,7 +97,9 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         Cause::AppliedIn(stage) => format!("{who} is created by {other} {stage}"),
         Cause::OfTool(cause) => cause.sentence(&who, other),
         Cause::Creates => format!("{who} goes on only once it has created {other}"),
-        Cause::Awaits(Stage::Hook { event, .. }) => format!("{who} goes on only once its {event} hook {other} {state}"),
+        Cause::Awaits(Stage::Hook { event, .. }) => {
+            format!("{who} goes on only once its {event} hook {other} {state}")
+        }
         Cause::Awaits(_) => match link.provider.map(|provider| &model.milestones[provider]) {
             Some(Milestone::Of(_, model::Step::Part(part))) => {
                 format!("{who} is ready once {} is", model.parts[*part].name)
@@ -98,30 +117,43 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
             let subject = link.wait.involves.map_or(who, |subject| model.view[subject].to_string());
             format!("{other} fails closed, and must admit {what} {subject}").replace("  ", " ")
         }
-        Cause::MissingDependency(_) => format!("{who} starts after {other} is ready, and nothing creates that"),
+        Cause::MissingDependency(_) => {
+            format!("{who} starts after {other} is ready, and nothing creates that")
+        }
         Cause::ForeignHost { service, domain, loops } => {
             let verb = if *loops { "loops until it reaches" } else { "names" };
             format!("{who} {verb} {}.{}.svc.{domain}", service.name, service.namespace)
         }
-        Cause::ForeignSetting { domain } => format!("{who} is told that the cluster's domain is {domain}"),
-        Cause::FirstConsumer => format!("{who} is of a WaitForFirstConsumer class, and binds once {other} has a pod"),
+        Cause::ForeignSetting { domain } => {
+            format!("{who} is told that the cluster's domain is {domain}")
+        }
+        Cause::FirstConsumer => {
+            format!("{who} is of a WaitForFirstConsumer class, and binds once {other} has a pod")
+        }
 
         Cause::BackendGone(_) if link.wait.involves.is_some() => {
             format!("{who} is served by {other}, which selects no workload")
         }
         Cause::BackendGone(_) => format!("{who} is served by {other}, which does not exist"),
         Cause::Holds(Exclusive::Volume { .. }) => {
-            let claim = link.wait.involves.map(|claim| model.view[claim].to_string()).unwrap_or_default();
+            let claim =
+                link.wait.involves.map(|claim| model.view[claim].to_string()).unwrap_or_default();
             format!("the new pod of {who} cannot mount {claim} while the old pod has it")
         }
         Cause::Holds(Exclusive::HostPort(port)) => {
-            format!("the new pod of {who} needs host port {port}, which an old pod holds on every node that it fits")
+            format!(
+                "the new pod of {who} needs host port {port}, which an old pod holds on every node that it fits"
+            )
         }
         Cause::Holds(Exclusive::Place(places)) => {
-            format!("the new pod of {who} may not share a place with another, and old pods fill all {places}")
+            format!(
+                "the new pod of {who} may not share a place with another, and old pods fill all {places}"
+            )
         }
         Cause::KeepsOldPod => {
-            format!("{who} stops no old pod before the new one is ready, as its maxUnavailable comes to 0")
+            format!(
+                "{who} stops no old pod before the new one is ready, as its maxUnavailable comes to 0"
+            )
         }
         Cause::StartsInOrder => {
             format!("{who} starts each pod after the one before is ready, and that needs its peers")
@@ -138,35 +170,60 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
             format!("{who} completes once every container has exited, and {container} never does")
         }
         Cause::Deleted => format!("{who} is being deleted"),
-        Cause::ControllerGone => format!("{who} has a finalizer, and no workload in the cluster is its controller"),
+        Cause::ControllerGone => {
+            format!("{who} has a finalizer, and no workload in the cluster is its controller")
+        }
         Cause::Failed(failure) => observation(model, &who, failure),
         Cause::Observed => format!("{who} is held up by {other}"),
         Cause::Calls { what, account } if link.provider.is_some() => {
             format!("{who} must {what}, which ServiceAccount {account} may do through {other}")
         }
-        Cause::Calls { what, account } => format!("{who} cannot succeed unless ServiceAccount {account} may {what}"),
+        Cause::Calls { what, account } => {
+            format!("{who} cannot succeed unless ServiceAccount {account} may {what}")
+        }
         Cause::DialsThroughItself(value) => {
-            format!("{who} replaces kube-proxy, and without {value} it calls the API server by its Service's address")
+            format!(
+                "{who} replaces kube-proxy, and without {value} it calls the API server by its Service's address"
+            )
         }
         Cause::Refused(Refusal::PodSecurity { level, violations }) => {
-            let controls: BTreeSet<&str> = violations.iter().map(|violation| violation.control).collect();
-            format!("the pods of {who} violate the {level} level: {}", Vec::from_iter(controls).join(", "))
+            let controls: BTreeSet<&str> =
+                violations.iter().map(|violation| violation.control).collect();
+            format!(
+                "the pods of {who} violate the {level} level: {}",
+                Vec::from_iter(controls).join(", ")
+            )
         }
         Cause::Refused(Refusal::Unstated { container, keys }) => {
-            format!("container {container} of {who} states no {}, which {other} demands", keys.join(", "))
+            format!(
+                "container {container} of {who} states no {}, which {other} demands",
+                keys.join(", ")
+            )
         }
-        Cause::Refused(Refusal::Exceeds { key, limit }) => format!("the pods of {who} do not fit {other}, with {key} at {limit}"),
-        Cause::Blocked { to } => format!("{who} must reach {to}, and no rule allows that where {other} applies"),
-        Cause::GoesFirst { finalizer, .. } => format!("{who} is held by {finalizer}, which takes {other} to remove"),
-        Cause::GoneBeforeHook { hook, .. } => format!("{who} deletes {other}, and only then runs {hook}"),
+        Cause::Refused(Refusal::Exceeds { key, limit }) => {
+            format!("the pods of {who} do not fit {other}, with {key} at {limit}")
+        }
+        Cause::Blocked { to } => {
+            format!("{who} must reach {to}, and no rule allows that where {other} applies")
+        }
+        Cause::GoesFirst { finalizer, .. } => {
+            format!("{who} is held by {finalizer}, which takes {other} to remove")
+        }
+        Cause::GoneBeforeHook { hook, .. } => {
+            format!("{who} deletes {other}, and only then runs {hook}")
+        }
         Cause::FailedBuild(index) => {
             format!("{who} fails to build: {}", model.view.facts.failed_builds[*index].1.cause)
         }
         Cause::JobChanged => format!("{who} differs from the Job of that name in the cluster"),
         Cause::JobFailed => format!("{who} has failed, and a failed Job is not run again"),
-        Cause::JobExpired => format!("{who} blocks until {other} has completed, and that Job is deleted once it has"),
+        Cause::JobExpired => {
+            format!("{who} blocks until {other} has completed, and that Job is deleted once it has")
+        }
         Cause::JobOutdated { domain, current } => {
-            format!("{who} keeps {domain} in its immutable template, while {other} now uses {current}")
+            format!(
+                "{who} keeps {domain} in its immutable template, while {other} now uses {current}"
+            )
         }
         Cause::Sequence | Cause::ProvidedBy => format!("{who} waits for {other}"),
     }
@@ -188,7 +245,8 @@ pub(crate) fn observation(model: &Model<'_>, who: &str, failure: &Failure) -> St
 fn needed(model: &Model<'_>, link: &Link<'_>, provider: &str) -> String {
     let Some(shared) = link.need else { return provider.to_owned() };
     let object = link.provider.and_then(|provider| model.object_of(provider));
-    let others = shared.edge.providers.iter().filter(|&&other| model.object_of(other) != object).count();
+    let others =
+        shared.edge.providers.iter().filter(|&&other| model.object_of(other) != object).count();
     match (shared.need, object) {
         (Need::Object(id), Some(object)) if *model.view[object].id == *id => provider.to_owned(),
         (need, _) if others == 0 => format!("{need}, which only {provider} provides"),

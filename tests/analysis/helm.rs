@@ -16,7 +16,10 @@ fn hook(object: Value, event: &str) -> Value {
 #[test]
 fn only_install_hooks_take_part() {
     let with = |event, spec| {
-        released(spec, &[hook(workload("Job", "migrate", NEEDS_LOGIN), event), object("Secret", "login", "")])
+        released(
+            spec,
+            &[hook(workload("Job", "migrate", NEEDS_LOGIN), event), object("Secret", "login", "")],
+        )
     };
     assert_eq!(with("pre-install", ""), ["error hook-order"]);
     assert_eq!(with("pre-install", "install: {disableWait: true}"), ["error hook-order"]);
@@ -44,16 +47,22 @@ fn hooks_of_one_weight_run_by_name() {
 
 #[test]
 fn a_deleted_hook_serves_later_hooks_but_not_workloads() {
-    let secret =
-        hook(object("Secret", "login", ""), "pre-install").annotated("helm.sh/hook-delete-policy: hook-succeeded");
-    assert_eq!(released("", &[secret.clone(), workload("Deployment", "web", NEEDS_LOGIN)]), ["error hook-order"]);
-    assert_eq!(released("", &[secret, hook(workload("Job", "migrate", NEEDS_LOGIN), "pre-install")]), QUIET);
+    let secret = hook(object("Secret", "login", ""), "pre-install")
+        .annotated("helm.sh/hook-delete-policy: hook-succeeded");
+    assert_eq!(
+        released("", &[secret.clone(), workload("Deployment", "web", NEEDS_LOGIN)]),
+        ["error hook-order"]
+    );
+    assert_eq!(
+        released("", &[secret, hook(workload("Job", "migrate", NEEDS_LOGIN), "pre-install")]),
+        QUIET
+    );
 }
 
 #[test]
 fn where_the_waiters_differ_it_is_a_warning_unless_the_waiter_is_named() {
-    let lenient =
-        workload("Deployment", "web", NEEDS_LOGIN).and("spec: {strategy: {rollingUpdate: {maxUnavailable: 1}}}");
+    let lenient = workload("Deployment", "web", NEEDS_LOGIN)
+        .and("spec: {strategy: {rollingUpdate: {maxUnavailable: 1}}}");
     let objects = [lenient, hook(object("Secret", "login", ""), "post-install")];
     assert_eq!(released("", &objects), ["warning hook-order"]);
     assert_eq!(released("waitStrategy: {name: poller}", &objects), ["error hook-order"]);
@@ -63,19 +72,30 @@ fn where_the_waiters_differ_it_is_a_warning_unless_the_waiter_is_named() {
 #[test]
 fn a_secret_that_a_job_creates_is_an_inferred_provider() {
     let maker = |event| {
-        hook(workload("Job", "make", "containers: [{command: [kubectl, create, secret, generic, login]}]"), event)
+        hook(
+            workload(
+                "Job",
+                "make",
+                "containers: [{command: [kubectl, create, secret, generic, login]}]",
+            ),
+            event,
+        )
     };
     assert_eq!(
         released("", &[maker("post-install"), workload("Deployment", "web", NEEDS_LOGIN)]),
         ["warning hook-order"]
     );
-    assert_eq!(released("", &[maker("pre-install"), workload("Deployment", "web", NEEDS_LOGIN)]), QUIET);
+    assert_eq!(
+        released("", &[maker("pre-install"), workload("Deployment", "web", NEEDS_LOGIN)]),
+        QUIET
+    );
 }
 
 #[test]
 fn a_hook_that_needs_the_release_s_database() {
     let with = |container: &str| {
-        let job = hook(workload("Job", "migrate", &format!("containers: [{container}]")), "pre-install");
+        let job =
+            hook(workload("Job", "migrate", &format!("containers: [{container}]")), "pre-install");
         released("", &[job, service("db"), workload("StatefulSet", "db", "")])
     };
     assert_eq!(with("{args: ['until nc -z db 5432; do sleep 1; done']}"), ["error hook-order"]);
@@ -85,11 +105,15 @@ fn a_hook_that_needs_the_release_s_database() {
 
 #[test]
 fn a_crd_serves_its_own_chart_only_from_the_crds_folder() {
-    let crd =
-        object("CustomResourceDefinition", "/widgets.example.org", "spec: {group: example.org, names: {kind: Widget}}");
+    let crd = object(
+        "CustomResourceDefinition",
+        "/widgets.example.org",
+        "spec: {group: example.org, names: {kind: Widget}}",
+    );
     let with = |folder: &str, widget: Value| {
-        let text =
-            format!("# Source: app/{folder}/crd.yaml\n{crd}\n---\n# Source: app/templates/widget.yaml\n{widget}\n");
+        let text = format!(
+            "# Source: app/{folder}/crd.yaml\n{crd}\n---\n# Source: app/templates/widget.yaml\n{widget}\n"
+        );
         let mut install = Install::default();
         install.extend(read_objects(&text, "rendered.yaml").unwrap());
         verdicts(&install, &settings(""))
@@ -102,9 +126,17 @@ fn a_crd_serves_its_own_chart_only_from_the_crds_folder() {
 
 #[test]
 fn a_claim_whose_only_consumer_is_a_post_install_hook() {
-    let class = object("StorageClass", "/zonal", "volumeBindingMode: WaitForFirstConsumer\nprovisioner: disks");
+    let class = object(
+        "StorageClass",
+        "/zonal",
+        "volumeBindingMode: WaitForFirstConsumer\nprovisioner: disks",
+    );
     let claim = object("PersistentVolumeClaim", "data", "spec: {storageClassName: zonal}");
-    let job = workload("Job", "fill", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]");
+    let job = workload(
+        "Job",
+        "fill",
+        "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]",
+    );
     assert_eq!(
         released("", &[class.clone(), claim.clone(), hook(job.clone(), "post-install")]),
         ["error unbound-claim"]

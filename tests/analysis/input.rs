@@ -33,7 +33,10 @@ fn lists_streams_and_other_documents() {
 #[test]
 fn errors_name_the_file_the_line_and_the_cause() {
     assert!(error("a: 1\nb: [\n").starts_with("in.yaml:"));
-    assert_eq!(error(&format!("{RELEASE}metadata: {{}}\n")), "in.yaml:3: this HelmRelease has no metadata.name");
+    assert_eq!(
+        error(&format!("{RELEASE}metadata: {{}}\n")),
+        "in.yaml:3: this HelmRelease has no metadata.name"
+    );
     let scalar = error(&format!("{RELEASE}metadata: {{name: a}}\nspec:\n  dependsOn: [b]\n"));
     assert_eq!(scalar, "in.yaml:5: spec.dependsOn must be a list of entries that each have a name");
 }
@@ -49,7 +52,8 @@ fn located(text: &str) -> Vec<(String, Option<u64>)> {
 #[test]
 fn every_way_to_write_objects_gives_the_same_finding_at_the_right_line() {
     let cilium = remote("cilium", RELAY);
-    let coredns = remote("coredns", "dependsOn: [{name: cilium}]").and("metadata: {annotations: {note: 'é 😀'}}");
+    let coredns = remote("coredns", "dependsOn: [{name: cilium}]")
+        .and("metadata: {annotations: {note: 'é 😀'}}");
     let both = json!([cilium, coredns]);
     let nulls = |object: &Value| {
         let mut object = object.clone();
@@ -69,15 +73,22 @@ fn every_way_to_write_objects_gives_the_same_finding_at_the_right_line() {
         clean.replace("  ", "\t"),
         clean.replace('😀', "\\ud83d\\ude00"),
         format!("\u{feff}{cilium:#}\n\u{feff}---\n\u{feff}{coredns:#}"),
-        format!("%YAML 1.1\n---\n# only this\n---\n\n--- # one\n{cilium:#}\n...\n---\n{coredns:#}\n---\nnull\n---"),
-        format!("{foreign}\n---\n{clean}---\n- hosts: all\n  tasks: [{{debug: !unsafe '{{{{'}}]\n---\nplain words"),
+        format!(
+            "%YAML 1.1\n---\n# only this\n---\n\n--- # one\n{cilium:#}\n...\n---\n{coredns:#}\n---\nnull\n---"
+        ),
+        format!(
+            "{foreign}\n---\n{clean}---\n- hosts: all\n  tasks: [{{debug: !unsafe '{{{{'}}]\n---\nplain words"
+        ),
         format!("{cilium:#}{coredns:#}"),
         format!("{cilium}\r\n\r\n{coredns}\r\n"),
         format!("{both:#}"),
         format!("{:#}", json!({"apiVersion": "v1", "items": both, "kind": "List"})),
         format!("{:#}\n---\n{:#}", nulls(&cilium), nulls(&coredns)),
-        format!("- &first {cilium:#}\n- <<: *first\n  metadata: {}\n  spec: {}", coredns["metadata"], coredns["spec"])
-            .replace("\n}", "\n }"),
+        format!(
+            "- &first {cilium:#}\n- <<: *first\n  metadata: {}\n  spec: {}",
+            coredns["metadata"], coredns["spec"]
+        )
+        .replace("\n}", "\n }"),
     ];
     let message = located(&clean).remove(0).0;
     assert!(message.starts_with("cilium and coredns wait for each other"), "{message}");
@@ -107,7 +118,9 @@ fn a_broken_value_among_json_lines_is_named_by_its_line() {
 
 #[test]
 fn findings_point_at_the_line_of_the_wait() {
-    let text = format!("# one\n{RELEASE}metadata: {{name: a}}\nspec:\n  dependsOn:\n    - name: b\n    - name: a\n");
+    let text = format!(
+        "# one\n{RELEASE}metadata: {{name: a}}\nspec:\n  dependsOn:\n    - name: b\n    - name: a\n"
+    );
     let mut install = Install::default();
     install.extend(read_objects(&text, "in.yaml").unwrap());
     let location = analyse(&install, &Settings::default()).findings.remove(0).location;
@@ -123,7 +136,10 @@ fn settings_are_refused_by_key_and_line() {
         ("provided: [dns]\nclusterDomian: x", "waitknot.yaml:2: clusterDomian: unknown key"),
         ("provided: [dsn]", "waitknot.yaml:1: provided: `dsn` is not one of cni, dns"),
         ("rules: {wait-loop: off}", "waitknot.yaml:1: rules: `wait-loop` is not a rule"),
-        ("rules: {wait-cycle: fatal}", "waitknot.yaml:1: rules: wait-cycle: \"fatal\" is not one of"),
+        (
+            "rules: {wait-cycle: fatal}",
+            "waitknot.yaml:1: rules: wait-cycle: \"fatal\" is not one of",
+        ),
         ("catalog: [{name: x, chart: y}]", "waitknot.yaml:1: catalog: unknown field `chart`"),
         ("clusterDomain: 'a b'", "waitknot.yaml:1: clusterDomain: `a b` is not a DNS domain"),
     ] {
@@ -136,11 +152,22 @@ fn settings_are_refused_by_key_and_line() {
 fn a_doubled_key_is_remembered_and_an_overridden_merge_is_not() {
     let doubled = |text: &str| {
         let objects = read_objects(text, "in.yaml").unwrap();
-        objects[0].doubled_keys().iter().map(|key| (key.path.join("."), key.line)).collect::<Vec<_>>()
+        objects[0]
+            .doubled_keys()
+            .iter()
+            .map(|key| (key.path.join("."), key.line))
+            .collect::<Vec<_>>()
     };
     let joined = format!("{RELEASE}metadata: {{name: a}}\n{RELEASE}metadata: {{name: b}}\n");
-    assert_eq!(doubled(&joined), [("apiVersion".into(), 4), ("kind".into(), 5), ("metadata".into(), 6)]);
-    let nested = format!("{RELEASE}metadata: {{name: a}}\nspec:\n  dependsOn:\n  - name: b\n    name: c\n");
+    assert_eq!(
+        doubled(&joined),
+        [("apiVersion".into(), 4), ("kind".into(), 5), ("metadata".into(), 6)]
+    );
+    let nested =
+        format!("{RELEASE}metadata: {{name: a}}\nspec:\n  dependsOn:\n  - name: b\n    name: c\n");
     assert_eq!(doubled(&nested), [("spec.dependsOn.0.name".into(), 7)]);
-    assert_eq!(doubled(&format!("{RELEASE}base: &b {{name: x}}\nmetadata: {{<<: *b, name: a}}\n")), []);
+    assert_eq!(
+        doubled(&format!("{RELEASE}base: &b {{name: x}}\nmetadata: {{<<: *b, name: a}}\n")),
+        []
+    );
 }

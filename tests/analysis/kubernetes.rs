@@ -6,16 +6,24 @@ fn blocked_on(name: &str, host: &str, rest: &str) -> Value {
     workload(
         "Deployment",
         name,
-        &format!("initContainers: [{{args: ['until curl http://{host}; do sleep 1; done']}}], {rest}"),
+        &format!(
+            "initContainers: [{{args: ['until curl http://{host}; do sleep 1; done']}}], {rest}"
+        ),
     )
 }
 
 #[test]
 fn init_containers_that_block_on_each_other_loop_but_mere_addresses_do_not() {
-    let naming =
-        |name, host| workload("Deployment", name, &format!("containers: [{{args: ['--peer=http://{host}']}}]"));
+    let naming = |name, host| {
+        workload("Deployment", name, &format!("containers: [{{args: ['--peer=http://{host}']}}]"))
+    };
     assert_eq!(
-        check(&[service("a"), service("b"), blocked_on("a", "b", ""), blocked_on("b", "a.apps.svc", "")]),
+        check(&[
+            service("a"),
+            service("b"),
+            blocked_on("a", "b", ""),
+            blocked_on("b", "a.apps.svc", "")
+        ]),
         ["error wait-cycle"]
     );
     assert_eq!(check(&[service("a"), service("b"), naming("a", "b"), naming("b", "a")]), QUIET);
@@ -30,9 +38,15 @@ fn only_pods_that_use_cluster_dns_trip_over_its_domain() {
         )
     };
     assert_eq!(with(""), ["error foreign-cluster-domain"]);
-    assert_eq!(with("hostNetwork: true, dnsPolicy: ClusterFirstWithHostNet"), ["error foreign-cluster-domain"]);
+    assert_eq!(
+        with("hostNetwork: true, dnsPolicy: ClusterFirstWithHostNet"),
+        ["error foreign-cluster-domain"]
+    );
     assert_eq!(with("hostNetwork: true"), QUIET);
-    assert_eq!(with("hostAliases: [{ip: 192.0.2.1, hostnames: [db.apps.svc.cluster.local]}]"), QUIET);
+    assert_eq!(
+        with("hostAliases: [{ip: 192.0.2.1, hostnames: [db.apps.svc.cluster.local]}]"),
+        QUIET
+    );
 }
 
 #[test]
@@ -51,7 +65,10 @@ fn the_domain_of_multi_cluster_services_is_not_foreign() {
 fn a_pod_waits_for_what_it_mounts_and_not_for_what_it_merely_declares() {
     let with = |pod: &str| {
         let web = workload("Deployment", "web", pod).in_layer("first");
-        let later = [layer("second", "dependsOn: [{name: first}]"), object("Secret", "login", "").in_layer("second")];
+        let later = [
+            layer("second", "dependsOn: [{name: first}]"),
+            object("Secret", "login", "").in_layer("second"),
+        ];
         check(&[[layer("first", "wait: true"), web], later].concat())
     };
     let mounted = "containers: [{volumeMounts: [{name: v}]}]";
@@ -60,11 +77,19 @@ fn a_pod_waits_for_what_it_mounts_and_not_for_what_it_merely_declares() {
         ["error wait-cycle"]
     );
     assert_eq!(
-        with(&format!("volumes: [{{name: v, projected: {{sources: [{{secret: {{name: login}}}}]}}}}], {mounted}")),
+        with(&format!(
+            "volumes: [{{name: v, projected: {{sources: [{{secret: {{name: login}}}}]}}}}], {mounted}"
+        )),
         ["error wait-cycle"]
     );
-    assert_eq!(with("containers: [{env: [{valueFrom: {secretKeyRef: {name: login}}}]}]"), ["error wait-cycle"]);
-    assert_eq!(with("containers: [{env: [{valueFrom: {secretKeyRef: {name: login, optional: true}}}]}]"), QUIET);
+    assert_eq!(
+        with("containers: [{env: [{valueFrom: {secretKeyRef: {name: login}}}]}]"),
+        ["error wait-cycle"]
+    );
+    assert_eq!(
+        with("containers: [{env: [{valueFrom: {secretKeyRef: {name: login, optional: true}}}]}]"),
+        QUIET
+    );
     assert_eq!(with("volumes: [{name: v, secret: {secretName: login}}]"), QUIET);
     assert_eq!(with("imagePullSecrets: [{name: login}]"), QUIET);
 }
@@ -97,7 +122,12 @@ fn the_host_network_is_not_enough_to_start_before_the_pod_network() {
     };
     assert_eq!(with(""), ["error hook-order"]);
     assert_eq!(with("hostNetwork: true"), ["error hook-order"]);
-    assert_eq!(with("hostNetwork: true, tolerations: [{key: node.kubernetes.io/not-ready, operator: Exists}]"), QUIET);
+    assert_eq!(
+        with(
+            "hostNetwork: true, tolerations: [{key: node.kubernetes.io/not-ready, operator: Exists}]"
+        ),
+        QUIET
+    );
 }
 
 #[test]
@@ -105,7 +135,11 @@ fn an_autoscaler_cannot_run_on_the_nodes_that_it_makes() {
     let with = |pod: &str| {
         check(&[
             object("NodePool", "/default", ""),
-            workload("Deployment", "scaler", &format!("containers: [{{image: karpenter/controller}}], {pod}")),
+            workload(
+                "Deployment",
+                "scaler",
+                &format!("containers: [{{image: karpenter/controller}}], {pod}"),
+            ),
         ])
     };
     assert_eq!(with("nodeSelector: {karpenter.sh/nodepool: default}"), ["error wait-cycle"]);
@@ -118,12 +152,16 @@ fn a_job_that_exists_cannot_take_another_template() {
     let stored = job("shop:1").and("status: {succeeded: 1}");
     assert_eq!(check(&[stored.clone(), job("shop:2")]), ["warning stale-job"]);
     assert_eq!(check(&[stored.clone(), job("shop:1")]), QUIET);
-    assert_eq!(check(&[stored, job("shop:2").annotated("kustomize.toolkit.fluxcd.io/force: enabled")]), QUIET);
+    assert_eq!(
+        check(&[stored, job("shop:2").annotated("kustomize.toolkit.fluxcd.io/force: enabled")]),
+        QUIET
+    );
 }
 
 #[test]
 fn a_failed_job_matters_only_to_what_waits_for_it() {
-    let failed = workload("Job", "seed", "").and("status: {conditions: [{type: Failed, status: 'True'}]}");
+    let failed =
+        workload("Job", "seed", "").and("status: {conditions: [{type: Failed, status: 'True'}]}");
     let waiter = workload(
         "Deployment",
         "web",
@@ -136,11 +174,15 @@ fn a_failed_job_matters_only_to_what_waits_for_it() {
 #[test]
 fn a_network_agent_cannot_resolve_names_through_the_dns_that_needs_it() {
     let with = |policy: &str, init: &str, env: &str| {
-        let containers = format!("initContainers: [{init}], containers: [{{image: cilium/cilium, env: [{env}]}}]");
+        let containers = format!(
+            "initContainers: [{init}], containers: [{{image: cilium/cilium, env: [{env}]}}]"
+        );
         let agent = workload(
             "DaemonSet",
             "agent",
-            &format!("hostNetwork: true, dnsPolicy: {policy}, tolerations: [{{operator: Exists}}], {containers}"),
+            &format!(
+                "hostNetwork: true, dnsPolicy: {policy}, tolerations: [{{operator: Exists}}], {containers}"
+            ),
         );
         check(&[agent, workload("Deployment", "dns", "containers: [{image: coredns/coredns}]")])
     };
@@ -150,6 +192,9 @@ fn a_network_agent_cannot_resolve_names_through_the_dns_that_needs_it() {
     );
     assert_eq!(with("ClusterFirstWithHostNet", looks_up, ""), ["error wait-cycle"]);
     assert_eq!(with("ClusterFirstWithHostNet", "", by_name), ["error wait-cycle"]);
-    assert_eq!(with("ClusterFirstWithHostNet", "", "{name: KUBERNETES_SERVICE_HOST, value: 192.0.2.1}"), QUIET);
+    assert_eq!(
+        with("ClusterFirstWithHostNet", "", "{name: KUBERNETES_SERVICE_HOST, value: 192.0.2.1}"),
+        QUIET
+    );
     assert_eq!(with("ClusterFirst", looks_up, by_name), QUIET);
 }

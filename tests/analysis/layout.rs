@@ -98,7 +98,9 @@ fn sources(folder: &str) -> Vec<(String, String)> {
 }
 
 fn code_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().map(str::trim).filter(|line| !line.starts_with("//") && !line.starts_with("#[cfg("))
+    text.lines()
+        .map(str::trim)
+        .filter(|line| !line.starts_with("//") && !line.starts_with("#[cfg("))
 }
 
 #[test]
@@ -106,7 +108,10 @@ fn the_librarys_modules_import_one_way() {
     let mut imports = 0;
     for (path, text) in sources("src").into_iter().filter(|(path, _)| path != "src/lib.rs") {
         let own = path.split(['/', '.']).nth(1).unwrap();
-        let place = LAYERS.iter().position(|layer| *layer == own).unwrap_or_else(|| panic!("{own} is in no layer"));
+        let place = LAYERS
+            .iter()
+            .position(|layer| *layer == own)
+            .unwrap_or_else(|| panic!("{own} is in no layer"));
         let code = code_lines(&text).collect::<Vec<_>>().join(" ");
         for rest in code.split("crate::").skip(1) {
             // The first name of each path, also within `crate::{a::b, c}`.
@@ -114,8 +119,14 @@ fn the_librarys_modules_import_one_way() {
                 Some(group) => group.split('}').next().unwrap().split(',').collect(),
                 None => vec![rest],
             };
-            for name in paths.iter().filter_map(|path| path.trim().split(|c: char| !c.is_alphanumeric()).next()) {
-                assert!(name.is_empty() || LAYERS[..=place].contains(&name), "{path} imports crate::{name}");
+            for name in paths
+                .iter()
+                .filter_map(|path| path.trim().split(|c: char| !c.is_alphanumeric()).next())
+            {
+                assert!(
+                    name.is_empty() || LAYERS[..=place].contains(&name),
+                    "{path} imports crate::{name}"
+                );
                 imports += 1;
             }
         }
@@ -128,10 +139,14 @@ fn only_a_tools_folders_and_the_lists_name_it() {
     let mut strays = Vec::new();
     for (path, text) in [sources("src"), sources("crates")].concat() {
         for Tool { names, folders, others } in TOOLS {
-            let is_allowed = folders.iter().chain(others).chain(&LISTS).any(|part| path.contains(part));
-            let names_it = |line: &&str| names.iter().any(|name| line.to_lowercase().contains(name));
+            let is_allowed =
+                folders.iter().chain(others).chain(&LISTS).any(|part| path.contains(part));
+            let names_it =
+                |line: &&str| names.iter().any(|name| line.to_lowercase().contains(name));
             if !is_allowed {
-                strays.extend(code_lines(&text).filter(names_it).map(|line| format!("{path}: {line}")));
+                strays.extend(
+                    code_lines(&text).filter(names_it).map(|line| format!("{path}: {line}")),
+                );
             }
         }
     }
@@ -140,7 +155,8 @@ fn only_a_tools_folders_and_the_lists_name_it() {
 
 #[test]
 fn the_command_line_is_a_small_part_of_the_source() {
-    let lines = |folder| sources(folder).iter().map(|(_, text)| text.lines().count()).sum::<usize>();
+    let lines =
+        |folder| sources(folder).iter().map(|(_, text)| text.lines().count()).sum::<usize>();
     let all: usize = ["cli/src", "crates", "src"].into_iter().map(lines).sum();
     assert!(lines("cli/src") * 100 <= all * 12, "{} of {all} lines", lines("cli/src"));
 }

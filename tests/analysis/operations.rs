@@ -11,7 +11,13 @@ fn exempting(namespaces: &str) -> String {
 #[test]
 fn webhooks_that_each_exempt_themselves_can_lock_each_other_out() {
     let with = |second| {
-        check(&[webhook("one", "pods", &exempting("one")), webhook("two", "pods", &exempting(second))].concat())
+        check(
+            &[
+                webhook("one", "pods", &exempting("one")),
+                webhook("two", "pods", &exempting(second)),
+            ]
+            .concat(),
+        )
     };
     assert_eq!(with("two"), ["warning webhook-lockout"]);
     assert_eq!(with("one, two"), QUIET);
@@ -22,7 +28,9 @@ fn the_fix_for_a_lockout_is_the_exact_selector() {
     let fix = first(&webhook("guard", "pods/binding", "")).fixes.remove(0);
     assert!(fix.verified);
     assert!(
-        fix.description.contains(r#"{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["guard"]}"#),
+        fix.description.contains(
+            r#"{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["guard"]}"#
+        ),
         "{fix:?}"
     );
 }
@@ -30,7 +38,11 @@ fn the_fix_for_a_lockout_is_the_exact_selector() {
 #[test]
 fn what_cannot_be_evaluated_is_no_finding() {
     let with = |expression: &str| {
-        check(&webhook("guard", "pods", &format!("matchConditions: [{{name: c, expression: \"{expression}\"}}]")))
+        check(&webhook(
+            "guard",
+            "pods",
+            &format!("matchConditions: [{{name: c, expression: \"{expression}\"}}]"),
+        ))
     };
     for called in [
         "request.namespace != 'kube-system'",
@@ -50,10 +62,16 @@ fn what_cannot_be_evaluated_is_no_finding() {
     }
     assert_eq!(with(&"(".repeat(900)), QUIET);
 
-    let by_label =
-        webhook("guard", "pods", "namespaceSelector: {matchExpressions: [{key: exempt, operator: DoesNotExist}]}");
+    let by_label = webhook(
+        "guard",
+        "pods",
+        "namespaceSelector: {matchExpressions: [{key: exempt, operator: DoesNotExist}]}",
+    );
     assert_eq!(check(&by_label), QUIET);
-    assert_eq!(check(&[&by_label[..], &[object("Namespace", "/guard", "")]].concat()), ["warning webhook-lockout"]);
+    assert_eq!(
+        check(&[&by_label[..], &[object("Namespace", "/guard", "")]].concat()),
+        ["warning webhook-lockout"]
+    );
 }
 
 #[test]
@@ -84,7 +102,9 @@ fn a_backend_is_gone_only_where_every_service_is_in_view() {
     assert_eq!(verdicts(&orphaned, &settings("")), ["error orphaned-dependent"]);
     orphaned.extend(install(&[service("metrics")]).objects().iter().cloned());
     assert_eq!(verdicts(&orphaned, &settings("")), QUIET);
-    ["Deployment", "StatefulSet", "DaemonSet"].iter().for_each(|kind| orphaned.set_listed("apps", kind));
+    ["Deployment", "StatefulSet", "DaemonSet"]
+        .iter()
+        .for_each(|kind| orphaned.set_listed("apps", kind));
     assert_eq!(verdicts(&orphaned, &settings("")), ["warning orphaned-dependent"]);
     orphaned.extend(install(&[workload("Deployment", "metrics", "")]).objects().iter().cloned());
     assert_eq!(verdicts(&orphaned, &settings("")), QUIET);
@@ -111,8 +131,14 @@ fn a_host_port_needs_a_spare_node() {
     let node = |name: &str| object("Node", &format!("/{name}"), "");
     let with = |others: &[Value]| {
         check(
-            &[&[node("one"), workload("Deployment", "edge", "containers: [{ports: [{hostPort: 80}]}]")], others]
-                .concat(),
+            &[
+                &[
+                    node("one"),
+                    workload("Deployment", "edge", "containers: [{ports: [{hostPort: 80}]}]"),
+                ],
+                others,
+            ]
+            .concat(),
         )
     };
     assert_eq!(with(&[]), ["warning rollout-standoff"]);
@@ -121,31 +147,59 @@ fn a_host_port_needs_a_spare_node() {
         ["warning rollout-standoff"]
     );
     assert_eq!(with(&[node("two")]), QUIET);
-    assert_eq!(with(&[workload("Deployment", "scaler", "containers: [{image: cluster-autoscaler}]")]), QUIET);
+    assert_eq!(
+        with(&[workload("Deployment", "scaler", "containers: [{image: cluster-autoscaler}]")]),
+        QUIET
+    );
 }
 
 #[test]
 fn a_budget_that_blocks_on_purpose_or_only_at_idle_is_no_warning() {
     let budget = |limit: &str| {
-        object("PodDisruptionBudget", "web", &format!("spec: {{selector: {{matchLabels: {{app: web}}}}, {limit}}}"))
+        object(
+            "PodDisruptionBudget",
+            "web",
+            &format!("spec: {{selector: {{matchLabels: {{app: web}}}}, {limit}}}"),
+        )
     };
     let web = workload("Deployment", "web", "");
-    let scaler = object("HorizontalPodAutoscaler", "web", "spec: {scaleTargetRef: {name: web}, maxReplicas: 5}");
+    let scaler = object(
+        "HorizontalPodAutoscaler",
+        "web",
+        "spec: {scaleTargetRef: {name: web}, maxReplicas: 5}",
+    );
     assert_eq!(check(&[budget("maxUnavailable: 0")]), ["warning drain-block"]);
-    assert_eq!(check(&[budget("minAvailable: 100%"), web.clone(), scaler.clone()]), ["warning drain-block"]);
+    assert_eq!(
+        check(&[budget("minAvailable: 100%"), web.clone(), scaler.clone()]),
+        ["warning drain-block"]
+    );
     assert_eq!(check(&[budget("maxUnavailable: 1%"), web.clone()]), QUIET);
     assert_eq!(check(&[budget("minAvailable: 1"), web.clone(), scaler]), QUIET);
-    assert_eq!(check(&[budget("minAvailable: 1").and("metadata: {ownerReferences: [{kind: Database}]}"), web]), QUIET);
+    assert_eq!(
+        check(&[
+            budget("minAvailable: 1").and("metadata: {ownerReferences: [{kind: Database}]}"),
+            web
+        ]),
+        QUIET
+    );
 }
 
 #[test]
 fn a_control_plane_that_injects_native_sidecars_holds_no_job() {
     let with = |container: &str| {
         let job = workload("Job", "seed", "").annotated("helm.sh/hook: post-install");
-        let namespace = object("Namespace", "/apps", "metadata: {labels: {istio-injection: enabled}}");
-        check(&[job, namespace, workload("Deployment", "mesh/istiod", &format!("containers: [{{{container}}}]"))])
+        let namespace =
+            object("Namespace", "/apps", "metadata: {labels: {istio-injection: enabled}}");
+        check(&[
+            job,
+            namespace,
+            workload("Deployment", "mesh/istiod", &format!("containers: [{{{container}}}]")),
+        ])
     };
     assert_eq!(with("image: 'istio/pilot:1.26.3'"), ["warning sidecar-job"]);
     assert_eq!(with("image: 'istio/pilot:1.27.0'"), QUIET);
-    assert_eq!(with("image: 'istio/pilot:1.26.3', env: [{name: ENABLE_NATIVE_SIDECARS, value: 'true'}]"), QUIET);
+    assert_eq!(
+        with("image: 'istio/pilot:1.26.3', env: [{name: ENABLE_NATIVE_SIDECARS, value: 'true'}]"),
+        QUIET
+    );
 }

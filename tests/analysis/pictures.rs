@@ -7,7 +7,8 @@ use waitknot::{Object, Settings, analyse};
 use crate::support::*;
 
 fn draw(objects: &[Value], choose: impl FnOnce(&mut Options<'static>)) -> Picture {
-    let (install, settings, mut options) = (install(objects), Settings::default(), Options::default());
+    let (install, settings, mut options) =
+        (install(objects), Settings::default(), Options::default());
     choose(&mut options);
     Picture::new(&install, &settings, &analyse(&install, &settings).findings, &options)
 }
@@ -16,9 +17,13 @@ fn draw(objects: &[Value], choose: impl FnOnce(&mut Options<'static>)) -> Pictur
 fn statements(picture: &Picture) -> Vec<(String, Vec<String>, &'static str)> {
     let tones = [("#cf222e", "error"), ("#bf7d00", "warning"), ("#a9b0b8", "stuck")];
     let statement = |line: &str| {
-        let (subject, rest) = line.trim().split_once(" [label=\"").filter(|(subject, _)| *subject != "graph")?;
+        let (subject, rest) =
+            line.trim().split_once(" [label=\"").filter(|(subject, _)| *subject != "graph")?;
         let lines = rest.rsplit_once("\\l\"")?.0.split("\\l").map(str::to_owned).collect();
-        let tone = tones.iter().find(|(colour, _)| rest.contains(colour)).map_or("plain", |(_, tone)| tone);
+        let tone = tones
+            .iter()
+            .find(|(colour, _)| rest.contains(colour))
+            .map_or("plain", |(_, tone)| tone);
         Some((subject.to_owned(), lines, tone))
     };
     picture.dot().lines().filter_map(statement).collect()
@@ -55,13 +60,21 @@ fn after(name: &str, others: &[&str]) -> Value {
 
 fn relay(values: &str) -> Vec<Value> {
     let dependent = |chart| remote(chart, "dependsOn: [{name: cilium}]");
-    vec![remote("cilium", values), dependent("coredns"), dependent("shop"), release("bystander", "")]
+    vec![
+        remote("cilium", values),
+        dependent("coredns"),
+        dependent("shop"),
+        release("bystander", ""),
+    ]
 }
 
 #[test]
 fn a_knot_stands_out_with_its_reasons_and_its_fallout_is_dimmed() {
     let picture = draw(&relay(RELAY), |_| {});
-    assert_eq!(boxes(&picture), ["error cilium", "error coredns", "error hubble-relay", "stuck shop"]);
+    assert_eq!(
+        boxes(&picture),
+        ["error cilium", "error coredns", "error hubble-relay", "stuck shop"]
+    );
     let expected = [
         "cilium > hubble-relay: (2) is ready once hubble-relay is",
         "coredns > cilium: (1) starts after cilium is ready",
@@ -70,7 +83,10 @@ fn a_knot_stands_out_with_its_reasons_and_its_fallout_is_dimmed() {
     ];
     assert_eq!(arrows(&picture), expected);
     assert!(picture.dot().contains("Not stuck, and not drawn: 1 more"));
-    assert!(boxes(&draw(&relay(RELAY), |options| options.everything = true)).contains(&"plain bystander".to_owned()));
+    assert!(
+        boxes(&draw(&relay(RELAY), |options| options.everything = true))
+            .contains(&"plain bystander".to_owned())
+    );
 }
 
 #[test]
@@ -84,7 +100,11 @@ fn without_a_knot_everything_is_drawn_plain() {
 #[test]
 fn what_is_missing_and_what_waits_for_itself_are_shown() {
     let picture = draw(&[after("api", &["gone"]), after("snake", &["snake"])], |_| {});
-    let expected = ["error snake (1.1) starts after snake is ready", "warning HelmRelease apps/gone", "warning api"];
+    let expected = [
+        "error snake (1.1) starts after snake is ready",
+        "warning HelmRelease apps/gone",
+        "warning api",
+    ];
     assert_eq!(boxes(&picture), expected);
 }
 
@@ -108,11 +128,20 @@ fn objects_are_folded_into_their_installer_and_wait_for_it_only_if_it_awaits_the
 
 #[test]
 fn an_implied_arrow_is_dropped_but_never_a_declared_one() {
-    let children = [after("a", &[]), after("b", &["a"]), after("c", &["a", "b"])].map(|child| child.in_layer("root"));
-    let picture = draw(&[&children[..], &[layer("root", "wait: true"), layer("other", "")]].concat(), |options| {
-        options.focus = Some(&|object: &Object| object.name() == "c");
-    });
-    let expected = ["a > root: applied and awaited by", "b > a: dependsOn", "c > a: dependsOn", "c > b: dependsOn"];
+    let children = [after("a", &[]), after("b", &["a"]), after("c", &["a", "b"])]
+        .map(|child| child.in_layer("root"));
+    let picture = draw(
+        &[&children[..], &[layer("root", "wait: true"), layer("other", "")]].concat(),
+        |options| {
+            options.focus = Some(&|object: &Object| object.name() == "c");
+        },
+    );
+    let expected = [
+        "a > root: applied and awaited by",
+        "b > a: dependsOn",
+        "c > a: dependsOn",
+        "c > b: dependsOn",
+    ];
     assert_eq!(arrows(&picture), expected);
 }
 
@@ -121,14 +150,21 @@ fn twins_are_stacked_and_the_focus_is_not() {
     let mut objects = vec![after("base", &[])];
     objects.extend(["a", "b", "c", "d"].map(|name| after(name, &["base"])));
     assert_eq!(boxes(&draw(&objects, |_| {})), ["plain a b c d", "plain base"]);
-    let focused =
-        draw(&objects, |options| options.focus = Some(&|object: &Object| ["b", "base"].contains(&object.name())));
+    let focused = draw(&objects, |options| {
+        options.focus = Some(&|object: &Object| ["b", "base"].contains(&object.name()))
+    });
     assert_eq!(boxes(&focused), ["plain a c d", "plain b", "plain base"]);
 }
 
 #[test]
 fn the_focus_keeps_both_directions_to_its_depth_and_whole_knots() {
-    let line = [after("a", &[]), after("b", &["a"]), after("c", &["b"]), after("d", &["c"]), after("sibling", &["a"])];
+    let line = [
+        after("a", &[]),
+        after("b", &["a"]),
+        after("c", &["b"]),
+        after("d", &["c"]),
+        after("sibling", &["a"]),
+    ];
     let around_c = |depth| {
         boxes(&draw(&line, |options| {
             options.focus = Some(&|object: &Object| object.name() == "c");
@@ -159,14 +195,16 @@ fn a_large_graph_is_narrowed_around_its_knot_and_says_so() {
 #[test]
 fn names_stay_text_in_every_format() {
     let name = "<b>\"&\\N\u{1b}[1m\u{202e}\n`#]";
-    let picture = draw(&[after(name, &["other"]), after("other", &[name]).in_layer("root")], |_| {});
+    let picture =
+        draw(&[after(name, &["other"]), after("other", &[name]).in_layer("root")], |_| {});
     let (svg, dot, mermaid) = (picture.svg().unwrap(), picture.dot(), picture.mermaid());
     assert!(svg.contains(r">&lt;b&gt;&quot;&amp;\N\u{1b}[1m\u{202e}\n`#]</text>"), "{svg}");
     assert!(!svg.contains("<b>"));
     assert!(dot.contains(r#"\l<b>\"&amp;\\N\\u{1b}[1m\\u{202e}\\n`#]\l"#), "{dot}");
     assert!(mermaid.contains("<b>#60;b#62;#34;#38;#92;N#92;u#123;1b#125;#91;1m"), "{mermaid}");
     for line in mermaid.lines().filter(|line| line.contains('"')) {
-        let label = ["<br>", "<b>", "</b>"].iter().fold(line.to_owned(), |line, own| line.replace(own, ""));
+        let label =
+            ["<br>", "<b>", "</b>"].iter().fold(line.to_owned(), |line, own| line.replace(own, ""));
         assert!(label.matches('"').count() == 2 && !label.contains(['<', '`', '\\']), "{line}");
     }
     let syntax = draw(&[after("$$x direction TB", &[])], |_| {}).mermaid();

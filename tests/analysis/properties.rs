@@ -41,22 +41,38 @@ fn any_object() -> impl Strategy<Value = Value> {
 /// The objects of each acceptance case that is plain manifests.
 fn case_inputs() -> Vec<Vec<Value>> {
     let entries = |folder: &Path| {
-        let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+        let mut paths: Vec<_> =
+            folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
         paths.sort();
         paths
     };
     let read = |file: &Path| read_objects(&std::fs::read_to_string(file).ok()?, "").ok();
-    let variants =
-        entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("e2e/cases")).into_iter().flat_map(|case| entries(&case));
+    let variants = entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("e2e/cases"))
+        .into_iter()
+        .flat_map(|case| entries(&case));
     let objects = |variant: &Path| {
-        entries(variant).iter().filter_map(|file| read(file)).flatten().map(|object| object.json().clone()).collect()
+        entries(variant)
+            .iter()
+            .filter_map(|file| read(file))
+            .flatten()
+            .map(|object| object.json().clone())
+            .collect()
     };
-    variants.map(|variant| objects(&variant)).filter(|objects: &Vec<Value>| !objects.is_empty()).collect()
+    variants
+        .map(|variant| objects(&variant))
+        .filter(|objects: &Vec<Value>| !objects.is_empty())
+        .collect()
 }
 
 fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
-    let fields = value.as_object().into_iter().flatten().map(|(key, inner)| (key.replace('/', "~1"), inner));
-    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, inner)| (index.to_string(), inner));
+    let fields =
+        value.as_object().into_iter().flatten().map(|(key, inner)| (key.replace('/', "~1"), inner));
+    let items = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, inner)| (index.to_string(), inner));
     for (key, inner) in fields.chain(items) {
         pointers(inner, format!("{at}/{key}"), found);
     }
@@ -64,7 +80,12 @@ fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
 }
 
 fn config(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(11),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 proptest! {
@@ -109,6 +130,10 @@ fn a_loop_of_100_000_releases_does_not_overflow_the_stack() {
     let ring = install(&(0..RELEASES).map(link).collect::<Vec<_>>());
     // Half of what a wasm module has.
     let small_stack = std::thread::Builder::new().stack_size(512 * 1024);
-    let findings = small_stack.spawn(move || analyse(&ring, &Settings::default()).findings).unwrap().join().unwrap();
+    let findings = small_stack
+        .spawn(move || analyse(&ring, &Settings::default()).findings)
+        .unwrap()
+        .join()
+        .unwrap();
     assert_eq!(findings.iter().map(|finding| finding.chain.len()).collect::<Vec<_>>(), [RELEASES]);
 }

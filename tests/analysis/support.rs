@@ -41,8 +41,9 @@ pub fn release(name: &str, spec: &str) -> Value {
 
 /// A release of the chart of its name, into a remote cluster.
 pub fn remote(chart: &str, spec: &str) -> Value {
-    release(chart, spec)
-        .and(&format!("spec: {{chart: {{spec: {{chart: {chart}}}}}, kubeConfig: {{secretRef: {{name: far}}}}}}"))
+    release(chart, spec).and(&format!(
+        "spec: {{chart: {{spec: {{chart: {chart}}}}}, kubeConfig: {{secretRef: {{name: far}}}}}}"
+    ))
 }
 
 pub fn layer(name: &str, spec: &str) -> Value {
@@ -52,22 +53,35 @@ pub fn layer(name: &str, spec: &str) -> Value {
 /// A workload whose pods have the label `app: <name>` and this spec.
 pub fn workload(kind: &str, name: &str, pod: &str) -> Value {
     let app = name.rsplit('/').next().unwrap();
-    object(kind, name, &format!("spec: {{template: {{metadata: {{labels: {{app: {app}}}}}, spec: {{{pod}}}}}}}"))
+    object(
+        kind,
+        name,
+        &format!("spec: {{template: {{metadata: {{labels: {{app: {app}}}}}, spec: {{{pod}}}}}}}"),
+    )
 }
 
 pub fn service(name: &str) -> Value {
-    object("Service", name, &format!("spec: {{selector: {{app: {}}}}}", name.rsplit('/').next().unwrap()))
+    object(
+        "Service",
+        name,
+        &format!("spec: {{selector: {{app: {}}}}}", name.rsplit('/').next().unwrap()),
+    )
 }
 
 /// A fail-closed webhook on the creation of `resource`, with its Service and its backend.
 pub fn webhook(namespace: &str, resource: &str, rest: &str) -> [Value; 3] {
-    let rule = format!("{{apiGroups: ['*'], apiVersions: ['*'], operations: [CREATE], resources: [{resource}]}}");
+    let rule = format!(
+        "{{apiGroups: ['*'], apiVersions: ['*'], operations: [CREATE], resources: [{resource}]}}"
+    );
     let hook = format!(
         "{{name: {namespace}.example.org, clientConfig: {{service: {{name: guard, namespace: {namespace}}}}}, rules: [{rule}], {rest}}}"
     );
     let name = format!("{namespace}/guard");
-    let configuration =
-        object("ValidatingWebhookConfiguration", &format!("/{namespace}"), &format!("webhooks: [{hook}]"));
+    let configuration = object(
+        "ValidatingWebhookConfiguration",
+        &format!("/{namespace}"),
+        &format!("webhooks: [{hook}]"),
+    );
     [configuration, service(&name), workload("Deployment", &name, "")]
 }
 
@@ -124,10 +138,17 @@ pub fn settings(text: &str) -> Settings {
 
 /// The errors and warnings, as `severity rule`. Every error must have a verified fix, unless it is a plain failure.
 pub fn verdicts(install: &Install, settings: &Settings) -> Vec<String> {
-    let loud = analyse(install, settings).findings.into_iter().filter(|finding| finding.severity > Severity::Note);
+    let loud = analyse(install, settings)
+        .findings
+        .into_iter()
+        .filter(|finding| finding.severity > Severity::Note);
     loud.map(|finding| {
-        let needs_a_fix = finding.severity == Severity::Error && finding.rule.name() != "failed-root";
-        assert!(!needs_a_fix || finding.fixes.iter().any(|fix| fix.verified), "no verified fix: {finding:#?}");
+        let needs_a_fix =
+            finding.severity == Severity::Error && finding.rule.name() != "failed-root";
+        assert!(
+            !needs_a_fix || finding.fixes.iter().any(|fix| fix.verified),
+            "no verified fix: {finding:#?}"
+        );
         format!("{} {}", finding.severity, finding.rule)
     })
     .collect()

@@ -22,7 +22,9 @@ fn it_leads_from_the_fallout_to_the_loop() {
     ];
     let far = explain(&objects, "db");
     assert_eq!(awaited(&far), ["HelmRelease apps/volumes", "HelmRelease apps/cilium"]);
-    assert!(far.stuck && far.findings[0].message.starts_with("cilium and coredns wait for each other"));
+    assert!(
+        far.stuck && far.findings[0].message.starts_with("cilium and coredns wait for each other")
+    );
 
     let inside = explain(&objects, "cilium");
     assert!(inside.stuck && inside.chain.is_empty() && inside.findings.len() == 1);
@@ -30,7 +32,8 @@ fn it_leads_from_the_fallout_to_the_loop() {
 
 #[test]
 fn what_is_not_stuck_shows_its_direct_waits() {
-    let explanation = explain(&[release("db", ""), release("api", "dependsOn: [{name: db}]")], "api");
+    let explanation =
+        explain(&[release("db", ""), release("api", "dependsOn: [{name: db}]")], "api");
     assert!(!explanation.stuck && explanation.findings.is_empty());
     assert_eq!(awaited(&explanation), ["HelmRelease apps/db"]);
 }

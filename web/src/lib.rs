@@ -19,11 +19,15 @@ pub type Files = BTreeMap<String, String>;
 /// Judges the files as one install, with the settings of the topmost `waitknot.yaml` among them.
 pub fn analyse(files: &Files, draws_everything: bool) -> Result<Value, waitknot::Error> {
     let named = files.iter().filter(|(path, _)| path.rsplit('/').next() == Some(SETTINGS));
-    let settings = named.min_by_key(|(path, _)| path.len()).map(|(path, text)| Settings::from_yaml(text, path));
+    let settings = named
+        .min_by_key(|(path, _)| path.len())
+        .map(|(path, text)| Settings::from_yaml(text, path));
     let settings = settings.transpose()?.unwrap_or_default();
     let (install, mut unread) = preflight::read(files.clone());
     let report = waitknot::analyse(&install, &settings);
-    unread.extend(report.gaps.iter().filter(|gap| gap.kind.is_failure()).map(|gap| gap.message.clone()));
+    unread.extend(
+        report.gaps.iter().filter(|gap| gap.kind.is_failure()).map(|gap| gap.message.clone()),
+    );
     // What is unread could rely on the lines that a fix changes.
     let fixable = if unread.is_empty() { &report.findings[..] } else { &[] };
 
@@ -43,8 +47,10 @@ pub fn analyse(files: &Files, draws_everything: bool) -> Result<Value, waitknot:
 
 /// The least harmful fix for each error and warning, as new files.
 fn patch(files: &Files, install: &Install, settings: &Settings, findings: &[Finding]) -> Value {
-    let loud = findings.iter().filter(|finding| finding.severity > Severity::Note).cloned().collect();
-    let read = |path: &str| files.get(path).cloned().ok_or_else(|| "it is not among the files".to_owned());
+    let loud =
+        findings.iter().filter(|finding| finding.severity > Severity::Note).cloned().collect();
+    let read =
+        |path: &str| files.get(path).cloned().ok_or_else(|| "it is not among the files".to_owned());
     let mut plan = fix::plan(&[(install, loud)], settings, &read);
 
     let mut fixed = files.clone();

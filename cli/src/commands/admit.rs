@@ -72,7 +72,8 @@ impl admission::Host for NativeHost<'_> {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let Configured { json: settings, exclusions, found, .. } = args.configuration.for_paths(&args.paths)?;
+    let Configured { json: settings, exclusions, found, .. } =
+        args.configuration.for_paths(&args.paths)?;
     // What the cluster holds is there, whether or not it is checked.
     let Manifests { objects: context, gaps: context_gaps } =
         read(&args.context, &args.namespace, &Exclusions::default())?;
@@ -84,9 +85,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let policy = args.module.as_deref().map(|module| load_policy(module, &settings)).transpose()?;
 
     let store = Arc::new(MemoryStore::new());
-    let mut transcript = args.transcript.as_deref().map(File::create).transpose().context("--transcript")?;
+    let mut transcript =
+        args.transcript.as_deref().map(File::create).transpose().context("--transcript")?;
     let mut record = |step: &str, what: &dyn Display| match &mut transcript {
-        Some(file) => file.write_all(format!("{{\"{step}\":{what}}}\n").as_bytes()).context("--transcript"),
+        Some(file) => {
+            file.write_all(format!("{{\"{step}\":{what}}}\n").as_bytes()).context("--transcript")
+        }
         None => Ok(()),
     };
     for object in context.iter().map(as_sent) {
@@ -117,18 +121,28 @@ pub fn run(args: &Args) -> Result<Outcome> {
                 store.insert(request["object"].clone())?;
             }
             Operation::Delete if allowed => {
-                record("remove", &json!([object.group(), object.kind(), namespace, object.name()]))?;
+                record(
+                    "remove",
+                    &json!([object.group(), object.kind(), namespace, object.name()]),
+                )?;
                 store.remove(object.group(), object.kind(), namespace, object.name());
             }
             _ => {}
         }
         // An audit that could not check is allowed with a message, and is no pass.
-        if let Some(cause) = message.as_ref().filter(|_| allowed && args.operation == Operation::Audit) {
+        if let Some(cause) =
+            message.as_ref().filter(|_| allowed && args.operation == Operation::Audit)
+        {
             gaps.push(Gap::new(GapKind::Unreadable, format!("{object} was not audited: {cause}")));
         }
         decisions.push(Decision { object, allowed, message, warnings });
     }
-    decisions::print(&decisions, &gaps, &Origin::of_settings(found.as_deref()), &args.presentation)?;
+    decisions::print(
+        &decisions,
+        &gaps,
+        &Origin::of_settings(found.as_deref()),
+        &args.presentation,
+    )?;
     args.completeness.outcome(decisions.iter().any(|decision| !decision.allowed), &gaps)
 }
 
@@ -144,7 +158,8 @@ fn read(paths: &[PathBuf], namespace: &str, exclusions: &Exclusions) -> Result<M
 
 fn load_policy(module: &Path, settings: &Value) -> Result<Policy> {
     let load = || -> Result<Policy> {
-        let options = Options { deadline: DEADLINE, compilation: Compilation::Quick, ..Options::default() };
+        let options =
+            Options { deadline: DEADLINE, compilation: Compilation::Quick, ..Options::default() };
         let policy = Policy::new(&std::fs::read(module)?, options)?;
         policy.validate_settings(settings.to_string().as_bytes())?;
         Ok(policy)
@@ -164,14 +179,20 @@ fn as_sent(object: &Object) -> Value {
 
 fn request(number: usize, object: &Object, old: Option<Value>, operation: Operation) -> Value {
     let mut new = as_sent(object);
-    if let Some(status) =
-        old.as_ref().map(|old| &old["status"]).filter(|status| !status.is_null() && new["status"].is_null())
+    if let Some(status) = old
+        .as_ref()
+        .map(|old| &old["status"])
+        .filter(|status| !status.is_null() && new["status"].is_null())
     {
         new["status"] = status.clone();
     }
-    let version =
-        new["apiVersion"].as_str().and_then(|version| version.rsplit('/').next()).unwrap_or_default().to_owned();
-    let user = if operation == Operation::Audit { json!({}) } else { json!({"username": "waitknot"}) };
+    let version = new["apiVersion"]
+        .as_str()
+        .and_then(|version| version.rsplit('/').next())
+        .unwrap_or_default()
+        .to_owned();
+    let user =
+        if operation == Operation::Audit { json!({}) } else { json!({"username": "waitknot"}) };
     let (verb, new, old) = match (operation, old) {
         (Operation::Apply, Some(old)) => ("UPDATE", Some(new), Some(old)),
         (Operation::Apply | Operation::Audit, _) => ("CREATE", Some(new), None),

@@ -29,8 +29,10 @@ impl Connection {
 
     /// The commands name the kubeconfig and the context that were given, so that they reach the same cluster.
     pub fn add_commands(&self, findings: &mut [Finding]) {
-        let kubeconfig = self.kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display()));
-        let flags: Vec<String> = kubeconfig.chain(self.context.iter().map(|name| format!("--context={name}"))).collect();
+        let kubeconfig =
+            self.kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display()));
+        let flags: Vec<String> =
+            kubeconfig.chain(self.context.iter().map(|name| format!("--context={name}"))).collect();
         for fix in findings.iter_mut().flat_map(|finding| &mut finding.fixes) {
             fix.commands = waitknot::fix::commands(fix, &flags);
         }
@@ -52,11 +54,22 @@ pub struct Reading {
 
 impl Reading {
     /// The cluster's objects, and which cluster it is.
-    pub fn read(&self, cluster: &Cluster, namespace: Option<&str>, settings: &Settings) -> Result<(Loaded, Origin)> {
+    pub fn read(
+        &self,
+        cluster: &Cluster,
+        namespace: Option<&str>,
+        settings: &Settings,
+    ) -> Result<(Loaded, Origin)> {
         let name = cluster.name();
-        let named = coverage::Cluster { context: name.context.clone(), server: name.server.clone(), described: name.to_string() };
+        let named = coverage::Cluster {
+            context: name.context.clone(),
+            server: name.server.clone(),
+            described: name.to_string(),
+        };
         let mut install = cluster.read(namespace, self.helm_releases, settings)?;
-        unknown::gaps_of_cluster(install.objects()).into_iter().for_each(|gap| install.add_gap(gap));
+        unknown::gaps_of_cluster(install.objects())
+            .into_iter()
+            .for_each(|gap| install.add_gap(gap));
         Ok((Loaded::new(String::new(), install), Origin { settings: None, cluster: Some(named) }))
     }
 }

@@ -13,10 +13,10 @@ use waitknot::picture::{Options, Picture};
 use waitknot::{Object, Report, Settings, Severity};
 
 use super::cluster::Reading;
-use crate::target::Target;
 use crate::input::InputFlags;
 use crate::options::{Completeness, Configuration, Configured};
 use crate::output::unread::failures;
+use crate::target::Target;
 use crate::{Outcome, output};
 use waitknot_load::{Loaded, without_repeats};
 
@@ -73,22 +73,32 @@ impl Format {
     }
 
     fn of(path: &Path) -> Result<Self> {
-        match path.extension().and_then(|ending| ending.to_str()).map(str::to_lowercase).as_deref() {
+        match path.extension().and_then(|ending| ending.to_str()).map(str::to_lowercase).as_deref()
+        {
             Some("svg") => Ok(Self::Svg),
             Some("dot" | "gv") => Ok(Self::Dot),
             Some("mmd" | "mermaid") => Ok(Self::Mermaid),
-            _ => bail!("{} does not end in .svg, .dot or .mmd; name another file, or give --format", path.display()),
+            _ => bail!(
+                "{} does not end in .svg, .dot or .mmd; name another file, or give --format",
+                path.display()
+            ),
         }
     }
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let input = args.input.to_input();
-    let format = args.format.map_or_else(|| args.output.as_deref().map_or(Ok(Format::Svg), Format::of), Ok)?;
-    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(&input.paths)?;
+    let format = args
+        .format
+        .map_or_else(|| args.output.as_deref().map_or(Ok(Format::Svg), Format::of), Ok)?;
+    let Configured { settings, exclusions, found, .. } =
+        args.configuration.for_paths(&input.paths)?;
     let loaded = if input.paths.is_empty() {
         let cluster = args.reading.connection.find()?;
-        output::complain("note", &format!("there is no PATH, so this is the cluster ({})", cluster.name()));
+        output::complain(
+            "note",
+            &format!("there is no PATH, so this is the cluster ({})", cluster.name()),
+        );
         vec![args.reading.read(&cluster, input.namespace.as_deref(), &settings)?.0]
     } else {
         input.load(&exclusions)?
@@ -96,13 +106,18 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if let Some(file) = found {
         output::complain("note", &format!("settings are from {}", file.display()));
     }
-    let clusters: Vec<&Loaded> = loaded.iter().filter(|one| !one.install.objects().is_empty()).collect();
+    let clusters: Vec<&Loaded> =
+        loaded.iter().filter(|one| !one.install.objects().is_empty()).collect();
     ensure!(!clusters.is_empty(), "the input holds no objects to draw");
 
     // What has no objects may be a cluster of which nothing could be read.
-    let is_named = |one: &Loaded| args.cluster.as_ref().is_none_or(|name| Path::new(&one.name).ends_with(name));
-    let concerned = loaded.par_iter().filter(|one| is_named(one) || one.install.objects().is_empty());
-    let mut judged: Vec<(&Loaded, Report)> = concerned.map(|one| (one, one.analyse(&settings))).collect();
+    let is_named = |one: &Loaded| {
+        args.cluster.as_ref().is_none_or(|name| Path::new(&one.name).ends_with(name))
+    };
+    let concerned =
+        loaded.par_iter().filter(|one| is_named(one) || one.install.objects().is_empty());
+    let mut judged: Vec<(&Loaded, Report)> =
+        concerned.map(|one| (one, one.analyse(&settings))).collect();
     let gaps = without_repeats(judged.iter().flat_map(|(_, report)| report.gaps.iter().cloned()));
     failures(&gaps).for_each(|gap| output::complain("not read", &gap.message));
     judged.retain(|(one, _)| !one.install.objects().is_empty());
@@ -110,14 +125,22 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let (drawn, picture) = draw(args, &settings, &clusters, judged)?;
     if clusters.len() > 1 && args.cluster.is_none() {
         let others = names(clusters.iter().copied().filter(|one| one.name != drawn.name));
-        output::complain("note", &format!("this is {}; --cluster draws another: {others}", drawn.name));
+        output::complain(
+            "note",
+            &format!("this is {}; --cluster draws another: {others}", drawn.name),
+        );
     }
     if picture.left_out() > 0 {
         let left_out = output::count(picture.left_out(), "object");
-        output::complain("note", &format!("{left_out} left out; choose with --focus, or raise --max-boxes"));
+        output::complain(
+            "note",
+            &format!("{left_out} left out; choose with --focus, or raise --max-boxes"),
+        );
     }
     let mut text = match format {
-        Format::Svg => picture.svg().map_err(|error| anyhow!("{error}; use --focus, or lower --max-boxes"))?,
+        Format::Svg => {
+            picture.svg().map_err(|error| anyhow!("{error}; use --focus, or lower --max-boxes"))?
+        }
         Format::Dot => picture.dot(),
         Format::Mermaid => picture.mermaid(),
     };
@@ -125,7 +148,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
         text += &format.comment("Not all of the input could be read, so waits may be missing.");
     }
     match &args.output {
-        Some(path) => fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?,
+        Some(path) => {
+            fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?
+        }
         None => output::print(&text)?,
     }
     args.completeness.outcome(false, &gaps)
@@ -139,7 +164,8 @@ fn draw<'l>(
     mut judged: Vec<(&'l Loaded, Report)>,
 ) -> Result<(&'l Loaded, Picture)> {
     judged.sort_by_key(|(one, report)| {
-        let worst = report.findings.iter().map(|finding| finding.severity).max().unwrap_or(Severity::Note);
+        let worst =
+            report.findings.iter().map(|finding| finding.severity).max().unwrap_or(Severity::Note);
         Reverse((worst, one.install.objects().len()))
     });
 
@@ -147,12 +173,14 @@ fn draw<'l>(
     for (one, report) in judged {
         let found = vec![Cell::new(false); args.focus.len()];
         let is_focus = |object: &Object| {
-            let matching = args.focus.iter().zip(&found).filter(|(target, _)| target.matches(object, None));
+            let matching =
+                args.focus.iter().zip(&found).filter(|(target, _)| target.matches(object, None));
             matching.map(|(_, found)| found.set(true)).count() > 0
         };
         let mut options = Options::default();
         options.focus = if args.focus.is_empty() { None } else { Some(&is_focus) };
-        (options.depth, options.everything, options.most_boxes) = (args.depth, args.all, args.max_boxes);
+        (options.depth, options.everything, options.most_boxes) =
+            (args.depth, args.all, args.max_boxes);
         let picture = Picture::new(&one.install, settings, &report.findings, &options);
         match args.focus.iter().zip(&found).find(|(_, found)| !found.get()) {
             Some((target, _)) => missing = missing.or(Some(target)),

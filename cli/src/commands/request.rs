@@ -13,7 +13,8 @@ use waitknot_load::tools::terraform;
 use waitknot_load::walk::{Again, walk_noting};
 
 /// Of the files that the policy could ask for. State files are not among them.
-const EXTENSIONS: [&str; 11] = ["tf", "tofu", "tfvars", "json", "yaml", "yml", "tpl", "tftpl", "tmpl", "sh", "txt"];
+const EXTENSIONS: [&str; 11] =
+    ["tf", "tofu", "tfvars", "json", "yaml", "yml", "tpl", "tftpl", "tmpl", "sh", "txt"];
 
 #[derive(clap::Args)]
 #[command(
@@ -38,7 +39,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
     for path in &args.paths {
         let leads_out = |link: &DirEntry| {
             if is_searched(link) {
-                output::complain("skipped", &format!("{}: it leads out of the checkout", link.path().display()));
+                output::complain(
+                    "skipped",
+                    &format!("{}: it leads out of the checkout", link.path().display()),
+                );
             }
         };
         for entry in walk_noting(path, Again::Enter, is_searched, leads_out) {
@@ -57,7 +61,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         }
     }
     let request = waitknot::preflight::request(texts).map_err(|cause| anyhow!(cause))?;
-    let names: Vec<&String> = request["files"].as_object().into_iter().flatten().map(|(name, _)| name).collect();
+    let names: Vec<&String> =
+        request["files"].as_object().into_iter().flatten().map(|(name, _)| name).collect();
     ensure!(!names.is_empty(), "there is no Terraform, chart or manifest to send");
     for name in names.iter().filter(|_| args.verbose) {
         output::complain("included", name);
@@ -69,12 +74,18 @@ pub fn run(args: &Args) -> Result<Outcome> {
 
 /// Of what is hidden, only the modules that `terraform init` has downloaded.
 fn is_searched(entry: &DirEntry) -> bool {
-    let is_in_data_folder = entry.path().parent().is_some_and(|parent| parent.ends_with(".terraform"));
+    let is_in_data_folder =
+        entry.path().parent().is_some_and(|parent| parent.ends_with(".terraform"));
     let name = entry.file_name().to_string_lossy();
     entry.depth() == 0
-        || if is_in_data_folder { name == "modules" } else { name == ".terraform" || !name.starts_with('.') }
+        || if is_in_data_folder {
+            name == "modules"
+        } else {
+            name == ".terraform" || !name.starts_with('.')
+        }
 }
 
 fn has_known_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+    path.extension()
+        .is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }

@@ -67,12 +67,16 @@ async fn serve(args: &Args) -> Result<()> {
     })?;
     let cluster = args.connection.find()?;
     let deadline = Duration::from_millis(args.deadline_ms);
-    let policy = load_policy(args, &settings, deadline).with_context(|| args.module.display().to_string())?;
+    let policy = load_policy(args, &settings, deadline)
+        .with_context(|| args.module.display().to_string())?;
     let listeners = Listeners::bind(args.listen, args.health_listen)?;
 
     provider::log("info", &format!("reading {}", cluster.name()));
     if names == Names::Withheld {
-        provider::log("warning", "without --client-ca any client is answered, so replies name no objects");
+        provider::log(
+            "warning",
+            "without --client-ca any client is answered, so replies name no objects",
+        );
     }
     let metrics = Arc::new(Metrics::default());
     let cache = Arc::new(Cache::start(cluster.client_without_retries()?, queries, &metrics));

@@ -44,7 +44,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         false => format!("{}/{}", args.target, input.paths.remove(0).display()),
     };
     let target = Target::parse(&given).map_err(|cause| anyhow!("{given}: {cause}"))?;
-    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(&input.paths)?;
+    let Configured { settings, exclusions, found, .. } =
+        args.configuration.for_paths(&input.paths)?;
     let namespace = input.namespace.as_deref();
     let (installs, origin, live) = if input.paths.is_empty() {
         let (loaded, origin, live) = read_around(&target, namespace, &args.reading, &settings)?;
@@ -56,12 +57,16 @@ pub fn run(args: &Args) -> Result<Outcome> {
         true => target.matches(object, namespace),
         false => live.iter().any(|found| found.id == object.id),
     };
-    let gaps = without_repeats(installs.par_iter().flat_map(|one| one.analyse(&settings).gaps).collect::<Vec<_>>());
+    let gaps = without_repeats(
+        installs.par_iter().flat_map(|one| one.analyse(&settings).gaps).collect::<Vec<_>>(),
+    );
     let has_several = installs.iter().filter(|one| !one.install.objects().is_empty()).count() > 1;
     let mut explanations = Vec::new();
     for loaded in &installs {
         let cluster = (has_several && !loaded.name.is_empty()).then(|| loaded.name.clone());
-        explanations.extend(loaded.why(&settings, is_wanted).into_iter().map(|found| (cluster.clone(), found)));
+        explanations.extend(
+            loaded.why(&settings, is_wanted).into_iter().map(|found| (cluster.clone(), found)),
+        );
     }
     if explanations.is_empty() {
         failures(&gaps).for_each(|gap| output::complain("not read", &gap.message));
@@ -69,25 +74,34 @@ pub fn run(args: &Args) -> Result<Outcome> {
         bail!("there is no {target} in {part}the input");
     }
     if !live.is_empty() {
-        explanations.iter_mut().for_each(|(_, found)| args.reading.connection.add_commands(&mut found.findings));
+        explanations
+            .iter_mut()
+            .for_each(|(_, found)| args.reading.connection.add_commands(&mut found.findings));
     }
 
     if args.presentation.format == Format::Json {
         let entry = |(cluster, explanation): &(Option<String>, Explanation)| {
             let mut entry = json!(explanation);
-            entry
-                .as_object_mut()
-                .into_iter()
-                .for_each(|keys| keys.extend(cluster.as_ref().map(|name| ("cluster".into(), json!(name)))));
+            entry.as_object_mut().into_iter().for_each(|keys| {
+                keys.extend(cluster.as_ref().map(|name| ("cluster".into(), json!(name))))
+            });
             entry
         };
         let (entries, complete): (Vec<_>, _) =
             (explanations.iter().map(entry).collect(), failures(&gaps).next().is_none());
-        output::print_json(&json!({"explanations": entries, "gaps": gaps, "complete": complete, "coverage": origin}))?;
+        output::print_json(
+            &json!({"explanations": entries, "gaps": gaps, "complete": complete, "coverage": origin}),
+        )?;
     } else {
         let mut text = String::new();
         for (cluster, explanation) in &explanations {
-            write_explanation(&mut text, explanation, cluster.as_deref(), &gaps, args.presentation.verbose)?;
+            write_explanation(
+                &mut text,
+                explanation,
+                cluster.as_deref(),
+                &gaps,
+                args.presentation.verbose,
+            )?;
         }
         write_gaps(&mut text, &gaps, args.presentation.verbose)?;
         origin.write(&mut text)?;
@@ -105,7 +119,8 @@ fn read_around(
     settings: &Settings,
 ) -> Result<(Loaded, Origin, Vec<Object>)> {
     let cluster = reading.connection.find()?;
-    let (named, place) = (target.in_cluster(namespace), format!("the cluster ({})", cluster.name()));
+    let (named, place) =
+        (target.in_cluster(namespace), format!("the cluster ({})", cluster.name()));
     let found = match cluster.look_up(named)? {
         Lookup::Found(found) => found,
         Lookup::Absent => bail!("there is no {target} in {place}"),
@@ -132,8 +147,13 @@ fn write_explanation(
     let root = explanation.findings.first().filter(|_| explanation.stuck);
     let not_stuck = format!("is not stuck{}", qualifier(gaps));
     let state = match root.map(|root| (root.scenario, root.severity)) {
-        None if explanation.unready.is_some() => &format!("is not ready, and nothing shows yet whether it is slow or stuck{}", qualifier(gaps)),
-        None if explanation.chain.is_empty() => &format!("{not_stuck}, and waits for nothing in view"),
+        None if explanation.unready.is_some() => &format!(
+            "is not ready, and nothing shows yet whether it is slow or stuck{}",
+            qualifier(gaps)
+        ),
+        None if explanation.chain.is_empty() => {
+            &format!("{not_stuck}, and waits for nothing in view")
+        }
         None => &format!("{not_stuck}; these are its waits"),
         Some((Scenario::Rebuild, _)) => "would stick on a rebuild",
         Some((Scenario::Restart, _)) => "would stick after a restart",
@@ -151,8 +171,10 @@ fn write_explanation(
     }
     write_steps(text, &explanation.chain)?;
     writeln!(text)?;
-    let mut shown =
-        explanation.findings.iter().filter(|finding| verbose || explanation.stuck || finding.severity > Severity::Note);
+    let mut shown = explanation
+        .findings
+        .iter()
+        .filter(|finding| verbose || explanation.stuck || finding.severity > Severity::Note);
     shown.try_for_each(|finding| write_finding(text, finding, verbose))?;
     Ok(())
 }

@@ -88,15 +88,25 @@ impl Coverage {
         let covered = |one: &Loaded| {
             let objects = one.install.objects();
             let of_kind = |kind| objects.iter().filter(|object| object.is(kind)).count();
-            let installers = installer_kinds().map(|kind| (kind.1, of_kind(kind))).filter(|(_, number)| *number > 0);
+            let installers = installer_kinds()
+                .map(|kind| (kind.1, of_kind(kind)))
+                .filter(|(_, number)| *number > 0);
             let coverage = one.coverage();
             let content = Content { installers: coverage.installers, read: coverage.read };
-            Covered { name: one.name.clone(), objects: objects.len(), installers: installers.collect(), content }
+            Covered {
+                name: one.name.clone(),
+                objects: objects.len(),
+                installers: installers.collect(),
+                content,
+            }
         };
         let installs: Vec<Covered> =
             loaded.iter().filter(|one| !one.install.objects().is_empty()).map(covered).collect();
         let total = |part: fn(&Covered) -> usize| installs.iter().map(part).sum();
-        let content = Content { installers: total(|one| one.content.installers), read: total(|one| one.content.read) };
+        let content = Content {
+            installers: total(|one| one.content.installers),
+            read: total(|one| one.content.read),
+        };
         Self { objects: total(|one| one.objects), content, installs, ..Self::default() }
     }
 
@@ -104,12 +114,16 @@ impl Coverage {
     pub fn write(&self, text: &mut String, gaps: &[Gap], verbose: bool) -> fmt::Result {
         for install in self.installs.iter().filter(|_| verbose && self.installs.len() > 1) {
             let read = counted(install.objects, std::slice::from_ref(install));
-            let name = if install.name.is_empty() { String::new() } else { plain(&install.name) + ": " };
+            let name =
+                if install.name.is_empty() { String::new() } else { plain(&install.name) + ": " };
             writeln!(text, "{DIM}read:{DIM:#} {name}{read}")?;
         }
         self.origin.write(text)?;
         if gaps.iter().any(|gap| gap.kind == GapKind::MissingModule) {
-            writeln!(text, "Not every Terraform module was read; `terraform init` downloads those from elsewhere.")?;
+            writeln!(
+                text,
+                "Not every Terraform module was read; `terraform init` downloads those from elsewhere."
+            )?;
         }
         let Content { installers, read } = self.content;
         if installers == 0 {
@@ -117,7 +131,11 @@ impl Coverage {
         }
         write!(text, "Read the content of {read} of {}", count(installers, "installer"))?;
         if read < installers {
-            let ways = if self.ways_to_read_more.is_empty() { &[WITH_SOURCES] } else { &self.ways_to_read_more[..] };
+            let ways = if self.ways_to_read_more.is_empty() {
+                &[WITH_SOURCES]
+            } else {
+                &self.ways_to_read_more[..]
+            };
             write!(text, "; {}", ways.join("; "))?;
         }
         writeln!(text, ".")
@@ -125,21 +143,31 @@ impl Coverage {
 
     /// `Read 12 objects (2 HelmReleases), with 1 gap`
     pub fn line(&self, gaps: &[Gap]) -> String {
-        let several =
-            if self.installs.len() > 1 { format!(" in {} installs", self.installs.len()) } else { String::new() };
+        let several = if self.installs.len() > 1 {
+            format!(" in {} installs", self.installs.len())
+        } else {
+            String::new()
+        };
         let failed = match failures(gaps).count() {
             0 => String::new(),
             failures => format!(", including {} to read", count(failures, "failure")),
         };
-        format!("Read {}{several}, with {}{failed}", counted(self.objects, &self.installs), count(gaps.len(), "gap"))
+        format!(
+            "Read {}{several}, with {}{failed}",
+            counted(self.objects, &self.installs),
+            count(gaps.len(), "gap")
+        )
     }
 }
 
-const WITH_SOURCES: &str = "for the rest, check a checkout of their sources, or add what they render";
+const WITH_SOURCES: &str =
+    "for the rest, check a checkout of their sources, or add what they render";
 
 fn counted(objects: usize, installs: &[Covered]) -> String {
     let total = |kind| installs.iter().filter_map(|install| install.installers.get(kind)).sum();
-    let kinds = installer_kinds().map(|(_, kind)| (kind, total(kind))).filter(|(_, number)| *number > 0);
+    let kinds =
+        installer_kinds().map(|(_, kind)| (kind, total(kind))).filter(|(_, number)| *number > 0);
     let kinds: Vec<String> = kinds.map(|(kind, number)| count(number, kind)).collect();
-    count(objects, "object") + &if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) }
+    count(objects, "object")
+        + &if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) }
 }

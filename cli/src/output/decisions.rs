@@ -19,7 +19,12 @@ pub struct Decision<'a> {
     pub warnings: Vec<String>,
 }
 
-pub fn print(decisions: &[Decision<'_>], gaps: &[Gap], origin: &Origin, presentation: &Presentation) -> Result<()> {
+pub fn print(
+    decisions: &[Decision<'_>],
+    gaps: &[Gap],
+    origin: &Origin,
+    presentation: &Presentation,
+) -> Result<()> {
     if presentation.format == Format::Json {
         let entry = |Decision { object, allowed, message, warnings }: &Decision<'_>| {
             json!({
@@ -41,9 +46,14 @@ pub fn print(decisions: &[Decision<'_>], gaps: &[Gap], origin: &Origin, presenta
             (true, true) => (GREEN, "allowed"),
         };
         writeln!(text, "{style}{verdict}{style:#} {}", plain(&decision.object.to_string()))?;
-        let is_repeated =
-            |warning: &&String| decision.message.as_ref().is_some_and(|message| message.contains(*warning));
-        for line in decision.message.iter().chain(decision.warnings.iter().filter(|warning| !is_repeated(warning))) {
+        let is_repeated = |warning: &&String| {
+            decision.message.as_ref().is_some_and(|message| message.contains(*warning))
+        };
+        for line in decision
+            .message
+            .iter()
+            .chain(decision.warnings.iter().filter(|warning| !is_repeated(warning)))
+        {
             // A reply is one line, because it travels in a header. A terminal has room for a line to each clause.
             let clauses = plain(line).replace("; ", "\n    ").replace(". ", "\n    ");
             writeln!(text, "  {clauses}")?;
@@ -52,7 +62,15 @@ pub fn print(decisions: &[Decision<'_>], gaps: &[Gap], origin: &Origin, presenta
     write_gaps(&mut text, gaps, presentation.verbose)?;
     origin.write(&mut text)?;
     let denied = decisions.iter().filter(|decision| !decision.allowed).count();
-    let warned = decisions.iter().filter(|decision| decision.allowed && !decision.warnings.is_empty()).count();
-    writeln!(text, "{}: {denied} denied, {warned} warned{}.", count(decisions.len(), "request"), qualifier(gaps))?;
+    let warned = decisions
+        .iter()
+        .filter(|decision| decision.allowed && !decision.warnings.is_empty())
+        .count();
+    writeln!(
+        text,
+        "{}: {denied} denied, {warned} warned{}.",
+        count(decisions.len(), "request"),
+        qualifier(gaps)
+    )?;
     super::print(&text)
 }

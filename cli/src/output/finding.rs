@@ -30,7 +30,11 @@ pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt
     let shown = if verbose { finding.chain.len() } else { finding.chain.len().min(MOST_STEPS) };
     write_steps(text, &finding.chain[..shown])?;
     if shown < finding.chain.len() {
-        writeln!(text, "  ... and {} (-v shows them)", count(finding.chain.len() - shown, "more wait"))?;
+        writeln!(
+            text,
+            "  ... and {} (-v shows them)",
+            count(finding.chain.len() - shown, "more wait")
+        )?;
     }
     if !finding.stuck_behind.is_empty() {
         writeln!(text, "  stuck behind it: {}", names(&finding.stuck_behind))?;
@@ -46,7 +50,13 @@ pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt
 
 /// The first few, by kind and name.
 pub fn names(objects: &[Subject]) -> String {
-    let name = |one: &Subject| plain(&format!("{} {}", one.kind, format!("{}/{}", one.namespace, one.name).trim_start_matches('/')));
+    let name = |one: &Subject| {
+        plain(&format!(
+            "{} {}",
+            one.kind,
+            format!("{}/{}", one.namespace, one.name).trim_start_matches('/')
+        ))
+    };
     let more = (objects.len() > MOST_NAMES).then(|| "and more (the JSON has them)".to_owned());
     objects.iter().take(MOST_NAMES).map(name).chain(more).collect::<Vec<_>>().join(", ")
 }
@@ -78,7 +88,12 @@ pub fn write_steps(text: &mut String, steps: &[Step]) -> fmt::Result {
 }
 
 pub fn place(location: &Location) -> String {
-    let file =
-        location.file.as_ref().map(|file| location.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")));
-    file.into_iter().chain(location.field.as_deref().map(str::to_owned)).collect::<Vec<_>>().join("  ")
+    let file = location
+        .file
+        .as_ref()
+        .map(|file| location.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")));
+    file.into_iter()
+        .chain(location.field.as_deref().map(str::to_owned))
+        .collect::<Vec<_>>()
+        .join("  ")
 }

@@ -25,15 +25,21 @@ pub(super) fn write(text: &mut String, findings: &[Judged<'_>], verbose: bool) -
             }
         }
         let known = if one.known { " (in the baseline)" } else { "" };
-        writeln!(text, "title=waitknot {}{known}::{}", one.finding.rule, data(&one.description(verbose)?))?;
+        writeln!(
+            text,
+            "title=waitknot {}{known}::{}",
+            one.finding.rule,
+            data(&one.description(verbose)?)
+        )?;
     }
     Ok(())
 }
 
 pub(super) fn write_failures(text: &mut String, gaps: &[Gap], are_allowed: bool) -> fmt::Result {
     let command = if are_allowed { "warning" } else { "error" };
-    failures(gaps)
-        .try_for_each(|gap| writeln!(text, "::{command} title=waitknot could not read::{}", data(&plain(&gap.message))))
+    failures(gaps).try_for_each(|gap| {
+        writeln!(text, "::{command} title=waitknot could not read::{}", data(&plain(&gap.message)))
+    })
 }
 
 /// On one line, which the runner takes as one command whatever it holds.

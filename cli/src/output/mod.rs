@@ -28,7 +28,9 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 /// Styles are dropped unless the output is a terminal. A reader that has gone, such as `head`, is no error.
 pub fn print(text: &str) -> Result<()> {
     match anstream::stdout().lock().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the output")
+        }
         _ => Ok(()),
     }
 }

@@ -21,7 +21,11 @@ impl Checkout {
     /// The Git checkout around the current folder, or else that folder.
     pub fn around_here() -> Self {
         let current = Path::new(".").canonicalize().unwrap_or_default();
-        let top = current.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&current).to_owned();
+        let top = current
+            .ancestors()
+            .find(|folder| folder.join(".git").exists())
+            .unwrap_or(&current)
+            .to_owned();
         Self { current, top }
     }
 
@@ -32,9 +36,12 @@ impl Checkout {
 
     /// Where to pin a finding. A host can show only what the repository holds, which a chart's templates may not be.
     pub fn anchor(&self, finding: &Finding) -> Option<Place> {
-        let locations = [&finding.location].into_iter().chain(finding.chain.iter().map(|step| &step.location));
+        let locations =
+            [&finding.location].into_iter().chain(finding.chain.iter().map(|step| &step.location));
         let places = || locations.clone().filter_map(|location| self.place(location));
-        places().find(|place| place.is_inside && self.top.join(&place.path).is_file()).or_else(|| places().next())
+        places()
+            .find(|place| place.is_inside && self.top.join(&place.path).is_file())
+            .or_else(|| places().next())
     }
 
     /// The path, and whether it is inside the checkout.
@@ -42,7 +49,10 @@ impl Checkout {
         let whole = self.current.join(given);
         let whole = whole.canonicalize().unwrap_or_else(|_| without_dots(&whole));
         let inside = whole.strip_prefix(&self.top).ok();
-        (inside.unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"), inside.is_some())
+        (
+            inside.unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            inside.is_some(),
+        )
     }
 }
 

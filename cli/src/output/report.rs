@@ -13,13 +13,24 @@ use super::{DIM, count, github, sarif};
 use crate::options::{Format, Presentation};
 
 /// `known` says of each finding whether a baseline has it.
-pub fn print_against(report: &Report, known: &[bool], coverage: &Coverage, presentation: &Presentation) -> Result<()> {
+pub fn print_against(
+    report: &Report,
+    known: &[bool],
+    coverage: &Coverage,
+    presentation: &Presentation,
+) -> Result<()> {
     let findings = judged(report, known);
     let (verbose, mut text) = (presentation.verbose, String::new());
     match presentation.format {
         Format::Json => {
             let complete = !report.is_incomplete();
-            return super::print_json(&Whole { findings: &findings, unready: &report.unready, gaps: &report.gaps, complete, coverage });
+            return super::print_json(&Whole {
+                findings: &findings,
+                unready: &report.unready,
+                gaps: &report.gaps,
+                complete,
+                coverage,
+            });
         }
         Format::Sarif => return sarif::print(&findings, &report.gaps, coverage, verbose),
         Format::Github => {
@@ -45,7 +56,9 @@ pub fn print_nothing_read(gaps: &[Gap], presentation: &Presentation) -> Result<(
     report.gaps = gaps.to_vec();
     match presentation.format {
         Format::Text => Ok(()),
-        Format::Json | Format::Sarif => print_against(&report, &[], &Coverage::default(), presentation),
+        Format::Json | Format::Sarif => {
+            print_against(&report, &[], &Coverage::default(), presentation)
+        }
         Format::Github => {
             let mut text = String::new();
             github::write_failures(&mut text, gaps, false)?;
@@ -63,14 +76,21 @@ pub fn write_ending(
     verbose: bool,
 ) -> fmt::Result {
     if !report.unready.is_empty() {
-        writeln!(text, "Not ready, and nothing shows yet whether slow or stuck: {}.", names(&report.unready))?;
+        writeln!(
+            text,
+            "Not ready, and nothing shows yet whether slow or stuck: {}.",
+            names(&report.unready)
+        )?;
     }
     write_gaps(text, &report.gaps, verbose)?;
     coverage.write(text, &report.gaps, verbose)?;
     let findings = judged(report, known);
-    let of = |severity| findings.iter().filter(|one| !one.known && one.finding.severity == severity).count();
+    let of = |severity| {
+        findings.iter().filter(|one| !one.known && one.finding.severity == severity).count()
+    };
     let old = findings.iter().filter(|one| one.known).count();
-    let is_abridged = !verbose && (of(Severity::Note) > 0 || report.gaps.len() > failures(&report.gaps).count());
+    let is_abridged =
+        !verbose && (of(Severity::Note) > 0 || report.gaps.len() > failures(&report.gaps).count());
     writeln!(
         text,
         "{}, {}, {}{}{}. {}{}.",

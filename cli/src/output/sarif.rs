@@ -14,15 +14,22 @@ use super::place::{Checkout, Place};
 use super::report::Judged;
 use super::unread::failures;
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// The name that consumers know for the top of the repository.
 const TOP: &str = "%SRCROOT%";
-const RESERVED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
+const RESERVED_IN_A_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
 /// GitHub shows no more, and refuses a log with ten times as many.
 const MOST_RELATED: usize = 100;
 const FINGERPRINT_BYTES: usize = 16;
 
-pub(super) fn print(findings: &[Judged<'_>], gaps: &[Gap], coverage: &Coverage, verbose: bool) -> Result<()> {
+pub(super) fn print(
+    findings: &[Judged<'_>],
+    gaps: &[Gap],
+    coverage: &Coverage,
+    verbose: bool,
+) -> Result<()> {
     let checkout = Checkout::around_here();
     let (mut results, mut occurrences) = (Vec::new(), HashMap::<String, usize>::new());
     for one in findings.iter().filter(|one| verbose || one.finding.severity > Severity::Note) {
@@ -77,7 +84,12 @@ fn descriptor(rule: Rule) -> Value {
     })
 }
 
-fn result(one: &Judged<'_>, fingerprint: &str, checkout: &Checkout, verbose: bool) -> Result<Value> {
+fn result(
+    one: &Judged<'_>,
+    fingerprint: &str,
+    checkout: &Checkout,
+    verbose: bool,
+) -> Result<Value> {
     let finding = one.finding;
     let mut location = located(checkout.anchor(finding));
     location["logicalLocations"] = json!([logical(&finding.subject)]);
@@ -86,7 +98,8 @@ fn result(one: &Judged<'_>, fingerprint: &str, checkout: &Checkout, verbose: boo
         (location["id"], location["message"]) = (id.into(), message(&plain(&step.reason)));
         Some(location)
     };
-    let suppression = one.known.then(|| json!({"kind": "external", "justification": "It is in the baseline."}));
+    let suppression =
+        one.known.then(|| json!({"kind": "external", "justification": "It is in the baseline."}));
     Ok(json!({
         "ruleId": finding.rule,
         "ruleIndex": Rule::ALL.iter().position(|&rule| rule == finding.rule),
@@ -115,8 +128,11 @@ fn located(place: Option<Place>) -> Value {
 }
 
 fn logical(Subject { kind, namespace, name, .. }: &Subject) -> Value {
-    let parts: Vec<&str> =
-        [kind, namespace, name].into_iter().map(String::as_str).filter(|it| !it.is_empty()).collect();
+    let parts: Vec<&str> = [kind, namespace, name]
+        .into_iter()
+        .map(String::as_str)
+        .filter(|it| !it.is_empty())
+        .collect();
     json!({"kind": "resource", "name": name, "fullyQualifiedName": parts.join("/")})
 }
 

@@ -14,7 +14,8 @@ pub use waitknot_object::kinds::Detail;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Annotations that repeat a whole object, a Secret's data included.
-const COPIES: [&str; 2] = ["kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"];
+const COPIES: [&str; 2] =
+    ["kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"];
 
 /// Why a request brought nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +47,11 @@ pub struct Resource {
 pub async fn api_versions(client: &Client) -> Result<Vec<String>, Failure> {
     let groups = send(client, http::Request::get("/apis").body(Vec::new())).await?;
     let versions = items(&groups["groups"]).iter().flat_map(|group| items(&group["versions"]));
-    Ok(["v1"].into_iter().chain(versions.filter_map(|found| found["groupVersion"].as_str())).map(Into::into).collect())
+    Ok(["v1"]
+        .into_iter()
+        .chain(versions.filter_map(|found| found["groupVersion"].as_str()))
+        .map(Into::into)
+        .collect())
 }
 
 /// The kinds of one `apiVersion`.
@@ -62,7 +67,8 @@ pub async fn resources(client: &Client, api_version: &str) -> Result<Vec<Resourc
             kind: found["kind"].as_str()?.into(),
             plural: found["name"].as_str().filter(|name| !name.contains('/'))?.into(),
         };
-        let short_names = items(&found["shortNames"]).iter().filter_map(Value::as_str).map(Into::into).collect();
+        let short_names =
+            items(&found["shortNames"]).iter().filter_map(Value::as_str).map(Into::into).collect();
         Some(Resource { names, is_namespaced: found["namespaced"] == true, short_names })
     };
     Ok(items(&list["resources"]).iter().filter_map(resource).collect())
@@ -116,7 +122,8 @@ impl Resource {
         name: &str,
         detail: Detail,
     ) -> Result<Value, Failure> {
-        let (collection, name, params) = (self.collection(namespace)?, path_segment(name)?, GetParams::default());
+        let (collection, name, params) =
+            (self.collection(namespace)?, path_segment(name)?, GetParams::default());
         let request = match detail {
             Detail::Full => collection.get(name, &params),
             Detail::Metadata => collection.get_metadata(name, &params),
@@ -131,14 +138,18 @@ impl Resource {
         namespace: Option<&str>,
         name: &str,
     ) -> Result<Option<Value>, Failure> {
-        let params = ListParams::default().fields(&format!("metadata.name={}", path_segment(name)?));
+        let params =
+            ListParams::default().fields(&format!("metadata.name={}", path_segment(name)?));
         let mut list = send(client, self.collection(namespace)?.list(&params)).await?;
         Ok(list.pointer_mut("/items/0").map(|object| self.typed(object.take())))
     }
 
     fn collection(&self, namespace: Option<&str>) -> Result<Request, Failure> {
         let namespace = namespace.filter(|_| self.is_namespaced).map(path_segment).transpose()?;
-        Ok(Request::new(<kube::core::DynamicObject as kube::Resource>::url_path(&self.names, namespace)))
+        Ok(Request::new(<kube::core::DynamicObject as kube::Resource>::url_path(
+            &self.names,
+            namespace,
+        )))
     }
 
     /// Items of built-in kinds come without their type, and metadata comes as a type of its own.
@@ -176,9 +187,14 @@ fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-async fn send(client: &Client, request: Result<http::Request<Vec<u8>>, impl fmt::Display>) -> Result<Value, Failure> {
+async fn send(
+    client: &Client,
+    request: Result<http::Request<Vec<u8>>, impl fmt::Display>,
+) -> Result<Value, Failure> {
     let request = request.map_err(|error| Failure::Refused(error.to_string()))?;
-    Ok(tokio::time::timeout(REQUEST_TIMEOUT, client.request(request)).await.map_err(|_| Failure::TimedOut)??)
+    Ok(tokio::time::timeout(REQUEST_TIMEOUT, client.request(request))
+        .await
+        .map_err(|_| Failure::TimedOut)??)
 }
 
 impl From<kube::Error> for Failure {

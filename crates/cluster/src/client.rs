@@ -69,7 +69,8 @@ impl Parts {
         let Self { config, tls, kubes_login, login } = self;
         let mut https = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
         if let Some(name) = config.tls_server_name.clone() {
-            let name = name.try_into().map_err(|_| anyhow!("tls-server-name is not a host name"))?;
+            let name =
+                name.try_into().map_err(|_| anyhow!("tls-server-name is not a host name"))?;
             https = https.with_server_name_resolver(FixedServerNameResolver::new(name));
         }
         let mut connector = TimeoutConnector::new(https.enable_http1().wrap_connector(connector));
@@ -88,11 +89,15 @@ impl Parts {
         };
         let service = ServiceBuilder::new()
             .layer(config.base_uri_layer())
-            .option_layer(config.default_retry.then(|| RetryLayer::new(RetryPolicy::server_retry())))
+            .option_layer(
+                config.default_retry.then(|| RetryLayer::new(RetryPolicy::server_retry())),
+            )
             .option_layer(kubes_login)
             .layer(config.extra_headers_layer()?)
             .filter_async(log_in)
-            .service(hyper_util::client::legacy::Builder::new(TokioExecutor::new()).build(connector));
+            .service(
+                hyper_util::client::legacy::Builder::new(TokioExecutor::new()).build(connector),
+            );
         Ok(Client::new(service, config.default_namespace))
     }
 }

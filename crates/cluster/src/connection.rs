@@ -45,7 +45,9 @@ impl Cluster {
         let context = context.filter(|name| !name.is_empty());
         let found = match (Source::find(kubeconfig), context) {
             (Some(source), _) => Self::of_kubeconfig(source, context),
-            (None, Some(name)) => Err(anyhow!("there is no kubeconfig, and so no context named {name}")),
+            (None, Some(name)) => {
+                Err(anyhow!("there is no kubeconfig, and so no context named {name}"))
+            }
             (None, None) => Self::of_pod(),
         };
         found.map_err(|cause| anyhow!("no cluster to read: {cause:#}\n{HOW_TO_NAME_ONE}"))

@@ -18,8 +18,11 @@ pub struct Kind {
 
 /// The kinds that the analysis knows by name, and those that the catalog describes.
 pub fn wanted(settings: &Settings) -> BTreeSet<Kind> {
-    let known = TABLE.iter().filter(|row| row.scan.is_some()).map(|row| Kind::new(row.kind.0, row.kind.1));
-    known.chain(settings.custom_kinds().iter().map(|(group, name)| Kind::new(group, name))).collect()
+    let known =
+        TABLE.iter().filter(|row| row.scan.is_some()).map(|row| Kind::new(row.kind.0, row.kind.1));
+    known
+        .chain(settings.custom_kinds().iter().map(|(group, name)| Kind::new(group, name)))
+        .collect()
 }
 
 impl Kind {
@@ -46,9 +49,22 @@ impl Kind {
 
     /// A ready replica says nothing that its workload does not.
     pub fn is_telling(&self, object: &Value) -> bool {
-        let is_ready = || object.items("status.conditions").iter().any(|one| one["type"] == "Ready" && one["status"] == "True");
-        let is_replica = || object.items("metadata.ownerReferences").iter().any(|owner| owner["apiVersion"] == "apps/v1");
-        self.key() != kinds::POD || !is_ready() || !is_replica() || !object.at("metadata.deletionTimestamp").is_null()
+        let is_ready = || {
+            object
+                .items("status.conditions")
+                .iter()
+                .any(|one| one["type"] == "Ready" && one["status"] == "True")
+        };
+        let is_replica = || {
+            object
+                .items("metadata.ownerReferences")
+                .iter()
+                .any(|owner| owner["apiVersion"] == "apps/v1")
+        };
+        self.key() != kinds::POD
+            || !is_ready()
+            || !is_replica()
+            || !object.at("metadata.deletionTimestamp").is_null()
     }
 
     /// Drops the large fields that no rule reads.
@@ -57,7 +73,10 @@ impl Kind {
             kinds::NODE => api::remove(object, "/status", "images"),
             kinds::CRD => {
                 let versions = object.pointer_mut("/spec/versions").and_then(Value::as_array_mut);
-                versions.into_iter().flatten().for_each(|version| api::remove(version, "", "schema"));
+                versions
+                    .into_iter()
+                    .flatten()
+                    .for_each(|version| api::remove(version, "", "schema"));
             }
             _ => {}
         }

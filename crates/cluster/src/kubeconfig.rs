@@ -49,20 +49,28 @@ impl Source {
 
         let named = kubeconfig.contexts.iter().find(|named| named.name == context);
         let entry = named.and_then(|named| named.context.as_ref());
-        let name = &entry.with_context(|| format!("the kubeconfig has no context named {context}"))?.cluster;
+        let name = &entry
+            .with_context(|| format!("the kubeconfig has no context named {context}"))?
+            .cluster;
         let named = kubeconfig.clusters.iter_mut().find(|named| named.name == *name);
         let cluster = named.and_then(|named| named.cluster.as_mut());
-        let cluster = cluster.with_context(|| format!("the kubeconfig has no cluster named {name}"))?;
+        let cluster =
+            cluster.with_context(|| format!("the kubeconfig has no cluster named {name}"))?;
 
-        let server = cluster.server.as_deref().with_context(|| format!("cluster {name} has no server"))?;
-        let server = url::parse(server).with_context(|| format!("the server of cluster {name} is not a URL"))?;
+        let server =
+            cluster.server.as_deref().with_context(|| format!("cluster {name} has no server"))?;
+        let server = url::parse(server)
+            .with_context(|| format!("the server of cluster {name} is not a URL"))?;
         cluster.server = Some(server.to_string());
         // Given no proxy, kube would parse HTTPS_PROXY by rules of its own. This one is never used.
         let proxy_url = cluster.proxy_url.replace("http://unused.invalid".into());
 
-        let mut config = Config::try_from(kubeconfig).map_err(|error| anyhow!("context {context}: {error}"))?;
+        let mut config =
+            Config::try_from(kubeconfig).map_err(|error| anyhow!("context {context}: {error}"))?;
         config.proxy_url = None;
-        if let Some(told_to_plugin) = config.auth_info.exec.as_mut().and_then(|exec| exec.cluster.as_mut()) {
+        if let Some(told_to_plugin) =
+            config.auth_info.exec.as_mut().and_then(|exec| exec.cluster.as_mut())
+        {
             told_to_plugin.proxy_url.clone_from(&proxy_url);
         }
         if config.default_namespace.is_empty() {
@@ -80,7 +88,8 @@ impl Source {
         for path in paths {
             match read_file(path) {
                 Ok(next) => merged = Some(merged.unwrap_or_default().merge(next)?),
-                Err(KubeconfigError::ReadConfig(cause, _)) if cause.kind() == ErrorKind::NotFound => {}
+                Err(KubeconfigError::ReadConfig(cause, _))
+                    if cause.kind() == ErrorKind::NotFound => {}
                 Err(error) => return Err(describe(error, path)),
             }
         }
@@ -95,13 +104,18 @@ impl Source {
 /// To kubectl an empty string is an unset field, and it writes `current-context: ""` itself.
 fn read_file(path: &Path) -> Result<Kubeconfig, KubeconfigError> {
     let mut kubeconfig = Kubeconfig::read_from(path)?;
-    let mut fields = vec![&mut kubeconfig.current_context, &mut kubeconfig.kind, &mut kubeconfig.api_version];
+    let mut fields =
+        vec![&mut kubeconfig.current_context, &mut kubeconfig.kind, &mut kubeconfig.api_version];
     for cluster in kubeconfig.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
         fields.extend([&mut cluster.server, &mut cluster.proxy_url, &mut cluster.tls_server_name]);
         fields.push(&mut cluster.certificate_authority_data);
     }
     for user in kubeconfig.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()) {
-        fields.extend([&mut user.username, &mut user.impersonate, &mut user.client_certificate_data]);
+        fields.extend([
+            &mut user.username,
+            &mut user.impersonate,
+            &mut user.client_certificate_data,
+        ]);
     }
     for field in fields {
         field.take_if(|text| text.is_empty());

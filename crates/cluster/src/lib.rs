@@ -25,9 +25,20 @@ impl Cluster {
     ///
     /// Waits cross namespaces, so every namespace is read where RBAC allows it. Where it does not,
     /// `namespace` is read instead, or else the namespace of the kubeconfig's context.
-    pub fn read(&self, namespace: Option<&str>, helm_releases: bool, settings: &Settings) -> Result<Install> {
+    pub fn read(
+        &self,
+        namespace: Option<&str>,
+        helm_releases: bool,
+        settings: &Settings,
+    ) -> Result<Install> {
         self.run(async |client| {
-            reader::read(client, namespace.unwrap_or(client.default_namespace()), helm_releases, settings).await
+            reader::read(
+                client,
+                namespace.unwrap_or(client.default_namespace()),
+                helm_releases,
+                settings,
+            )
+            .await
         })
     }
 
@@ -36,11 +47,19 @@ impl Cluster {
         self.run(async |client| lookup::find(client, named).await)
     }
 
-    fn run<T>(&self, requests: impl AsyncFnOnce(&kube::Client) -> Result<T, api::Failure>) -> Result<T> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
+    fn run<T>(
+        &self,
+        requests: impl AsyncFnOnce(&kube::Client) -> Result<T, api::Failure>,
+    ) -> Result<T> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .context("cannot start")?;
         runtime.block_on(async {
             let answer = requests(&self.client()?).await;
-            answer.map_err(|failure| anyhow!("cannot read the cluster at {}: {failure}", self.route()))
+            answer.map_err(|failure| {
+                anyhow!("cannot read the cluster at {}: {failure}", self.route())
+            })
         })
     }
 }

@@ -31,7 +31,8 @@ impl Login {
         let user = &mut config.auth_info;
         if config.cluster_url.scheme_str() != Some("https") {
             // kubectl does not send a user's credentials in the clear either.
-            let (impersonate, impersonate_groups) = (user.impersonate.take(), user.impersonate_groups.take());
+            let (impersonate, impersonate_groups) =
+                (user.impersonate.take(), user.impersonate_groups.take());
             *user = AuthInfo { impersonate, impersonate_groups, ..AuthInfo::default() };
         }
         if let Some((name, password)) = url::login(&config.cluster_url) {
@@ -49,7 +50,9 @@ impl Login {
             return Ok(Self::Oidc(Arc::new(Oidc::new(&provider, source, context))));
         }
         match user.token_file.take() {
-            Some(path) if user.token.is_none() || Path::new(&path).is_file() => Ok(Self::TokenFile(path.into())),
+            Some(path) if user.token.is_none() || Path::new(&path).is_file() => {
+                Ok(Self::TokenFile(path.into()))
+            }
             _ => Ok(Self::InConfig),
         }
     }
@@ -57,9 +60,8 @@ impl Login {
     pub async fn header(&self) -> Result<Option<HeaderValue>> {
         let token = match self {
             Self::InConfig => return Ok(None),
-            Self::TokenFile(path) => {
-                fs::read_to_string(path).map_err(|cause| anyhow!("the tokenFile {}: {cause}", path.display()))?
-            }
+            Self::TokenFile(path) => fs::read_to_string(path)
+                .map_err(|cause| anyhow!("the tokenFile {}: {cause}", path.display()))?,
             Self::Oidc(oidc) => {
                 let oidc = oidc.clone();
                 tokio::task::spawn_blocking(move || oidc.id_token()).await??
@@ -71,7 +73,8 @@ impl Login {
 
 fn bearer(token: &str) -> Result<HeaderValue> {
     let header = HeaderValue::try_from(format!("Bearer {}", token.trim()));
-    let mut header = header.ok().context("the user's token holds a line break or a control character")?;
+    let mut header =
+        header.ok().context("the user's token holds a line break or a control character")?;
     header.set_sensitive(true);
     Ok(header)
 }
@@ -80,8 +83,12 @@ fn bearer(token: &str) -> Result<HeaderValue> {
 pub fn describe(error: &AuthError) -> String {
     match error {
         AuthError::AuthExecStart(cause) => format!("the credential plugin cannot be run: {cause}"),
-        AuthError::AuthExecRun { status, .. } => format!("the credential plugin failed with {status}"),
-        AuthError::AuthExecParse(_) => "the credential plugin did not print an ExecCredential".into(),
+        AuthError::AuthExecRun { status, .. } => {
+            format!("the credential plugin failed with {status}")
+        }
+        AuthError::AuthExecParse(_) => {
+            "the credential plugin did not print an ExecCredential".into()
+        }
         other => other.to_string(),
     }
 }

@@ -35,8 +35,10 @@ pub enum Lookup {
 
 pub(crate) async fn find(client: &Client, named: Named<'_>) -> Result<Lookup, Failure> {
     let mut versions = api::api_versions(client).await?;
-    versions.retain(|version| named.group.is_none_or(|group| api::split(version).0.starts_with(group)));
-    let answers = concurrently(versions.iter().map(|version| api::resources(client, version))).await?;
+    versions
+        .retain(|version| named.group.is_none_or(|group| api::split(version).0.starts_with(group)));
+    let answers =
+        concurrently(versions.iter().map(|version| api::resources(client, version))).await?;
     let is_it = |resource: &&Resource| {
         resource.names.kind.eq_ignore_ascii_case(named.kind)
             || resource.names.plural == named.kind
@@ -44,7 +46,10 @@ pub(crate) async fn find(client: &Client, named: Named<'_>) -> Result<Lookup, Fa
     };
     // As for kubectl, the first group to have it wins.
     let Some(resource) = answers.iter().flatten().flatten().find(is_it) else {
-        let undiscovered = versions.iter().zip(&answers).find_map(|(version, answer)| Some((version, answer.as_ref().err()?)));
+        let undiscovered = versions
+            .iter()
+            .zip(&answers)
+            .find_map(|(version, answer)| Some((version, answer.as_ref().err()?)));
         return Ok(undiscovered.map_or(Lookup::NotServed, |(version, failure)| {
             Lookup::Unknown(format!("no group that answers has that kind, and {version} could not be discovered: {failure}"))
         }));
@@ -55,13 +60,25 @@ pub(crate) async fn find(client: &Client, named: Named<'_>) -> Result<Lookup, Fa
         Ok(found) => Ok(Lookup::Found(found)),
         Err(Failure::NotFound) => Ok(Lookup::Absent),
         Err(failure @ Failure::Disconnected(_)) => Err(failure),
-        Err(failure) => Ok(Lookup::Unknown(format!("reading {} failed: {failure}", resource.names.plural))),
+        Err(failure) => {
+            Ok(Lookup::Unknown(format!("reading {} failed: {failure}", resource.names.plural)))
+        }
     }
 }
 
-async fn objects(client: &Client, resource: &Resource, named: Named<'_>, detail: Detail) -> Result<Vec<Object>, Failure> {
-    let (mut found, selector) = (Vec::new(), format!("metadata.name={}", api::path_segment(named.name)?));
-    let listed = resource.list(client, named.namespace, Some(&selector), detail, |json| found.extend(Object::new(json))).await;
+async fn objects(
+    client: &Client,
+    resource: &Resource,
+    named: Named<'_>,
+    detail: Detail,
+) -> Result<Vec<Object>, Failure> {
+    let (mut found, selector) =
+        (Vec::new(), format!("metadata.name={}", api::path_segment(named.name)?));
+    let listed = resource
+        .list(client, named.namespace, Some(&selector), detail, |json| {
+            found.extend(Object::new(json))
+        })
+        .await;
     if listed != Err(Failure::Forbidden) {
         return listed.map(|()| found);
     }
@@ -69,7 +86,9 @@ async fn objects(client: &Client, resource: &Resource, named: Named<'_>, detail:
     match resource.get(client, Some(namespace), named.name, detail).await {
         Ok(json) => Ok(Vec::from_iter(Object::new(json))),
         // It may be in a namespace that this user cannot see.
-        Err(Failure::NotFound) if resource.is_namespaced && named.namespace.is_none() => Err(Failure::Forbidden),
+        Err(Failure::NotFound) if resource.is_namespaced && named.namespace.is_none() => {
+            Err(Failure::Forbidden)
+        }
         Err(failure) => Err(failure),
     }
 }

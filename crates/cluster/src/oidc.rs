@@ -50,16 +50,21 @@ impl Oidc {
         if self.stored("refresh-token")?.is_none() {
             bail!("{EXPIRED}, and the kubeconfig has no refresh-token; log in again");
         }
-        self.run_kubectl().map_err(|cause| anyhow!("{EXPIRED}, and kubectl is needed to renew it: {cause}"))?;
+        self.run_kubectl()
+            .map_err(|cause| anyhow!("{EXPIRED}, and kubectl is needed to renew it: {cause}"))?;
         match self.stored("id-token")? {
             Some(token) if !has_expired(&token) => Ok(token),
-            _ => bail!("{EXPIRED}, and kubectl could not renew it; `kubectl get --raw /version` says why"),
+            _ => bail!(
+                "{EXPIRED}, and kubectl could not renew it; `kubectl get --raw /version` says why"
+            ),
         }
     }
 
     fn stored(&self, key: &str) -> Result<Option<String>> {
         let provider = self.source.choose(Some(&self.context))?.config.auth_info.auth_provider;
-        Ok(provider.and_then(|mut provider| provider.config.remove(key)).filter(|value| !value.is_empty()))
+        Ok(provider
+            .and_then(|mut provider| provider.config.remove(key))
+            .filter(|value| !value.is_empty()))
     }
 
     /// Any request makes it renew the token. What it prints may quote the issuer's reply, and is dropped.
@@ -69,7 +74,8 @@ impl Oidc {
             command.arg("--kubeconfig").arg(path);
         }
         command.arg(format!("--context={}", self.context)).args(["get", "--raw=/version"]);
-        let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let mut child =
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         let started = Instant::now();
         while child.try_wait()?.is_none() {
             if started.elapsed() > RENEWAL_TIMEOUT {

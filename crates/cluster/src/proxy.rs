@@ -27,7 +27,8 @@ impl Proxy {
         let is_https = server.scheme_str() == Some("https");
         let (name, default_port) = if is_https { ("HTTPS_PROXY", 443) } else { ("HTTP_PROXY", 80) };
         let Some(text) = variable(name) else { return Ok(None) };
-        let (host, port) = (server.host().unwrap_or_default(), server.port_u16().unwrap_or(default_port));
+        let (host, port) =
+            (server.host().unwrap_or_default(), server.port_u16().unwrap_or(default_port));
         if is_exempt(host, port, &variable("NO_PROXY").unwrap_or_default()) {
             return Ok(None);
         }
@@ -37,14 +38,16 @@ impl Proxy {
     /// An error does not quote the text, which may hold a password.
     fn parse(text: &str, origin: &'static str) -> Result<Self> {
         let given = url::parse(text).with_context(|| format!("{origin} is not a URL"))?;
-        let (scheme, host) = (given.scheme_str().unwrap_or_default(), given.host().unwrap_or_default());
+        let (scheme, host) =
+            (given.scheme_str().unwrap_or_default(), given.host().unwrap_or_default());
         let (default_port, is_socks) = match scheme {
             "http" => (80, false),
             "https" => (443, false),
             "socks5" | "socks5h" => (1080, true),
             _ => bail!("{origin} has the scheme {scheme}, and not http, https or socks5"),
         };
-        let url = format!("{scheme}://{host}:{}", given.port_u16().unwrap_or(default_port)).parse()?;
+        let url =
+            format!("{scheme}://{host}:{}", given.port_u16().unwrap_or(default_port)).parse()?;
         Ok(Self { url, login: url::login(&given), is_socks, origin })
     }
 }
@@ -77,7 +80,9 @@ fn covers(entry: &str, host: &str, port: u16) -> bool {
     let name = match entry.rsplit_once(':') {
         // The colons of a bare IPv6 address set off no port.
         _ if address(entry).is_some() => entry,
-        Some((name, only)) if only.is_empty() || only.parse() == Ok(port) => name.trim_matches(['[', ']']),
+        Some((name, only)) if only.is_empty() || only.parse() == Ok(port) => {
+            name.trim_matches(['[', ']'])
+        }
         Some(_) => return false,
         None => entry,
     };
@@ -125,7 +130,10 @@ mod tests {
 
     #[test]
     fn a_proxy_gets_a_scheme_and_a_port_and_hides_its_login() {
-        let shown = |text| Proxy::parse(text, "X").map_or_else(|error| error.to_string(), |proxy| proxy.to_string());
+        let shown = |text| {
+            Proxy::parse(text, "X")
+                .map_or_else(|error| error.to_string(), |proxy| proxy.to_string())
+        };
         assert_eq!(shown("me:secret@proxy:3128"), "http://proxy:3128 (X)");
         assert_eq!(shown("socks5h://proxy"), "socks5h://proxy:1080 (X)");
         assert_eq!(shown("http://me:sec ret@proxy"), "X is not a URL");

@@ -46,7 +46,8 @@ pub async fn read(
     let (records, objects): (Vec<_>, Vec<_>) = reader.objects.drain(..).partition(is_record);
     reader.install.extend(objects.into_iter().chain(helm::telling(&records)));
     // A record holds the release's values, so by default only one that may be hanging is read.
-    let (wanted, others): (Vec<_>, Vec<_>) = helm::latest(&records).into_iter().partition(|record| helm_releases || is_pending(record));
+    let (wanted, others): (Vec<_>, Vec<_>) =
+        helm::latest(&records).into_iter().partition(|record| helm_releases || is_pending(record));
     reader.get_helm_records(&wanted).await?;
     if !others.is_empty() {
         let gap = "the Secrets of finished Helm releases were not read, so their hooks and templates are unknown; --helm-releases reads them";
@@ -60,8 +61,12 @@ impl Reader<'_> {
     /// Asks only the groups that are wanted, since an unrelated aggregated API is often what is down.
     async fn discover(&mut self, wanted: BTreeSet<Kind>) -> Result<(), Failure> {
         let mut api_versions = api::api_versions(self.client).await?;
-        api_versions.retain(|api_version| wanted.iter().any(|kind| kind.group == api::split(api_version).0));
-        let answers = concurrently(api_versions.iter().map(|version| api::resources(self.client, version))).await?;
+        api_versions.retain(|api_version| {
+            wanted.iter().any(|kind| kind.group == api::split(api_version).0)
+        });
+        let answers =
+            concurrently(api_versions.iter().map(|version| api::resources(self.client, version)))
+                .await?;
 
         let mut failures = BTreeMap::new();
         for (api_version, answer) in api_versions.iter().zip(answers) {
@@ -80,9 +85,12 @@ impl Reader<'_> {
         let mut absent = BTreeSet::new();
         for kind in wanted.iter().filter(|kind| !self.served.contains_key(kind)) {
             match failures.get(&*kind.group) {
-                Some(failure) => {
-                    unreadable(&mut self.install, kind, failure, &format!("could not be discovered: {failure}"))
-                }
+                Some(failure) => unreadable(
+                    &mut self.install,
+                    kind,
+                    failure,
+                    &format!("could not be discovered: {failure}"),
+                ),
                 None => drop(absent.insert(&*kind.name)),
             }
         }
@@ -96,9 +104,14 @@ impl Reader<'_> {
     }
 
     async fn list_all(&mut self) -> Result<(), Failure> {
-        let listings = concurrently(self.served.iter().map(|(kind, resource)| self.list(kind, resource))).await?;
+        let listings =
+            concurrently(self.served.iter().map(|(kind, resource)| self.list(kind, resource)))
+                .await?;
         if listings.iter().all(Result::is_err) {
-            let cause = format!("this user can list nothing, across the cluster or in namespace {}", self.namespace);
+            let cause = format!(
+                "this user can list nothing, across the cluster or in namespace {}",
+                self.namespace
+            );
             return Err(Failure::Refused(cause));
         }
         for (kind, listing) in self.served.keys().zip(listings) {
@@ -109,13 +122,19 @@ impl Reader<'_> {
                     self.objects.extend(objects);
                 }
                 Ok(Listing::OneNamespace(objects)) => {
-                    let why = format!("could be listed only in namespace {}: forbidden elsewhere", self.namespace);
+                    let why = format!(
+                        "could be listed only in namespace {}: forbidden elsewhere",
+                        self.namespace
+                    );
                     unreadable(&mut self.install, kind, &Failure::Forbidden, &why);
                     self.objects.extend(objects);
                 }
-                Err(failure) => {
-                    unreadable(&mut self.install, kind, &failure, &format!("could not be listed: {failure}"))
-                }
+                Err(failure) => unreadable(
+                    &mut self.install,
+                    kind,
+                    &failure,
+                    &format!("could not be listed: {failure}"),
+                ),
             }
         }
         Ok(())
@@ -130,7 +149,10 @@ impl Reader<'_> {
                     objects.extend(Object::new(json));
                 }
             };
-            resource.list(self.client, namespace, kind.field_selector(), kind.detail(), receive).await.map(|()| objects)
+            resource
+                .list(self.client, namespace, kind.field_selector(), kind.detail(), receive)
+                .await
+                .map(|()| objects)
         };
         match within(None).await {
             Err(Failure::Forbidden) if resource.is_namespaced => {
@@ -144,31 +166,38 @@ impl Reader<'_> {
         let Some(resource) = self.served.get(&Kind::new("", "ConfigMap")) else { return Ok(()) };
         let is_config_map = |object: &Object| object.is(CONFIG_MAP);
         let usual = row(CONFIG_MAP).map(|row| row.configurations).unwrap_or_default();
-        let mut places: BTreeSet<_> = usual.iter().map(|&(namespace, name)| (namespace.to_owned(), name)).collect();
+        let mut places: BTreeSet<_> =
+            usual.iter().map(|&(namespace, name)| (namespace.to_owned(), name)).collect();
         // A tool runs in whichever namespace it was given.
         for &(_, name) in usual.iter().filter(|(namespace, _)| *namespace != "kube-system") {
-            let found = self.objects.iter().filter(|object| is_config_map(object) && object.name() == name);
+            let found =
+                self.objects.iter().filter(|object| is_config_map(object) && object.name() == name);
             places.extend(found.map(|object| (object.namespace().to_owned(), name)));
         }
         // Asking for one that is not there could only add a refusal.
         if self.listed.contains(&Kind::new("", "ConfigMap")) {
             let maps = || self.objects.iter().filter(|object| is_config_map(object));
-            places.retain(|(namespace, name)| maps().any(|map| map.namespace() == namespace && map.name() == *name));
+            places.retain(|(namespace, name)| {
+                maps().any(|map| map.namespace() == namespace && map.name() == *name)
+            });
         }
 
-        let gets =
-            places.iter().map(|(namespace, name)| resource.get(self.client, Some(namespace), name, Detail::Full));
+        let gets = places.iter().map(|(namespace, name)| {
+            resource.get(self.client, Some(namespace), name, Detail::Full)
+        });
         for ((namespace, name), answer) in places.iter().zip(concurrently(gets).await?) {
             match answer {
                 Ok(json) => {
-                    let is_same = |object: &Object| object.namespace() == namespace && object.name() == *name;
+                    let is_same =
+                        |object: &Object| object.namespace() == namespace && object.name() == *name;
                     self.objects.retain(|object| !(is_config_map(object) && is_same(object)));
                     self.objects.extend(Object::new(json));
                 }
                 Err(Failure::NotFound) => {}
-                Err(why) => self
-                    .install
-                    .add_gap(Gap::new(kind_of(&why), format!("ConfigMap {namespace}/{name} could not be read: {why}"))),
+                Err(why) => self.install.add_gap(Gap::new(
+                    kind_of(&why),
+                    format!("ConfigMap {namespace}/{name} could not be read: {why}"),
+                )),
             }
         }
         Ok(())
@@ -177,9 +206,9 @@ impl Reader<'_> {
     async fn get_helm_records(&mut self, records: &[&Object]) -> Result<(), Failure> {
         let Some(resource) = self.served.get(&Kind::new("", "Secret")) else { return Ok(()) };
         for batch in records.chunks(CONCURRENT_REQUESTS) {
-            let gets = batch
-                .iter()
-                .map(|record| resource.get(self.client, Some(record.namespace()), record.name(), Detail::Full));
+            let gets = batch.iter().map(|record| {
+                resource.get(self.client, Some(record.namespace()), record.name(), Detail::Full)
+            });
             for (record, answer) in batch.iter().zip(concurrently(gets).await?) {
                 let kind = answer.as_ref().err().map_or(GapKind::Invalid, kind_of);
                 let added = answer.map_err(|failure| failure.to_string()).and_then(|json| {
@@ -187,7 +216,8 @@ impl Reader<'_> {
                     Ok(self.install.add_helm_record(&secret)?)
                 });
                 if let Err(why) = added {
-                    self.install.add_gap(Gap::new(kind, format!("{record} could not be read: {why}")));
+                    self.install
+                        .add_gap(Gap::new(kind, format!("{record} could not be read: {why}")));
                 }
             }
         }

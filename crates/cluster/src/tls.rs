@@ -17,7 +17,11 @@ use secrecy::ExposeSecret;
 /// rustls refuses X.509 v1, which `openssl x509 -req` made by default and the API server accepts.
 pub fn configure(mut config: Config) -> Result<ClientConfig> {
     let user = &mut config.auth_info;
-    let chain = read("client-certificate", user.client_certificate_data.take(), user.client_certificate.take())?;
+    let chain = read(
+        "client-certificate",
+        user.client_certificate_data.take(),
+        user.client_certificate.take(),
+    )?;
     let key_data = user.client_key_data.take().map(|data| data.expose_secret().to_owned());
     let key = read("client-key", key_data, user.client_key.take())?;
 
@@ -28,14 +32,20 @@ pub fn configure(mut config: Config) -> Result<ClientConfig> {
         (None, _) => return Ok(tls),
     };
     // The parser's errors quote lines of the file.
-    let chain = CertificateDer::pem_slice_iter(&chain).collect::<Result<Vec<_>, _>>().unwrap_or_default();
+    let chain =
+        CertificateDer::pem_slice_iter(&chain).collect::<Result<Vec<_>, _>>().unwrap_or_default();
     ensure!(!chain.is_empty(), "the client-certificate holds no PEM certificate");
-    let key = PrivateKeyDer::from_pem_slice(&key).ok().context("the client-key holds no unencrypted PEM key")?;
+    let key = PrivateKeyDer::from_pem_slice(&key)
+        .ok()
+        .context("the client-key holds no unencrypted PEM key")?;
     let key = tls.crypto_provider().key_provider.load_private_key(key).ok();
-    let key = key.context("the client-key is not RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519")?;
+    let key =
+        key.context("the client-key is not RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519")?;
 
     let identity = CertifiedKey::new(chain, key);
-    if let Err(rustls::Error::InconsistentKeys(rustls::InconsistentKeys::KeyMismatch)) = identity.keys_match() {
+    if let Err(rustls::Error::InconsistentKeys(rustls::InconsistentKeys::KeyMismatch)) =
+        identity.keys_match()
+    {
         bail!("the client-certificate and the client-key are no pair");
     }
     tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity));

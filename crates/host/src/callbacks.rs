@@ -22,12 +22,19 @@ pub enum Grants {
 impl Grants {
     /// Grants these pairs of `apiVersion` and kind.
     pub fn only(kinds: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
-        Self::Only(kinds.into_iter().map(|(api_version, kind)| (api_version.into(), kind.into())).collect())
+        Self::Only(
+            kinds
+                .into_iter()
+                .map(|(api_version, kind)| (api_version.into(), kind.into()))
+                .collect(),
+        )
     }
 
     fn check(&self, api_version: &str, kind: &str) -> Result<(), String> {
         match self {
-            Self::Only(kinds) if !kinds.iter().any(|granted| granted.0 == api_version && granted.1 == kind) => {
+            Self::Only(kinds)
+                if !kinds.iter().any(|granted| granted.0 == api_version && granted.1 == kind) =>
+            {
                 Err(format!(
                     "Policy has not been granted access to Kubernetes {api_version}/{kind} resources. \
                      The violation has been reported."
@@ -96,7 +103,9 @@ impl Callbacks {
 
     fn list(&self, query: &ListQuery) -> Result<Vec<u8>, String> {
         self.grants.check(&query.api_version, &query.kind)?;
-        self.store.list(query).map_err(|error| describe(error, "list", &query.api_version, &query.kind))
+        self.store
+            .list(query)
+            .map_err(|error| describe(error, "list", &query.api_version, &query.kind))
     }
 
     fn get(&self, query: &GetQuery) -> Result<Vec<u8>, String> {
@@ -113,7 +122,9 @@ impl Callbacks {
         let access = Access { user: review.user, user_groups, verb, group, resource, namespace };
         match self.store.can_i(&access) {
             Ok(allowed) => Ok(json!({ "allowed": allowed }).to_string().into()),
-            Err(error) => Err(describe(error, "create", "authorization.k8s.io/v1", "SubjectAccessReview")),
+            Err(error) => {
+                Err(describe(error, "create", "authorization.k8s.io/v1", "SubjectAccessReview"))
+            }
         }
     }
 }
@@ -131,8 +142,9 @@ fn describe(error: StoreError, verb: &str, api_version: &str, kind: &str) -> Str
         StoreError::KindUnserved => format!("Cannot find resource {api_version}/{kind}"),
         StoreError::Forbidden => {
             let (resource, group) = (plural_of(kind), group_of(api_version));
-            let message =
-                format!("{resource} is forbidden: cannot {verb} resource {resource:?} in API group {group:?}");
+            let message = format!(
+                "{resource} is forbidden: cannot {verb} resource {resource:?} in API group {group:?}"
+            );
             api_error(&message, "Forbidden", 403)
         }
         StoreError::Other(cause) => cause,

@@ -13,7 +13,8 @@ impl FieldMask {
     pub fn new<'a>(paths: impl IntoIterator<Item = &'a String>) -> Self {
         let mut root = Self::default();
         for path in paths {
-            path.split('.').fold(&mut root, |node, field| node.0.entry(field.to_owned()).or_default());
+            path.split('.')
+                .fold(&mut root, |node, field| node.0.entry(field.to_owned()).or_default());
         }
         root
     }
@@ -32,9 +33,11 @@ impl FieldMask {
     fn prune(&self, value: &Value) -> Value {
         match value {
             _ if self.0.is_empty() => value.clone(),
-            Value::Object(fields) => {
-                self.0.iter().filter_map(|(key, mask)| Some((key.clone(), mask.prune(fields.get(key)?)))).collect()
-            }
+            Value::Object(fields) => self
+                .0
+                .iter()
+                .filter_map(|(key, mask)| Some((key.clone(), mask.prune(fields.get(key)?))))
+                .collect(),
             Value::Array(items) => items.iter().map(|item| self.prune(item)).collect(),
             scalar => scalar.clone(),
         }

@@ -64,7 +64,8 @@ impl MemoryStore {
     pub fn insert(&self, object: Value) -> Result<Option<Value>, Error> {
         let api_version = object["apiVersion"].as_str().ok_or(Error::Unidentified("apiVersion"))?;
         let kind = object["kind"].as_str().ok_or(Error::Unidentified("kind"))?;
-        let name = object["metadata"]["name"].as_str().ok_or(Error::Unidentified("metadata.name"))?;
+        let name =
+            object["metadata"]["name"].as_str().ok_or(Error::Unidentified("metadata.name"))?;
         let key = Key::new(object["metadata"]["namespace"].as_str(), name);
 
         let mut kinds = self.lock();
@@ -74,7 +75,13 @@ impl MemoryStore {
     }
 
     /// Removes an object, and returns it. The core group is `""`.
-    pub fn remove(&self, group: &str, kind: &str, namespace: Option<&str>, name: &str) -> Option<Value> {
+    pub fn remove(
+        &self,
+        group: &str,
+        kind: &str,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> Option<Value> {
         let key = Key::new(namespace, name);
         let mut kinds = self.lock();
         let kind = kinds.get_mut(&group_kind(group, kind))?;
@@ -85,7 +92,13 @@ impl MemoryStore {
     }
 
     /// An object as it was inserted, whatever fault its kind has. The core group is `""`.
-    pub fn object(&self, group: &str, kind: &str, namespace: Option<&str>, name: &str) -> Option<Value> {
+    pub fn object(
+        &self,
+        group: &str,
+        kind: &str,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> Option<Value> {
         self.lock().get(&group_kind(group, kind))?.objects.get(&Key::new(namespace, name)).cloned()
     }
 
@@ -110,14 +123,20 @@ impl Store for MemoryStore {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(View::new(query, &kind.objects)?),
         };
-        let (api_version, list_kind) = (json!(query.api_version), json!(format!("{}List", query.kind)));
+        let (api_version, list_kind) =
+            (json!(query.api_version), json!(format!("{}List", query.kind)));
         let items = view.items.values().map(String::as_str).collect::<Vec<_>>().join(",");
-        Ok(format!(r#"{{"apiVersion":{api_version},"kind":{list_kind},"metadata":{{}},"items":[{items}]}}"#).into())
+        Ok(format!(
+            r#"{{"apiVersion":{api_version},"kind":{list_kind},"metadata":{{}},"items":[{items}]}}"#
+        )
+        .into())
     }
 
     fn get(&self, query: &GetQuery) -> Result<Option<Vec<u8>>, StoreError> {
         let kinds = self.lock();
-        let Some(kind) = kinds.get(&group_kind(group_of(&query.api_version), &query.kind)) else { return Ok(None) };
+        let Some(kind) = kinds.get(&group_kind(group_of(&query.api_version), &query.kind)) else {
+            return Ok(None);
+        };
         if let Some(fault) = kind.fault {
             return fault.reply(&query.api_version).map(Some);
         }
@@ -130,7 +149,9 @@ impl Store for MemoryStore {
 
     fn can_i(&self, access: &Access) -> Result<bool, StoreError> {
         Ok(!self.lock().iter().any(|((group, name), kind)| {
-            kind.fault == Some(Fault::Forbidden) && *group == access.group && plural_of(name) == access.resource
+            kind.fault == Some(Fault::Forbidden)
+                && *group == access.group
+                && plural_of(name) == access.resource
         }))
     }
 }
@@ -168,8 +189,10 @@ impl View {
     }
 
     fn update(&mut self, key: &Key, object: &Value) {
-        let in_namespace = self.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace);
-        if in_namespace && self.labels.matches_labels(object) && self.fields.matches_fields(object) {
+        let in_namespace =
+            self.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace);
+        if in_namespace && self.labels.matches_labels(object) && self.fields.matches_fields(object)
+        {
             self.items.insert(key.clone(), list_item(self.mask.apply(object)).to_string());
         } else {
             self.items.remove(key);

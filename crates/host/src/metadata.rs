@@ -82,7 +82,8 @@ fn kubernetes_type() -> String {
 impl Metadata {
     /// Reads the text of a `metadata.yml`.
     pub fn from_yaml(text: &str) -> Result<Self, Error> {
-        let metadata: Self = serde_saphyr::from_str(text).map_err(|error| Error::Metadata(error.to_string()))?;
+        let metadata: Self =
+            serde_saphyr::from_str(text).map_err(|error| Error::Metadata(error.to_string()))?;
         metadata.rules.iter().try_for_each(Rule::check)?;
         Ok(metadata)
     }
@@ -90,18 +91,25 @@ impl Metadata {
     /// Reads what is embedded in a module, if anything is.
     pub fn from_module(wasm: &[u8]) -> Result<Option<Self>, Error> {
         let json = sections(wasm)?.into_iter().find_map(|section| section.metadata);
-        json.map(serde_json::from_slice).transpose().map_err(|error| Error::Metadata(error.to_string()))
+        json.map(serde_json::from_slice)
+            .transpose()
+            .map_err(|error| Error::Metadata(error.to_string()))
     }
 
     /// The grants that the policy asks for.
     pub fn grants(&self) -> Grants {
-        Grants::only(self.context_aware_resources.iter().map(|resource| (&resource.api_version, &resource.kind)))
+        Grants::only(
+            self.context_aware_resources
+                .iter()
+                .map(|resource| (&resource.api_version, &resource.kind)),
+        )
     }
 
     /// The annotations that `kwctl push` gives the OCI manifest: those of one line, and the source under OCI's name too.
     pub fn oci_annotations(&self) -> BTreeMap<&str, &str> {
         let single_lines = self.annotations.iter().filter(|(_, text)| text.lines().count() <= 1);
-        let mut annotations: BTreeMap<_, _> = single_lines.map(|(key, text)| (key.as_str(), text.trim())).collect();
+        let mut annotations: BTreeMap<_, _> =
+            single_lines.map(|(key, text)| (key.as_str(), text.trim())).collect();
         if let Some(&source) = annotations.get("io.kubewarden.policy.source") {
             annotations.entry("org.opencontainers.image.source").or_insert(source);
         }
@@ -154,12 +162,15 @@ pub(crate) fn sections(wasm: &[u8]) -> Result<Vec<Section<'_>>, Error> {
     }
     let mut sections = Vec::new();
     for payload in Parser::new(0).parse_all(wasm) {
-        let payload = payload.map_err(|error| Error::Module(format!("it is cut short or damaged: {error}")))?;
+        let payload = payload
+            .map_err(|error| Error::Module(format!("it is cut short or damaged: {error}")))?;
         let Some((id, range)) = payload.as_section() else { continue };
         // The parser announces the code section before it has seen the end of it.
         let data = wasm.get(range).ok_or_else(|| Error::Module("it is cut short".to_owned()))?;
         let metadata = match payload {
-            Payload::CustomSection(section) if section.name() == SECTION_NAME => Some(section.data()),
+            Payload::CustomSection(section) if section.name() == SECTION_NAME => {
+                Some(section.data())
+            }
             _ => None,
         };
         sections.push(Section { raw: RawSection { id, data }, metadata });

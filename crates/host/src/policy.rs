@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
-use wasmtime::{Config, Engine, InstancePre, Module, OptLevel, RegallocAlgorithm, StoreLimitsBuilder};
+use wasmtime::{
+    Config, Engine, InstancePre, Module, OptLevel, RegallocAlgorithm, StoreLimitsBuilder,
+};
 
 use crate::wapc::{self, Exchange};
 use crate::{Callbacks, Error};
@@ -36,7 +38,11 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { deadline: Duration::from_secs(10), max_memory_bytes: 1 << 30, compilation: Compilation::default() }
+        Self {
+            deadline: Duration::from_secs(10),
+            max_memory_bytes: 1 << 30,
+            compilation: Compilation::default(),
+        }
     }
 }
 
@@ -68,7 +74,8 @@ impl Policy {
     /// Compiles a `wasm32-unknown-unknown` waPC module.
     pub fn new(wasm: &[u8], options: Options) -> Result<Self, Error> {
         crate::metadata::sections(wasm)?;
-        let module = compile(wasm, options.compilation).map_err(|error| Error::Module(format!("{error:#}")))?;
+        let module = compile(wasm, options.compilation)
+            .map_err(|error| Error::Module(format!("{error:#}")))?;
         Ok(Self { module, options })
     }
 
@@ -79,7 +86,12 @@ impl Policy {
                 Error::Deadline => error.to_string(),
                 _ => format!("internal server error: {error}"),
             };
-            Response { accepted: false, message: Some(message), code: Some(500), warnings: Vec::new() }
+            Response {
+                accepted: false,
+                message: Some(message),
+                code: Some(500),
+                warnings: Vec::new(),
+            }
         })
     }
 
@@ -104,12 +116,20 @@ impl Policy {
         self.call("protocol_version", &[], None)
     }
 
-    fn call<T: DeserializeOwned>(&self, name: &str, payload: &[u8], callbacks: Option<&Callbacks>) -> Result<T, Error> {
+    fn call<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        payload: &[u8],
+        callbacks: Option<&Callbacks>,
+    ) -> Result<T, Error> {
         let limits = StoreLimitsBuilder::new().memory_size(self.options.max_memory_bytes).build();
         // One more, because the first tick may be about to fall.
-        let ticks = u32::try_from(self.options.deadline.as_millis().div_ceil(TICK.as_millis())).unwrap_or(u32::MAX);
-        let reply = Exchange::new(name, payload, callbacks, limits).run(&self.module, u64::from(ticks) + 1)?;
-        serde_json::from_slice(&reply).map_err(|error| Error::Guest(format!("invalid reply to {name}: {error}")))
+        let ticks = u32::try_from(self.options.deadline.as_millis().div_ceil(TICK.as_millis()))
+            .unwrap_or(u32::MAX);
+        let reply = Exchange::new(name, payload, callbacks, limits)
+            .run(&self.module, u64::from(ticks) + 1)?;
+        serde_json::from_slice(&reply)
+            .map_err(|error| Error::Guest(format!("invalid reply to {name}: {error}")))
     }
 }
 
@@ -117,7 +137,9 @@ fn compile(wasm: &[u8], compilation: Compilation) -> wasmtime::Result<InstancePr
     let mut config = Config::new();
     config.epoch_interruption(true);
     if compilation == Compilation::Quick {
-        config.cranelift_opt_level(OptLevel::None).cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
+        config
+            .cranelift_opt_level(OptLevel::None)
+            .cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
         // Its frames are several times larger than Kubewarden's, which get 512 KiB. A thread has 2 MiB.
         config.max_wasm_stack(1536 << 10);
     }

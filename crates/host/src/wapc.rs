@@ -3,7 +3,9 @@
 //! Kubewarden uses the `wasmtime-provider` crate for this. That crate turns on most of wasmtime (the component model,
 //! garbage collection, profilers, a disk cache), none of which a policy needs.
 
-use wasmtime::{Caller, Engine, Extern, InstancePre, Linker, Memory, Module, Result, Store, StoreLimits, Trap};
+use wasmtime::{
+    Caller, Engine, Extern, InstancePre, Linker, Memory, Module, Result, Store, StoreLimits, Trap,
+};
 
 use crate::{Callbacks, Error};
 
@@ -21,7 +23,12 @@ pub(crate) struct Exchange {
 type Guest<'a> = Caller<'a, Exchange>;
 
 impl Exchange {
-    pub(crate) fn new(operation: &str, payload: &[u8], callbacks: Option<&Callbacks>, limits: StoreLimits) -> Self {
+    pub(crate) fn new(
+        operation: &str,
+        payload: &[u8],
+        callbacks: Option<&Callbacks>,
+        limits: StoreLimits,
+    ) -> Self {
         Self {
             operation: operation.to_owned(),
             payload: payload.to_vec(),
@@ -38,10 +45,11 @@ impl Exchange {
         let mut store = Store::new(module.module().engine(), self);
         store.limiter(|exchange| &mut exchange.limits);
         store.set_epoch_deadline(ticks);
-        let succeeded = call_guest(module, &mut store).map_err(|error| match error.downcast_ref::<Trap>() {
-            Some(Trap::Interrupt) => Error::Deadline,
-            _ => Error::Guest(error.root_cause().to_string()),
-        })?;
+        let succeeded =
+            call_guest(module, &mut store).map_err(|error| match error.downcast_ref::<Trap>() {
+                Some(Trap::Interrupt) => Error::Deadline,
+                _ => Error::Guest(error.root_cause().to_string()),
+            })?;
         match store.into_data().guest_reply {
             Some(Ok(reply)) if succeeded => Ok(reply),
             Some(Err(message)) => Err(Error::Guest(message)),
@@ -49,7 +57,13 @@ impl Exchange {
         }
     }
 
-    fn answer(&self, binding: &str, namespace: &str, operation: &str, payload: &[u8]) -> Result<Vec<u8>, String> {
+    fn answer(
+        &self,
+        binding: &str,
+        namespace: &str,
+        operation: &str,
+        payload: &[u8],
+    ) -> Result<Vec<u8>, String> {
         match (binding, namespace, &self.callbacks) {
             ("kubewarden", "kubernetes", Some(callbacks)) => callbacks.call(operation, payload),
             ("kubewarden", ..) => Err(format!(
@@ -69,33 +83,53 @@ fn call_guest(module: &InstancePre<Exchange>, store: &mut Store<Exchange>) -> Re
         }
     }
     let lengths = (length(store.data().operation.as_bytes())?, length(&store.data().payload)?);
-    Ok(instance.get_typed_func::<(u32, u32), i32>(&mut *store, "__guest_call")?.call(store, lengths)? == 1)
+    Ok(instance
+        .get_typed_func::<(u32, u32), i32>(&mut *store, "__guest_call")?
+        .call(store, lengths)?
+        == 1)
 }
 
 /// Binds a module's imports. Anything but waPC's own is refused.
 pub(crate) fn link(engine: &Engine, module: &Module) -> Result<InstancePre<Exchange>> {
-    if let Some(name) = ["memory", "__guest_call"].into_iter().find(|name| module.get_export(name).is_none()) {
+    if let Some(name) =
+        ["memory", "__guest_call"].into_iter().find(|name| module.get_export(name).is_none())
+    {
         wasmtime::bail!("it does not export `{name}`");
     }
     let mut linker = Linker::new(engine);
-    linker.func_wrap("wapc", "__guest_request", |mut guest: Guest, operation: u32, payload: u32| {
-        write(&mut guest, operation, |exchange| exchange.operation.as_bytes())?;
-        write(&mut guest, payload, |exchange| &exchange.payload)
-    })?;
-    linker.func_wrap("wapc", "__guest_response", |mut guest: Guest, at: u32, len: u32| -> Result<()> {
-        guest.data_mut().guest_reply = Some(Ok(read(&mut guest, at, len)?));
-        Ok(())
-    })?;
-    linker.func_wrap("wapc", "__guest_error", |mut guest: Guest, at: u32, len: u32| -> Result<()> {
-        guest.data_mut().guest_reply = Some(Err(read_text(&mut guest, at, len)?));
-        Ok(())
-    })?;
+    linker.func_wrap(
+        "wapc",
+        "__guest_request",
+        |mut guest: Guest, operation: u32, payload: u32| {
+            write(&mut guest, operation, |exchange| exchange.operation.as_bytes())?;
+            write(&mut guest, payload, |exchange| &exchange.payload)
+        },
+    )?;
+    linker.func_wrap(
+        "wapc",
+        "__guest_response",
+        |mut guest: Guest, at: u32, len: u32| -> Result<()> {
+            guest.data_mut().guest_reply = Some(Ok(read(&mut guest, at, len)?));
+            Ok(())
+        },
+    )?;
+    linker.func_wrap(
+        "wapc",
+        "__guest_error",
+        |mut guest: Guest, at: u32, len: u32| -> Result<()> {
+            guest.data_mut().guest_reply = Some(Err(read_text(&mut guest, at, len)?));
+            Ok(())
+        },
+    )?;
     linker.func_wrap("wapc", "__host_call", host_call)?;
-    linker.func_wrap("wapc", "__host_response_len", |guest: Guest| length(&guest.data().host_response))?;
+    linker.func_wrap("wapc", "__host_response_len", |guest: Guest| {
+        length(&guest.data().host_response)
+    })?;
     linker.func_wrap("wapc", "__host_response", |mut guest: Guest, at: u32| {
         write(&mut guest, at, |exchange| &exchange.host_response)
     })?;
-    linker.func_wrap("wapc", "__host_error_len", |guest: Guest| length(&guest.data().host_error))?;
+    linker
+        .func_wrap("wapc", "__host_error_len", |guest: Guest| length(&guest.data().host_error))?;
     linker.func_wrap("wapc", "__host_error", |mut guest: Guest, at: u32| {
         write(&mut guest, at, |exchange| &exchange.host_error)
     })?;
@@ -135,11 +169,15 @@ fn length(bytes: &[u8]) -> Result<u32> {
 }
 
 fn memory(guest: &mut Guest) -> Result<Memory> {
-    guest.get_export("memory").and_then(Extern::into_memory).ok_or_else(|| wasmtime::Error::msg("no exported memory"))
+    guest
+        .get_export("memory")
+        .and_then(Extern::into_memory)
+        .ok_or_else(|| wasmtime::Error::msg("no exported memory"))
 }
 
 fn read(guest: &mut Guest, at: u32, len: u32) -> Result<Vec<u8>> {
-    let bytes = memory(guest)?.data(&*guest).get(at as usize..).and_then(|rest| rest.get(..len as usize));
+    let bytes =
+        memory(guest)?.data(&*guest).get(at as usize..).and_then(|rest| rest.get(..len as usize));
     Ok(bytes.ok_or(Trap::MemoryOutOfBounds)?.to_vec())
 }
 

@@ -29,30 +29,47 @@ impl Input {
         progress.set_length((charts.len() + modules.len()) as u64);
         let charts = charts.par_iter().map(|path| Ok(self.chart_alone(path, has_entries)));
         let modules = modules.par_iter().map(|path| self.modules_alone(path, exclusions));
-        let alone: Vec<Loaded> = charts.chain(modules).inspect(|_| progress.inc(1)).collect::<Result<_>>()?;
+        let alone: Vec<Loaded> =
+            charts.chain(modules).inspect(|_| progress.inc(1)).collect::<Result<_>>()?;
         progress.finish_and_clear();
 
         let is_empty = parts.iter().all(|part| part.objects.is_empty())
             && alone.iter().all(|loaded| loaded.install.objects().is_empty());
         if is_empty {
-            searched.iter().for_each(|path| common.add_gap(Gap::new(GapKind::Empty, holds_nothing(path))));
+            searched
+                .iter()
+                .for_each(|path| common.add_gap(Gap::new(GapKind::Empty, holds_nothing(path))));
         }
         // Without a cluster to join, what was given beside the folders stands alone, and so do its gaps.
         if parts.iter().all(|part| part.is_unreached) {
             parts.push(Part::default());
         }
         let passed_over = parts.iter().flat_map(|part| &part.outcomes.passed_over);
-        passed_over.map(|gap| gap.message.as_str()).collect::<BTreeSet<_>>().into_iter().for_each(note);
+        passed_over
+            .map(|gap| gap.message.as_str())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .for_each(note);
         gaps.into_iter().for_each(|gap| common.add_gap(gap));
 
         let mut everywhere = HashSet::new();
-        if parts.iter().filter(|part| !part.objects.is_empty()).count() + usize::from(!common.objects().is_empty()) > 1
+        if parts.iter().filter(|part| !part.objects.is_empty()).count()
+            + usize::from(!common.objects().is_empty())
+            > 1
         {
-            let installers = parts.iter().flat_map(|part| &part.objects).filter(|object| tools::is_installer(object));
-            everywhere.extend(installers.map(|object| (object.kind().into(), object.name().into())));
+            let installers = parts
+                .iter()
+                .flat_map(|part| &part.objects)
+                .filter(|object| tools::is_installer(object));
+            everywhere
+                .extend(installers.map(|object| (object.kind().into(), object.name().into())));
         }
         let everywhere = Arc::new(everywhere);
-        Ok(parts.into_iter().map(|part| self.cluster(part, &common, &everywhere)).chain(alone).collect())
+        Ok(parts
+            .into_iter()
+            .map(|part| self.cluster(part, &common, &everywhere))
+            .chain(alone)
+            .collect())
     }
 
     /// A chart that no installer uses. In a repository with an entry point it is a stray.
@@ -90,10 +107,15 @@ impl Input {
         install.set_installers_elsewhere(everywhere.clone());
         part.unread.iter().for_each(|installer| install.set_unread(installer));
         part.outcomes.read.iter().for_each(|installer| install.set_read(installer));
-        part.outcomes.failed.into_iter().for_each(|(installer, failure)| install.add_failed_build(&installer, failure));
+        part.outcomes
+            .failed
+            .into_iter()
+            .for_each(|(installer, failure)| install.add_failed_build(&installer, failure));
         install.extend(part.objects);
         part.gaps.into_iter().chain(part.outcomes.passed_over).for_each(|gap| install.add_gap(gap));
-        part.missing_separators.iter().for_each(|message| self.add_missing_separator(message, false, &mut install));
+        part.missing_separators
+            .iter()
+            .for_each(|message| self.add_missing_separator(message, false, &mut install));
         part.charts.into_iter().for_each(|(installer, chart)| install.add_chart(&installer, chart));
         part.preinstalled_charts.iter().for_each(|chart| install.add_preinstalled_chart(chart));
         Loaded { name: part.name, install, partly_read: part.outcomes.partly_read }

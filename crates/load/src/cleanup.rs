@@ -133,19 +133,23 @@ mod signals {
     use super::{Arc, AtomicUsize, end_if_due, fs, io, state};
 
     pub fn watch(received: &Arc<AtomicUsize>) -> io::Result<()> {
-        let watched: Vec<i32> = [SIGTERM, SIGINT, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)).collect();
+        let watched: Vec<i32> =
+            [SIGTERM, SIGINT, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)).collect();
         for &signal in &watched {
             signal_hook::flag::register_usize(signal, received.clone(), signal as usize)?;
         }
         let mut signals = signal_hook::iterator::Signals::new(watched)?;
-        std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| end_if_due(&state())))?;
+        std::thread::Builder::new()
+            .spawn(move || signals.forever().for_each(|_| end_if_due(&state())))?;
         Ok(())
     }
 
     /// `nohup` starts a program with SIGHUP ignored, and it must stay so.
     fn is_ignored(signal: i32) -> bool {
         let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+        let mask = status
+            .lines()
+            .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
         mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
     }
 }

@@ -15,14 +15,19 @@ pub fn missing_separator(object: &Object) -> Option<String> {
         Some(template) => format!("in what {template} renders"),
         None => place(object, at_top().next()?),
     };
-    Some(format!("{place}: the keys {} are doubled: a `---` is missing, so only {object} is left", keys.join(", ")))
+    Some(format!(
+        "{place}: the keys {} are doubled: a `---` is missing, so only {object} is left",
+        keys.join(", ")
+    ))
 }
 
 /// Why kustomize would not build an object that it has kept to the end.
 pub fn refusal_by_kustomize(object: &Object) -> Option<FailedBuild> {
     let doubled = object.doubled_keys().iter().find(|doubled| is_refused(object, &doubled.path))?;
-    let named = || format!("{}: the key {} is doubled", place(object, doubled), doubled.path.join("."));
-    let cause = format!("{}; kustomize refuses that", missing_separator(object).unwrap_or_else(named));
+    let named =
+        || format!("{}: the key {} is doubled", place(object, doubled), doubled.path.join("."));
+    let cause =
+        format!("{}; kustomize refuses that", missing_separator(object).unwrap_or_else(named));
     let mut location = object.locate("");
     location.line = Some(doubled.line);
     Some(FailedBuild { cause, location, is_certain: true })

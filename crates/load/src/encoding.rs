@@ -16,7 +16,10 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
         "it is UTF-32, which kustomize cannot read; save it as UTF-8"
     );
     let (text, ..) = UTF_8.decode(bytes);
-    ensure!(!text.contains('\0'), "it is not a text file in UTF-8, or in UTF-16 with a byte order mark");
+    ensure!(
+        !text.contains('\0'),
+        "it is not a text file in UTF-8, or in UTF-16 with a byte order mark"
+    );
     Ok(text.into_owned())
 }
 
@@ -52,10 +55,15 @@ impl Spelling {
         if spelling.encoding == UTF_8 && text.contains(char::REPLACEMENT_CHARACTER) {
             let stray = |&byte: &u8| char::from_u32(STRAY_BYTES + u32::from(byte));
             let chunks = bytes[spelling.mark.len()..].utf8_chunks();
-            text = chunks.flat_map(|one| one.valid().chars().chain(one.invalid().iter().filter_map(stray))).collect();
+            text = chunks
+                .flat_map(|one| one.valid().chars().chain(one.invalid().iter().filter_map(stray)))
+                .collect();
         }
         let name = spelling.encoding.name();
-        ensure!(spelling.encode(&text) == bytes, "it holds bytes that would not survive an edit as {name}");
+        ensure!(
+            spelling.encode(&text) == bytes,
+            "it holds bytes that would not survive an edit as {name}"
+        );
         Ok((text, spelling))
     }
 
@@ -90,7 +98,11 @@ mod tests {
             (b"a\0b\0", "not a text file"),
             ("# \u{10fee9}".as_bytes(), "would not survive an edit as UTF-8"),
         ] {
-            assert!(Spelling::decode_to_edit(bytes).is_err_and(|error| error.to_string().contains(cause)), "{cause}");
+            assert!(
+                Spelling::decode_to_edit(bytes)
+                    .is_err_and(|error| error.to_string().contains(cause)),
+                "{cause}"
+            );
         }
     }
 }

@@ -37,10 +37,13 @@ impl Exclusions {
             path.ancestors().take_while(|part| !is_named(part)).any(|part| {
                 // Outside the top, only a pattern without a slash can match.
                 let name = Path::new(part.file_name().unwrap_or_default());
-                patterns.matched(part.strip_prefix(patterns.path()).unwrap_or(name), !part.is_file()).is_ignore()
+                patterns
+                    .matched(part.strip_prefix(patterns.path()).unwrap_or(name), !part.is_file())
+                    .is_ignore()
             })
         };
-        is_matched(real(path)) || (path.is_symlink() && in_real_folder(path).is_some_and(is_matched))
+        is_matched(real(path))
+            || (path.is_symlink() && in_real_folder(path).is_some_and(is_matched))
     }
 
     pub(crate) fn gap(name: &str) -> Gap {

@@ -46,7 +46,8 @@ pub fn read(path: &Path, exclusions: &Exclusions) -> Result<Manifests> {
     ensure_exists(path)?;
     let mut manifests = Manifests::default();
     if !path.is_dir() {
-        let read = read_named(path).and_then(|text| Ok(waitknot::read_objects(&text, &name(path))?));
+        let read =
+            read_named(path).and_then(|text| Ok(waitknot::read_objects(&text, &name(path))?));
         manifests.add(read, |cause| Gap::new(GapKind::Invalid, cause));
         return Ok(manifests);
     }
@@ -59,13 +60,19 @@ pub fn read(path: &Path, exclusions: &Exclusions) -> Result<Manifests> {
         is_visible(entry) && !is_excluded
     };
     let mut links = Vec::new();
-    let leads_out = |link: &walkdir::DirEntry| links.extend(gap_of_link(link, &name(link.path()), exclusions));
+    let leads_out =
+        |link: &walkdir::DirEntry| links.extend(gap_of_link(link, &name(link.path()), exclusions));
     for entry in walk_noting(path, Again::Skip, is_wanted, leads_out) {
-        if entry.as_ref().is_err_and(|error| error.path().is_some_and(|path| exclusions.holds(path))) {
+        if entry
+            .as_ref()
+            .is_err_and(|error| error.path().is_some_and(|path| exclusions.holds(path)))
+        {
             continue;
         }
         match manifest_in(entry) {
-            Ok(Some(file)) => manifests.add(read_file(&file), |cause| Unparsed::of(&file).gap(&cause)),
+            Ok(Some(file)) => {
+                manifests.add(read_file(&file), |cause| Unparsed::of(&file).gap(&cause))
+            }
             Ok(None) => {}
             Err(error) => manifests.gaps.push(Gap::new(GapKind::Unreadable, error.to_string())),
         }
@@ -87,7 +94,12 @@ pub(crate) fn name(path: &Path) -> String {
     if path == Path::new("-") {
         return STANDARD_INPUT.into();
     }
-    path.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(path).display().to_string()
+    path.strip_prefix(".")
+        .ok()
+        .filter(|rest| *rest != Path::new(""))
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }
 
 /// The YAML and JSON files below a folder, by name, without hidden ones.
@@ -102,7 +114,9 @@ pub(crate) fn manifest_in(entry: walkdir::Result<walkdir::DirEntry>) -> Result<O
         Ok(entry) if entry.file_type().is_file() => Ok(Some(entry.into_path())),
         Ok(entry) => bail!("{}: {NO_FILE}", entry.path().display()),
         Err(error) => match error.path().zip(error.io_error()) {
-            Some((path, _)) if error.depth() > 0 && !path.is_dir() && !is_manifest(path) => Ok(None),
+            Some((path, _)) if error.depth() > 0 && !path.is_dir() && !is_manifest(path) => {
+                Ok(None)
+            }
             Some((path, cause)) => bail!("{}: {cause}", path.display()),
             None => bail!("{error}"),
         },
@@ -110,7 +124,8 @@ pub(crate) fn manifest_in(entry: walkdir::Result<walkdir::DirEntry>) -> Result<O
 }
 
 pub(crate) fn is_manifest(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+    path.extension()
+        .is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
 pub(crate) fn read_file(path: &Path) -> Result<Vec<Object>> {
@@ -163,6 +178,10 @@ fn read_all(mut source: impl Read) -> Result<String> {
 }
 
 fn check_size(bytes: u64) -> Result<()> {
-    ensure!(bytes <= MOST_BYTES, "it is larger than {} MiB; split it into several files", MOST_BYTES >> 20);
+    ensure!(
+        bytes <= MOST_BYTES,
+        "it is larger than {} MiB; split it into several files",
+        MOST_BYTES >> 20
+    );
     Ok(())
 }

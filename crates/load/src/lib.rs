@@ -75,7 +75,10 @@ impl Input {
             let gaps = loaded.iter().flat_map(|one| one.analyse(&Settings::default()).gaps);
             return Err(nothing_in(&self.paths, gaps).into());
         }
-        ensure!(most <= MOST_OBJECTS, "there are more than {MOST_OBJECTS} objects in one install; check it in parts");
+        ensure!(
+            most <= MOST_OBJECTS,
+            "there are more than {MOST_OBJECTS} objects in one install; check it in parts"
+        );
         for Loaded { install, .. } in &mut loaded {
             unknown::gaps(install.objects()).into_iter().for_each(|gap| install.add_gap(gap));
         }
@@ -86,11 +89,14 @@ impl Input {
         let is_repository = |path: &Path| {
             let is_folder = path.is_dir() && !helm::is_chart(path);
             is_folder
-                && (!terraform::is_mainly_terraform(path, exclusions) || repository::has_installers(path, exclusions))
+                && (!terraform::is_mainly_terraform(path, exclusions)
+                    || repository::has_installers(path, exclusions))
         };
-        let repositories: BTreeSet<&PathBuf> = self.paths.iter().filter(|path| is_repository(path)).collect();
-        let follows_paths =
-            self.repository.fetch_charts || !self.repository.entries.is_empty() || !repositories.is_empty();
+        let repositories: BTreeSet<&PathBuf> =
+            self.paths.iter().filter(|path| is_repository(path)).collect();
+        let follows_paths = self.repository.fetch_charts
+            || !self.repository.entries.is_empty()
+            || !repositories.is_empty();
 
         let (mut common, mut searched, mut apart) = (self.empty_install(), Vec::new(), Vec::new());
         for path in &self.paths {
@@ -100,7 +106,10 @@ impl Input {
                 if let Err(error) = self.load_chart(path, &mut common) {
                     // It was asked for by name, so it cannot pass unread, even for want of a dependency.
                     let Gap { kind, message, .. } = assemble::unrendered(&error);
-                    common.add_gap(Gap::new(if kind.is_failure() { kind } else { GapKind::Invalid }, message));
+                    common.add_gap(Gap::new(
+                        if kind.is_failure() { kind } else { GapKind::Invalid },
+                        message,
+                    ));
                 }
             } else if path.is_dir() || terraform::is_module_file(path) {
                 let taken = terraform::load_modules(path, &self.terraform, exclusions, &mut common);
@@ -110,12 +119,20 @@ impl Input {
                 }
             } else {
                 let objects = self.load_file(path, &mut common)?;
-                if !objects.is_empty() && follows_paths && path.is_file() && path.canonicalize().is_ok() {
+                if !objects.is_empty()
+                    && follows_paths
+                    && path.is_file()
+                    && path.canonicalize().is_ok()
+                {
                     searched.push(path.clone());
                 } else {
                     for object in &objects {
                         if let Some(message) = doubled::missing_separator(object) {
-                            self.add_missing_separator(&message, object.template().is_some(), &mut common);
+                            self.add_missing_separator(
+                                &message,
+                                object.template().is_some(),
+                                &mut common,
+                            );
                         }
                     }
                     common.extend(objects);
@@ -125,7 +142,8 @@ impl Input {
         let mut loaded = if searched.is_empty() {
             vec![Loaded::new(String::new(), common)]
         } else {
-            let contents = repository::load(&searched, &self.repository, exclusions, &HashSet::new())?;
+            let contents =
+                repository::load(&searched, &self.repository, exclusions, &HashSet::new())?;
             self.assemble(contents, common, &searched, exclusions)?
         };
         loaded.extend(apart);
@@ -133,8 +151,14 @@ impl Input {
     }
 
     /// The manifests and charts among modules that those do not apply. They are installed by other means.
-    fn beside_modules(&self, folder: &Path, exclusions: &Exclusions, taken: &HashSet<PathBuf>) -> Result<Vec<Loaded>> {
-        let mut contents = repository::load(&[folder.to_owned()], &self.repository, exclusions, taken)?;
+    fn beside_modules(
+        &self,
+        folder: &Path,
+        exclusions: &Exclusions,
+        taken: &HashSet<PathBuf>,
+    ) -> Result<Vec<Loaded>> {
+        let mut contents =
+            repository::load(&[folder.to_owned()], &self.repository, exclusions, taken)?;
         contents.modules.clear();
         self.assemble(contents, self.empty_install(), &[], exclusions)
     }
@@ -155,10 +179,16 @@ impl Input {
             Ok(Some(objects))
         });
         match read {
-            Ok(Some(objects)) if objects.is_empty() => install.add_gap(Gap::new(GapKind::Empty, holds_nothing(path))),
+            Ok(Some(objects)) if objects.is_empty() => {
+                install.add_gap(Gap::new(GapKind::Empty, holds_nothing(path)))
+            }
             Ok(Some(objects)) => {
-                if path == Path::new("-") && objects.iter().any(|object| object.template().is_some()) {
-                    note("rendered output does not show a chart's lookups; give the chart's folder to check those");
+                if path == Path::new("-")
+                    && objects.iter().any(|object| object.template().is_some())
+                {
+                    note(
+                        "rendered output does not show a chart's lookups; give the chart's folder to check those",
+                    );
                 }
                 return Ok(objects);
             }
@@ -183,7 +213,8 @@ impl Input {
         let is_only_rendered = self.installer == Some(Installer::ArgoCd);
         let before = install.objects().len();
         helm::load(path, &self.chart, self.namespace.as_deref(), is_only_rendered, install)?;
-        let messages: Vec<String> = install.objects()[before..].iter().filter_map(doubled::missing_separator).collect();
+        let messages: Vec<String> =
+            install.objects()[before..].iter().filter_map(doubled::missing_separator).collect();
         messages.iter().for_each(|message| self.add_missing_separator(message, true, install));
         Ok(())
     }
@@ -204,7 +235,11 @@ impl Input {
 }
 
 fn holds_nothing(path: &Path) -> String {
-    let shown = if path == Path::new("-") { files::STANDARD_INPUT.into() } else { path.display().to_string() };
+    let shown = if path == Path::new("-") {
+        files::STANDARD_INPUT.into()
+    } else {
+        path.display().to_string()
+    };
     match () {
         () if helm::is_chart(path) => format!("{shown} renders no objects with these values"),
         () if terraform::has_modules(path) => format!("{shown} holds no Terraform resources"),
@@ -214,7 +249,8 @@ fn holds_nothing(path: &Path) -> String {
 
 /// Why the paths gave no object: the failures among their gaps, or else that they hold none and what was skipped.
 pub fn nothing_in(paths: &[PathBuf], gaps: impl IntoIterator<Item = Gap>) -> NothingRead {
-    let (failures, others): (Vec<Gap>, Vec<Gap>) = gaps.into_iter().partition(|gap| gap.kind.is_failure());
+    let (failures, others): (Vec<Gap>, Vec<Gap>) =
+        gaps.into_iter().partition(|gap| gap.kind.is_failure());
     if !failures.is_empty() {
         return NothingRead { gaps: failures };
     }
@@ -222,9 +258,14 @@ pub fn nothing_in(paths: &[PathBuf], gaps: impl IntoIterator<Item = Gap>) -> Not
         [only] => holds_nothing(only),
         _ => format!("none of the {} paths holds a Kubernetes object", paths.len()),
     };
-    let skipped = others.into_iter().filter(|gap| gap.kind != GapKind::Empty).map(|gap| gap.message);
+    let skipped =
+        others.into_iter().filter(|gap| gap.kind != GapKind::Empty).map(|gap| gap.message);
     NothingRead {
-        gaps: [summary].into_iter().chain(skipped).map(|cause| Gap::new(GapKind::Unreadable, cause)).collect(),
+        gaps: [summary]
+            .into_iter()
+            .chain(skipped)
+            .map(|cause| Gap::new(GapKind::Unreadable, cause))
+            .collect(),
     }
 }
 

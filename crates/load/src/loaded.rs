@@ -45,8 +45,9 @@ impl Loaded {
 
     /// Whether an installer of it names a chart in a registry or a Helm repository.
     pub(crate) fn has_remote_charts(&self) -> bool {
-        let is_remote =
-            |object: &Object| tools::builder(object).is_some_and(|builder| builder.has_remote_chart(object));
+        let is_remote = |object: &Object| {
+            tools::builder(object).is_some_and(|builder| builder.has_remote_chart(object))
+        };
         self.install.objects().iter().any(|object| is_remote(object) && !is_dumped(object))
     }
 
@@ -66,7 +67,8 @@ pub struct NothingRead {
 impl fmt::Display for NothingRead {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MOST_SHOWN: usize = 10;
-        let mut lines: Vec<String> = self.gaps.iter().take(MOST_SHOWN).map(|gap| gap.message.clone()).collect();
+        let mut lines: Vec<String> =
+            self.gaps.iter().take(MOST_SHOWN).map(|gap| gap.message.clone()).collect();
         if self.gaps.len() > MOST_SHOWN {
             lines.push(format!("and {} more", self.gaps.len() - MOST_SHOWN));
         }

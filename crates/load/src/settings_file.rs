@@ -12,14 +12,17 @@ const FILE_NAME: &str = "waitknot.yaml";
 pub fn find(paths: &[PathBuf]) -> Option<PathBuf> {
     let folders = paths.iter().filter(|path| path.is_dir()).cloned();
     let tops = paths.iter().filter_map(|path| checkout_around(path)).map(|top| from_here(&top));
-    let file = folders.chain(tops).map(|folder| folder.join(FILE_NAME)).find(|file| is_settings(file))?;
+    let file =
+        folders.chain(tops).map(|folder| folder.join(FILE_NAME)).find(|file| is_settings(file))?;
     Some(file.strip_prefix(".").unwrap_or(&file).to_owned())
 }
 
 /// The folder that the patterns of `exclude` start from: that of the settings, unless they are kept apart from what
 /// is checked. Then it is the top of the checkout, or else the folder that is checked.
 pub fn top_for(file: &Path, paths: &[PathBuf]) -> PathBuf {
-    let Some(first) = paths.iter().find_map(|path| path.canonicalize().ok()) else { return PathBuf::from(".") };
+    let Some(first) = paths.iter().find_map(|path| path.canonicalize().ok()) else {
+        return PathBuf::from(".");
+    };
     let own = std::path::absolute(file).ok().and_then(|file| file.parent()?.canonicalize().ok());
     own.filter(|own| first.starts_with(own)).or_else(|| checkout_around(&first)).unwrap_or(first)
 }
@@ -27,7 +30,10 @@ pub fn top_for(file: &Path, paths: &[PathBuf]) -> PathBuf {
 /// A repository that installs waitknot may well have a manifest of that name.
 fn is_settings(file: &Path) -> bool {
     let objects = || waitknot::read_objects(&read_found_text(file).ok()?, "").ok();
-    let is_inside = || !file.is_symlink() || file.parent().is_some_and(|folder| Checkout::around(folder).holds(file));
+    let is_inside = || {
+        !file.is_symlink()
+            || file.parent().is_some_and(|folder| Checkout::around(folder).holds(file))
+    };
     file.is_file() && is_inside() && objects().is_none_or(|objects| objects.is_empty())
 }
 
@@ -39,7 +45,9 @@ fn checkout_around(path: &Path) -> Option<PathBuf> {
 
 fn from_here(folder: &Path) -> PathBuf {
     match Path::new(".").canonicalize() {
-        Ok(here) if here.starts_with(folder) || folder.starts_with(&here) => relative(folder, &here),
+        Ok(here) if here.starts_with(folder) || folder.starts_with(&here) => {
+            relative(folder, &here)
+        }
         _ => folder.to_owned(),
     }
 }

@@ -52,8 +52,12 @@ pub(crate) fn gaps(objects: &[Object]) -> Vec<Gap> {
         by_kind.entry(object.id.kind()).or_default().push(object);
     }
     let gap = |((group, _), found): ((&str, &str), Vec<&Object>)| {
-        let others = if found.len() > 1 { format!(" and {} more", found.len() - 1) } else { String::new() };
-        let message = format!("{}{others} ({group}): what this kind of installer brings is not read", found[0]);
+        let others =
+            if found.len() > 1 { format!(" and {} more", found.len() - 1) } else { String::new() };
+        let message = format!(
+            "{}{others} ({group}): what this kind of installer brings is not read",
+            found[0]
+        );
         Gap::new(GapKind::UnknownInstaller, message)
     };
     by_kind.into_iter().map(gap).collect()
@@ -63,7 +67,8 @@ pub(crate) fn gaps(objects: &[Object]) -> Vec<Gap> {
 pub fn gaps_of_cluster(objects: &[Object]) -> Vec<Gap> {
     let gap = |crd: &Object| {
         let (group, kind) = (crd.text("spec.group")?, crd.text("spec.names.kind")?);
-        let message = format!("the cluster serves {kind} ({group}), a kind of installer that is not read");
+        let message =
+            format!("the cluster serves {kind} ({group}), a kind of installer that is not read");
         is_unknown(group, kind).then(|| Gap::new(GapKind::UnknownInstaller, message))
     };
     objects.iter().filter(|object| object.is(CRD)).filter_map(gap).collect()

@@ -29,13 +29,17 @@ impl Unparsed {
     pub fn gap(self, cause: &str) -> Gap {
         match self {
             Self::Manifest => Gap::new(GapKind::Invalid, cause),
-            Self::Template => Gap::new(GapKind::Unsupported, format!("skipped a template: {cause}")),
+            Self::Template => {
+                Gap::new(GapKind::Unsupported, format!("skipped a template: {cause}"))
+            }
             Self::Foreign => Gap::new(GapKind::Stray, format!("skipped {cause}")),
         }
     }
 
     fn of_text(text: &str) -> Self {
-        let has_key = |key: &str| [":", "\"", "'", " :"].iter().any(|end| text.contains(&format!("{key}{end}")));
+        let has_key = |key: &str| {
+            [":", "\"", "'", " :"].iter().any(|end| text.contains(&format!("{key}{end}")))
+        };
         // One of the three may be what is missing.
         if ["apiVersion", "kind", "metadata"].into_iter().filter(|key| has_key(key)).count() < 2 {
             return Self::Foreign;
@@ -68,7 +72,9 @@ fn filled_in(text: &str) -> Option<String> {
     if !holed.contains(HOLE) {
         return None;
     }
-    let is_directive = |line: &str| line.contains(HOLE) && line.chars().all(|letter| letter == HOLE || letter == ' ');
+    let is_directive = |line: &str| {
+        line.contains(HOLE) && line.chars().all(|letter| letter == HOLE || letter == ' ')
+    };
     let lines: Vec<&str> = holed.lines().filter(|line| !is_directive(line)).collect();
     Some(lines.join("\n").replace(HOLE, "x"))
 }
@@ -89,6 +95,9 @@ mod tests {
         ] {
             assert_eq!(Unparsed::of_text(&format!("{object}{rest}")), expected, "{rest}");
         }
-        assert_eq!(Unparsed::of_text("{\n// comment\n\"compilerOptions\": {,}}"), Unparsed::Foreign);
+        assert_eq!(
+            Unparsed::of_text("{\n// comment\n\"compilerOptions\": {,}}"),
+            Unparsed::Foreign
+        );
     }
 }

@@ -33,10 +33,12 @@ impl Checkout {
     pub fn around(folder: &Path) -> Self {
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         // A submodule has a file there, and belongs to the checkout around it. So has a worktree, which may stand alone.
-        let with_git = |is_kind: fn(&Path) -> bool| folder.ancestors().find(|top| is_kind(&top.join(".git")));
+        let with_git =
+            |is_kind: fn(&Path) -> bool| folder.ancestors().find(|top| is_kind(&top.join(".git")));
         let git = with_git(Path::is_dir).or_else(|| with_git(Path::is_file)).map(Path::to_owned);
         let working = Path::new(".").canonicalize().ok();
-        let working = working.filter(|working| working.parent().is_some() && folder.starts_with(working));
+        let working =
+            working.filter(|working| working.parent().is_some() && folder.starts_with(working));
         Self { is_known_to_git: git.is_some(), top: git.or(working).unwrap_or(folder) }
     }
 
@@ -92,7 +94,8 @@ pub(crate) fn walk_within(
     mut leads_out: impl FnMut(&DirEntry),
 ) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
     let mut stays_inside = move |entry: &DirEntry| {
-        let is_inside = entry.depth() == 0 || !entry.path_is_symlink() || checkout.holds(entry.path());
+        let is_inside =
+            entry.depth() == 0 || !entry.path_is_symlink() || checkout.holds(entry.path());
         if !is_inside {
             leads_out(entry);
         }
@@ -100,14 +103,17 @@ pub(crate) fn walk_within(
     };
     let mut ways: HashMap<PathBuf, usize> = HashMap::new();
     let mut is_new = move |folder: &Path| {
-        let ways = ways.entry(folder.canonicalize().unwrap_or_else(|_| folder.to_owned())).or_default();
+        let ways =
+            ways.entry(folder.canonicalize().unwrap_or_else(|_| folder.to_owned())).or_default();
         *ways += 1;
         *ways <= if again == Again::Skip { 1 } else { MOST_WAYS }
     };
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     entries
         .filter_entry(move |entry| {
-            stays_inside(entry) && is_wanted(entry) && (!entry.file_type().is_dir() || is_new(entry.path()))
+            stays_inside(entry)
+                && is_wanted(entry)
+                && (!entry.file_type().is_dir() || is_new(entry.path()))
         })
         .filter(|entry| !entry.as_ref().is_err_and(|error| error.loop_ancestor().is_some()))
 }

@@ -48,7 +48,10 @@ impl Body {
 
     /// A label or an annotation, whose key may hold dots.
     pub fn in_metadata(&self, map: &str, key: &str) -> &Value {
-        self.as_packed().map_or_else(|| &self.open["metadata"][map][key], |packed| packed.get(&["metadata", map, key]))
+        self.as_packed().map_or_else(
+            || &self.open["metadata"][map][key],
+            |packed| packed.get(&["metadata", map, key]),
+        )
     }
 
     /// As compact JSON, with its keys in order.
@@ -123,8 +126,17 @@ mod tests {
         let json = json!({"metadata": {"labels": {"x.org/name": "a"}}, "spec": spec});
         let mut body = Body::packed(json.clone());
         assert!(body.packed.is_some());
-        let paths =
-            ["", "spec", "spec.list", "spec.list.a", "spec.empty", "spec.a.b", "spec.a.b.c.d", "spec.a.x.c", "a"];
+        let paths = [
+            "",
+            "spec",
+            "spec.list",
+            "spec.list.a",
+            "spec.empty",
+            "spec.a.b",
+            "spec.a.b.c.d",
+            "spec.a.x.c",
+            "a",
+        ];
         for path in paths {
             assert_eq!(body.at(path), json.at(path), "{path}");
         }

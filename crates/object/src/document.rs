@@ -62,7 +62,9 @@ pub(super) fn read_all(text: &str, is_outer: bool) -> Result<Vec<Document>, Faul
     while let Some(document) = reader.node(is_outer)? {
         documents.extend((!document.body.is_empty()).then_some(document));
         if documents.len() > MOST_DOCUMENTS {
-            return Err(reader.tokens.fault(format!("it has more than {MOST_DOCUMENTS} documents")));
+            return Err(reader
+                .tokens
+                .fault(format!("it has more than {MOST_DOCUMENTS} documents")));
         }
     }
     Ok(documents)
@@ -136,7 +138,10 @@ impl<'t> Reader<'t> {
             let name = match token {
                 Token::Scalar(text, Form::Plain) if text == "<<" => {
                     for (name, value) in self.merged()? {
-                        self.at_most(add(name, Document::of(value), line, true), "fields in one document")?;
+                        self.at_most(
+                            add(name, Document::of(value), line, true),
+                            "fields in one document",
+                        )?;
                     }
                     continue;
                 }

@@ -43,7 +43,11 @@ impl FieldPath {
     /// An entry of this map. The key may hold dots.
     #[must_use]
     pub fn key(&self, key: &str) -> Self {
-        if key.chars().all(char::is_alphanumeric) { self.join(key) } else { Self(format!("{self}[\"{key}\"]")) }
+        if key.chars().all(char::is_alphanumeric) {
+            self.join(key)
+        } else {
+            Self(format!("{self}[\"{key}\"]"))
+        }
     }
 
     /// Its keys and indexes, from the top.
@@ -98,7 +102,11 @@ mod tests {
 
     #[test]
     fn a_path_gives_back_the_keys_that_it_was_built_from() {
-        let path = FieldPath::item("spec.sources", 2).join("helm.values").key("a.b/c").key("plain").index(0);
+        let path = FieldPath::item("spec.sources", 2)
+            .join("helm.values")
+            .key("a.b/c")
+            .key("plain")
+            .index(0);
         assert_eq!(&*path, r#"spec.sources[2].helm.values["a.b/c"].plain[0]"#);
         assert_eq!(path.keys(), ["spec", "sources", "2", "helm", "values", "a.b/c", "plain", "0"]);
         assert_eq!(FieldPath::default().join("spec").keys(), ["spec"]);

@@ -20,7 +20,12 @@ pub struct Id {
 impl Id {
     /// `namespace` may be empty.
     pub fn new((group, kind): Kind<'_>, namespace: &str, name: &str) -> Self {
-        Self { group: group.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
+        Self {
+            group: group.into(),
+            kind: kind.into(),
+            namespace: namespace.into(),
+            name: name.into(),
+        }
     }
 
     /// Its group and kind.

@@ -104,7 +104,9 @@ pub fn edit(root: &mut impl BorrowMut<Value>, field: &str, new: Option<Value>) -
     }
     match (new, value) {
         (Some(new), parent) => *slot(parent, last)? = new,
-        (None, Value::Array(items)) => drop(items.remove(last.parse().ok().filter(|&index| index < items.len())?)),
+        (None, Value::Array(items)) => {
+            drop(items.remove(last.parse().ok().filter(|&index| index < items.len())?))
+        }
         (None, parent) => drop(parent.as_object_mut()?.remove(*last)),
     }
     Some(())
@@ -113,7 +115,11 @@ pub fn edit(root: &mut impl BorrowMut<Value>, field: &str, new: Option<Value>) -
 fn slot<'v>(parent: &'v mut Value, key: &str) -> Option<&'v mut Value> {
     let index = key.parse::<usize>().ok();
     if parent.is_null() {
-        *parent = if index.is_some() { Value::Array(Vec::new()) } else { Value::Object(serde_json::Map::new()) };
+        *parent = if index.is_some() {
+            Value::Array(Vec::new())
+        } else {
+            Value::Object(serde_json::Map::new())
+        };
     }
     match parent {
         Value::Object(map) => Some(map.entry(key).or_insert(Value::Null)),
@@ -142,6 +148,9 @@ mod tests {
         assert_eq!(edit(&mut value, "spec.text.deeper", Some(json!(1))), None);
         assert_eq!(edit(&mut value, "spec.dependsOn[5]", None), None);
         let spec = json!({"dependsOn": ["b"], "rules": [{"key": 1}], "text": "x"});
-        assert_eq!(value, json!({"spec": spec, "metadata": {"annotations": {"helm.sh/hook": "test"}}}));
+        assert_eq!(
+            value,
+            json!({"spec": spec, "metadata": {"annotations": {"helm.sh/hook": "test"}}})
+        );
     }
 }

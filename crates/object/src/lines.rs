@@ -22,7 +22,8 @@ impl Lines {
     pub fn of(&self, field: &str) -> Option<u64> {
         let keys = json::keys(field);
         let line_of = |path| {
-            let last = self.fields[..self.fields.partition_point(|field| field.0 <= path)].last()?;
+            let last =
+                self.fields[..self.fields.partition_point(|field| field.0 <= path)].last()?;
             (last.0 == path).then_some(last.1)
         };
         let line = (1..=keys.len()).rev().find_map(|length| line_of(path_hash(&keys[..length])));
@@ -35,7 +36,8 @@ impl Lines {
 
     pub fn add(&mut self, key: &str, inner: Self) {
         self.fields.push((hash_below(key, 0), inner.own));
-        self.fields.extend(inner.fields.into_iter().map(|(path, line)| (hash_below(key, path), line)));
+        self.fields
+            .extend(inner.fields.into_iter().map(|(path, line)| (hash_below(key, path), line)));
         let room = MOST_DOUBLED.saturating_sub(self.doubled.len());
         self.doubled.extend(inner.doubled.into_iter().take(room).map(|doubled| doubled.below(key)));
     }

@@ -36,7 +36,8 @@ impl Object {
         let name = name.or_else(|| json.text("metadata.generateName").map(str::to_owned))?;
         let namespace = json::scalar(json.at("metadata.namespace")).unwrap_or_default();
         let id = Arc::new(Id::new(kind, &namespace, &name));
-        let stored = json.text("metadata.resourceVersion").is_some() || says_something(json.at("status"));
+        let stored =
+            json.text("metadata.resourceVersion").is_some() || says_something(json.at("status"));
         Some(Self { id, content: Arc::new(json), origin: None, installer: None, stored })
     }
 
@@ -87,15 +88,24 @@ impl Object {
     #[must_use]
     pub fn written_as(mut self, source: &Object) -> Self {
         let template = self.origin.as_ref().and_then(|origin| origin.template.clone());
-        self.origin = source.origin.as_deref().map(|origin| Arc::new(Origin { template, ..origin.clone() }));
+        self.origin =
+            source.origin.as_deref().map(|origin| Arc::new(Origin { template, ..origin.clone() }));
         self
     }
 
     /// Says where it was written. `lines` gives the lines of fields such as `spec.dependsOn[0]`, and under `""` its own.
     #[must_use]
-    pub fn written_in<'f>(mut self, file: &str, lines: impl IntoIterator<Item = (&'f str, u64)>) -> Self {
+    pub fn written_in<'f>(
+        mut self,
+        file: &str,
+        lines: impl IntoIterator<Item = (&'f str, u64)>,
+    ) -> Self {
         let template = self.origin.as_ref().and_then(|origin| origin.template.clone());
-        self.origin = Some(Arc::new(Origin { file: file.into(), lines: lines.into_iter().collect(), template }));
+        self.origin = Some(Arc::new(Origin {
+            file: file.into(),
+            lines: lines.into_iter().collect(),
+            template,
+        }));
         self
     }
 
@@ -155,7 +165,11 @@ impl Object {
 
     /// The words of a comma-separated annotation.
     pub fn annotation_list(&self, key: &str) -> impl Iterator<Item = &str> {
-        self.annotation(key).unwrap_or_default().split(',').map(str::trim).filter(|word| !word.is_empty())
+        self.annotation(key)
+            .unwrap_or_default()
+            .split(',')
+            .map(str::trim)
+            .filter(|word| !word.is_empty())
     }
 
     /// The group and kind that a CRD defines.
@@ -170,7 +184,9 @@ impl Object {
 
     /// The status condition of this type, if it is `True`.
     pub fn condition(&self, kind: &str) -> Option<&Value> {
-        self.items("status.conditions").iter().find(|found| found["type"] == kind && found["status"] == "True")
+        self.items("status.conditions")
+            .iter()
+            .find(|found| found["type"] == kind && found["status"] == "True")
     }
 
     /// The file of its chart that Helm says it rendered this object from, such as `app/templates/job.yaml`.

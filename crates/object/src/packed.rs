@@ -33,7 +33,11 @@ impl Packed {
         let (mut text, mut parts) = (Vec::with_capacity(1024), Vec::with_capacity(64));
         write(json, &mut Vec::new(), &mut text, &mut parts)?;
         parts.sort_unstable_by_key(|part| part.path);
-        Some(Self { text: str::from_utf8(&text).ok()?.into(), parts: parts[..].into(), whole: OnceLock::new() })
+        Some(Self {
+            text: str::from_utf8(&text).ok()?.into(),
+            parts: parts[..].into(),
+            whole: OnceLock::new(),
+        })
     }
 
     pub fn text(&self) -> &str {
@@ -54,7 +58,9 @@ impl Packed {
             return &Value::Null;
         };
         let Part { start, end, value, .. } = &self.parts[found];
-        value.get_or_init(|| serde_json::from_str(&self.text[*start as usize..*end as usize]).unwrap_or_default())
+        value.get_or_init(|| {
+            serde_json::from_str(&self.text[*start as usize..*end as usize]).unwrap_or_default()
+        })
     }
 
     /// Frees the parts that have been read.
@@ -78,7 +84,12 @@ impl Json for Packed {
 }
 
 /// `None` if the text is too long for a part to say where it is.
-fn write<'v>(value: &'v Value, keys: &mut Vec<&'v str>, text: &mut Vec<u8>, parts: &mut Vec<Part>) -> Option<()> {
+fn write<'v>(
+    value: &'v Value,
+    keys: &mut Vec<&'v str>,
+    text: &mut Vec<u8>,
+    parts: &mut Vec<Part>,
+) -> Option<()> {
     let Some(fields) = value.as_object().filter(|_| keys.len() < DEPTH) else {
         return serde_json::to_writer(text, value).ok();
     };
@@ -90,7 +101,12 @@ fn write<'v>(value: &'v Value, keys: &mut Vec<&'v str>, text: &mut Vec<u8>, part
         let start = u32::try_from(text.len()).ok()?;
         keys.push(key);
         write(inner, keys, text, parts)?;
-        parts.push(Part { path: path_hash(keys), start, end: u32::try_from(text.len()).ok()?, value: OnceLock::new() });
+        parts.push(Part {
+            path: path_hash(keys),
+            start,
+            end: u32::try_from(text.len()).ok()?,
+            value: OnceLock::new(),
+        });
         keys.pop();
     }
     text.push(b'}');

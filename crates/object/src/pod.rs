@@ -80,12 +80,15 @@ impl<'a> Pod<'a> {
     pub fn claim_prefixes(&self) -> impl Iterator<Item = String> + use<'a> {
         let workload = self.workload;
         let templates = workload.items("spec.volumeClaimTemplates").iter();
-        templates.filter_map(move |template| Some(format!("{}-{}-", template.text("metadata.name")?, workload.name())))
+        templates.filter_map(move |template| {
+            Some(format!("{}-{}-", template.text("metadata.name")?, workload.name()))
+        })
     }
 
     /// Whether it is meant to finish rather than to serve.
     pub fn runs_once(&self) -> bool {
-        self.workload.group() == "batch" || matches!(self.spec.text("restartPolicy"), Some("Never" | "OnFailure"))
+        self.workload.group() == "batch"
+            || matches!(self.spec.text("restartPolicy"), Some("Never" | "OnFailure"))
     }
 
     /// Whether it runs without the pod network.
@@ -107,7 +110,10 @@ impl<'a> Pod<'a> {
             let any_value = toleration["operator"] == "Exists";
             toleration.text("effect").is_none_or(|tolerated| tolerated == effect)
                 && toleration.text("key").map_or(any_value, |tolerated| tolerated == key)
-                && (any_value || value.is_none_or(|value| toleration["value"].as_str().unwrap_or_default() == value))
+                && (any_value
+                    || value.is_none_or(|value| {
+                        toleration["value"].as_str().unwrap_or_default() == value
+                    }))
         });
         tolerated || (effect == "NoSchedule" && self.spec.text("nodeName").is_some())
     }
@@ -127,15 +133,20 @@ impl<'a> Pod<'a> {
 
     /// What the API server demands before it admits the pod.
     pub fn needed_to_be_created(&self) -> Vec<Reference<'a>> {
-        let account =
-            if self.spec.text("serviceAccountName").is_some() { "serviceAccountName" } else { "serviceAccount" };
+        let account = if self.spec.text("serviceAccountName").is_some() {
+            "serviceAccountName"
+        } else {
+            "serviceAccount"
+        };
         [
             (kinds::SERVICE_ACCOUNT, account),
             (kinds::PRIORITY_CLASS, "priorityClassName"),
             (kinds::RUNTIME_CLASS, "runtimeClassName"),
         ]
         .into_iter()
-        .filter_map(|(kind, key)| Some(Reference { kind, name: self.spec.text(key)?, field: self.field(key) }))
+        .filter_map(|(kind, key)| {
+            Some(Reference { kind, name: self.spec.text(key)?, field: self.field(key) })
+        })
         .collect()
     }
 
@@ -193,7 +204,8 @@ impl<'a> Container<'a> {
 
     /// The literal value of an environment variable, with its index.
     pub fn env(&self, name: &str) -> Option<(usize, &'a str)> {
-        let (index, variable) = self.json.items("env").iter().enumerate().rfind(|(_, found)| found["name"] == name)?;
+        let (index, variable) =
+            self.json.items("env").iter().enumerate().rfind(|(_, found)| found["name"] == name)?;
         Some((index, variable["value"].as_str()?))
     }
 

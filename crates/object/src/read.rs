@@ -42,7 +42,8 @@ fn sources(text: &str, is_all_rendered: bool) -> Vec<(u64, Option<Arc<str>>)> {
     let (mut sources, mut ends_with_document, mut has_content) = (Vec::new(), false, false);
     for (number, line) in (1..).zip(text.lines()) {
         if let Some(source) = line.strip_prefix("# Source: ") {
-            (ends_with_document, has_content) = (!is_all_rendered && source.contains("/templates/"), false);
+            (ends_with_document, has_content) =
+                (!is_all_rendered && source.contains("/templates/"), false);
             sources.push((number, Some(source.trim().into())));
         } else if ends_with_document && line.starts_with("---") {
             ends_with_document = !has_content;
@@ -63,13 +64,16 @@ fn read(text: &str, file: &str, is_all_rendered: bool) -> Result<Vec<Object>, Er
     pending.reverse();
     while let Some(mut document) = pending.pop() {
         let list_kind = document.body.text("kind").and_then(|kind| kind.strip_suffix("List"));
-        if let Some(kind) = list_kind.filter(|kind| document.body.at("items").is_array() || kind.is_empty()) {
+        if let Some(kind) =
+            list_kind.filter(|kind| document.body.at("items").is_array() || kind.is_empty())
+        {
             let typed = |item: Document| of_type(item, document.body.at("apiVersion"), kind);
             pending.extend(document.items.into_iter().rev().map(typed));
             continue;
         }
         if document.body.text("kind").is_none() {
-            pending.extend(document.items.into_iter().rev().take_while(|_| document.body.is_array()));
+            pending
+                .extend(document.items.into_iter().rev().take_while(|_| document.body.is_array()));
             continue;
         }
         let lines = std::mem::take(&mut document.lines);
@@ -89,7 +93,8 @@ fn read(text: &str, file: &str, is_all_rendered: bool) -> Result<Vec<Object>, Er
 
 /// Reads a stream of YAML documents or JSON values as Kubernetes' own tools would. Empty documents are left out.
 pub fn read_values(text: &str, file: &str) -> Result<Vec<Value>, Error> {
-    let values = documents(text, file, false)?.into_iter().map(|document| document.body.into_value());
+    let values =
+        documents(text, file, false)?.into_iter().map(|document| document.body.into_value());
     Ok(values.filter(|value| !value.is_null()).collect())
 }
 
@@ -107,7 +112,10 @@ fn of_type(mut item: Document, api_version: &Value, kind: &str) -> Document {
 fn fault(value: &Body) -> Option<(&'static str, String)> {
     let kind = value.text("kind")?;
     let Some(api_version) = value.text("apiVersion") else {
-        return value.at("metadata.name").is_string().then(|| ("kind", format!("this {kind} has no apiVersion")));
+        return value
+            .at("metadata.name")
+            .is_string()
+            .then(|| ("kind", format!("this {kind} has no apiVersion")));
     };
     let is_installer = kinds::is_installer((kinds::group_of(api_version), kind));
     let is_workload = api_version.starts_with("apps/") || api_version.starts_with("batch/");
@@ -119,6 +127,12 @@ fn fault(value: &Body) -> Option<(&'static str, String)> {
     }
     let depends_on = value.at("spec.dependsOn");
     let named = |entries: &Vec<Value>| entries.iter().all(|entry| entry.text("name").is_some());
-    (is_installer && !depends_on.is_null() && !depends_on.as_array().is_some_and(named))
-        .then(|| ("spec.dependsOn", "spec.dependsOn must be a list of entries that each have a name".to_owned()))
+    (is_installer && !depends_on.is_null() && !depends_on.as_array().is_some_and(named)).then(
+        || {
+            (
+                "spec.dependsOn",
+                "spec.dependsOn must be a list of entries that each have a name".to_owned(),
+            )
+        },
+    )
 }

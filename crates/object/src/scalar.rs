@@ -43,11 +43,23 @@ fn number(text: &str) -> Option<Number> {
         _ => (10, &*plain),
     };
     let is_negative = text.starts_with('-');
-    let whole = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+')).and_then(|size| {
-        if is_negative { 0_i64.checked_sub_unsigned(size).map(Number::from) } else { Some(size.into()) }
-    });
-    let fraction =
-        || plain.parse().ok().filter(|_| radix == 10).map(|size: f64| if is_negative { -size } else { size });
+    let whole = u64::from_str_radix(digits, radix)
+        .ok()
+        .filter(|_| !digits.starts_with('+'))
+        .and_then(|size| {
+            if is_negative {
+                0_i64.checked_sub_unsigned(size).map(Number::from)
+            } else {
+                Some(size.into())
+            }
+        });
+    let fraction = || {
+        plain
+            .parse()
+            .ok()
+            .filter(|_| radix == 10)
+            .map(|size: f64| if is_negative { -size } else { size })
+    };
     whole.or_else(|| Number::from_f64(fraction()?))
 }
 
@@ -68,7 +80,10 @@ mod tests {
             assert_eq!(&value(text.clone(), Form::Plain), meant, "{text}");
             assert_eq!(value(text.clone(), Form::Text), **text);
         }
-        for text in ["089", "1.2.3", "10m", ".inf", "inf", "nan", "1e999", "-", ".", "0x", "0x+1", "12:30", "none"] {
+        for text in [
+            "089", "1.2.3", "10m", ".inf", "inf", "nan", "1e999", "-", ".", "0x", "0x+1", "12:30",
+            "none",
+        ] {
             assert_eq!(value(text.into(), Form::Plain), text);
         }
         assert_eq!(value("aGV5\nIQ==".into(), Form::Base64), "hey!");

@@ -44,7 +44,12 @@ impl Labels {
     /// From a map of labels.
     pub fn new(labels: &Value, others: Others) -> Self {
         let pairs = labels.as_object().into_iter().flatten();
-        Self { known: pairs.map(|(key, value)| (key.clone(), scalar(value).unwrap_or_default())).collect(), others }
+        Self {
+            known: pairs
+                .map(|(key, value)| (key.clone(), scalar(value).unwrap_or_default()))
+                .collect(),
+            others,
+        }
     }
 
     /// With one more.
@@ -56,7 +61,8 @@ impl Labels {
 
     /// Whether a `LabelSelector` selects these labels; `None` when that cannot be known. An empty one selects all.
     pub fn selected_by(&self, selector: &Value) -> Option<bool> {
-        let expressions = selector.items("matchExpressions").iter().map(|expression| self.meets(expression));
+        let expressions =
+            selector.items("matchExpressions").iter().map(|expression| self.meets(expression));
         all([self.have(&selector["matchLabels"])].into_iter().chain(expressions))
     }
 
@@ -117,7 +123,10 @@ pub fn demanded_pairs(pairs: &Value) -> impl Iterator<Item = Demand<'_>> {
 
 /// Those of a `LabelSelector`.
 pub fn demands(selector: &Value) -> impl Iterator<Item = Demand<'_>> {
-    let expressions = selector.items("matchExpressions").iter().filter(|expression| expression["operator"] == "In");
+    let expressions = selector
+        .items("matchExpressions")
+        .iter()
+        .filter(|expression| expression["operator"] == "In");
     demanded_pairs(&selector["matchLabels"]).chain(expressions.filter_map(|expression| {
         let values = expression.items("values").iter().filter_map(scalar).collect();
         Some(Demand { label: expression.text("key")?, values })
@@ -126,8 +135,11 @@ pub fn demands(selector: &Value) -> impl Iterator<Item = Demand<'_>> {
 
 /// Whether a controller adds this label to the pods that it makes.
 pub fn is_added_to_pods(key: &str) -> bool {
-    let by_controller = ["batch.", "apps.", "statefulset."].iter().find_map(|prefix| key.strip_prefix(prefix));
-    ADDED_TO_PODS.iter().any(|added| *added == key || by_controller.is_some_and(|rest| rest.starts_with(added)))
+    let by_controller =
+        ["batch.", "apps.", "statefulset."].iter().find_map(|prefix| key.strip_prefix(prefix));
+    ADDED_TO_PODS
+        .iter()
+        .any(|added| *added == key || by_controller.is_some_and(|rest| rest.starts_with(added)))
 }
 
 /// Three-valued "and": one false outweighs any unknown.

@@ -28,7 +28,9 @@ pub(super) fn documents(text: &str, file: &str, is_outer: bool) -> Result<Vec<Do
             _ => break,
         }
         let value = &text[start..stream.byte_offset()];
-        for mut document in read_all(value, is_outer).map_err(|error| explained(&error, file, above))? {
+        for mut document in
+            read_all(value, is_outer).map_err(|error| explained(&error, file, above))?
+        {
             document.move_down(above);
             documents.push(document);
         }
@@ -41,7 +43,11 @@ pub(super) fn documents(text: &str, file: &str, is_outer: bool) -> Result<Vec<Do
 fn without_marks(text: &str) -> Cow<'_, str> {
     const WITHIN: &str = "\n\u{feff}";
     let text = text.trim_start_matches('\u{feff}');
-    if !text.is_ascii() && text.contains(WITHIN) { text.replace(WITHIN, "\n").into() } else { text.into() }
+    if !text.is_ascii() && text.contains(WITHIN) {
+        text.replace(WITHIN, "\n").into()
+    } else {
+        text.into()
+    }
 }
 
 /// `above` is the number of lines before the text that was parsed.

@@ -56,9 +56,20 @@ pub(super) struct Tokens<'t> {
 
 impl<'t> Tokens<'t> {
     pub fn new(text: &'t str) -> Self {
-        let room = text.len().saturating_add(ALIASED_NODES.min(text.len().saturating_mul(ALIASED_NODES_PER_BYTE)));
+        let room = text
+            .len()
+            .saturating_add(ALIASED_NODES.min(text.len().saturating_mul(ALIASED_NODES_PER_BYTE)));
         let (line, recorded, anchors, open, depth, repeating) = Default::default();
-        Self { parser: Parser::new_from_str(text), line, recorded, anchors, open, depth, repeating, room }
+        Self {
+            parser: Parser::new_from_str(text),
+            line,
+            recorded,
+            anchors,
+            open,
+            depth,
+            repeating,
+            room,
+        }
     }
 
     pub fn fault(&self, cause: impl Into<String>) -> Fault {
@@ -74,7 +85,9 @@ impl<'t> Tokens<'t> {
             self.open.push((anchor, self.depth, self.recorded.len()));
         }
         match token {
-            Token::List | Token::Map if self.depth == MAX_DEPTH => return Err(self.fault(too_deep())),
+            Token::List | Token::Map if self.depth == MAX_DEPTH => {
+                return Err(self.fault(too_deep()));
+            }
             Token::List | Token::Map => self.depth += 1,
             Token::End => self.depth = self.depth.saturating_sub(1),
             Token::Scalar(..) => {}
@@ -96,15 +109,18 @@ impl<'t> Tokens<'t> {
             Token::End => 0,
         };
         let left = self.room.checked_sub(cost);
-        self.room = left.ok_or_else(|| self.fault("its aliases expand to far more than its own size"))?;
+        self.room =
+            left.ok_or_else(|| self.fault("its aliases expand to far more than its own size"))?;
         Ok(token.clone())
     }
 
     /// The next token of the text, and its anchor or zero.
     fn parse(&mut self) -> Result<(Token<'t>, usize), Fault> {
         while let Some(parsed) = self.parser.next_event() {
-            let (event, span) =
-                parsed.map_err(|error| Fault { line: error.marker().line() as u64, cause: cause(&error) })?;
+            let (event, span) = parsed.map_err(|error| Fault {
+                line: error.marker().line() as u64,
+                cause: cause(&error),
+            })?;
             self.line = span.start.line() as u64;
             return Ok(match event {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -134,7 +150,11 @@ fn too_deep() -> String {
 
 /// The parser looks ahead, and so may meet its own limit on nesting before ours is reached.
 fn cause(error: &ScanError) -> String {
-    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) { too_deep() } else { error.info() }
+    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+        too_deep()
+    } else {
+        error.info()
+    }
 }
 
 /// Other programs' tags, such as CloudFormation's, are passed over.

@@ -33,21 +33,30 @@ pub enum BodyError {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { medium: Semaphore::new(8 * MEDIUM_BYTES).into(), large: Semaphore::new(2 * MOST_BYTES).into() }
+        Self {
+            medium: Semaphore::new(8 * MEDIUM_BYTES).into(),
+            large: Semaphore::new(2 * MOST_BYTES).into(),
+        }
     }
 }
 
 impl Budget {
     /// A body that has to wait is left unread, so it is the client that holds it meanwhile.
-    pub async fn read(&self, mut body: Incoming, deadline: Instant) -> Result<(Vec<u8>, Reservation), BodyError> {
+    pub async fn read(
+        &self,
+        mut body: Incoming,
+        deadline: Instant,
+    ) -> Result<(Vec<u8>, Reservation), BodyError> {
         let length = body.size_hint().exact().map_or(Ok(MOST_BYTES), usize::try_from);
-        let length = length.ok().filter(|&length| length <= MOST_BYTES).ok_or(BodyError::TooLarge)?;
+        let length =
+            length.ok().filter(|&length| length <= MOST_BYTES).ok_or(BodyError::TooLarge)?;
         let mut bytes = Vec::new();
         if read_to_end(&mut body, &mut bytes, FREE_BYTES).await? {
             return Ok((bytes, None));
         }
         let pool = if length <= MEDIUM_BYTES { &self.medium } else { &self.large };
-        let queued = pool.clone().acquire_many_owned(length.try_into().map_err(|_| BodyError::TooLarge)?);
+        let queued =
+            pool.clone().acquire_many_owned(length.try_into().map_err(|_| BodyError::TooLarge)?);
         let Ok(Ok(reservation)) = timeout_at(deadline, queued).await else {
             // A client that is still sending would see a reset, and not the reply.
             while let Some(Ok(_)) = body.frame().await {}
@@ -64,7 +73,11 @@ impl Budget {
 }
 
 /// Returns false, with the rest unread, once there are more than `most` bytes.
-async fn read_to_end(body: &mut Incoming, bytes: &mut Vec<u8>, most: usize) -> Result<bool, BodyError> {
+async fn read_to_end(
+    body: &mut Incoming,
+    bytes: &mut Vec<u8>,
+    most: usize,
+) -> Result<bool, BodyError> {
     while let Some(frame) = body.frame().await {
         if let Some(data) = frame.map_err(|_| BodyError::Incomplete)?.data_ref() {
             bytes.extend_from_slice(data);

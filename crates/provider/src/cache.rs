@@ -30,7 +30,8 @@ pub struct Cache {
 impl Cache {
     /// Starts a watch for each list among the queries.
     pub fn start(client: Client, queries: Vec<Query>, metrics: &Arc<Metrics>) -> Self {
-        let (lists, gets): (Vec<_>, Vec<_>) = queries.into_iter().partition(|query| query.verb == "list");
+        let (lists, gets): (Vec<_>, Vec<_>) =
+            queries.into_iter().partition(|query| query.verb == "list");
         let watches: Vec<_> = lists.into_iter().map(|query| Arc::new(Watch::new(query))).collect();
         for watch in &watches {
             let (watch, client, metrics) = (watch.clone(), client.clone(), metrics.clone());
@@ -45,8 +46,10 @@ impl Cache {
     }
 
     async fn fetch(&self, asked: &GetQuery) -> Result<Option<Vec<u8>>, StoreError> {
-        let is_asked = |query: &Query| query.api_version == asked.api_version && query.kind == asked.kind;
-        let (query, discovered) = self.gets.iter().find(|(query, _)| is_asked(query)).ok_or_else(unknown_query)?;
+        let is_asked =
+            |query: &Query| query.api_version == asked.api_version && query.kind == asked.kind;
+        let (query, discovered) =
+            self.gets.iter().find(|(query, _)| is_asked(query)).ok_or_else(unknown_query)?;
         let resource = match discovered.get() {
             Some(resource) => resource,
             None => {
@@ -55,9 +58,12 @@ impl Cache {
             }
         };
         // So a Secret's data never leaves the API server.
-        let detail = if query.field_masks == ["metadata"] { Detail::Metadata } else { Detail::Full };
+        let detail =
+            if query.field_masks == ["metadata"] { Detail::Metadata } else { Detail::Full };
         match resource.get(&self.client, asked.namespace.as_deref(), &asked.name, detail).await {
-            Ok(object) => Ok(Some(FieldMask::new(&query.field_masks).apply(&object).to_string().into())),
+            Ok(object) => {
+                Ok(Some(FieldMask::new(&query.field_masks).apply(&object).to_string().into()))
+            }
             Err(Failure::NotFound) => Ok(None),
             Err(failure) => Err(watch::store_error(failure)),
         }
@@ -76,7 +82,9 @@ impl Cache {
 
     /// Blocks, so it must be called off the runtime's threads.
     pub(crate) fn get(&self, asked: &GetQuery) -> Result<Option<Vec<u8>>, StoreError> {
-        let answer = self.runtime.block_on(async { tokio::time::timeout(GET_TIMEOUT, self.fetch(asked)).await });
+        let answer = self
+            .runtime
+            .block_on(async { tokio::time::timeout(GET_TIMEOUT, self.fetch(asked)).await });
         answer.unwrap_or_else(|_| Err(watch::store_error(Failure::TimedOut)))
     }
 }

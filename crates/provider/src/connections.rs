@@ -93,9 +93,12 @@ impl Connections {
     }
 
     async fn close_oldest_idle(&mut self, metrics: &Metrics) -> bool {
-        let may_close = |open: &Connection| open.progress.is_idle() && open.accepted.elapsed() > GRACE;
+        let may_close =
+            |open: &Connection| open.progress.is_idle() && open.accepted.elapsed() > GRACE;
         let oldest = self.open.iter().position(may_close);
-        let Some(connection) = oldest.and_then(|index| self.open.remove(index)) else { return false };
+        let Some(connection) = oldest.and_then(|index| self.open.remove(index)) else {
+            return false;
+        };
         connection.task.abort();
         if connection.task.await.is_err() {
             metrics.count_refusal("idle");

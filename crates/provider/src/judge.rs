@@ -58,7 +58,13 @@ enum Lapse {
 
 impl Judge {
     /// `settings` is JSON.
-    pub fn new(policy: Policy, settings: String, cache: Arc<Cache>, names: Names, metrics: Arc<Metrics>) -> Self {
+    pub fn new(
+        policy: Policy,
+        settings: String,
+        cache: Arc<Cache>,
+        names: Names,
+        metrics: Arc<Metrics>,
+    ) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let instances = Arc::new(Semaphore::new(cores.clamp(2, MOST_INSTANCES)));
         Self { policy, settings, cache, names, instances, pace: Pace::default(), metrics }
@@ -78,7 +84,9 @@ impl Judge {
                 log("warning", &warning);
                 let verdict = Verdict::unchecked(&warning);
                 match lapse {
-                    Lapse::Unconfirmed(denial) => (outcome, verdict.with_findings_of(denial.into())),
+                    Lapse::Unconfirmed(denial) => {
+                        (outcome, verdict.with_findings_of(denial.into()))
+                    }
                     _ => (outcome, verdict),
                 }
             }
@@ -91,13 +99,20 @@ impl Judge {
     }
 
     /// A denial stands only on lists that the API server gave after the review arrived.
-    async fn decide(self: &Arc<Self>, review: &str, arrived: Instant, deadline: Instant) -> Result<Response, Lapse> {
+    async fn decide(
+        self: &Arc<Self>,
+        review: &str,
+        arrived: Instant,
+        deadline: Instant,
+    ) -> Result<Response, Lapse> {
         // One JSON value, and so it cannot close the envelope and bring settings of its own.
         serde_json::from_str::<IgnoredAny>(review).map_err(|_| Lapse::Unreadable)?;
         let view = Arc::new(View::new(self.cache.clone()));
         // Each round confirms at least one more kind, and a kind is confirmed only once.
         loop {
-            let response = timeout_at(deadline, self.run(review, &view, deadline)).await.unwrap_or(Err(Lapse::Late))?;
+            let response = timeout_at(deadline, self.run(review, &view, deadline))
+                .await
+                .unwrap_or(Err(Lapse::Late))?;
             if response.accepted {
                 return Ok(response);
             }
@@ -113,11 +128,22 @@ impl Judge {
         }
     }
 
-    async fn run(self: &Arc<Self>, review: &str, view: &Arc<View>, deadline: Instant) -> Result<Response, Lapse> {
-        let queued =
-            timeout_at(self.pace.latest_start(Instant::now(), deadline), self.instances.clone().acquire_owned());
-        let instance =
-            queued.await.ok().and_then(Result::ok).filter(|_| Instant::now() < deadline).ok_or(Lapse::Late)?;
+    async fn run(
+        self: &Arc<Self>,
+        review: &str,
+        view: &Arc<View>,
+        deadline: Instant,
+    ) -> Result<Response, Lapse> {
+        let queued = timeout_at(
+            self.pace.latest_start(Instant::now(), deadline),
+            self.instances.clone().acquire_owned(),
+        );
+        let instance = queued
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .filter(|_| Instant::now() < deadline)
+            .ok_or(Lapse::Late)?;
         let payload = [r#"{"settings":"#, &self.settings, r#","request":"#, review, "}"].concat();
         // The view answers the cache's queries and no others, which is narrower than any grant.
         let callbacks = Callbacks::new(view.clone(), Grants::Everything);
@@ -149,7 +175,10 @@ fn is_audit(review: &str) -> bool {
 impl Pace {
     fn note(&self, run: Duration) {
         let earlier = self.0.load(Ordering::Relaxed);
-        self.0.store(u64::try_from(run.as_micros()).unwrap_or(u64::MAX).max(earlier - earlier / 16), Ordering::Relaxed);
+        self.0.store(
+            u64::try_from(run.as_micros()).unwrap_or(u64::MAX).max(earlier - earlier / 16),
+            Ordering::Relaxed,
+        );
     }
 
     /// Leaves time for a slow run and its confirmation, but a very slow one must not shut the queue.
@@ -166,7 +195,9 @@ impl Lapse {
             Self::Unreadable => ("unreadable", "the review is not JSON"),
             Self::Late => ("timeout", "the policy ran out of time"),
             Self::Trapped => ("trap", "the policy failed or ran out of memory"),
-            Self::Unconfirmed(_) => ("unconfirmed", "the API server did not confirm that the cache is current"),
+            Self::Unconfirmed(_) => {
+                ("unconfirmed", "the API server did not confirm that the cache is current")
+            }
         }
     }
 }
@@ -178,7 +209,8 @@ mod tests {
     #[test]
     fn a_review_leaves_the_queue_while_a_run_could_still_finish() {
         let (pace, now) = (Pace::default(), Instant::now());
-        let longest_wait = || (pace.latest_start(now, now + Duration::from_secs(2)) - now).as_millis();
+        let longest_wait =
+            || (pace.latest_start(now, now + Duration::from_secs(2)) - now).as_millis();
         assert_eq!(longest_wait(), 2_000);
         pace.note(Duration::from_millis(100));
         assert_eq!(longest_wait(), 1_800);

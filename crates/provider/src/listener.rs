@@ -18,15 +18,22 @@ pub struct Listeners {
 impl Listeners {
     /// Listens on both addresses. `[::]` means every address, of IPv4 too. Call it inside a Tokio runtime.
     pub fn bind(provider: SocketAddr, health: SocketAddr) -> Result<Self> {
-        let bind = |address| with_fallback(address, listen).with_context(|| format!("cannot listen on {address}"));
+        let bind = |address| {
+            with_fallback(address, listen).with_context(|| format!("cannot listen on {address}"))
+        };
         Ok(Self { provider: bind(provider)?, health: bind(health)? })
     }
 }
 
 /// Systems differ in the error by which they say that they have no IPv6.
-fn with_fallback<T>(address: SocketAddr, listen: impl Fn(SocketAddr) -> io::Result<T>) -> io::Result<T> {
+fn with_fallback<T>(
+    address: SocketAddr,
+    listen: impl Fn(SocketAddr) -> io::Result<T>,
+) -> io::Result<T> {
     match listen(address) {
-        Err(error) if address.ip() == Ipv6Addr::UNSPECIFIED && error.kind() != ErrorKind::AddrInUse => {
+        Err(error)
+            if address.ip() == Ipv6Addr::UNSPECIFIED && error.kind() != ErrorKind::AddrInUse =>
+        {
             listen((Ipv4Addr::UNSPECIFIED, address.port()).into())
         }
         outcome => outcome,
@@ -53,7 +60,9 @@ mod tests {
     #[test]
     fn without_ipv6_only_the_wildcard_falls_back_to_ipv4() {
         let bound = |address: &str, error: ErrorKind| {
-            let listen = |tried: SocketAddr| if tried.is_ipv4() { Ok(tried.to_string()) } else { Err(error.into()) };
+            let listen = |tried: SocketAddr| {
+                if tried.is_ipv4() { Ok(tried.to_string()) } else { Err(error.into()) }
+            };
             with_fallback(address.parse().unwrap(), listen).ok()
         };
         assert_eq!(bound("[::]:8443", ErrorKind::Unsupported).as_deref(), Some("0.0.0.0:8443"));

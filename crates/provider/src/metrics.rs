@@ -28,9 +28,21 @@ impl Default for Metrics {
         let review_seconds = Histogram::new(exponential_buckets(0.001, 2.0, 13));
         let mut registry = Registry::with_prefix("waitknot");
         registry.register("reviews", "Reviews, by outcome", reviews.clone());
-        registry.register("review_duration_seconds", "Time to answer a review", review_seconds.clone());
-        registry.register("refused_requests", "Connections and requests that were refused", refusals.clone());
-        registry.register("cache_synced", "Whether the cache is current for a kind", cache_synced.clone());
+        registry.register(
+            "review_duration_seconds",
+            "Time to answer a review",
+            review_seconds.clone(),
+        );
+        registry.register(
+            "refused_requests",
+            "Connections and requests that were refused",
+            refusals.clone(),
+        );
+        registry.register(
+            "cache_synced",
+            "Whether the cache is current for a kind",
+            cache_synced.clone(),
+        );
         registry.register("cache_objects", "Objects in the cache", cache_objects.clone());
         Self { registry, reviews, review_seconds, refusals, cache_synced, cache_objects }
     }

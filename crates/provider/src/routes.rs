@@ -20,10 +20,14 @@ use super::{Judge, Metrics};
 /// The shim sends one.
 const MOST_KEYS: usize = 64;
 
-const TOO_LARGE: Refusal = Refusal(StatusCode::PAYLOAD_TOO_LARGE, "size", "the request is too large");
-const MALFORMED: Refusal = Refusal(StatusCode::BAD_REQUEST, "malformed", "the body is not a ProviderRequest");
-const BUSY: Refusal = Refusal(StatusCode::SERVICE_UNAVAILABLE, "busy", "there are too many large requests");
-const INCOMPLETE: Refusal = Refusal(StatusCode::REQUEST_TIMEOUT, "incomplete", "the body did not arrive in time");
+const TOO_LARGE: Refusal =
+    Refusal(StatusCode::PAYLOAD_TOO_LARGE, "size", "the request is too large");
+const MALFORMED: Refusal =
+    Refusal(StatusCode::BAD_REQUEST, "malformed", "the body is not a ProviderRequest");
+const BUSY: Refusal =
+    Refusal(StatusCode::SERVICE_UNAVAILABLE, "busy", "there are too many large requests");
+const INCOMPLETE: Refusal =
+    Refusal(StatusCode::REQUEST_TIMEOUT, "incomplete", "the body did not arrive in time");
 
 pub type Reply = Response<Full<Bytes>>;
 
@@ -95,12 +99,24 @@ impl Validator {
         }
     }
 
-    async fn keys(&self, request: Request<Incoming>, deadline: Instant) -> Result<(Vec<String>, Reservation), Refusal> {
+    async fn keys(
+        &self,
+        request: Request<Incoming>,
+        deadline: Instant,
+    ) -> Result<(Vec<String>, Reservation), Refusal> {
         if request.uri().path() != "/validate" {
-            return Err(Refusal(StatusCode::NOT_FOUND, "route", "the only route is POST /validate"));
+            return Err(Refusal(
+                StatusCode::NOT_FOUND,
+                "route",
+                "the only route is POST /validate",
+            ));
         }
         if request.method() != Method::POST {
-            return Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "route", "the only route is POST /validate"));
+            return Err(Refusal(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "route",
+                "the only route is POST /validate",
+            ));
         }
         let (body, reservation) =
             self.budget.read(request.into_body(), deadline).await.map_err(|error| match error {
@@ -120,12 +136,23 @@ fn parse<K: DeserializeOwned>(body: &[u8]) -> Result<Vec<K>, Refusal> {
     Ok(serde_json::from_slice::<ProviderRequest<K>>(body).map_err(|_| MALFORMED)?.request.keys)
 }
 
-fn provider_response(status: StatusCode, response: impl Serialize, reservation: Reservation) -> Reply {
-    let body =
-        ProviderResponse { api_version: "externaldata.gatekeeper.sh/v1beta1", kind: "ProviderResponse", response };
+fn provider_response(
+    status: StatusCode,
+    response: impl Serialize,
+    reservation: Reservation,
+) -> Reply {
+    let body = ProviderResponse {
+        api_version: "externaldata.gatekeeper.sh/v1beta1",
+        kind: "ProviderResponse",
+        response,
+    };
     // Strings and lists always serialize.
     let bytes = serde_json::to_vec(&body).unwrap_or_default();
-    reply(status, "application/json", Bytes::from_owner(Reserved { bytes, _reservation: reservation }))
+    reply(
+        status,
+        "application/json",
+        Bytes::from_owner(Reserved { bytes, _reservation: reservation }),
+    )
 }
 
 impl AsRef<[u8]> for Reserved {
@@ -135,7 +162,8 @@ impl AsRef<[u8]> for Reserved {
 }
 
 pub fn health(request: &Request<Incoming>, is_ready: bool, metrics: &Metrics) -> Reply {
-    let text = |status, words: &str| reply(status, "text/plain; charset=utf-8", format!("{words}\n"));
+    let text =
+        |status, words: &str| reply(status, "text/plain; charset=utf-8", format!("{words}\n"));
     match request.uri().path() {
         _ if !matches!(*request.method(), Method::GET | Method::HEAD) => {
             text(StatusCode::METHOD_NOT_ALLOWED, "use GET")
@@ -143,9 +171,11 @@ pub fn health(request: &Request<Incoming>, is_ready: bool, metrics: &Metrics) ->
         "/healthz" => text(StatusCode::OK, "ok"),
         "/readyz" if is_ready => text(StatusCode::OK, "ok"),
         "/readyz" => text(StatusCode::SERVICE_UNAVAILABLE, "starting or stopping"),
-        "/metrics" => {
-            reply(StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", metrics.text())
-        }
+        "/metrics" => reply(
+            StatusCode::OK,
+            "application/openmetrics-text; version=1.0.0; charset=utf-8",
+            metrics.text(),
+        ),
         _ => text(StatusCode::NOT_FOUND, "the routes are /healthz, /readyz and /metrics"),
     }
 }

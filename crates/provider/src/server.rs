@@ -48,11 +48,21 @@ pub async fn serve(
     metrics: Arc<Metrics>,
     deadline: Duration,
 ) -> Result<()> {
-    let validator = Validator { judge: Arc::new(judge), budget: Budget::default(), deadline, metrics: metrics.clone() };
+    let validator = Validator {
+        judge: Arc::new(judge),
+        budget: Budget::default(),
+        deadline,
+        metrics: metrics.clone(),
+    };
     let server = Arc::new(Server { validator, tls, cache, metrics, is_stopping: false.into() });
     let stop = stop_signal().context("cannot handle signals")?;
     let (provider, health) = (listeners.provider.local_addr()?, listeners.health.local_addr()?);
-    log("info", &format!("answering at https://{provider}/validate, with health and metrics at http://{health}"));
+    log(
+        "info",
+        &format!(
+            "answering at https://{provider}/validate, with health and metrics at http://{health}"
+        ),
+    );
 
     let stopped = async {
         stop.await;
@@ -77,7 +87,9 @@ pub async fn serve(
 impl Server {
     async fn answer_gatekeeper(self: Arc<Self>, stream: TcpStream, progress: Progress) {
         match self.tls.acceptor().accept(stream).await {
-            Ok(stream) => answer(stream, |request| self.validator.validate(request, &progress)).await,
+            Ok(stream) => {
+                answer(stream, |request| self.validator.validate(request, &progress)).await
+            }
             // A port check that connects and leaves.
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {}
             Err(error) => {
@@ -92,7 +104,10 @@ impl Server {
     async fn answer_probe(self: Arc<Self>, stream: TcpStream) {
         // A watch that fails later leaves the provider ready: it can still say what went unchecked.
         let is_ready = self.cache.has_settled() && !self.is_stopping.load(Ordering::Relaxed);
-        answer(stream, |request| std::future::ready(routes::health(&request, is_ready, &self.metrics))).await;
+        answer(stream, |request| {
+            std::future::ready(routes::health(&request, is_ready, &self.metrics))
+        })
+        .await;
     }
 }
 
@@ -116,7 +131,8 @@ async fn answer<F: Future<Output = Reply>>(
 #[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

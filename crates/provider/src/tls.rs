@@ -57,7 +57,10 @@ impl Tls {
         let mut last_problem = None;
         loop {
             tokio::time::sleep(RELOAD_INTERVAL).await;
-            let problem = self.reload().err().map(|error| format!("keeping the last good certificate: {error:#}"));
+            let problem = self
+                .reload()
+                .err()
+                .map(|error| format!("keeping the last good certificate: {error:#}"));
             if let Some(problem) = problem.as_ref().filter(|_| problem != last_problem) {
                 log("warning", problem);
             }
@@ -83,12 +86,16 @@ impl TlsFiles {
         // The parser's errors quote lines of the file.
         let key = PrivateKeyDer::from_pem_slice(&read(&self.key)?)
             .map_err(|_| anyhow!("{}: it holds no PEM private key", self.key.display()))?;
-        let client_authorities = self.client_ca.as_deref().map(certificates).transpose()?.unwrap_or_default();
+        let client_authorities =
+            self.client_ca.as_deref().map(certificates).transpose()?.unwrap_or_default();
         Ok(Contents { chain, key, client_authorities })
     }
 
     fn configure(&self, contents: &Contents) -> Result<Arc<ServerConfig>> {
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but kube's client links it already")]
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but kube's client links it already"
+        )]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
         let clients = match &self.client_ca {
             None => WebPkiClientVerifier::no_client_auth(),
@@ -104,13 +111,17 @@ impl TlsFiles {
             .with_protocol_versions(&[&rustls::version::TLS13])?
             .with_client_cert_verifier(clients)
             .with_single_cert(contents.chain.clone(), contents.key.clone_key())
-            .with_context(|| format!("{} and {} are no pair", self.certificate.display(), self.key.display()))?;
+            .with_context(|| {
+                format!("{} and {} are no pair", self.certificate.display(), self.key.display())
+            })?;
         Ok(Arc::new(config))
     }
 }
 
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let found = CertificateDer::pem_slice_iter(&read(path)?).collect::<Result<Vec<_>, _>>().unwrap_or_default();
+    let found = CertificateDer::pem_slice_iter(&read(path)?)
+        .collect::<Result<Vec<_>, _>>()
+        .unwrap_or_default();
     ensure!(!found.is_empty(), "{}: it holds no PEM certificate", path.display());
     Ok(found)
 }

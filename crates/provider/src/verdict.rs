@@ -19,7 +19,8 @@ pub struct Verdict {
 impl From<Response> for Verdict {
     fn from(Response { accepted, message, mut warnings, .. }: Response) -> Self {
         // The module repeats a denial for Kubewarden's monitor mode. Gatekeeper would show it twice.
-        warnings.retain(|warning| !message.as_ref().is_some_and(|message| message.contains(warning)));
+        warnings
+            .retain(|warning| !message.as_ref().is_some_and(|message| message.contains(warning)));
         Self { allowed: accepted, message, warnings }
     }
 }
@@ -48,7 +49,8 @@ impl Verdict {
     /// Keeps of each finding only its rule. Hiding just the other namespaces would hide nothing
     /// from an unknown client, since it can claim to be in any.
     pub fn without_names(self) -> Self {
-        let mut warnings: Vec<_> = self.warnings.iter().map(|warning| only_rules(warning)).collect();
+        let mut warnings: Vec<_> =
+            self.warnings.iter().map(|warning| only_rules(warning)).collect();
         warnings.dedup();
         Self { allowed: self.allowed, message: self.message.as_deref().map(only_rules), warnings }
     }

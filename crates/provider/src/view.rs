@@ -34,8 +34,12 @@ impl View {
     pub async fn confirm(&self, since: Instant) -> Result<bool, StoreError> {
         // A kind that is not served counts as empty. On any other failure the module relies on nothing.
         let is_relied_on = |list: &List| list.listing.as_ref().err().is_none_or(is_unserved);
-        let unconfirmed: Vec<usize> =
-            self.lists().iter().filter(|(_, list)| !list.is_confirmed && is_relied_on(list)).map(|(&i, _)| i).collect();
+        let unconfirmed: Vec<usize> = self
+            .lists()
+            .iter()
+            .filter(|(_, list)| !list.is_confirmed && is_relied_on(list))
+            .map(|(&i, _)| i)
+            .collect();
         let current = try_join_all(unconfirmed.iter().map(|&watch| async move {
             match self.cache.current(watch, since).await {
                 Err(error) if !is_unserved(&error) => Err(error),
@@ -44,7 +48,8 @@ impl View {
         }));
         let mut are_same = true;
         for (&watch, listing) in unconfirmed.iter().zip(current.await?) {
-            let cached = self.lists().insert(watch, List { listing: listing.clone(), is_confirmed: true });
+            let cached =
+                self.lists().insert(watch, List { listing: listing.clone(), is_confirmed: true });
             are_same &= cached.is_some_and(|cached| cached.listing == listing);
         }
         Ok(are_same)

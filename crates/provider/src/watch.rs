@@ -75,8 +75,10 @@ impl Watch {
 
     pub fn to_json(&self, items: &Items) -> Vec<u8> {
         let items = items.values().map(|item| &*item.masked).collect::<Vec<_>>().join(",");
-        let (api_version, kind) = (json!(self.query.api_version), json!(format!("{}List", self.query.kind)));
-        format!(r#"{{"apiVersion":{api_version},"kind":{kind},"metadata":{{}},"items":[{items}]}}"#).into()
+        let (api_version, kind) =
+            (json!(self.query.api_version), json!(format!("{}List", self.query.kind)));
+        format!(r#"{{"apiVersion":{api_version},"kind":{kind},"metadata":{{}},"items":[{items}]}}"#)
+            .into()
     }
 
     /// The objects as the API server had them at some time after `since`.
@@ -89,7 +91,9 @@ impl Watch {
         }
         let asked = Instant::now();
         let listing = match discover(client, &self.query).await {
-            Ok(resource) => self.catch_up(client, &resource).await.map(Arc::new).map_err(store_error),
+            Ok(resource) => {
+                self.catch_up(client, &resource).await.map(Arc::new).map_err(store_error)
+            }
             Err(error) => Err(error),
         };
         *confirmed = Some((asked, listing.clone()));
@@ -99,7 +103,8 @@ impl Watch {
     /// Lists the metadata, and reads only the objects of which the cache has another version.
     async fn catch_up(&self, client: &Client, resource: &Resource) -> Result<Items, Failure> {
         let mut versions = Vec::new();
-        let note = |object: Value| versions.push((key(&object), metadata(&object, "resourceVersion")));
+        let note =
+            |object: Value| versions.push((key(&object), metadata(&object, "resourceVersion")));
         resource.list(client, None, None, Detail::Metadata, note).await?;
 
         let cached = self.listing().unwrap_or_default();
@@ -114,9 +119,13 @@ impl Watch {
         }
         if behind.len() > MOST_SINGLE_LISTS {
             items.clear();
-            resource.list(client, None, None, Detail::Full, |object| self.insert(&mut items, &object)).await?;
+            resource
+                .list(client, None, None, Detail::Full, |object| self.insert(&mut items, &object))
+                .await?;
         } else {
-            let lists = behind.iter().map(|(namespace, name)| resource.list_one(client, namespace.as_deref(), name));
+            let lists = behind
+                .iter()
+                .map(|(namespace, name)| resource.list_one(client, namespace.as_deref(), name));
             for object in try_join_all(lists).await?.into_iter().flatten() {
                 self.insert(&mut items, &object);
             }
@@ -145,7 +154,9 @@ impl Watch {
     /// Lists, then applies changes until something fails.
     async fn follow(&self, client: &Client, resource: &Resource, metrics: &Metrics) -> StoreError {
         let api = Api::<DynamicObject>::all_with(client.clone(), &resource.names);
-        let config = watcher::Config::default().timeout(WATCH_SECONDS).page_size(resource.page_size(Detail::Full));
+        let config = watcher::Config::default()
+            .timeout(WATCH_SECONDS)
+            .page_size(resource.page_size(Detail::Full));
         let mut events = pin!(watcher::watcher(api, config));
         let mut listed = Items::new();
         while let Some(event) = events.next().await {
@@ -179,7 +190,10 @@ impl Watch {
     fn item(&self, object: &Value) -> Item {
         let mut masked = self.mask.apply(object);
         api::drop_bookkeeping(&mut masked);
-        Item { resource_version: metadata(object, "resourceVersion"), masked: masked.to_string().into() }
+        Item {
+            resource_version: metadata(object, "resourceVersion"),
+            masked: masked.to_string().into(),
+        }
     }
 
     fn change(&self, metrics: &Metrics, edit: impl FnOnce(&mut Items)) {
@@ -200,7 +214,9 @@ impl Watch {
             StoreError::Forbidden => {
                 log("warning", &format!("cannot watch {resource}: RBAC must allow list and watch"))
             }
-            StoreError::Other(cause) => log("warning", &format!("cannot watch {resource}: {cause}")),
+            StoreError::Other(cause) => {
+                log("warning", &format!("cannot watch {resource}: {cause}"))
+            }
             _ => log("info", &format!("the cluster does not serve {resource} in {api_version}")),
         }
     }
@@ -212,7 +228,10 @@ impl Watch {
 
 pub async fn discover(client: &Client, query: &Query) -> Result<Resource, StoreError> {
     match api::resources(client, &query.api_version).await {
-        Ok(served) => served.into_iter().find(|found| found.names.kind == query.kind).ok_or(StoreError::KindUnserved),
+        Ok(served) => served
+            .into_iter()
+            .find(|found| found.names.kind == query.kind)
+            .ok_or(StoreError::KindUnserved),
         Err(Failure::NotFound) => Err(StoreError::GroupUnserved),
         Err(failure) => Err(store_error(failure)),
     }
@@ -258,13 +277,17 @@ mod tests {
 
     #[test]
     fn only_masked_fields_are_kept() {
-        let annotations = json!({"kept": "yes", "kubectl.kubernetes.io/last-applied-configuration": "dropped"});
+        let annotations =
+            json!({"kept": "yes", "kubectl.kubernetes.io/last-applied-configuration": "dropped"});
         let service = json!({
             "metadata": {"name": "web", "annotations": annotations, "managedFields": [{"manager": "dropped"}]},
             "spec": {"selector": {"app": "web"}, "sessionAffinity": "dropped"},
         });
         let masked = services().item(&service).masked;
-        assert!(masked.contains(r#""app":"web""#) && masked.contains(r#""kept":"yes""#), "{masked}");
+        assert!(
+            masked.contains(r#""app":"web""#) && masked.contains(r#""kept":"yes""#),
+            "{masked}"
+        );
         assert!(!masked.contains("dropped"), "{masked}");
     }
 

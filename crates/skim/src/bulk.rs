@@ -12,9 +12,12 @@ pub fn without(manifest: &str, is_read_in_full: &dyn Fn(&str) -> bool) -> String
         if line.starts_with("---") {
             let kind = document.iter().find_map(|line| line.strip_prefix("kind:"));
             let kind = kind.unwrap_or_default().trim().trim_matches(['"', '\'']);
-            let has_key = |key: &&str| document.iter().any(|line| line.trim_ascii_start().starts_with(key));
+            let has_key =
+                |key: &&str| document.iter().any(|line| line.trim_ascii_start().starts_with(key));
             match cut.iter().find(|(bulky, _)| *bulky == kind) {
-                Some(&(_, bulk)) if !bulk.unless.iter().any(has_key) => keep_all_but(bulk, &document, &mut kept),
+                Some(&(_, bulk)) if !bulk.unless.iter().any(has_key) => {
+                    keep_all_but(bulk, &document, &mut kept)
+                }
                 _ => kept.extend(document.iter().copied()),
             }
             document.clear();
@@ -27,7 +30,9 @@ pub fn without(manifest: &str, is_read_in_full: &dyn Fn(&str) -> bool) -> String
 fn keep_all_but(Bulk { key, is_nested, .. }: Bulk, document: &[&str], kept: &mut String) {
     let mut cut_from = None;
     for line in document {
-        let is_deeper = |depth: usize| line.as_bytes().get(..=depth).is_some_and(|start| start.trim_ascii().is_empty());
+        let is_deeper = |depth: usize| {
+            line.as_bytes().get(..=depth).is_some_and(|start| start.trim_ascii().is_empty())
+        };
         if cut_from.is_some_and(is_deeper) {
             continue;
         }
@@ -35,11 +40,14 @@ fn keep_all_but(Bulk { key, is_nested, .. }: Bulk, document: &[&str], kept: &mut
         let depth = line.len() - text.len();
         // A list may be as far left as its key, and a comment anywhere.
         let is_item = text.starts_with("- ") || text.trim_ascii_end() == "-";
-        if cut_from.is_some_and(|key_depth| text.is_empty() || text.starts_with('#') || (depth == key_depth && is_item))
-        {
+        if cut_from.is_some_and(|key_depth| {
+            text.is_empty() || text.starts_with('#') || (depth == key_depth && is_item)
+        }) {
             continue;
         }
-        cut_from = (text.trim_ascii_end().strip_suffix(':') == Some(key) && (is_nested || depth == 0)).then_some(depth);
+        cut_from = (text.trim_ascii_end().strip_suffix(':') == Some(key)
+            && (is_nested || depth == 0))
+            .then_some(depth);
         if cut_from.is_none() {
             kept.push_str(line);
         }

@@ -62,7 +62,8 @@ impl<'t> RoughGraph<'t> {
         };
         summaries.iter().for_each(|summary| graph.draw(summary));
 
-        let mut awaits_members: Vec<bool> = graph.keys.iter().map(|key| key.kind.is_release()).collect();
+        let mut awaits_members: Vec<bool> =
+            graph.keys.iter().map(|key| key.kind.is_release()).collect();
         summaries
             .iter()
             .zip(&graph.drawn)
@@ -72,7 +73,8 @@ impl<'t> RoughGraph<'t> {
                 && awaits_members[installer]
             {
                 // No installer waits for a Service's endpoints.
-                let awaited = if summary.key.kind.is_service() { applied(member) } else { ready(member) };
+                let awaited =
+                    if summary.key.kind.is_service() { applied(member) } else { ready(member) };
                 graph.wait(ready(installer), awaited);
             }
         }
@@ -125,7 +127,10 @@ impl<'t> RoughGraph<'t> {
 
     fn wait(&mut self, waiter: Point, provider: Point) {
         let id = self.waits.len();
-        let next = [replace(&mut self.first_waits[waiter][0], id), replace(&mut self.first_waits[provider][1], id)];
+        let next = [
+            replace(&mut self.first_waits[waiter][0], id),
+            replace(&mut self.first_waits[provider][1], id),
+        ];
         self.waits.push(Wait { ends: [waiter, provider], next });
     }
 
@@ -143,8 +148,12 @@ impl<'t> RoughGraph<'t> {
 
     /// The objects of any kind and namespace that have the name of one of these.
     pub fn namesakes(&self, points: &[Point]) -> Vec<Point> {
-        let names: HashSet<&[u8], Hasher> = points.iter().map(|&point| self.keys[name_of(point)].name).collect();
-        (0..self.keys.len()).filter(|&name| names.contains(self.keys[name].name)).map(ready).collect()
+        let names: HashSet<&[u8], Hasher> =
+            points.iter().map(|&point| self.keys[name_of(point)].name).collect();
+        (0..self.keys.len())
+            .filter(|&name| names.contains(self.keys[name].name))
+            .map(ready)
+            .collect()
     }
 
     /// The Services and workloads of each namespace.

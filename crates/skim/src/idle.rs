@@ -18,7 +18,8 @@ pub fn is_idle(payload: &[u8]) -> bool {
             _ => json.skip(),
         })
     });
-    read.is_some() && (!subresource.is_empty() || (operation == b"UPDATE" && new.is_some() && new == old))
+    read.is_some()
+        && (!subresource.is_empty() || (operation == b"UPDATE" && new.is_some() && new == old))
 }
 
 /// The fields of an object that can make a wait, each with its text. The API server writes equal values alike.
@@ -34,7 +35,9 @@ fn read_waits<'t>(json: &mut Skimmer<'t>, into: &mut Option<Vec<[&'t [u8]; 2]>>)
     };
     json.fields(|key, json| match key {
         b"spec" => json.fields(|key, json| keep(key != b"suspend", key, json)),
-        b"metadata" => json.field(b"annotations", |json| json.fields(|key, json| keep(declares_waits(key), key, json))),
+        b"metadata" => json.field(b"annotations", |json| {
+            json.fields(|key, json| keep(declares_waits(key), key, json))
+        }),
         b"apiVersion" | b"kind" | b"status" => json.skip(),
         _ => keep(is_listed_for(key), key, json),
     })

@@ -14,7 +14,10 @@ impl<'t> Skimmer<'t> {
 
     /// Visits each field of an object, and passes over any other value. `visit` must consume the field's value.
     #[inline(always)]
-    pub fn fields(&mut self, mut visit: impl FnMut(&'t [u8], &mut Self) -> Option<()>) -> Option<()> {
+    pub fn fields(
+        &mut self,
+        mut visit: impl FnMut(&'t [u8], &mut Self) -> Option<()>,
+    ) -> Option<()> {
         let mut has_more = self.opens(b'{')?;
         while has_more {
             let key = self.key()?;
@@ -25,7 +28,11 @@ impl<'t> Skimmer<'t> {
     }
 
     /// Visits one field of an object.
-    pub fn field(&mut self, name: &[u8], mut visit: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+    pub fn field(
+        &mut self,
+        name: &[u8],
+        mut visit: impl FnMut(&mut Self) -> Option<()>,
+    ) -> Option<()> {
         self.fields(|key, json| if key == name { visit(json) } else { json.skip() })
     }
 
@@ -41,7 +48,8 @@ impl<'t> Skimmer<'t> {
 
     /// Reads a string. Any other value reads as an empty one.
     pub fn text(&mut self, into: &mut &'t [u8]) -> Option<()> {
-        *into = if self.peek()? == b'"' { self.string()? } else { self.skip().map(|()| &[][..])? };
+        *into =
+            if self.peek()? == b'"' { self.string()? } else { self.skip().map(|()| &[][..])? };
         Some(())
     }
 
@@ -57,7 +65,9 @@ impl<'t> Skimmer<'t> {
         self.at = match self.peek()? {
             b'"' => end_of_string(self.text, self.at + 1)?,
             b'{' | b'[' => end_of_nest(self.text, self.at)?,
-            _ => self.at + self.text.get(self.at..)?.iter().position(|byte| b",]}".contains(byte))?,
+            _ => {
+                self.at + self.text.get(self.at..)?.iter().position(|byte| b",]}".contains(byte))?
+            }
         };
         Some(())
     }
@@ -116,10 +126,14 @@ impl<'t> Skimmer<'t> {
 /// The text of each item of a Kubernetes list. `None` if it is no list.
 pub fn items_of(list: &[u8]) -> Option<Vec<&[u8]>> {
     let mut items = Vec::new();
-    visit_items(list, |json| json.spanned(Skimmer::skip).map(|item| items.push(item))).map(|()| items)
+    visit_items(list, |json| json.spanned(Skimmer::skip).map(|item| items.push(item)))
+        .map(|()| items)
 }
 
-pub(crate) fn visit_items<'t>(list: &'t [u8], mut visit: impl FnMut(&mut Skimmer<'t>) -> Option<()>) -> Option<()> {
+pub(crate) fn visit_items<'t>(
+    list: &'t [u8],
+    mut visit: impl FnMut(&mut Skimmer<'t>) -> Option<()>,
+) -> Option<()> {
     let mut has_items = false;
     Skimmer::new(list).field(b"items", |json| {
         has_items = json.peek()? == b'[';
@@ -137,7 +151,9 @@ fn end_of_string(text: &[u8], mut at: usize) -> Option<usize> {
             let word = u64::from_le_bytes(chunk);
             let (quotes, escapes) = (word ^ (ONES * b'"' as u64), word ^ (ONES * b'\\' as u64));
             // The lowest bit that is left marks the first zero byte of either.
-            let found = (quotes.wrapping_sub(ONES) & !quotes | escapes.wrapping_sub(ONES) & !escapes) & (ONES << 7);
+            let found = (quotes.wrapping_sub(ONES) & !quotes
+                | escapes.wrapping_sub(ONES) & !escapes)
+                & (ONES << 7);
             at += found.trailing_zeros() as usize / 8;
             if found == 0 {
                 continue;
@@ -176,10 +192,16 @@ mod tests {
     use super::*;
 
     fn any_json() -> impl Strategy<Value = Value> {
-        let text = prop::collection::vec(prop::sample::select(&['a', '"', '\\', ']', '{', ',', '\n', 'é'][..]), 0..20)
-            .prop_map(String::from_iter);
-        let leaf =
-            prop_oneof![Just(Value::Null), any::<i32>().prop_map(Value::from), text.clone().prop_map(Value::from)];
+        let text = prop::collection::vec(
+            prop::sample::select(&['a', '"', '\\', ']', '{', ',', '\n', 'é'][..]),
+            0..20,
+        )
+        .prop_map(String::from_iter);
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<i32>().prop_map(Value::from),
+            text.clone().prop_map(Value::from)
+        ];
         leaf.prop_recursive(4, 40, 5, move |inner| {
             prop_oneof![
                 prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
@@ -191,7 +213,9 @@ mod tests {
     fn rebuild(json: &mut Skimmer<'_>) -> Option<Value> {
         let (mut items, mut fields) = (Vec::new(), serde_json::Map::new());
         match json.peek()? {
-            b'[' => json.items(|json| rebuild(json).map(|item| items.push(item))).map(|()| items.into()),
+            b'[' => {
+                json.items(|json| rebuild(json).map(|item| items.push(item))).map(|()| items.into())
+            }
             b'{' => {
                 json.fields(|key, json| {
                     let key = serde_json::from_slice(&[b"\"", key, b"\""].concat()).ok()?;

@@ -31,7 +31,9 @@ static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
 
 /// Each installer, with the labels that hold its name and its namespace.
 pub(crate) static OWNER_LABELS: LazyLock<Vec<(Kind, [&[u8]; 2])>> = LazyLock::new(|| {
-    Kind::all().filter_map(|kind| Some((kind, kind.shape().row.owner_labels?.map(str::as_bytes)))).collect()
+    Kind::all()
+        .filter_map(|kind| Some((kind, kind.shape().row.owner_labels?.map(str::as_bytes))))
+        .collect()
 });
 
 impl Kind {
@@ -49,7 +51,8 @@ impl Kind {
 
     /// For a reference, which need not name a group.
     pub(crate) fn named(name: &[u8]) -> Option<Self> {
-        let position = SHAPES.iter().skip(1).position(|shape| shape.row.kind.1.as_bytes() == name)?;
+        let position =
+            SHAPES.iter().skip(1).position(|shape| shape.row.kind.1.as_bytes() == name)?;
         Some(Self(position as u8 + 1))
     }
 
@@ -108,7 +111,11 @@ impl Shape {
 
 impl Fields {
     fn entry(&mut self, key: &'static str) -> &mut Self {
-        let position = self.below.iter().position(|(own, _)| *own == key.as_bytes()).unwrap_or(self.below.len());
+        let position = self
+            .below
+            .iter()
+            .position(|(own, _)| *own == key.as_bytes())
+            .unwrap_or(self.below.len());
         if position == self.below.len() {
             self.below.push((key.as_bytes(), Self::default()));
         }

@@ -12,7 +12,8 @@ pub struct Software<'c> {
 impl<'c> Software<'c> {
     /// The catalog's chart names and image repositories.
     pub fn new(charts: &[&'c str], images: &[&'c str]) -> Self {
-        let set = |names: &[&'c str]| names.iter().map(|name| last_segment(name.as_bytes())).collect();
+        let set =
+            |names: &[&'c str]| names.iter().map(|name| last_segment(name.as_bytes())).collect();
         Self { charts: set(charts), images: set(images) }
     }
 
@@ -29,16 +30,23 @@ impl<'c> Software<'c> {
         };
         let names = [summary.key.name, summary.release_name];
         summary.links.iter().any(is_known)
-            || (summary.key.kind.is_release() && names.iter().any(|name| self.charts.contains(name)))
+            || (summary.key.kind.is_release()
+                && names.iter().any(|name| self.charts.contains(name)))
     }
 
     /// The objects that it knows, and the releases that it knows by their chart's source.
     pub fn among(&self, summaries: &[&Summary<'_>], graph: &RoughGraph<'_>) -> Vec<Point> {
         let mut points = Vec::new();
-        for (summary, &(name, _)) in summaries.iter().zip(&graph.drawn).filter(|(summary, _)| self.knows(summary)) {
+        for (summary, &(name, _)) in
+            summaries.iter().zip(&graph.drawn).filter(|(summary, _)| self.knows(summary))
+        {
             points.push(ready(name));
             if summary.key.kind.is_chart_source() {
-                points.extend(graph.neighbours(ready(name), Direction::Downstream).map(|user| ready(name_of(user))));
+                points.extend(
+                    graph
+                        .neighbours(ready(name), Direction::Downstream)
+                        .map(|user| ready(name_of(user))),
+                );
             }
         }
         points

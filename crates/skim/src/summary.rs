@@ -126,7 +126,11 @@ impl<'t> Summary<'t> {
 
     /// Paths pass through one list at each key, which bounds the depth whatever the text holds.
     fn read_fields(&mut self, json: &mut Skimmer<'t>, fields: &Fields) -> Option<()> {
-        if json.peek()? == b'[' { json.items(|json| self.read_one(json, fields)) } else { self.read_one(json, fields) }
+        if json.peek()? == b'[' {
+            json.items(|json| self.read_one(json, fields))
+        } else {
+            self.read_one(json, fields)
+        }
     }
 
     fn read_one(&mut self, json: &mut Skimmer<'t>, fields: &Fields) -> Option<()> {
@@ -153,7 +157,11 @@ impl<'t> Summary<'t> {
         json.text(&mut name).map(|()| self.links.push(link(name)))
     }
 
-    fn read_reference(&mut self, json: &mut Skimmer<'t>, link: fn(Key<'t>) -> Link<'t>) -> Option<()> {
+    fn read_reference(
+        &mut self,
+        json: &mut Skimmer<'t>,
+        link: fn(Key<'t>) -> Link<'t>,
+    ) -> Option<()> {
         let (mut kind, mut other) = (&[][..], Key::default());
         json.fields(|key, json| match key {
             b"kind" => json.text(&mut kind),

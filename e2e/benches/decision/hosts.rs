@@ -32,7 +32,11 @@ pub trait Host {
 }
 
 pub fn module_path(name: &str) -> Result<PathBuf> {
-    built(&if name == "admission" { "waitknot-admission.wasm".into() } else { format!("baselines/{name}.wasm") })
+    built(&if name == "admission" {
+        "waitknot-admission.wasm".into()
+    } else {
+        format!("baselines/{name}.wasm")
+    })
 }
 
 pub struct OwnHost {
@@ -43,15 +47,24 @@ pub struct OwnHost {
 
 impl OwnHost {
     pub fn new() -> Result<Self> {
-        let options = Options { compilation: Compilation::Optimized, max_memory_bytes: MEMORY, ..Options::default() };
+        let options = Options {
+            compilation: Compilation::Optimized,
+            max_memory_bytes: MEMORY,
+            ..Options::default()
+        };
         let compile = |name| Ok((name, Policy::new(&fs::read(module_path(name)?)?, options)?));
-        let modules = ["admission", "accept", "decode", "replay"].into_iter().map(compile).collect::<Result<_>>()?;
+        let modules = ["admission", "accept", "decode", "replay"]
+            .into_iter()
+            .map(compile)
+            .collect::<Result<_>>()?;
         let store = Arc::new(MemoryStore::new());
         Ok(Self { callbacks: Callbacks::new(store.clone(), Grants::Everything), store, modules })
     }
 
     pub fn grow(&mut self, size: usize) -> Result<()> {
-        Ok(fleet(size).chain(bystanders()).try_for_each(|object| self.store.insert(object).map(drop))?)
+        Ok(fleet(size)
+            .chain(bystanders())
+            .try_for_each(|object| self.store.insert(object).map(drop))?)
     }
 
     pub fn calls_for(&self, payload: &Value) -> Vec<(String, String)> {
@@ -85,7 +98,9 @@ struct Recorder<'a> {
 
 impl admission::Host for Recorder<'_> {
     fn call(&self, operation: &str, payload: &[u8]) -> Result<Vec<u8>, String> {
-        self.calls.borrow_mut().push((operation.to_owned(), String::from_utf8_lossy(payload).into_owned()));
+        self.calls
+            .borrow_mut()
+            .push((operation.to_owned(), String::from_utf8_lossy(payload).into_owned()));
         self.callbacks.call(operation, payload)
     }
 }

@@ -25,7 +25,10 @@ fn main() -> Result<()> {
     let sizes = env::var("WAITKNOT_BENCH_RELEASES").unwrap_or_else(|_| "100,1000,10000".into());
     let sizes = sizes.split(',').map(str::parse).collect::<Result<Vec<usize>, _>>()?;
     let filter = env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    println!("The admission module is {} bytes.", fs::metadata(built("waitknot-admission.wasm")?)?.len());
+    println!(
+        "The admission module is {} bytes.",
+        fs::metadata(built("waitknot-admission.wasm")?)?.len()
+    );
 
     let (mut own, secret) = (OwnHost::new()?, record::secret()?);
     let has_server = has_programs(&["policy-server", "flux"]) && has_programs(Cluster::PROGRAMS);
@@ -34,18 +37,26 @@ fn main() -> Result<()> {
         own.grow(size)?;
         let mut cases = requests::cases(size, &secret, &own)?;
         cases.retain(|case| filter.as_ref().is_none_or(|filter| case.name.contains(filter)));
-        println!("\n{size} releases, in our host, with {} MiB for each instance", hosts::MEMORY >> 20);
-        let medians = cases.iter().map(|case| compare(case, &mut own)).collect::<Result<Vec<_>>>()?;
+        println!(
+            "\n{size} releases, in our host, with {} MiB for each instance",
+            hosts::MEMORY >> 20
+        );
+        let medians =
+            cases.iter().map(|case| compare(case, &mut own)).collect::<Result<Vec<_>>>()?;
         if has_programs(&["opa"]) {
             println!("\n{size} releases, beside Rego");
             for (case, ours) in cases.iter().zip(medians).filter(|(case, _)| case.suits_rego) {
                 let rego = rego::time(size, case)?;
                 let times = rego.div_duration_f64(ours);
-                println!("  {:44}{ours:>9.2?}  {times:5.1} times faster than opa, {rego:.2?}", case.name);
+                println!(
+                    "  {:44}{ours:>9.2?}  {times:5.1} times faster than opa, {rego:.2?}",
+                    case.name
+                );
             }
         }
         if let Some(real) = &mut real {
-            let cases: Vec<&Case> = cases.iter().filter(|case| RealServer::can_hold(size, case)).collect();
+            let cases: Vec<&Case> =
+                cases.iter().filter(|case| RealServer::can_hold(size, case)).collect();
             real.grow(size)?;
             real.serve(&cases)?;
             println!("\n{size} releases, in policy-server");
@@ -64,13 +75,19 @@ fn compare(case: &Case, host: &mut dyn Host) -> Result<Duration> {
     let mut samples = vec![Vec::new(); runs.len()];
     // The first round fills the host's caches.
     let mut started: Option<Instant> = None;
-    while started.is_none_or(|started| started.elapsed() < PATIENCE) || samples[0].len() < FEWEST_SAMPLES {
+    while started.is_none_or(|started| started.elapsed() < PATIENCE)
+        || samples[0].len() < FEWEST_SAMPLES
+    {
         for (run, samples) in runs.iter().zip(&mut samples) {
             let start = Instant::now();
             let said = host.ask(run)?;
             samples.extend(started.map(|_| start.elapsed()));
             let expected = if run.baseline.is_none() { case.says } else { "" };
-            ensure!(said.starts_with(expected) && said.is_empty() == expected.is_empty(), "{}: {said:?}", case.name);
+            ensure!(
+                said.starts_with(expected) && said.is_empty() == expected.is_empty(),
+                "{}: {said:?}",
+                case.name
+            );
         }
         started.get_or_insert_with(Instant::now);
     }
@@ -81,7 +98,11 @@ fn compare(case: &Case, host: &mut dyn Host) -> Result<Duration> {
     let medians: Vec<Duration> = samples.iter_mut().map(median).collect();
     print!("  {:44}{:>9.2?}", case.name, medians[0]);
     for (baseline, time) in case.baselines.iter().zip(&medians[1..]) {
-        print!("  {:5.2} x {} ({time:.2?})", medians[0].div_duration_f64(*time), Baseline::title(*baseline));
+        print!(
+            "  {:5.2} x {} ({time:.2?})",
+            medians[0].div_duration_f64(*time),
+            Baseline::title(*baseline)
+        );
     }
     println!("  [{} host calls]", case.calls.len());
     Ok(medians[0])

@@ -15,7 +15,8 @@ struct Prose(u64);
 
 impl Prose {
     fn below(&mut self, bound: u64) -> u64 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 =
+            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) % bound
     }
 
@@ -24,7 +25,9 @@ impl Prose {
         let mut words = Self(self.below(300));
         let word = |_| {
             let mut letters = Self(words.below(400));
-            (0..2 + letters.below(7)).map(|_| char::from(b'a' + letters.below(26) as u8)).collect::<String>()
+            (0..2 + letters.below(7))
+                .map(|_| char::from(b'a' + letters.below(26) as u8))
+                .collect::<String>()
         };
         (0..12).map(word).collect::<Vec<_>>().join(" ")
     }
@@ -44,16 +47,27 @@ pub fn secret() -> Result<Value> {
             }));
         }
         let number = documents.len();
-        documents.push(if number.is_multiple_of(3) { dashboard(number, &mut prose) } else { crd(number, &mut prose) });
+        documents.push(if number.is_multiple_of(3) {
+            dashboard(number, &mut prose)
+        } else {
+            crd(number, &mut prose)
+        });
     }
 }
 
 /// As Helm stores it. Each document is there twice: rendered, and as its template.
 fn pack(documents: &[String]) -> Result<String> {
-    let named = || documents.iter().enumerate().map(|(number, text)| (format!("templates/{number}.yaml"), text));
-    let manifest: String = named().map(|(name, text)| format!("---\n# Source: operator/{name}\n{text}")).collect();
-    let templates: Value =
-        named().map(|(name, text)| json!({"name": name, "data": BASE64_STANDARD.encode(text)})).collect();
+    let named = || {
+        documents
+            .iter()
+            .enumerate()
+            .map(|(number, text)| (format!("templates/{number}.yaml"), text))
+    };
+    let manifest: String =
+        named().map(|(name, text)| format!("---\n# Source: operator/{name}\n{text}")).collect();
+    let templates: Value = named()
+        .map(|(name, text)| json!({"name": name, "data": BASE64_STANDARD.encode(text)}))
+        .collect();
     let release = json!({
         "name": "operator", "namespace": "operator", "info": {"status": "pending-install"}, "manifest": manifest,
         "chart": {"metadata": {"name": "operator"}, "templates": templates},
@@ -66,13 +80,19 @@ fn pack(documents: &[String]) -> Result<String> {
 }
 
 fn header(api_version: &str, kind: &str, name: &str) -> String {
-    let labels = ["name", "instance", "part-of"].map(|key| format!("    app.kubernetes.io/{key}: operator\n")).concat();
-    format!("apiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: {name}\n  labels:\n{labels}")
+    let labels = ["name", "instance", "part-of"]
+        .map(|key| format!("    app.kubernetes.io/{key}: operator\n"))
+        .concat();
+    format!(
+        "apiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: {name}\n  labels:\n{labels}"
+    )
 }
 
 fn workload(number: usize) -> String {
     let name = format!("part-{number}");
-    let rules = "  - apiGroups: [example.org]\n    resources: [widgets]\n    verbs: [get, list, watch]\n".repeat(12);
+    let rules =
+        "  - apiGroups: [example.org]\n    resources: [widgets]\n    verbs: [get, list, watch]\n"
+            .repeat(12);
     let pod = format!(
         "spec:
   selector:
@@ -97,27 +117,37 @@ fn workload(number: usize) -> String {
     [
         header("v1", "ServiceAccount", &name),
         header("rbac.authorization.k8s.io/v1", "ClusterRole", &name) + "rules:\n" + &rules,
-        header("v1", "Service", &name) + &format!("spec:\n  selector: {{app: {name}}}\n  ports:\n    - port: 8080\n"),
+        header("v1", "Service", &name)
+            + &format!("spec:\n  selector: {{app: {name}}}\n  ports:\n    - port: 8080\n"),
         header("apps/v1", "Deployment", &name) + &pod,
     ]
     .join("---\n")
 }
 
 fn crd(number: usize, prose: &mut Prose) -> String {
-    let mut text = header("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("kind{number}s.example.org"));
-    text += &format!("spec:\n  group: example.org\n  names: {{kind: Kind{number}, plural: kind{number}s}}\n");
+    let mut text = header(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        &format!("kind{number}s.example.org"),
+    );
+    text += &format!(
+        "spec:\n  group: example.org\n  names: {{kind: Kind{number}, plural: kind{number}s}}\n"
+    );
     text += "  versions:\n  - name: v1\n    served: true\n    schema:\n      openAPIV3Schema:\n        properties:\n";
     for field in 0..400 {
         let indent = " ".repeat(10);
-        text +=
-            &format!("{indent}field{field}:\n{indent}  description: {}\n{indent}  type: string\n", prose.sentence());
+        text += &format!(
+            "{indent}field{field}:\n{indent}  description: {}\n{indent}  type: string\n",
+            prose.sentence()
+        );
     }
     text
 }
 
 fn dashboard(number: usize, prose: &mut Prose) -> String {
-    let panels: String =
-        (0..300).map(|id| format!("      {{\"id\": {id}, \"expr\": \"{}\"}},\n", prose.sentence())).collect();
+    let panels: String = (0..300)
+        .map(|id| format!("      {{\"id\": {id}, \"expr\": \"{}\"}},\n", prose.sentence()))
+        .collect();
     header("v1", "ConfigMap", &format!("dashboard-{number}"))
         + "data:\n  board.json: |\n    [\n"
         + &panels

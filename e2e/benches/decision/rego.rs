@@ -19,12 +19,15 @@ pub fn time(size: usize, case: &Case) -> Result<Duration> {
     fs::write(folder.path().join("input.json"), case.request.to_string())?;
     fs::write(folder.path().join("loops.rego"), include_str!("loops.rego"))?;
     let opa = |command: &[&str]| {
-        let files = ["--data=data.json", "--data=loops.rego", "--input=input.json", "data.loops.found"];
+        let files =
+            ["--data=data.json", "--data=loops.rego", "--input=input.json", "data.loops.found"];
         run(program("opa")?.current_dir(&folder).args(command).args(files))
     };
     let finds_a_loop = opa(&["eval", "--format=raw"])?.trim() == "true";
     ensure!(finds_a_loop != case.says.is_empty(), "Rego disagrees about {}", case.name);
-    let result: Value = serde_json::from_str(&opa(&["bench", "--format=json", "--metrics=false"])?)?;
-    let (total, runs) = result["T"].as_u64().zip(result["N"].as_u64()).context("no result from opa bench")?;
+    let result: Value =
+        serde_json::from_str(&opa(&["bench", "--format=json", "--metrics=false"])?)?;
+    let (total, runs) =
+        result["T"].as_u64().zip(result["N"].as_u64()).context("no result from opa bench")?;
     Ok(Duration::from_nanos(total / runs))
 }

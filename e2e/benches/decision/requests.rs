@@ -42,13 +42,16 @@ pub struct Case {
 impl Case {
     /// The module to run, and its settings.
     pub fn module(&self, baseline: Option<Baseline>) -> (&'static str, Value) {
-        let lists_releases = |call: &&(String, String)| call.0.starts_with("list") && call.1.contains("HelmRelease");
+        let lists_releases =
+            |call: &&(String, String)| call.0.starts_with("list") && call.1.contains("HelmRelease");
         match baseline {
             None => ("admission", self.policy["settings"].clone()),
             Some(Baseline::Accept) => ("accept", self.policy["settings"].clone()),
             Some(Baseline::Decode) => ("decode", json!({})),
             Some(Baseline::SameCalls) => ("replay", json!({"calls": self.calls})),
-            Some(Baseline::OneList) => ("replay", json!({"calls": [self.calls.iter().find(lists_releases)]})),
+            Some(Baseline::OneList) => {
+                ("replay", json!({"calls": [self.calls.iter().find(lists_releases)]}))
+            }
         }
     }
 }
@@ -58,7 +61,8 @@ pub fn bystanders() -> Vec<Value> {
     let mut pending = new_release("pending", [json!({"name": "latecomer"}), fleet_reference(1)]);
     pending["status"] = json!({"conditions": []});
     let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]});
-    let elsewhere = json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["team-0"]});
+    let elsewhere =
+        json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["team-0"]});
     let webhook = json!({
         "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
         "metadata": {"name": "guard"},
@@ -81,15 +85,31 @@ fn new_release(name: &str, depends_on: [Value; 2]) -> Value {
 pub fn cases(size: usize, secret: &Value, host: &OwnHost) -> Result<Vec<Case>> {
     let chart = render("kubewarden", &["mode=enforce"])?;
     let policies = of_kind(&chart, "ClusterAdmissionPolicy");
-    let case = |name, object: &Value, old: Option<&Value>, says, baselines: &'static [Baseline]| -> Result<Case> {
+    let case = |name,
+                object: &Value,
+                old: Option<&Value>,
+                says,
+                baselines: &'static [Baseline]|
+     -> Result<Case> {
         let mut request = payload(object, old, &Value::Null)["request"].take();
         let kind = object["kind"].as_str().context("no kind")?;
         let resource = format!("{}s", kind.to_lowercase());
-        (request["kind"]["kind"], request["resource"]["resource"]) = (kind.into(), resource.as_str().into());
-        let is_for_it = |policy: &&&Value| policy["spec"]["rules"].to_string().contains(&format!("\"{resource}\""));
+        (request["kind"]["kind"], request["resource"]["resource"]) =
+            (kind.into(), resource.as_str().into());
+        let is_for_it = |policy: &&&Value| {
+            policy["spec"]["rules"].to_string().contains(&format!("\"{resource}\""))
+        };
         let policy = policies.iter().find(is_for_it).context("no policy")?["spec"].clone();
         let calls = host.calls_for(&json!({"request": request, "settings": policy["settings"]}));
-        Ok(Case { name, request, policy, says, baselines, suits_rego: baselines.contains(&Baseline::OneList), calls })
+        Ok(Case {
+            name,
+            request,
+            policy,
+            says,
+            baselines,
+            suits_rego: baselines.contains(&Baseline::OneList),
+            calls,
+        })
     };
 
     let (first, last) = (fleet_release(0), fleet_reference(size - 1));
@@ -109,9 +129,27 @@ pub fn cases(size: usize, secret: &Value, host: &OwnHost) -> Result<Vec<Case>> {
     [
         case("a release, allowed", &allowed, None, "", context),
         case("a release, denied", &denied, None, "error[wait-cycle]", context),
-        case("a release whose knot holds up all others", &knotted, Some(&first), "warning[wait-cycle]", context),
-        case("a label's update, which adds no wait", &labelled, Some(&first), "", &[Baseline::Accept]),
-        case("a Deployment, under a webhook on pods", &deployment, None, past_the_limit, &[Baseline::SameCalls]),
+        case(
+            "a release whose knot holds up all others",
+            &knotted,
+            Some(&first),
+            "warning[wait-cycle]",
+            context,
+        ),
+        case(
+            "a label's update, which adds no wait",
+            &labelled,
+            Some(&first),
+            "",
+            &[Baseline::Accept],
+        ),
+        case(
+            "a Deployment, under a webhook on pods",
+            &deployment,
+            None,
+            past_the_limit,
+            &[Baseline::SameCalls],
+        ),
         case("the Helm gate, on a 500 kB Secret", secret, None, past_the_limit, gate),
     ]
     .into_iter()

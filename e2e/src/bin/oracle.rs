@@ -10,7 +10,8 @@ use waitknot_e2e::oracle::{self, Outcome, Trial, cases, generator};
 use waitknot_e2e::repository;
 use waitknot_object::Json;
 
-const USAGE: &str = "usage: oracle cases VERSIONS | oracle generated FIRST-SEED COUNT FIXES [TOOL...]";
+const USAGE: &str =
+    "usage: oracle cases VERSIONS | oracle generated FIRST-SEED COUNT FIXES [TOOL...]";
 
 fn main() -> Result<ExitCode> {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -23,7 +24,11 @@ fn main() -> Result<ExitCode> {
         ["cases", versions] => run_cases(versions)?,
         ["generated", first, count, fixes, ref tools @ ..] => {
             let seeds = first.parse()?..first.parse::<u64>()? + count.parse::<u64>()?;
-            run_generated(if tools.is_empty() { &generator::TOOLS } else { tools }, seeds, fixes.parse()?)?
+            run_generated(
+                if tools.is_empty() { &generator::TOOLS } else { tools },
+                seeds,
+                fixes.parse()?,
+            )?
         }
         _ => bail!(USAGE),
     };
@@ -32,7 +37,8 @@ fn main() -> Result<ExitCode> {
 
 fn run_cases(versions: &str) -> Result<bool> {
     let mut rows = cases::rows()?;
-    let mut runnable: Vec<&mut cases::Row> = rows.iter_mut().filter(|row| row.outcome.is_empty()).collect();
+    let mut runnable: Vec<&mut cases::Row> =
+        rows.iter_mut().filter(|row| row.outcome.is_empty()).collect();
     let trials: Vec<Trial> = runnable.iter().map(|row| row.trial()).collect();
     let outcomes = judge(&trials)?;
     runnable.iter_mut().zip(&outcomes).for_each(|(row, outcome)| row.observe(outcome));
@@ -59,10 +65,13 @@ fn run_generated(tools: &[&str], seeds: Range<u64>, fixes: usize) -> Result<bool
     let outcomes = judge(&[trials.as_slice(), &fixed].concat())?;
     let (outcomes, after_fixes) = outcomes.split_at(trials.len());
     let (mut agrees, size) = (true, seeds.count());
-    for (tool, (trials, outcomes)) in tools.iter().zip(trials.chunks(size).zip(outcomes.chunks(size))) {
+    for (tool, (trials, outcomes)) in
+        tools.iter().zip(trials.chunks(size).zip(outcomes.chunks(size)))
+    {
         agrees &= compare(tool, trials, outcomes)?;
     }
-    let still_stuck: Vec<_> = fixed.iter().zip(after_fixes).filter(|(_, outcome)| outcome.is_stuck()).collect();
+    let still_stuck: Vec<_> =
+        fixed.iter().zip(after_fixes).filter(|(_, outcome)| outcome.is_stuck()).collect();
     for (trial, outcome) in &still_stuck {
         println!("{}: stuck after its fix: {}", trial.name, outcome.waiting.join(", "));
     }
@@ -88,13 +97,23 @@ fn judge(trials: &[Trial]) -> Result<Vec<Outcome>> {
 /// Whether `check` gives an error, and whether it gives a warning.
 fn severities(trial: &Trial, flags: &[&str]) -> Result<(bool, bool)> {
     let report = trial.check(flags).with_context(|| trial.name.clone())?;
-    let has = |severity: &str| report.items("findings").iter().any(|finding| finding["severity"] == severity);
+    let has = |severity: &str| {
+        report.items("findings").iter().any(|finding| finding["severity"] == severity)
+    };
     Ok((has("error"), has("warning")))
 }
 
 /// Prints each disagreement and the totals. It agrees unless an error is false.
 fn compare(title: &str, trials: &[Trial], outcomes: &[Outcome]) -> Result<bool> {
-    let [mut stuck, mut errors, mut false_errors, mut found, mut scanned, mut explained, mut alarms] = [0; 7];
+    let [
+        mut stuck,
+        mut errors,
+        mut false_errors,
+        mut found,
+        mut scanned,
+        mut explained,
+        mut alarms,
+    ] = [0; 7];
     for (trial, outcome) in trials.iter().zip(outcomes) {
         let (has_error, has_warning) = severities(trial, &[])?;
         let count = |total: &mut usize, holds: bool| *total += usize::from(holds);
@@ -107,17 +126,31 @@ fn compare(title: &str, trials: &[Trial], outcomes: &[Outcome]) -> Result<bool> 
         count(&mut errors, has_error);
         if outcome.is_stuck() {
             stuck += 1;
-            count(&mut found, !say(!has_error && !has_warning, "stuck with no finding", &outcome.waiting));
-            count(&mut scanned, !say(outcome.roots.is_empty(), "scan names no root", &outcome.waiting));
+            count(
+                &mut found,
+                !say(!has_error && !has_warning, "stuck with no finding", &outcome.waiting),
+            );
+            count(
+                &mut scanned,
+                !say(outcome.roots.is_empty(), "scan names no root", &outcome.waiting),
+            );
             count(&mut explained, outcome.is_explained);
         } else {
             count(&mut false_errors, say(has_error, "an error, and it converged", &[]));
             let roots = [outcome.early_roots.as_slice(), &outcome.roots].concat();
-            count(&mut alarms, say(!roots.is_empty(), "scan called it stuck, and it converged", &roots));
+            count(
+                &mut alarms,
+                say(!roots.is_empty(), "scan called it stuck, and it converged", &roots),
+            );
         }
     }
-    println!("{title}: {} installs, {stuck} stuck; {errors} with an error, {false_errors} of them false", trials.len());
-    println!("  of the stuck: {found} with a finding, {scanned} with a root from scan, {explained} explained by why");
+    println!(
+        "{title}: {} installs, {stuck} stuck; {errors} with an error, {false_errors} of them false",
+        trials.len()
+    );
+    println!(
+        "  of the stuck: {found} with a finding, {scanned} with a root from scan, {explained} explained by why"
+    );
     println!("  of the others: {alarms} that scan called stuck");
     Ok(false_errors == 0)
 }

@@ -36,8 +36,16 @@ pub(super) fn text(folder: &Path, args: &[String]) -> Result<Output> {
 
 pub(super) fn json(folder: &Path, args: &[String]) -> Result<Output> {
     let command_line = (folder.to_owned(), args.to_vec());
-    let slot = JSON_RUNS.lock().map_err(|error| anyhow!("{error}"))?.entry(command_line).or_default().clone();
-    slot.get_or_init(|| run_for_json(folder, args)).as_ref().cloned().map_err(|error| anyhow!("{error:#}"))
+    let slot = JSON_RUNS
+        .lock()
+        .map_err(|error| anyhow!("{error}"))?
+        .entry(command_line)
+        .or_default()
+        .clone();
+    slot.get_or_init(|| run_for_json(folder, args))
+        .as_ref()
+        .cloned()
+        .map_err(|error| anyhow!("{error:#}"))
 }
 
 fn run_for_json(folder: &Path, args: &[String]) -> Result<Output> {
@@ -62,7 +70,11 @@ fn waitknot(folder: &Path, args: &[String]) -> Result<Command> {
 /// Runs a command to its end. One that hangs is killed.
 fn finish(command: &mut Command) -> Result<Output> {
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    let mut child = command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?)
+        .spawn()?;
     let ended = wait_until("it answers", || Ok(child.try_wait()?.is_some()));
     if ended.is_err() {
         child.kill()?;

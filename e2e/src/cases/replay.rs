@@ -10,8 +10,9 @@ use waitknot_host::{Callbacks, Grants, MemoryStore, Options, Policy};
 
 use crate::built;
 
-static POLICY: LazyLock<Result<Policy>> =
-    LazyLock::new(|| Ok(Policy::new(&fs::read(built("waitknot-admission.wasm")?)?, Options::default())?));
+static POLICY: LazyLock<Result<Policy>> = LazyLock::new(|| {
+    Ok(Policy::new(&fs::read(built("waitknot-admission.wasm")?)?, Options::default())?)
+});
 
 /// One line of what `admit --transcript` writes.
 #[derive(Deserialize)]

@@ -31,8 +31,14 @@ fn table_file() -> PathBuf {
 /// The table as it is kept in the project.
 pub fn read_table() -> Result<Vec<Row>> {
     let row = |line: &str| {
-        let [case, input, outcome, detail] = <[&str; 4]>::try_from(line.split('\t').collect::<Vec<_>>()).ok()?;
-        Some(Row { case: case.into(), input: input.into(), outcome: outcome.into(), detail: detail.into() })
+        let [case, input, outcome, detail] =
+            <[&str; 4]>::try_from(line.split('\t').collect::<Vec<_>>()).ok()?;
+        Some(Row {
+            case: case.into(),
+            input: input.into(),
+            outcome: outcome.into(),
+            detail: detail.into(),
+        })
     };
     let text = fs::read_to_string(table_file())?;
     let lines = text.lines().filter(|line| !line.starts_with('#')).skip(1);
@@ -41,8 +47,10 @@ pub fn read_table() -> Result<Vec<Row>> {
 
 /// Replaces the table. `versions` says what ran.
 pub fn write_table(rows: &[Row], versions: &str) -> Result<()> {
-    let line = |row: &Row| format!("{}\t{}\t{}\t{}\n", row.case, row.input, row.outcome, row.detail);
-    let head = format!("# Written by `make oracle`, with {versions}.\ncase\tinput\toutcome\tdetail\n");
+    let line =
+        |row: &Row| format!("{}\t{}\t{}\t{}\n", row.case, row.input, row.outcome, row.detail);
+    let head =
+        format!("# Written by `make oracle`, with {versions}.\ncase\tinput\toutcome\tdetail\n");
     Ok(fs::write(table_file(), rows.iter().map(line).fold(head, |text, line| text + &line))?)
 }
 
@@ -74,17 +82,28 @@ pub fn rows() -> Result<Vec<Row>> {
 
 fn rows_of(case: &Case) -> Result<Vec<Row>> {
     let name = case.folder.file_name().unwrap_or_default().to_string_lossy();
-    let row = |input: String| Row { case: name.to_string(), input, outcome: String::new(), detail: String::new() };
-    let not_run = |row: Row, reason: &str| Row { outcome: "not run".to_owned(), detail: reason.to_owned(), ..row };
+    let row = |input: String| Row {
+        case: name.to_string(),
+        input,
+        outcome: String::new(),
+        detail: String::new(),
+    };
+    let not_run = |row: Row, reason: &str| Row {
+        outcome: "not run".to_owned(),
+        detail: reason.to_owned(),
+        ..row
+    };
     let checks = case.runs.iter().filter(|run| run.args[0] == "check");
     let inputs: BTreeSet<String> = checks.map(|run| run.args[1..].join(" ")).collect();
     if inputs.is_empty() {
         return Ok(vec![not_run(row(String::new()), "it has only admission requests")]);
     }
     let rows: Vec<Row> = inputs.into_iter().map(row).collect();
-    let reports: Vec<Value> = rows.iter().map(|row| row.trial().check(&[]).unwrap_or_default()).collect();
+    let reports: Vec<Value> =
+        rows.iter().map(|row| row.trial().check(&[]).unwrap_or_default()).collect();
     // If the broken input cannot be judged, that the fixed one converges shows nothing.
-    let of_case = reports.iter().flat_map(|report| report.items("findings")).find_map(beyond_the_cluster);
+    let of_case =
+        reports.iter().flat_map(|report| report.items("findings")).find_map(beyond_the_cluster);
     let judged = |(row, report): (Row, &Value)| {
         Ok(match obstacle(&row.trial(), report)?.as_deref().or(of_case) {
             Some(reason) => not_run(row, reason),
@@ -100,7 +119,9 @@ fn beyond_the_cluster(finding: &Value) -> Option<&'static str> {
         _ if by_catalog => Some("it turns on what a product does, and a stand-in does not do that"),
         ("self-lookup", _) => Some("it gives a wrong result, and does not hang"),
         ("blocked-traffic", _) => Some("the cluster's network does not enforce NetworkPolicies"),
-        (_, "restart" | "rollout" | "drain" | "teardown") => Some("it is about what follows an install"),
+        (_, "restart" | "rollout" | "drain" | "teardown") => {
+            Some("it is about what follows an install")
+        }
         _ => None,
     }
 }
@@ -108,7 +129,8 @@ fn beyond_the_cluster(finding: &Value) -> Option<&'static str> {
 fn obstacle(trial: &Trial, report: &Value) -> Result<Option<String>> {
     let (files, objects) = (trial.files()?, trial.objects()?);
     let objects: Vec<&Object> = objects.iter().map(|(_, object)| object).collect();
-    let has_file = |ending: &str| files.iter().any(|(path, _)| path.to_string_lossy().contains(ending));
+    let has_file =
+        |ending: &str| files.iter().any(|(path, _)| path.to_string_lossy().contains(ending));
     let has = |test: &dyn Fn(&Object) -> bool| objects.iter().any(|object| test(object));
     let is_reconciled = |object: &Object| {
         kinds::is_built_in(object.group())
@@ -121,25 +143,48 @@ fn obstacle(trial: &Trial, report: &Value) -> Result<Option<String>> {
         return Ok(Some(format!("it needs the controller of {}", custom.kind())));
     }
     let lacks_something = report.items("gaps").iter().any(|gap| {
-        gap["kind"] == "unresolved" || gap.text("message").is_some_and(|text| text.starts_with("nothing in view creates"))
+        gap["kind"] == "unresolved"
+            || gap.text("message").is_some_and(|text| text.starts_with("nothing in view creates"))
     });
     let reason = match () {
-        () if has_file(".tf") || has_file("plan") && objects.is_empty() => "it takes Terraform and its providers",
+        () if has_file(".tf") || has_file("plan") && objects.is_empty() => {
+            "it takes Terraform and its providers"
+        }
         () if has_file("helmfile") => "it takes Helmfile and a chart repository",
-        () if has(&|object| object.stored || object.is(kinds::NODE)) => "it describes a cluster that is running already",
-        () if has(&|object| object.group() == kinds::ADMISSION_GROUP || object.is(kinds::API_SERVICE)) => {
+        () if has(&|object| object.stored || object.is(kinds::NODE)) => {
+            "it describes a cluster that is running already"
+        }
+        () if has(&|object| {
+            object.group() == kinds::ADMISSION_GROUP || object.is(kinds::API_SERVICE)
+        }) =>
+        {
             "it needs a backend that answers the API server"
         }
-        () if has(&|object| !object.at("spec.kubeConfig").is_null()) => "it installs into a second cluster",
-        () if has(&|object| object.name() == "argocd-cm") => "it changes Argo CD's settings, which a round shares",
-        () if has(&|object| object.text("spec.source.chart").is_some()) => "its chart is not in the case",
+        () if has(&|object| !object.at("spec.kubeConfig").is_null()) => {
+            "it installs into a second cluster"
+        }
+        () if has(&|object| object.name() == "argocd-cm") => {
+            "it changes Argo CD's settings, which a round shares"
+        }
+        () if has(&|object| object.text("spec.source.chart").is_some()) => {
+            "its chart is not in the case"
+        }
         () if has(&|object| !object.at("spec.verify").is_null()) => "it needs signed artifacts",
-        () if has(&|object| object.label("kustomize.toolkit.fluxcd.io/name").is_some()) => "it has no repository to build",
-        () if trial.option(&["--cluster-domain"]).is_some_and(|domain| domain != "cluster.local") => {
+        () if has(&|object| object.label("kustomize.toolkit.fluxcd.io/name").is_some()) => {
+            "it has no repository to build"
+        }
+        () if trial
+            .option(&["--cluster-domain"])
+            .is_some_and(|domain| domain != "cluster.local") =>
+        {
             "it needs a cluster with another domain"
         }
-        () if trial.option(&["--config"]).is_some() || has_file("waitknot.yaml") => "its settings describe another cluster",
-        () if report.is_null() || objects.is_empty() && !has_file("Chart.yaml") => "it is not an install",
+        () if trial.option(&["--config"]).is_some() || has_file("waitknot.yaml") => {
+            "its settings describe another cluster"
+        }
+        () if report.is_null() || objects.is_empty() && !has_file("Chart.yaml") => {
+            "it is not an install"
+        }
         () if lacks_something => "it needs something that the case does not hold",
         () => return Ok(None),
     };

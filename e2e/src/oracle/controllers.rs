@@ -29,7 +29,9 @@ impl Needs {
         if programs.peek().is_some() && env::var_os(CRDS).is_none() {
             return Some(format!("{CRDS} is not set"));
         }
-        programs.find(|name| find_program(name).is_none()).map(|name| format!("{name} is not on PATH"))
+        programs
+            .find(|name| find_program(name).is_none())
+            .map(|name| format!("{name} is not on PATH"))
     }
 }
 
@@ -56,8 +58,17 @@ impl Controllers<'_> {
     fn start_flux(&mut self) -> Result<()> {
         for (name, health_port) in FLUX.into_iter().zip(9440..) {
             let mut command = program(name)?;
-            command.args(["--concurrent=200", "--min-retry-delay=2s", "--max-retry-delay=5s", "--requeue-dependency=3s"]);
-            command.args(["--metrics-addr=0", &format!("--health-addr=127.0.0.1:{health_port}"), "--log-level=error"]);
+            command.args([
+                "--concurrent=200",
+                "--min-retry-delay=2s",
+                "--max-retry-delay=5s",
+                "--requeue-dependency=3s",
+            ]);
+            command.args([
+                "--metrics-addr=0",
+                &format!("--health-addr=127.0.0.1:{health_port}"),
+                "--log-level=error",
+            ]);
             if name == "source-controller" {
                 fs::create_dir("/run/artifacts")?;
                 command.args(["--storage-path=/run/artifacts", "--storage-addr=127.0.0.1:9090"]);
@@ -73,7 +84,12 @@ impl Controllers<'_> {
         let mut redis = program("redis-server")?;
         redis.args(["--bind", "127.0.0.1", "--save", ""]);
         self.0.serve("redis", redis)?;
-        let repo_server = ["--address=127.0.0.1", "--metrics-address=127.0.0.1", "--disable-tls", "--client-ca-path="];
+        let repo_server = [
+            "--address=127.0.0.1",
+            "--metrics-address=127.0.0.1",
+            "--disable-tls",
+            "--client-ca-path=",
+        ];
         let controller = [
             "--namespace=argocd",
             "--application-namespaces=*",
@@ -82,10 +98,19 @@ impl Controllers<'_> {
             "--app-resync=10",
             "--app-resync-jitter=0",
         ];
-        for (name, flags) in [("argocd-repo-server", &repo_server[..]), ("argocd-application-controller", &controller)] {
+        for (name, flags) in [
+            ("argocd-repo-server", &repo_server[..]),
+            ("argocd-application-controller", &controller),
+        ] {
             let mut command = program("argocd")?;
-            command.args(flags).args(["--redis=127.0.0.1:6379", "--loglevel=warn"]).env("ARGOCD_BINARY_NAME", name);
-            command.env("ARGOCD_FAKE_IN_CLUSTER", "true").env("ARGOCD_GPG_ENABLED", "false").env("TMPDIR", "/run");
+            command
+                .args(flags)
+                .args(["--redis=127.0.0.1:6379", "--loglevel=warn"])
+                .env("ARGOCD_BINARY_NAME", name);
+            command
+                .env("ARGOCD_FAKE_IN_CLUSTER", "true")
+                .env("ARGOCD_GPG_ENABLED", "false")
+                .env("TMPDIR", "/run");
             self.0.serve(name, command)?;
         }
         Ok(())

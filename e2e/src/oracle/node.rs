@@ -70,7 +70,8 @@ impl Node {
         }
         node.cluster.apply(&volumes::default_class().to_string())?;
         wait_until("the node takes pods", || {
-            let nodes: Value = serde_json::from_str(&node.cluster.kubectl(&["get", "nodes", "--output=json"])?)?;
+            let nodes: Value =
+                serde_json::from_str(&node.cluster.kubectl(&["get", "nodes", "--output=json"])?)?;
             Ok(nodes["items"][0].is_object() && nodes["items"][0]["spec"]["taints"].is_null())
         })
         .with_context(|| node.log_ends())?;
@@ -79,8 +80,11 @@ impl Node {
 
     /// Keeps a process running for as long as the node does.
     pub fn serve(&mut self, name: &str, mut command: Command) -> Result<()> {
-        command.env("KUBECONFIG", self.cluster.kubeconfig("admin")).current_dir(self.cluster.folder());
-        self.servers.push(Server::start(command, &self.cluster.folder().join(format!("{name}.log")))?);
+        command
+            .env("KUBECONFIG", self.cluster.kubeconfig("admin"))
+            .current_dir(self.cluster.folder());
+        self.servers
+            .push(Server::start(command, &self.cluster.folder().join(format!("{name}.log")))?);
         Ok(())
     }
 
@@ -111,17 +115,30 @@ impl Node {
     }
 
     fn start_control_loops(&mut self) -> Result<()> {
-        let shared = ["--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400"];
+        let shared = [
+            "--leader-elect=false",
+            "--secure-port=0",
+            "--kube-api-qps=200",
+            "--kube-api-burst=400",
+        ];
         let mut manager = self.component("kube-controller-manager", &shared)?;
-        manager.args(["--service-account-private-key-file=accounts.key", "--root-ca-file=server.crt"]);
-        manager.args(["--pvclaimbinder-sync-period=2s", "--node-monitor-period=1s", "--node-monitor-grace-period=10m"]);
+        manager
+            .args(["--service-account-private-key-file=accounts.key", "--root-ca-file=server.crt"]);
+        manager.args([
+            "--pvclaimbinder-sync-period=2s",
+            "--node-monitor-period=1s",
+            "--node-monitor-grace-period=10m",
+        ]);
         self.serve("kube-controller-manager", manager)?;
         self.serve("kube-scheduler", self.component("kube-scheduler", &shared)?)
     }
 
     fn start_containerd(&mut self, programs: &[PathBuf]) -> Result<()> {
         let folder = self.cluster.folder().join("stand-in");
-        run(Command::new(file("image.sh")).arg(&folder).args(find_program("kubectl")).args(programs))?;
+        run(Command::new(file("image.sh"))
+            .arg(&folder)
+            .args(find_program("kubectl"))
+            .args(programs))?;
         let ctr = || with_parts(Command::new("/run/parts/usr/bin/ctr"));
 
         fs::create_dir("/run/cni-settings")?;
@@ -130,7 +147,9 @@ impl Node {
         let mut container: Value = serde_json::from_str(&run(ctr().args(["oci", "spec"]))?)?;
         let mounts = container["mounts"].as_array_mut().context("ctr printed no mounts")?;
         mounts.retain(|mount| mount["destination"] != "/run");
-        for (source, destination) in [(Path::new("/usr"), "/usr"), (&folder.join("tools"), "/tools")] {
+        for (source, destination) in
+            [(Path::new("/usr"), "/usr"), (&folder.join("tools"), "/tools")]
+        {
             mounts.push(json!({"type": "bind", "source": source, "destination": destination, "options": ["rbind", "ro"]}));
         }
         container["linux"]["cgroupsPath"] = "".into();
@@ -140,8 +159,11 @@ impl Node {
         containerd.arg("--config").arg(file("containerd.toml"));
         self.serve("containerd", containerd)?;
         let mut import = ctr();
-        import.args(["--namespace=k8s.io", "images", "import", "--snapshotter=native"]).arg(folder.join("image.tar"));
-        wait_until("containerd has the image", || Ok(run(&mut import).is_ok())).with_context(|| self.log_ends())
+        import
+            .args(["--namespace=k8s.io", "images", "import", "--snapshotter=native"])
+            .arg(folder.join("image.tar"));
+        wait_until("containerd has the image", || Ok(run(&mut import).is_ok()))
+            .with_context(|| self.log_ends())
     }
 
     fn start_kubelet(&mut self) -> Result<()> {
@@ -161,15 +183,22 @@ impl Node {
 
     fn start_dns(&mut self) -> Result<()> {
         let kubeconfig = self.cluster.kubeconfig("admin");
-        let zone = format!("kubernetes cluster.local {{\nkubeconfig {}\nttl 1\n}}", kubeconfig.display());
-        fs::write(self.cluster.folder().join("Corefile"), format!(". {{\nbind {ADDRESS}\n{zone}\n}}\n"))?;
+        let zone =
+            format!("kubernetes cluster.local {{\nkubeconfig {}\nttl 1\n}}", kubeconfig.display());
+        fs::write(
+            self.cluster.folder().join("Corefile"),
+            format!(". {{\nbind {ADDRESS}\n{zone}\n}}\n"),
+        )?;
         self.serve("coredns", program("coredns")?)?;
         self.cluster.apply(&fs::read_to_string(file("dns.yaml"))?).map(drop)
     }
 }
 
 fn with_parts(mut command: Command) -> Command {
-    let path = format!("/run/parts/usr/bin:/run/parts/usr/sbin:{}", env::var("PATH").unwrap_or_default());
-    command.env("PATH", path).env("LD_LIBRARY_PATH", format!("/run/parts/usr/lib/{}-linux-gnu", env::consts::ARCH));
+    let path =
+        format!("/run/parts/usr/bin:/run/parts/usr/sbin:{}", env::var("PATH").unwrap_or_default());
+    command
+        .env("PATH", path)
+        .env("LD_LIBRARY_PATH", format!("/run/parts/usr/lib/{}-linux-gnu", env::consts::ARCH));
     command
 }

@@ -30,7 +30,9 @@ pub(super) fn collect_namespaces(value: &Value, found: &mut BTreeSet<String>) {
         found.extend(value.text("metadata.name").map(str::to_owned));
     }
     for (key, inner) in value.as_object().into_iter().flatten() {
-        found.extend(inner.as_str().filter(|_| NAMESPACE_KEYS.contains(&key.as_str())).map(str::to_owned));
+        found.extend(
+            inner.as_str().filter(|_| NAMESPACE_KEYS.contains(&key.as_str())).map(str::to_owned),
+        );
         collect_namespaces(inner, found);
     }
     value.as_array().into_iter().flatten().for_each(|item| collect_namespaces(item, found));
@@ -38,7 +40,9 @@ pub(super) fn collect_namespaces(value: &Value, found: &mut BTreeSet<String>) {
 
 impl Rewriter {
     pub fn document(&self, mut document: Value) -> Value {
-        if let Some(name) = document.text("metadata.name").filter(|_| document["kind"] == "Namespace") {
+        if let Some(name) =
+            document.text("metadata.name").filter(|_| document["kind"] == "Namespace")
+        {
             document["metadata"]["name"] = self.renamed(name).into();
         }
         self.rename(&mut document, false);
@@ -60,7 +64,9 @@ impl Rewriter {
             Value::Object(fields) => {
                 for (key, inner) in fields {
                     match inner.as_str() {
-                        Some(name) if NAMESPACE_KEYS.contains(&key.as_str()) => *inner = self.renamed(name).into(),
+                        Some(name) if NAMESPACE_KEYS.contains(&key.as_str()) => {
+                            *inner = self.renamed(name).into()
+                        }
                         _ => self.rename(inner, is_script || SCRIPT_KEYS.contains(&key.as_str())),
                     }
                 }
@@ -69,7 +75,9 @@ impl Rewriter {
                 let mut follows_flag = false;
                 for item in items {
                     match item.as_str() {
-                        Some(name) if follows_flag && self.namespaces.contains(name) => *item = self.renamed(name).into(),
+                        Some(name) if follows_flag && self.namespaces.contains(name) => {
+                            *item = self.renamed(name).into()
+                        }
                         _ => self.rename(item, is_script),
                     }
                     follows_flag = item == "-n" || item == "--namespace";
@@ -118,7 +126,9 @@ impl Rewriter {
     fn application(&self, application: &mut Value) {
         let spec = &mut application["spec"];
         spec["project"] = "default".into();
-        let point = |source: &mut Value| (source["repoURL"], source["targetRevision"]) = (json!(self.git), json!("main"));
+        let point = |source: &mut Value| {
+            (source["repoURL"], source["targetRevision"]) = (json!(self.git), json!("main"))
+        };
         spec.get_mut("source").map(point);
         spec.get_mut("sources").and_then(Value::as_array_mut).into_iter().flatten().for_each(point);
         // Its five retries span minutes. These keep the span and shorten the pauses.
@@ -127,7 +137,8 @@ impl Rewriter {
         if spec.at("syncPolicy.automated").is_object() {
             spec["syncPolicy"]["retry"] = retry;
         } else {
-            application["operation"] = json!({"sync": {"syncOptions": spec.at("syncPolicy.syncOptions")}, "retry": retry});
+            application["operation"] =
+                json!({"sync": {"syncOptions": spec.at("syncPolicy.syncOptions")}, "retry": retry});
         }
     }
 }

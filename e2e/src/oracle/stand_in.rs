@@ -34,7 +34,8 @@ fn rewritten(spec: &Value) -> Value {
     spec["terminationGracePeriodSeconds"] = 1.into();
     for list in ["initContainers", "containers"] {
         for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
-            let serves = container["restartPolicy"] == "Always" || (list == "containers" && keeps_running);
+            let serves =
+                container["restartPolicy"] == "Always" || (list == "containers" && keeps_running);
             rewrite_container(container, serves);
         }
     }
@@ -43,10 +44,18 @@ fn rewritten(spec: &Value) -> Value {
 
 fn rewrite_container(container: &mut Value, serves: bool) {
     let image = container.text("image").unwrap_or_default();
-    let image = image.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).unwrap_or_default().to_owned();
-    let probed = PROBES.iter().flat_map(|probe| ["httpGet", "tcpSocket", "grpc"].map(|way| &container[probe][way]["port"]));
+    let image = image
+        .rsplit('/')
+        .next()
+        .and_then(|last| last.split([':', '@']).next())
+        .unwrap_or_default()
+        .to_owned();
+    let probed = PROBES.iter().flat_map(|probe| {
+        ["httpGet", "tcpSocket", "grpc"].map(|way| &container[probe][way]["port"])
+    });
     let declared = container.items("ports").iter().map(|port| &port["containerPort"]);
-    let mut ports: Vec<String> = declared.chain(probed).filter(|port| port.is_number()).map(Value::to_string).collect();
+    let mut ports: Vec<String> =
+        declared.chain(probed).filter(|port| port.is_number()).map(Value::to_string).collect();
     ports.sort();
     ports.dedup();
     let ports = match (serves, ports.is_empty()) {
@@ -61,10 +70,15 @@ fn rewrite_container(container: &mut Value, serves: bool) {
     // A loaded machine would fail these.
     fields.retain(|key, _| !["livenessProbe", "startupProbe", "lifecycle"].contains(&key.as_str()));
     if let Some(probe) = fields.get_mut("readinessProbe") {
-        let port = ["httpGet", "tcpSocket", "grpc"].iter().map(|way| &probe[way]["port"]).find(|port| !port.is_null());
+        let port = ["httpGet", "tcpSocket", "grpc"]
+            .iter()
+            .map(|way| &probe[way]["port"])
+            .find(|port| !port.is_null());
         *probe = match port {
             Some(port) => json!({"tcpSocket": {"port": port}}),
-            None => json!({"exec": {"command": through_stand_in("", "", probe.items("exec.command"))}}),
+            None => {
+                json!({"exec": {"command": through_stand_in("", "", probe.items("exec.command"))}})
+            }
         };
         (probe["periodSeconds"], probe["timeoutSeconds"]) = (2.into(), 10.into());
     }

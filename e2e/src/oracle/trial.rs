@@ -52,7 +52,10 @@ impl Trial {
     pub fn inputs(&self) -> Vec<PathBuf> {
         let mut is_value = false;
         let is_input = |word: &&String| {
-            let follows_flag = std::mem::replace(&mut is_value, word.starts_with('-') && !SWITCHES.contains(&word.as_str()));
+            let follows_flag = std::mem::replace(
+                &mut is_value,
+                word.starts_with('-') && !SWITCHES.contains(&word.as_str()),
+            );
             !follows_flag && !word.starts_with('-')
         };
         self.args.iter().filter(is_input).map(|path| self.folder.join(path)).collect()
@@ -60,7 +63,10 @@ impl Trial {
 
     /// The value of a flag.
     pub fn option(&self, names: &[&str]) -> Option<&str> {
-        self.args.windows(2).find(|pair| names.contains(&pair[0].as_str())).map(|pair| pair[1].as_str())
+        self.args
+            .windows(2)
+            .find(|pair| names.contains(&pair[0].as_str()))
+            .map(|pair| pair[1].as_str())
     }
 
     /// Each file, by its path below its input.
@@ -71,7 +77,8 @@ impl Trial {
             for entry in walkdir::WalkDir::new(&input).sort_by_file_name() {
                 let path = entry?.into_path();
                 if path.is_file() {
-                    let text = fs::read_to_string(&path).with_context(|| path.display().to_string())?;
+                    let text =
+                        fs::read_to_string(&path).with_context(|| path.display().to_string())?;
                     files.push((path.strip_prefix(top)?.to_owned(), text));
                 }
             }
@@ -82,7 +89,10 @@ impl Trial {
     /// The objects in the files that are plain YAML, each with its file.
     pub fn objects(&self) -> Result<Vec<(PathBuf, Object)>> {
         let of_file = |(path, text): (PathBuf, String)| {
-            read_objects(&text, "").unwrap_or_default().into_iter().map(move |object| (path.clone(), object))
+            read_objects(&text, "")
+                .unwrap_or_default()
+                .into_iter()
+                .map(move |object| (path.clone(), object))
         };
         Ok(self.files()?.into_iter().flat_map(of_file).collect())
     }
@@ -91,11 +101,13 @@ impl Trial {
     pub fn needs(&self) -> Result<Needs> {
         let objects = self.objects()?;
         let is_synced = |object: &Object| {
-            object.is(kinds::APPLICATION) || object.entries("metadata.annotations").any(|(key, _)| key.starts_with("argocd."))
+            object.is(kinds::APPLICATION)
+                || object.entries("metadata.annotations").any(|(key, _)| key.starts_with("argocd."))
         };
         Ok(Needs {
             flux: objects.iter().any(|(_, object)| object.group().ends_with(".fluxcd.io")),
-            argo_cd: self.option(&["--installer"]) == Some("argocd") || objects.iter().any(|(_, object)| is_synced(object)),
+            argo_cd: self.option(&["--installer"]) == Some("argocd")
+                || objects.iter().any(|(_, object)| is_synced(object)),
         })
     }
 
@@ -103,7 +115,9 @@ impl Trial {
     pub(super) fn footprint(&self) -> Result<BTreeSet<String>> {
         let shared = |(_, object): &(PathBuf, Object)| match object.id.kind() {
             kinds::CRD => Some(object.name().to_owned()),
-            kinds::STORAGE_CLASS if object.to_text().contains("is-default-class") => Some("the default class".to_owned()),
+            kinds::STORAGE_CLASS if object.to_text().contains("is-default-class") => {
+                Some("the default class".to_owned())
+            }
             _ => None,
         };
         Ok(self.objects()?.iter().filter_map(shared).collect())
@@ -112,8 +126,14 @@ impl Trial {
     /// Runs `waitknot check` on it with more flags, and returns the report.
     pub fn check(&self, flags: &[&str]) -> Result<Value> {
         let mut command = Command::new(built("waitknot")?);
-        command.current_dir(&self.folder).arg("check").args(&self.args).args(flags).args(["--format", "json"]);
+        command
+            .current_dir(&self.folder)
+            .arg("check")
+            .args(&self.args)
+            .args(flags)
+            .args(["--format", "json"]);
         let output = command.env("KUBECONFIG", "/dev/null").output()?;
-        serde_json::from_slice(&output.stdout).with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
+        serde_json::from_slice(&output.stdout)
+            .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
     }
 }

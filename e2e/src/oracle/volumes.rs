@@ -20,7 +20,9 @@ pub(super) fn for_waiting_claims(objects: &[Object]) -> Vec<Value> {
     };
     let volume = |claim: &Object| {
         let uid = claim.text("metadata.uid").unwrap_or_default();
-        let class = claim.annotation("volume.beta.kubernetes.io/storage-class").or(claim.text("spec.storageClassName"));
+        let class = claim
+            .annotation("volume.beta.kubernetes.io/storage-class")
+            .or(claim.text("spec.storageClassName"));
         json!({
             "apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": format!("pvc-{uid}")},
             "spec": {

@@ -15,7 +15,12 @@ pub(super) fn list(cluster: &Cluster, needs: Needs) -> Result<Vec<Object>> {
         Some("jobs,deployments,statefulsets,daemonsets,persistentvolumeclaims,pods"),
     ];
     let kinds = kinds.into_iter().flatten().collect::<Vec<_>>().join(",");
-    let mut list: Value = serde_json::from_str(&cluster.kubectl(&["get", &kinds, "--all-namespaces", "--output=json"])?)?;
+    let mut list: Value = serde_json::from_str(&cluster.kubectl(&[
+        "get",
+        &kinds,
+        "--all-namespaces",
+        "--output=json",
+    ])?)?;
     let items = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
     Ok(items.into_iter().filter_map(Object::new).collect())
 }
@@ -31,10 +36,14 @@ pub(super) fn is_waiting(object: &Object) -> bool {
         },
         kinds::JOB => object.condition("Complete").is_none() && !object.flag("spec.suspend"),
         kinds::DEPLOYMENT | kinds::STATEFUL_SET => {
-            object.int("status.readyReplicas").unwrap_or(0) < object.replicas() && !object.flag("spec.paused")
+            object.int("status.readyReplicas").unwrap_or(0) < object.replicas()
+                && !object.flag("spec.paused")
         }
         kinds::DAEMON_SET => object.int("status.numberReady").unwrap_or(0) == 0,
-        kinds::POD => object.items("metadata.ownerReferences").is_empty() && object.at("status.phase") == "Pending",
+        kinds::POD => {
+            object.items("metadata.ownerReferences").is_empty()
+                && object.at("status.phase") == "Pending"
+        }
         _ => false,
     }
 }
@@ -45,10 +54,19 @@ pub(super) fn state(object: &Object) -> String {
         Some(prefix) => prefix,
         None => object.name(),
     };
-    let conditions = object.items("status.conditions").iter().filter(|condition| condition["status"] == "True");
+    let conditions =
+        object.items("status.conditions").iter().filter(|condition| condition["status"] == "True");
     let conditions: Vec<&str> = conditions.filter_map(|condition| condition.text("type")).collect();
-    let finished = object.items("status.initContainerStatuses").iter().filter(|status| status.flag("ready")).count();
+    let finished = object
+        .items("status.initContainerStatuses")
+        .iter()
+        .filter(|status| status.flag("ready"))
+        .count();
     let synced = object.items("status.operationState.syncResult.resources").len();
     let phases = ["status.phase", "status.operationState.phase"].map(|field| object.text(field));
-    format!("{} {}/{name} {conditions:?} {phases:?} {finished} {synced}", object.kind(), object.namespace())
+    format!(
+        "{} {}/{name} {conditions:?} {phases:?} {finished} {synced}",
+        object.kind(),
+        object.namespace()
+    )
 }

@@ -29,10 +29,15 @@ fn assert_refused(repo: &Folder, cause: &str) -> Result<()> {
     repo.write("clusters/c/knot.yaml", &release("a", &["a"]).to_string())?;
     let mut capped = Command::new("sh");
     capped.args(["-c", CAPPED]).arg(built("waitknot")?).current_dir(repo.path());
-    let ran = Ran::of(capped.env("RAYON_NUM_THREADS", "2").env("WAITKNOT_PROGRAM_MEMORY_MIB", "256"))?;
+    let ran =
+        Ran::of(capped.env("RAYON_NUM_THREADS", "2").env("WAITKNOT_PROGRAM_MEMORY_MIB", "256"))?;
     let report: Value = serde_json::from_str(&ran.says("wait-cycle").stdout)?;
     let is_it = |gap: &Value| gap["kind"] == "limit" && gap["message"].to_string().contains(cause);
-    assert!(report["gaps"].as_array().is_some_and(|gaps| gaps.iter().any(is_it)), "{cause}: {:.2000}", ran.said);
+    assert!(
+        report["gaps"].as_array().is_some_and(|gaps| gaps.iter().any(is_it)),
+        "{cause}: {:.2000}",
+        ran.said
+    );
     assert!(!ran.said.contains("failed-build") && ran.status == Some(1), "{:.2000}", ran.said);
     Ok(())
 }
@@ -56,7 +61,10 @@ fn variables_that_grow_at_every_level() -> Result<()> {
 fn installers_that_double_at_every_level() -> Result<()> {
     let repo = bootstrapped()?;
     repo.write("clusters/c/top.yaml", &layer("top", "twice", json!({"N": "k"})))?;
-    repo.write("twice/two.yaml", &["${N}a", "${N}b"].map(|name| layer(name, "twice", json!({"N": name}))).concat())?;
+    repo.write(
+        "twice/two.yaml",
+        &["${N}a", "${N}b"].map(|name| layer(name, "twice", json!({"N": name}))).concat(),
+    )?;
     assert_refused(&repo, "more than 256 are nested 8 or more levels deep")
 }
 

@@ -26,6 +26,11 @@ fn check_area(area: &str) -> Result<()> {
 
     let runs: usize = cases.iter().map(|case| case.runs.len()).sum();
     let shortfalls: Vec<String> = cases.iter().flat_map(Case::shortfalls).collect();
-    ensure!(shortfalls.is_empty(), "{} of {runs} runs fall short:\n{}", shortfalls.len(), shortfalls.join("\n"));
+    ensure!(
+        shortfalls.is_empty(),
+        "{} of {runs} runs fall short:\n{}",
+        shortfalls.len(),
+        shortfalls.join("\n")
+    );
     Ok(())
 }

@@ -40,7 +40,11 @@ impl Shop {
     }
 
     fn looking_up(settings: &str) -> Result<Self> {
-        Self::of(&[("values.yaml", "database: db"), ("templates/db.yaml", SERVICE), ("templates/map.yaml", settings)])
+        Self::of(&[
+            ("values.yaml", "database: db"),
+            ("templates/db.yaml", SERVICE),
+            ("templates/map.yaml", settings),
+        ])
     }
 
     fn helm(&self, arguments: &[&str]) -> Result<String> {
@@ -66,7 +70,9 @@ impl Shop {
         let report = self.report(arguments)?;
         Ok(match &report["findings"].as_array().cloned().unwrap_or_default()[..] {
             [] => String::new(),
-            [only] if only["severity"] == "error" => only["message"].as_str().unwrap_or_default().to_owned(),
+            [only] if only["severity"] == "error" => {
+                only["message"].as_str().unwrap_or_default().to_owned()
+            }
             _ => panic!("{report:#}"),
         })
     }
@@ -86,12 +92,21 @@ fn values_and_names_reach_both_helm_and_the_lookups() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    let shop = Shop::looking_up(&SETTINGS.replace("(lookup", "((lookup").replace(".spec.", ".spec)."))?;
+    let shop =
+        Shop::looking_up(&SETTINGS.replace("(lookup", "((lookup").replace(".spec.", ".spec)."))?;
     fs::write(shop.0.path().join("other.yaml"), "database: other")?;
     assert!(shop.error(&["shop"])?.contains("Helm release shop looks up Service default/db"));
     assert_eq!(shop.error(&["shop", "-f", "other.yaml"])?, "");
     assert_eq!(shop.error(&["shop", "--set", "database=other"])?, "");
-    let all = ["shop", "-f", "other.yaml", "--set", "a[1]=b,database=db", "--release-name=web", "--namespace=apps"];
+    let all = [
+        "shop",
+        "-f",
+        "other.yaml",
+        "--set",
+        "a[1]=b,database=db",
+        "--release-name=web",
+        "--namespace=apps",
+    ];
     assert!(shop.error(&all)?.contains("Helm release web looks up Service apps/db"));
     Ok(())
 }
@@ -105,7 +120,10 @@ fn a_chart_that_only_its_lookup_breaks_is_judged_and_left_untouched() -> Result<
     assert!(shop.helm(&["template", "shop"]).is_err());
     let finding = &shop.report(&["shop"])?["findings"][0];
     assert!(finding["message"].to_string().contains("a first install fails"), "{finding}");
-    assert_eq!((&finding["file"], &finding["line"]), (&"shop/templates/map.yaml".into(), &5.into()));
+    assert_eq!(
+        (&finding["file"], &finding["line"]),
+        (&"shop/templates/map.yaml".into(), &5.into())
+    );
     assert_eq!(finding["fixes"][0]["verified"], true);
     assert_eq!(fs::read_to_string(shop.0.path().join("shop/templates/map.yaml"))?, SETTINGS);
 
@@ -113,7 +131,9 @@ fn a_chart_that_only_its_lookup_breaks_is_judged_and_left_untouched() -> Result<
     let outside = ["shop", "--set=database=other"];
     assert_eq!(shop.error(&outside)?, "");
     assert!(shop.report(&outside)?["gaps"].to_string().contains("shop/templates/map.yaml"));
-    assert!(shop.error(&[&outside[..], &["--installer=argocd"]].concat())?.contains("every sync fails"));
+    assert!(
+        shop.error(&[&outside[..], &["--installer=argocd"]].concat())?.contains("every sync fails")
+    );
     Ok(())
 }
 
@@ -122,7 +142,8 @@ fn a_packaged_chart_is_read_with_its_packaged_subchart() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    let shop = Shop::of(&[("templates/db.yaml", SERVICE), ("values.yaml", "client: {database: db}")])?;
+    let shop =
+        Shop::of(&[("templates/db.yaml", SERVICE), ("values.yaml", "client: {database: db}")])?;
     write_chart(shop.0.path(), "client", &[("templates/map.yaml", SETTINGS)])?;
     shop.helm(&["package", "client", "--destination=shop/charts"])?;
     shop.helm(&["package", "shop"])?;
@@ -137,10 +158,19 @@ fn bad_input_is_refused_with_its_place_and_cause() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    let dependent = "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: db, version: 1.0.0}]}";
+    let dependent =
+        "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: db, version: 1.0.0}]}";
     let cases = [
-        ("templates/a.yaml", "\n{{ required \"give a host\" .Values.host }}", "shop/templates/a.yaml:2: give a host"),
-        ("templates/a.yaml", "\n\n{{ nonsense }}", "shop/templates/a.yaml:3: function \"nonsense\" not defined"),
+        (
+            "templates/a.yaml",
+            "\n{{ required \"give a host\" .Values.host }}",
+            "shop/templates/a.yaml:2: give a host",
+        ),
+        (
+            "templates/a.yaml",
+            "\n\n{{ nonsense }}",
+            "shop/templates/a.yaml:3: function \"nonsense\" not defined",
+        ),
         ("templates/a.yaml", "a: b: c", "shop/templates/a.yaml: in what it renders"),
         ("Chart.yaml", "version: 1.0.0", "shop/Chart.yaml: the chart has no name"),
         ("Chart.yaml", dependent, "lacks the dependencies db; run `helm dependency build shop`"),
@@ -151,7 +181,9 @@ fn bad_input_is_refused_with_its_place_and_cause() -> Result<()> {
     }
     let shop = Shop::of(&[("bad.yaml", "a: 1\nb: ]"), ("text.tgz", "text")])?;
     assert!(shop.refusal(&["shop", "-f", "shop/bad.yaml"])?.contains("shop/bad.yaml:2: "));
-    assert!(shop.refusal(&["shop/text.tgz"])?.contains("shop/text.tgz: it is not a packaged chart"));
+    assert!(
+        shop.refusal(&["shop/text.tgz"])?.contains("shop/text.tgz: it is not a packaged chart")
+    );
     assert!(shop.refusal(&["shop", "--release-name=--help"])?.contains("release name"));
     Ok(())
 }
@@ -160,7 +192,10 @@ fn bad_input_is_refused_with_its_place_and_cause() -> Result<()> {
 fn a_missing_helm_is_named_with_the_way_to_get_it() -> Result<()> {
     let shop = Shop::of(&[])?;
     let refusal = refusal(&shop.command(&["shop"])?.env("PATH", shop.0.path()).output()?);
-    assert!(refusal.contains("needs the helm program") && refusal.contains("https://helm.sh"), "{refusal}");
+    assert!(
+        refusal.contains("needs the helm program") && refusal.contains("https://helm.sh"),
+        "{refusal}"
+    );
     Ok(())
 }
 
@@ -169,17 +204,21 @@ fn helm_renders_the_evaluators_examples_alike() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    let examples = fs::read_to_string(repository().join("src/formats/chart/template/examples.txt"))?;
-    let values = examples.lines().find_map(|line| line.strip_prefix("values: ")).unwrap_or_default();
+    let examples =
+        fs::read_to_string(repository().join("src/formats/chart/template/examples.txt"))?;
+    let values =
+        examples.lines().find_map(|line| line.strip_prefix("values: ")).unwrap_or_default();
     // As a block of text, so that whatever comes out is YAML.
     let render = |templates: &[&str]| {
         let template = format!("text: |\n  {}\n", templates.join("\n  "));
         let metadata = "{apiVersion: v2, name: shop, version: 1.2.3}";
-        let files = [("Chart.yaml", metadata), ("values.yaml", values), ("templates/a.yaml", &template)];
+        let files =
+            [("Chart.yaml", metadata), ("values.yaml", values), ("templates/a.yaml", &template)];
         Shop::of(&files)?.helm(&["template", "web", "shop", "--namespace=apps"])
     };
     let pairs = examples.lines().filter_map(|line| line.split_once(" => "));
-    let (failing, working): (Vec<_>, Vec<_>) = pairs.partition(|(_, expected)| *expected == "fails");
+    let (failing, working): (Vec<_>, Vec<_>) =
+        pairs.partition(|(_, expected)| *expected == "fails");
     let (templates, expected): (Vec<&str>, Vec<&str>) = working.into_iter().unzip();
     let rendered = render(&templates)?;
     let lines: Vec<&str> = rendered.lines().filter_map(|line| line.strip_prefix("  ")).collect();
@@ -188,7 +227,10 @@ fn helm_renders_the_evaluators_examples_alike() -> Result<()> {
         assert_eq!(line, expected);
     }
     for (template, _) in failing {
-        assert!(render(&[template]).is_err_and(|error| error.to_string().contains("a.yaml:2")), "{template}");
+        assert!(
+            render(&[template]).is_err_and(|error| error.to_string().contains("a.yaml:2")),
+            "{template}"
+        );
     }
     Ok(())
 }

@@ -45,7 +45,11 @@ fn broken() -> Result<String> {
 
 #[test]
 fn the_readme_shows_what_check_prints() -> Result<()> {
-    let ran = waitknot(&repository().join("examples/relay/broken"), "check releases.yaml", Stdio::null())?;
+    let ran = waitknot(
+        &repository().join("examples/relay/broken"),
+        "check releases.yaml",
+        Stdio::null(),
+    )?;
     assert_eq!(ran.status, 1);
     let finding = ran.stdout.split("\n\n").next().unwrap_or_default();
     assert!(
@@ -59,7 +63,12 @@ fn the_readme_shows_what_check_prints() -> Result<()> {
 #[test]
 fn json_has_the_promised_keys() -> Result<()> {
     let report: Value = serde_json::from_str(
-        &waitknot(repository(), "check - --format json", fs::File::open(repository().join(BROKEN))?.into())?.stdout,
+        &waitknot(
+            repository(),
+            "check - --format json",
+            fs::File::open(repository().join(BROKEN))?.into(),
+        )?
+        .stdout,
     )?;
     for (pointer, expected) in [
         ("/version", "1"),
@@ -75,7 +84,11 @@ fn json_has_the_promised_keys() -> Result<()> {
         ("/findings/0/chain/2/evidence", r#""catalog""#),
         ("/findings/0/fixes/0/verified", "true"),
     ] {
-        assert_eq!(report.pointer(pointer).map(Value::to_string).as_deref(), Some(expected), "{pointer}");
+        assert_eq!(
+            report.pointer(pointer).map(Value::to_string).as_deref(),
+            Some(expected),
+            "{pointer}"
+        );
     }
     assert!(report["gaps"][0]["message"].is_string());
     Ok(())
@@ -135,11 +148,15 @@ fn files_from_windows_read_the_same() -> Result<()> {
 
 #[test]
 fn names_cannot_drive_the_terminal() -> Result<()> {
-    let text = broken()?.replace("{name: coredns, namespace", r#"{name: "core\e[2Jdns\nerror: forged", namespace"#);
+    let text = broken()?
+        .replace("{name: coredns, namespace", r#"{name: "core\e[2Jdns\nerror: forged", namespace"#);
     for command in ["check", "admit"] {
-        let printed = with_files(&[("in.yaml", text.as_bytes())], &format!("{command} in.yaml"))?.stdout;
+        let printed =
+            with_files(&[("in.yaml", text.as_bytes())], &format!("{command} in.yaml"))?.stdout;
         assert!(
-            printed.contains("forged") && !printed.contains('\u{1b}') && !printed.contains("\nerror: forged"),
+            printed.contains("forged")
+                && !printed.contains('\u{1b}')
+                && !printed.contains("\nerror: forged"),
             "{printed}"
         );
     }
@@ -148,9 +165,11 @@ fn names_cannot_drive_the_terminal() -> Result<()> {
 
 #[test]
 fn why_leads_from_an_object_to_its_root() -> Result<()> {
-    for target in
-        ["hr/metrics-server", "HelmRelease/tenant/metrics-server", "helmreleases.helm.toolkit.fluxcd.io/metrics-server"]
-    {
+    for target in [
+        "hr/metrics-server",
+        "HelmRelease/tenant/metrics-server",
+        "helmreleases.helm.toolkit.fluxcd.io/metrics-server",
+    ] {
         let ran = in_repository(&format!("why {target} {BROKEN}"))?;
         assert!(
             ran.status == 1

@@ -23,7 +23,8 @@ fn scan_connects_wherever_kubectl_does_or_names_the_cause() -> Result<()> {
         logins::make_certificates(folder.path())?;
         let authority = format!("--client-ca-file={}", folder.path().join("ca.crt").display());
         let options = ClusterOptions { flags: &[&authority], ..Default::default() };
-        let cluster = Cluster::start_with_tokens(options, &[helpers::TOKEN, &logins::valid_id_token()])?;
+        let cluster =
+            Cluster::start_with_tokens(options, &[helpers::TOKEN, &logins::valid_id_token()])?;
         let setup = Setup { cluster, folder };
         kubeconfig_lists(&setup)?;
         logins::certificates(&setup)?;
@@ -42,5 +43,8 @@ fn kubeconfig_lists(setup: &Setup) -> Result<()> {
     fs::write(setup.path("broken"), format!("users:\n- user: {{token: {CONFIDENTIAL}\n"))?;
     let shown = setup.both_connect(&[("KUBECONFIG", "absent:unset::config")])?;
     assert!(shown.contains("context prod") && shown.contains(setup.cluster.url()), "{shown}");
-    setup.both_fail(&[("KUBECONFIG", "config:broken")], "broken: the kubeconfig is malformed at line")
+    setup.both_fail(
+        &[("KUBECONFIG", "config:broken")],
+        "broken: the kubeconfig is malformed at line",
+    )
 }

@@ -19,7 +19,11 @@ fn listed(kind: &str, group: &str) -> Result<Vec<String>> {
 fn unlisted(schema: &Value, path: &str, listed: &[String]) -> Vec<String> {
     let properties = &schema.get("items").unwrap_or(schema)["properties"];
     let below = |(key, schema): (&String, &Value)| {
-        unlisted(schema, format!("{path}.{}", key.replace("sources", "source")).trim_start_matches('.'), listed)
+        unlisted(
+            schema,
+            format!("{path}.{}", key.replace("sources", "source")).trim_start_matches('.'),
+            listed,
+        )
     };
     match properties.as_object() {
         _ if listed.iter().any(|field| field == path) => Vec::new(),
@@ -31,10 +35,17 @@ fn unlisted(schema: &Value, path: &str, listed: &[String]) -> Vec<String> {
 fn every_field_is_listed(manifests: &str, kinds: &[&str]) -> Result<()> {
     let crds: Vec<Value> = serde_saphyr::from_multiple(manifests)?;
     for kind in kinds {
-        let versions = crds.iter().filter(|crd| crd.at("spec.names.kind") == kind).flat_map(|crd| crd.items("spec.versions"));
+        let versions = crds
+            .iter()
+            .filter(|crd| crd.at("spec.names.kind") == kind)
+            .flat_map(|crd| crd.items("spec.versions"));
         let stored: Vec<&Value> = versions.filter(|version| version.flag("storage")).collect();
         ensure!(stored.len() == 1, "no CRD defines {kind}");
-        let missing = unlisted(stored[0].at("schema.openAPIV3Schema.properties.spec"), "", &listed(kind, "")?);
+        let missing = unlisted(
+            stored[0].at("schema.openAPIV3Schema.properties.spec"),
+            "",
+            &listed(kind, "")?,
+        );
         ensure!(missing.is_empty(), "docs/fields.md lacks these of {kind}: {missing:?}");
     }
     Ok(())
@@ -45,7 +56,10 @@ fn every_field_of_fluxs_installers_is_listed() -> Result<()> {
     if !has_programs(&["flux"]) {
         return Ok(());
     }
-    every_field_is_listed(&run(program("flux")?.args(["install", "--export"]))?, &["HelmRelease", "Kustomization"])
+    every_field_is_listed(
+        &run(program("flux")?.args(["install", "--export"]))?,
+        &["HelmRelease", "Kustomization"],
+    )
 }
 
 #[test]
@@ -54,7 +68,9 @@ fn every_field_of_the_oracles_controllers_is_listed() -> Result<()> {
         skip("WAITKNOT_CONTROLLER_CRDS is not set");
         return Ok(());
     };
-    let files = fs::read_dir(folder)?.map(|entry| fs::read_to_string(entry?.path())).collect::<Result<Vec<_>, _>>()?;
+    let files = fs::read_dir(folder)?
+        .map(|entry| fs::read_to_string(entry?.path()))
+        .collect::<Result<Vec<_>, _>>()?;
     every_field_is_listed(&files.join("\n---\n"), &["HelmRelease", "Kustomization", "Application"])
 }
 
@@ -65,18 +81,24 @@ fn severity(installer: Value, owner: &Value) -> Option<Severity> {
         (metadata["name"], metadata["namespace"]) = (name.into(), "shop".into());
         metadata
     };
-    let pod = json!({"serviceAccountName": "setup", "containers": [{"name": "main", "image": "shop"}]});
+    let pod =
+        json!({"serviceAccountName": "setup", "containers": [{"name": "main", "image": "shop"}]});
     let mut job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata("setup"), "spec": {"template": {"spec": pod}}});
     job["metadata"]["annotations"]["helm.sh/hook"] = "pre-install".into();
-    let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata("setup")});
+    let account =
+        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata("setup")});
     let mut install = Install::default();
     install.extend([installer, job, account].into_iter().filter_map(Object::new));
-    waitknot::analyse(&install, &Settings::default()).findings.first().map(|finding| finding.severity)
+    waitknot::analyse(&install, &Settings::default())
+        .findings
+        .first()
+        .map(|finding| finding.severity)
 }
 
 #[test]
 fn an_unproven_field_turns_an_error_into_a_warning() -> Result<()> {
-    let of_flux = json!({"helm.toolkit.fluxcd.io/name": "shop", "helm.toolkit.fluxcd.io/namespace": "shop"});
+    let of_flux =
+        json!({"helm.toolkit.fluxcd.io/name": "shop", "helm.toolkit.fluxcd.io/namespace": "shop"});
     for (api_version, kind, labels) in [
         ("helm.toolkit.fluxcd.io/v2", "HelmRelease", of_flux),
         ("argoproj.io/v1alpha1", "Application", json!({"app.kubernetes.io/instance": "shop"})),
@@ -86,7 +108,8 @@ fn an_unproven_field_turns_an_error_into_a_warning() -> Result<()> {
         assert_eq!(severity(plain.clone(), &owner), Some(Severity::Error), "{kind}");
         for field in listed(kind, "Unproven")? {
             let mut installer = plain.clone();
-            *field.split('.').fold(&mut installer["spec"], |value, key| &mut value[key]) = true.into();
+            *field.split('.').fold(&mut installer["spec"], |value, key| &mut value[key]) =
+                true.into();
             assert_eq!(severity(installer, &owner), Some(Severity::Warning), "{field}");
         }
     }

@@ -22,8 +22,16 @@ struct Ran {
 }
 
 fn run_in(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Ran> {
-    let output = Command::new(built("waitknot")?).args(arguments).current_dir(folder).stdin(input).output()?;
-    Ok(Ran { status: output.status.code(), stdout: output.stdout, stderr: String::from_utf8(output.stderr)? })
+    let output = Command::new(built("waitknot")?)
+        .args(arguments)
+        .current_dir(folder)
+        .stdin(input)
+        .output()?;
+    Ok(Ran {
+        status: output.status.code(),
+        stdout: output.stdout,
+        stderr: String::from_utf8(output.stderr)?,
+    })
 }
 
 /// A scratch folder.
@@ -58,9 +66,16 @@ impl Folder {
     /// `--fix` and `--diff` both fail the check and give this reason, and `file` stays as it is.
     fn refuses(&self, file: &str, reason: &str) -> Result<()> {
         let before = fs::read(self.path(file))?;
-        let (fix, diff) = (self.run("check . --fix --fail-on warning")?, self.run("check . --diff --fail-on warning")?);
+        let (fix, diff) = (
+            self.run("check . --fix --fail-on warning")?,
+            self.run("check . --diff --fail-on warning")?,
+        );
         for ran in [&fix, &diff] {
-            assert!(ran.status == Some(1) && ran.stderr.contains(reason), "{reason}: {}", ran.stderr);
+            assert!(
+                ran.status == Some(1) && ran.stderr.contains(reason),
+                "{reason}: {}",
+                ran.stderr
+            );
         }
         assert!(diff.stdout.is_empty() && fs::read(self.path(file))? == before, "{reason}");
         Ok(())
@@ -71,7 +86,10 @@ impl Folder {
 fn apply(program: &[&str], patch: &[u8], folder: &Path) -> Result<()> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, patch)?;
-    waitknot_e2e::run(Command::new(program[0]).args(&program[1..]).arg(file.path()).current_dir(folder)).map(drop)
+    waitknot_e2e::run(
+        Command::new(program[0]).args(&program[1..]).arg(file.path()).current_dir(folder),
+    )
+    .map(drop)
 }
 
 const GIT_APPLY: &[&str] = &["git", "apply"];

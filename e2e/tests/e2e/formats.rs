@@ -52,7 +52,11 @@ impl Ran {
     fn of(command: &mut Command) -> Self {
         let output = command.env("KUBECONFIG", "/dev/null").output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     fn json(&self) -> Value {
@@ -77,7 +81,10 @@ fn commands_that_list_no_findings_refuse_the_formats_that_do() {
         assert_eq!(waitknot(&folder, &[command, &["--format=json"]].concat()).json()["version"], 1);
         for format in ["--format=sarif", "--format=github"] {
             let ran = waitknot(&folder, &[command, &[format]].concat());
-            assert!(ran.status == 2 && ran.stderr.contains("[possible values: text, json]"), "{ran:?}");
+            assert!(
+                ran.status == 2 && ran.stderr.contains("[possible values: text, json]"),
+                "{ran:?}"
+            );
         }
     }
     for command in ["check", "scan"] {

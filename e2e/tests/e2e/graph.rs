@@ -30,7 +30,10 @@ mod generated {
         if std::env::var_os("WAITKNOT_GENERATE").is_some() {
             fs::write(&path, &drawn)?;
         }
-        assert!(fs::read_to_string(path)? == drawn, "docs/pictures/relay.svg is out of date: run `make generate`");
+        assert!(
+            fs::read_to_string(path)? == drawn,
+            "docs/pictures/relay.svg is out of date: run `make generate`"
+        );
         Ok(())
     }
 }
@@ -42,10 +45,13 @@ fn the_first_finding_of_each_case_is_drawn_with_its_chain() -> Result<()> {
     }
     let mut drawn = 0;
     for case in cases::load(&repository().join("e2e/cases"), "")? {
-        let Some(first) = case.runs.iter().find(|run| run.args[0] == "check" && !run.rules().is_empty()) else {
+        let Some(first) =
+            case.runs.iter().find(|run| run.args[0] == "check" && !run.rules().is_empty())
+        else {
             continue;
         };
-        let checked = waitknot(&case.folder, &[])?.args(&first.args).arg("--format=json").output()?;
+        let checked =
+            waitknot(&case.folder, &[])?.args(&first.args).arg("--format=json").output()?;
         let finding = &serde_json::from_slice::<Value>(&checked.stdout)?["findings"][0];
         let svg = run(waitknot(&case.folder, &["graph"])?.args(&first.args[1..]))?;
         let [severity, rule] = ["severity", "rule"].map(|key| finding[key].as_str().unwrap_or("?"));
@@ -70,7 +76,12 @@ fn the_format_follows_the_flag_or_else_the_file_and_other_files_are_safe() -> Re
     }
     let manifest = folder.path().join("releases.yaml");
     fs::write(&manifest, "mine")?;
-    assert!(graph(&[RELAY, "-o", &manifest.to_string_lossy()]).unwrap_err().to_string().contains("give --format"));
+    assert!(
+        graph(&[RELAY, "-o", &manifest.to_string_lossy()])
+            .unwrap_err()
+            .to_string()
+            .contains("give --format")
+    );
     assert_eq!(fs::read_to_string(manifest)?, "mine");
     Ok(())
 }
@@ -79,15 +90,21 @@ fn the_format_follows_the_flag_or_else_the_file_and_other_files_are_safe() -> Re
 fn the_focus_narrows_and_must_exist() -> Result<()> {
     let svg = graph(&["examples/relay/fixed", "--focus", "hr/coredns", "--depth", "0"])?;
     assert!(svg.contains(">coredns<") && !svg.contains(">cilium<"));
-    let error = graph(&[RELAY, "--focus=hr/coredns", "--focus=hr/nowhere"]).unwrap_err().to_string();
-    assert!(error.contains("exit status: 2") && error.contains("there is no hr/nowhere in the input"), "{error}");
+    let error =
+        graph(&[RELAY, "--focus=hr/coredns", "--focus=hr/nowhere"]).unwrap_err().to_string();
+    assert!(
+        error.contains("exit status: 2") && error.contains("there is no hr/nowhere in the input"),
+        "{error}"
+    );
     Ok(())
 }
 
 #[test]
 fn narrowing_is_announced() -> Result<()> {
     let output = waitknot(repository(), &["graph", RELAY, "--max-boxes=3"])?.output()?;
-    assert!(output.status.success() && !String::from_utf8(output.stdout)?.contains("metrics-server"));
+    assert!(
+        output.status.success() && !String::from_utf8(output.stdout)?.contains("metrics-server")
+    );
     assert!(String::from_utf8(output.stderr)?.contains("1 object left out; choose with --focus"));
     Ok(())
 }
@@ -98,7 +115,10 @@ fn of_several_installs_the_worst_is_drawn_unless_another_is_named() -> Result<()
     for (name, example) in [("alpha", "fixed"), ("beta", "broken")] {
         let chart = folder.path().join(name);
         fs::create_dir_all(chart.join("templates"))?;
-        fs::write(chart.join("Chart.yaml"), format!("{{apiVersion: v2, name: {name}, version: 1.0.0}}"))?;
+        fs::write(
+            chart.join("Chart.yaml"),
+            format!("{{apiVersion: v2, name: {name}, version: 1.0.0}}"),
+        )?;
         fs::copy(
             repository().join(format!("examples/relay/{example}/releases.yaml")),
             chart.join("templates/all.yaml"),
@@ -123,10 +143,14 @@ fn graphviz_reads_a_hostile_name_as_its_text() -> Result<()> {
     }
     let name = "\"];x->y <b>&lt;\\N\u{1b}\\";
     let input = format!("{}\n---\n{}", release(name, &["b"]), release("b", &[name]));
-    let dot = run_with_input(&mut waitknot(repository(), &["graph", "-", "--format=dot"])?, &input)?;
-    let laid_out: Value = serde_json::from_str(&run_with_input(program("dot")?.arg("-Tjson"), &dot)?)?;
-    let name_of = |node: &Value| node["_ldraw_"].as_array()?.last()?["text"].as_str().map(str::to_owned);
-    let mut names: Vec<String> = laid_out["objects"].as_array().into_iter().flatten().filter_map(name_of).collect();
+    let dot =
+        run_with_input(&mut waitknot(repository(), &["graph", "-", "--format=dot"])?, &input)?;
+    let laid_out: Value =
+        serde_json::from_str(&run_with_input(program("dot")?.arg("-Tjson"), &dot)?)?;
+    let name_of =
+        |node: &Value| node["_ldraw_"].as_array()?.last()?["text"].as_str().map(str::to_owned);
+    let mut names: Vec<String> =
+        laid_out["objects"].as_array().into_iter().flatten().filter_map(name_of).collect();
     names.sort();
     assert_eq!(names, [r#""];x->y <b>&lt;\N\u{1b}\"#, "b"]);
     Ok(())
@@ -139,7 +163,10 @@ fn bash_completes_commands_and_flags_and_other_shells_get_a_script() -> Result<(
         COMP_WORDS=(waitknot gr) COMP_CWORD=1; _waitknot waitknot gr waitknot; echo "${COMPREPLY[@]}"
         COMP_WORDS=(waitknot graph --foc) COMP_CWORD=2; _waitknot waitknot --foc graph; echo "${COMPREPLY[@]}"
     "#;
-    assert_eq!(run_with_input(&mut program("bash")?, &(script("bash")? + complete))?, "graph\n--focus\n");
+    assert_eq!(
+        run_with_input(&mut program("bash")?, &(script("bash")? + complete))?,
+        "graph\n--focus\n"
+    );
     for shell in ["zsh", "fish", "powershell", "elvish"] {
         assert!(script(shell)?.contains("max-boxes"), "{shell}");
     }

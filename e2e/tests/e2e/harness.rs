@@ -13,7 +13,8 @@ fn a_real_api_server_stores_authorizes_calls_webhooks_and_restarts() -> Result<(
         return Ok(());
     }
     isolated(|| {
-        let mut cluster = Cluster::start(ClusterOptions { users: &["reader"], ..Default::default() })?;
+        let mut cluster =
+            Cluster::start(ClusterOptions { users: &["reader"], ..Default::default() })?;
         cluster.install_flux_crds()?;
         cluster.kubectl(&["create", "namespace", "apps"])?;
         helm_installs_a_release(&cluster)?;
@@ -33,15 +34,35 @@ fn helm_installs_a_release(cluster: &Cluster) -> Result<()> {
     fs::create_dir_all(chart.join("templates"))?;
     fs::write(chart.join("Chart.yaml"), "{apiVersion: v2, name: demo, version: 1.0.0}")?;
     fs::write(chart.join("templates/web.yaml"), format!("{:#}", release("web", &[])))?;
-    assert!(cluster.helm(&["install", "demo", &chart.to_string_lossy()])?.contains("STATUS: deployed"));
+    assert!(
+        cluster.helm(&["install", "demo", &chart.to_string_lossy()])?.contains("STATUS: deployed")
+    );
     Ok(())
 }
 
 fn a_user_reads_only_once_bound(cluster: &Cluster) -> Result<()> {
-    let list = || run(cluster.command_as("reader", "kubectl")?.args(["get", "helmreleases", "--all-namespaces"]));
+    let list = || {
+        run(cluster.command_as("reader", "kubectl")?.args([
+            "get",
+            "helmreleases",
+            "--all-namespaces",
+        ]))
+    };
     assert!(list().unwrap_err().to_string().contains("Forbidden"));
-    cluster.kubectl(&["create", "clusterrole", "reader", "--verb=list", "--resource=helmreleases"])?;
-    cluster.kubectl(&["create", "clusterrolebinding", "reader", "--clusterrole=reader", "--user=reader"])?;
+    cluster.kubectl(&[
+        "create",
+        "clusterrole",
+        "reader",
+        "--verb=list",
+        "--resource=helmreleases",
+    ])?;
+    cluster.kubectl(&[
+        "create",
+        "clusterrolebinding",
+        "reader",
+        "--clusterrole=reader",
+        "--user=reader",
+    ])?;
     wait_until("the binding takes effect", || Ok(list().is_ok_and(|table| table.contains("web"))))
 }
 
@@ -60,7 +81,9 @@ fn a_webhook_denies(cluster: &Cluster) -> Result<()> {
     });
     cluster.apply(&configuration.to_string())?;
     wait_until("the webhook denies", || {
-        Ok(cluster.apply(&release("unwanted", &[]).to_string()).is_err_and(|e| e.to_string().contains("not that one")))
+        Ok(cluster
+            .apply(&release("unwanted", &[]).to_string())
+            .is_err_and(|e| e.to_string().contains("not that one")))
     })?;
     cluster.apply(&release("wanted", &[]).to_string()).map(drop)
 }

@@ -8,7 +8,9 @@ use anyhow::Result;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
-use waitknot_e2e::{Cluster, ClusterOptions, Webhook, built, has_programs, isolated, repository, run, wait_until};
+use waitknot_e2e::{
+    Cluster, ClusterOptions, Webhook, built, has_programs, isolated, repository, run, wait_until,
+};
 use waitknot_host::metadata::Metadata;
 use waitknot_host::{Callbacks, MemoryStore, Options, Policy};
 
@@ -37,10 +39,15 @@ fn helm_is_stopped_only_before_a_first_install_that_cannot_finish() -> Result<()
 fn install_gate(cluster: &Cluster) -> Result<Webhook> {
     let wasm = fs::read(built("waitknot-admission.wasm")?)?;
     let grants = Metadata::from_module(&wasm)?.expect("the module is annotated").grants();
-    let (policy, callbacks) =
-        (Policy::new(&wasm, Options::default())?, Callbacks::new(Arc::new(MemoryStore::new()), grants));
+    let (policy, callbacks) = (
+        Policy::new(&wasm, Options::default())?,
+        Callbacks::new(Arc::new(MemoryStore::new()), grants),
+    );
     let webhook = Webhook::admission(move |request| {
-        let reply = policy.validate(json!({"request": request, "settings": {}}).to_string().as_bytes(), &callbacks);
+        let reply = policy.validate(
+            json!({"request": request, "settings": {}}).to_string().as_bytes(),
+            &callbacks,
+        );
         json!({"allowed": reply.accepted, "status": {"message": reply.message}, "warnings": reply.warnings})
     })?;
     let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "resources": ["secrets"], "operations": ["CREATE"]});
@@ -73,44 +80,75 @@ fn helm(cluster: &Cluster, arguments: &[&str]) -> Result<(bool, String)> {
 }
 
 fn said(output: &Output) -> String {
-    let text = String::from_utf8_lossy(&[&output.stdout[..], &output.stderr[..]].concat()).into_owned();
+    let text =
+        String::from_utf8_lossy(&[&output.stdout[..], &output.stderr[..]].concat()).into_owned();
     assert!(!text.contains(CANARY), "{text}");
     text
 }
 
 fn complete_jobs(cluster: &Cluster) -> Result<()> {
     let time = "2020-01-01T00:00:00Z";
-    let conditions = ["SuccessCriteriaMet", "Complete"].map(|kind| json!({"type": kind, "status": "True"}));
-    let patch =
-        json!({"status": {"startTime": time, "completionTime": time, "succeeded": 1, "conditions": conditions}});
-    let jobs: Value = serde_json::from_str(&cluster.kubectl(&["get", "--raw=/apis/batch/v1/jobs"])?)?;
-    for job in jobs["items"].as_array().into_iter().flatten().filter(|job| job["status"]["succeeded"] != 1) {
-        let [namespace, name] = ["namespace", "name"].map(|key| job["metadata"][key].as_str().unwrap_or_default());
+    let conditions =
+        ["SuccessCriteriaMet", "Complete"].map(|kind| json!({"type": kind, "status": "True"}));
+    let patch = json!({"status": {"startTime": time, "completionTime": time, "succeeded": 1, "conditions": conditions}});
+    let jobs: Value =
+        serde_json::from_str(&cluster.kubectl(&["get", "--raw=/apis/batch/v1/jobs"])?)?;
+    for job in
+        jobs["items"].as_array().into_iter().flatten().filter(|job| job["status"]["succeeded"] != 1)
+    {
+        let [namespace, name] =
+            ["namespace", "name"].map(|key| job["metadata"][key].as_str().unwrap_or_default());
         let patch = format!("--patch={patch}");
-        cluster.kubectl(&["patch", "job", name, "-n", namespace, "--subresource=status", "--type=merge", &patch])?;
+        cluster.kubectl(&[
+            "patch",
+            "job",
+            name,
+            "-n",
+            namespace,
+            "--subresource=status",
+            "--type=merge",
+            &patch,
+        ])?;
     }
     Ok(())
 }
 
 fn objects_in(cluster: &Cluster, namespace: &str) -> Result<String> {
-    cluster.kubectl(&["get", "secrets,serviceaccounts,jobs,deployments,helmreleases", "-n", namespace, "-o", "name"])
+    cluster.kubectl(&[
+        "get",
+        "secrets,serviceaccounts,jobs,deployments,helmreleases",
+        "-n",
+        namespace,
+        "-o",
+        "name",
+    ])
 }
 
 fn a_hook_that_cannot_run_is_refused_and_leaves_nothing(cluster: &Cluster) -> Result<()> {
-    let (succeeded, said) = helm(cluster, &["install", "app", "helm-hook-needs-service-account/broken", "-n", "app"])?;
-    let explains = ["denied", "error[hook-order]", "Job migrate", "app-sa"].iter().all(|word| said.contains(word));
+    let (succeeded, said) =
+        helm(cluster, &["install", "app", "helm-hook-needs-service-account/broken", "-n", "app"])?;
+    let explains = ["denied", "error[hook-order]", "Job migrate", "app-sa"]
+        .iter()
+        .all(|word| said.contains(word));
     assert!(!succeeded && explains, "{said}");
     assert_eq!(objects_in(cluster, "app")?, "");
     Ok(())
 }
 
 fn its_fix_installs_and_no_later_change_is_refused(cluster: &Cluster) -> Result<()> {
-    let (succeeded, said) = helm(cluster, &["install", "app", "helm-hook-needs-service-account/fixed", "-n", "app"])?;
+    let (succeeded, said) =
+        helm(cluster, &["install", "app", "helm-hook-needs-service-account/fixed", "-n", "app"])?;
     assert!(succeeded && !said.contains("hook-order"), "{said}");
     assert!(objects_in(cluster, "app")?.contains("deployment.apps/tickets"));
 
-    let broken =
-        ["upgrade", "app", "helm-hook-needs-service-account/broken", "-n", "app", "--set=serviceAccountName=new"];
+    let broken = [
+        "upgrade",
+        "app",
+        "helm-hook-needs-service-account/broken",
+        "-n",
+        "app",
+        "--set=serviceAccountName=new",
+    ];
     let (succeeded, said) = helm(cluster, &broken)?;
     assert!(succeeded && said.contains("[hook-order]"), "{said}");
     // The second rollback is to the revision that was warned about.
@@ -123,12 +161,27 @@ fn its_fix_installs_and_no_later_change_is_refused(cluster: &Cluster) -> Result<
 
 fn a_parent_of_releases_that_wait_for_each_other_is_refused(cluster: &Cluster) -> Result<()> {
     let install = |example: &str| {
-        let releases = fs::read_to_string(repository().join(format!("examples/relay/{example}/releases.yaml")))?;
+        let releases = fs::read_to_string(
+            repository().join(format!("examples/relay/{example}/releases.yaml")),
+        )?;
         write_chart(cluster.folder(), "addons", &[("templates/releases.yaml", &releases)])?;
-        helm(cluster, &["install", "addons", &cluster.folder().join("addons").to_string_lossy(), "-n", "tenant"])
+        helm(
+            cluster,
+            &[
+                "install",
+                "addons",
+                &cluster.folder().join("addons").to_string_lossy(),
+                "-n",
+                "tenant",
+            ],
+        )
     };
     let (succeeded, said) = install("broken")?;
-    assert!(!succeeded && ["error[wait-cycle]", "cilium", "coredns"].iter().all(|word| said.contains(word)), "{said}");
+    assert!(
+        !succeeded
+            && ["error[wait-cycle]", "cilium", "coredns"].iter().all(|word| said.contains(word)),
+        "{said}"
+    );
     assert_eq!(objects_in(cluster, "tenant")?, "");
 
     let (succeeded, said) = install("fixed")?;
@@ -139,11 +192,21 @@ fn a_parent_of_releases_that_wait_for_each_other_is_refused(cluster: &Cluster) -
 fn a_lookup_of_its_own_claim_gets_a_warning(cluster: &Cluster) -> Result<()> {
     let release = ["harbour", "helm-lookup-of-own-claim/broken", "-n", "harbour-cluster"];
     let (succeeded, said) = helm(cluster, &[&["install"], &release[..]].concat())?;
-    assert!(succeeded && said.contains("warning[self-lookup]") && said.contains("harbour-pod-cidr"), "{said}");
+    assert!(
+        succeeded && said.contains("warning[self-lookup]") && said.contains("harbour-pod-cidr"),
+        "{said}"
+    );
     assert!(!said.contains("0.0.0.0"), "{said}");
 
     // The warning is true: the fallback was installed.
-    let range = ["get", "configmap", "harbour-network", "-n", "harbour-cluster", "-o=jsonpath={.data.podRange}"];
+    let range = [
+        "get",
+        "configmap",
+        "harbour-network",
+        "-n",
+        "harbour-cluster",
+        "-o=jsonpath={.data.podRange}",
+    ];
     assert_eq!(cluster.kubectl(&range)?, "0.0.0.0/24");
     Ok(())
 }
@@ -154,7 +217,9 @@ fn a_record_that_cannot_be_read_is_allowed_with_a_warning(cluster: &Cluster) -> 
     run(std::process::Command::new("gzip").arg(&file))?;
     let oversized = fs::read(file.with_extension("gz"))?;
     let foreign = json!({"name": [CANARY]}).to_string();
-    for (record, cause) in [(&oversized[..], "16 MiB"), (&oversized[..99], "corrupt"), (foreign.as_bytes(), "format")] {
+    for (record, cause) in
+        [(&oversized[..], "16 MiB"), (&oversized[..99], "corrupt"), (foreign.as_bytes(), "format")]
+    {
         let said = create_record(cluster, record)?;
         assert!(said.contains("allowed without a full check") && said.contains(cause), "{said}");
     }

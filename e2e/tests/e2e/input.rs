@@ -24,7 +24,11 @@ struct Ran {
 fn waitknot(folder: &Path, arguments: &str) -> Result<Ran> {
     let input = fs::File::open(folder.join("stdin")).map_or(Stdio::null(), Stdio::from);
     let mut command = Command::new(built("waitknot")?);
-    command.args(arguments.split(' ')).arg("--format=json").current_dir(folder).env("KUBECONFIG", "/dev/null");
+    command
+        .args(arguments.split(' '))
+        .arg("--format=json")
+        .current_dir(folder)
+        .env("KUBECONFIG", "/dev/null");
     let ended = command.stdin(input).output()?;
     let output = serde_json::from_slice(&ended.stdout).unwrap_or_default();
     Ok(Ran { status: ended.status.code(), output, complaints: String::from_utf8(ended.stderr)? })
@@ -89,7 +93,11 @@ fn assert_same_however_saved(files: &Files, arguments: &str, status: i32) -> Res
     let clean = waitknot(saved(files, CLEAN)?.path(), arguments)?;
     assert_eq!(clean.status, Some(status), "{arguments}: {clean:?}");
     for (name, save) in SAVES {
-        assert_eq!(waitknot(saved(files, save)?.path(), arguments)?, clean, "{arguments} with {name}");
+        assert_eq!(
+            waitknot(saved(files, save)?.path(), arguments)?,
+            clean,
+            "{arguments} with {name}"
+        );
     }
     Ok(())
 }
@@ -117,12 +125,32 @@ fn manifests_settings_and_baselines_read_the_same_however_saved() -> Result<()> 
 #[test]
 fn an_encoding_that_kustomize_cannot_read_is_refused_by_name() -> Result<()> {
     let saves: [(Save, &str); 3] = [
-        (|text| as_on_windows(text).chars().flat_map(|letter| u32::from(letter).to_le_bytes()).collect(), "is UTF-32"),
-        (|text| as_on_windows(text).chars().flat_map(|letter| u32::from(letter).to_be_bytes()).collect(), "is UTF-32"),
-        (|text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(), "UTF-16 with a byte order mark"),
+        (
+            |text| {
+                as_on_windows(text)
+                    .chars()
+                    .flat_map(|letter| u32::from(letter).to_le_bytes())
+                    .collect()
+            },
+            "is UTF-32",
+        ),
+        (
+            |text| {
+                as_on_windows(text)
+                    .chars()
+                    .flat_map(|letter| u32::from(letter).to_be_bytes())
+                    .collect()
+            },
+            "is UTF-32",
+        ),
+        (
+            |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            "UTF-16 with a byte order mark",
+        ),
     ];
     for (save, cause) in saves {
-        waitknot(saved(&files(&[("knot.yaml", &knot()?)]), save)?.path(), "check .")?.assert_refused(cause);
+        waitknot(saved(&files(&[("knot.yaml", &knot()?)]), save)?.path(), "check .")?
+            .assert_refused(cause);
     }
     Ok(())
 }
@@ -134,7 +162,8 @@ fn repositories_read_the_same_however_saved() -> Result<()> {
     if !has_programs(&["kustomize"]) {
         return Ok(());
     }
-    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata:\n  name: api\nspec:\n";
+    let release =
+        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata:\n  name: api\nspec:\n";
     let overlay = files(&[
         ("kustomization.yaml", "resources:\n  - api.yaml\npatches:\n  - path: patch.yaml\n"),
         ("api.yaml", &format!("{release}  interval: 1h\n")),
@@ -148,14 +177,22 @@ fn charts_and_values_read_the_same_however_saved() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    assert_same_however_saved(&case("helm-lookup-of-own-claim")?, "check broken --namespace harbour-cluster", 1)?;
+    assert_same_however_saved(
+        &case("helm-lookup-of-own-claim")?,
+        "check broken --namespace harbour-cluster",
+        1,
+    )?;
     let chart = files(&[
         ("chart/Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n"),
-        ("chart/templates/all.yaml", &format!("{{{{ if .Values.knot }}}}\n{}{{{{ end }}}}\n", knot()?)),
+        (
+            "chart/templates/all.yaml",
+            &format!("{{{{ if .Values.knot }}}}\n{}{{{{ end }}}}\n", knot()?),
+        ),
         ("on.yaml", "---\n# nothing\n---\nbase: &base {knot: true}\n<<: *base\nother:\n"),
     ]);
     assert_same_however_saved(&chart, "check chart -f on.yaml", 1)?;
-    waitknot(saved(&chart, CLEAN)?.path(), "check chart")?.assert_refused("chart renders no objects with these values");
+    waitknot(saved(&chart, CLEAN)?.path(), "check chart")?
+        .assert_refused("chart renders no objects with these values");
     Ok(())
 }
 
@@ -167,13 +204,18 @@ fn terraform_and_its_plans_read_the_same_however_saved() -> Result<()> {
         {type: terraform_data, when: {input: network}, provides: [cni]}]}]";
     let module = "variable \"role\" {}\nresource \"terraform_data\" \"pool\" { input = var.role }
         resource \"terraform_data\" \"network\" {\n input = \"network\"\n depends_on = [terraform_data.pool]\n}\n";
-    let mut all = files(&[("main.tf", module), ("terraform.tfvars", "role = \"pool\"\n"), ("own.yaml", settings)]);
+    let mut all = files(&[
+        ("main.tf", module),
+        ("terraform.tfvars", "role = \"pool\"\n"),
+        ("own.yaml", settings),
+    ]);
     assert_same_however_saved(&all, "check main.tf --config own.yaml", 1)?;
     if !has_programs(&["tofu"]) {
         return Ok(());
     }
     let folder = saved(&all, CLEAN)?;
-    let tofu = |arguments: &[&str]| run(program("tofu")?.current_dir(folder.path()).args(arguments));
+    let tofu =
+        |arguments: &[&str]| run(program("tofu")?.current_dir(folder.path()).args(arguments));
     tofu(&["plan", "-out=plan"])?;
     all.push(("plan.json".into(), tofu(&["show", "-json", "plan"])?));
     assert_same_however_saved(&all, "check plan.json --config own.yaml", 1)
@@ -182,7 +224,12 @@ fn terraform_and_its_plans_read_the_same_however_saved() -> Result<()> {
 #[test]
 fn no_objects_at_all_is_an_error() -> Result<()> {
     let (comment, knot) = ("# nothing\n---\n", knot()?);
-    let nothing = [("empty.yaml", ""), ("stdin", comment), ("other/a.yaml", "a: 1"), ("module/main.tf", "locals {}")];
+    let nothing = [
+        ("empty.yaml", ""),
+        ("stdin", comment),
+        ("other/a.yaml", "a: 1"),
+        ("module/main.tf", "locals {}"),
+    ];
     let folder = saved(&files(&[&nothing[..], &[("knot.yaml", &knot)]].concat()), CLEAN)?;
     for (arguments, cause) in [
         ("check empty.yaml", "empty.yaml holds no Kubernetes objects"),
@@ -197,7 +244,8 @@ fn no_objects_at_all_is_an_error() -> Result<()> {
     }
     let beside = waitknot(folder.path(), "check empty.yaml knot.yaml")?;
     assert!(
-        beside.status == Some(1) && beside.output["gaps"].to_string().contains("empty.yaml holds no"),
+        beside.status == Some(1)
+            && beside.output["gaps"].to_string().contains("empty.yaml holds no"),
         "{beside:?}"
     );
     assert_eq!(waitknot(folder.path(), "admit knot.yaml --context empty.yaml")?.status, Some(1));
@@ -207,11 +255,16 @@ fn no_objects_at_all_is_an_error() -> Result<()> {
 #[test]
 fn what_a_folder_holds_besides_is_passed_over_or_is_a_gap() -> Result<()> {
     let foreign = "Resources:\n  a: !Ref b\n  c: !GetAtt [d, e]\nkey: !vault |\n  secret\n";
-    let folder = saved(&files(&[("knot.yaml", &knot()?), ("stack.yaml", foreign), ("torn.yaml", "a: [\n")]), CLEAN)?;
+    let folder = saved(
+        &files(&[("knot.yaml", &knot()?), ("stack.yaml", foreign), ("torn.yaml", "a: [\n")]),
+        CLEAN,
+    )?;
     let at = |name: &str| folder.path().join(name);
     fs::write(at("binary.yaml"), [0x1f, 0x8b, 0, 0, 0, 0, 0, 0])?;
     run(Command::new("mkfifo").arg(at("pipe.yaml")))?;
-    for (link, target) in [("device.yaml", "/dev/zero"), ("gone.yaml", "absent"), ("self.yaml", "self.yaml")] {
+    for (link, target) in
+        [("device.yaml", "/dev/zero"), ("gone.yaml", "absent"), ("self.yaml", "self.yaml")]
+    {
         symlink(target, at(link))?;
     }
     // Two links from each level to the next make a billion ways to the last, and it leads back to the top.
@@ -225,10 +278,20 @@ fn what_a_folder_holds_besides_is_passed_over_or_is_a_gap() -> Result<()> {
     assert_eq!((checked.status, admitted.status), (Some(1), Some(1)), "{checked:?}\n{admitted:?}");
     assert_eq!(checked.output["findings"].as_array().map(Vec::len), Some(1));
     for told in [checked.output["gaps"].to_string(), admitted.output["gaps"].to_string()] {
-        for file in ["torn.yaml:", "binary.yaml: it is not a text", "pipe.yaml: it is not a regular", "device.yaml"] {
+        for file in [
+            "torn.yaml:",
+            "binary.yaml: it is not a text",
+            "pipe.yaml: it is not a regular",
+            "device.yaml",
+        ] {
             assert!(told.contains(file), "{file}: {told}");
         }
-        assert!(told.contains("gone.yaml") && told.contains("self.yaml") && !told.contains("stack.yaml"), "{told}");
+        assert!(
+            told.contains("gone.yaml")
+                && told.contains("self.yaml")
+                && !told.contains("stack.yaml"),
+            "{told}"
+        );
     }
     Ok(())
 }
@@ -256,7 +319,8 @@ fn a_named_pipe_is_read_and_endless_or_huge_input_is_refused() -> Result<()> {
 
     waitknot(folder.path(), "check /dev/zero")?.assert_refused("/dev/zero: it is not a text file");
     fs::File::create(folder.path().join("huge.yaml"))?.set_len((512 << 20) + 1)?;
-    waitknot(folder.path(), "check huge.yaml")?.assert_refused("huge.yaml: it is larger than 512 MiB");
+    waitknot(folder.path(), "check huge.yaml")?
+        .assert_refused("huge.yaml: it is larger than 512 MiB");
     Ok(())
 }
 

@@ -60,7 +60,9 @@ impl Folder {
     pub fn command(&self, arguments: &str) -> Result<Command> {
         let mut command = Command::new(built("waitknot")?);
         command.current_dir(self.path()).args(arguments.split(' ')).env("KUBECONFIG", "/dev/null");
-        command.env("XDG_CACHE_HOME", self.path().join(".cache")).env_remove("KUBERNETES_SERVICE_HOST");
+        command
+            .env("XDG_CACHE_HOME", self.path().join(".cache"))
+            .env_remove("KUBERNETES_SERVICE_HOST");
         Ok(command)
     }
 
@@ -73,7 +75,11 @@ impl Ran {
     pub fn of(command: &mut Command) -> Result<Self> {
         let output = command.output()?;
         let stdout = String::from_utf8(output.stdout)?;
-        Ok(Self { status: output.status.code(), said: stdout.clone() + &String::from_utf8(output.stderr)?, stdout })
+        Ok(Self {
+            status: output.status.code(),
+            said: stdout.clone() + &String::from_utf8(output.stderr)?,
+            stdout,
+        })
     }
 
     #[track_caller]
@@ -84,8 +90,15 @@ impl Ran {
 
     fn leaks(&self) -> impl Iterator<Item = &str> {
         // A refused flag or a crash would show nothing, and so pass.
-        assert!(matches!(self.status, Some(0..=2)) && !self.said.contains("Usage:"), "{}", self.said);
-        self.said.split("\\n").flat_map(str::lines).filter(|line| CANARIES.iter().any(|canary| line.contains(canary)))
+        assert!(
+            matches!(self.status, Some(0..=2)) && !self.said.contains("Usage:"),
+            "{}",
+            self.said
+        );
+        self.said
+            .split("\\n")
+            .flat_map(str::lines)
+            .filter(|line| CANARIES.iter().any(|canary| line.contains(canary)))
     }
 
     #[track_caller]
@@ -115,10 +128,20 @@ fn copy_of(input: &str) -> Result<Folder> {
 
 fn commands(input: &str, object: &str) -> Vec<String> {
     let domain = "--cluster-domain=corp.local";
-    let mut commands = Vec::from(REPORT_FORMATS.map(|format| format!("check {input} -v {domain} --format={format}")));
-    commands.extend(["text", "json"].map(|format| format!("why {object} {input} -v {domain} --format={format}")));
-    commands.extend(["text", "json"].map(|format| format!("admit {input} -v {domain} --format={format}")));
-    commands.extend(["svg", "dot", "mermaid"].map(|format| format!("graph {input} --all {domain} --format={format}")));
+    let mut commands = Vec::from(
+        REPORT_FORMATS.map(|format| format!("check {input} -v {domain} --format={format}")),
+    );
+    commands.extend(
+        ["text", "json"]
+            .map(|format| format!("why {object} {input} -v {domain} --format={format}")),
+    );
+    commands.extend(
+        ["text", "json"].map(|format| format!("admit {input} -v {domain} --format={format}")),
+    );
+    commands.extend(
+        ["svg", "dot", "mermaid"]
+            .map(|format| format!("graph {input} --all {domain} --format={format}")),
+    );
     commands.extend(["--diff", "--fix"].map(|flag| format!("check {input} -v {domain} {flag}")));
     // A request holds manifests and their values as they are written, apart from Secrets.
     if input.starts_with("terraform") || input.starts_with("plan") || input == "broken" {
@@ -135,9 +158,13 @@ fn no_format_of_any_command_shows_a_planted_secret() -> Result<()> {
     let mut leaks = Vec::new();
     for (input, object, cause) in INPUTS {
         let folder = copy_of(input)?;
-        folder.run(&format!("check {input} -v --cluster-domain=corp.local --format=json"))?.says(cause);
+        folder
+            .run(&format!("check {input} -v --cluster-domain=corp.local --format=json"))?
+            .says(cause);
         for command in commands(input, object) {
-            leaks.extend(folder.run(&command)?.leaks().map(|line| format!("{command}: {line:.300}")));
+            leaks.extend(
+                folder.run(&command)?.leaks().map(|line| format!("{command}: {line:.300}")),
+            );
         }
     }
     assert!(leaks.is_empty(), "{}", leaks.join("\n"));
@@ -152,13 +179,24 @@ fn no_format_shows_a_secret_of_a_live_cluster() -> Result<()> {
     isolated(|| {
         let (cluster, folder) = (Cluster::start(ClusterOptions::default())?, Folder::of(&[])?);
         cluster.kubectl(&["create", "namespace", "t"])?;
-        cluster.kubectl(&["create", "secret", "generic", "s", "--namespace=t", "--from-literal=a=CANARY"])?;
+        cluster.kubectl(&[
+            "create",
+            "secret",
+            "generic",
+            "s",
+            "--namespace=t",
+            "--from-literal=a=CANARY",
+        ])?;
         cluster.apply(&fs::read_to_string(planted().join("manifests/web.yaml"))?)?;
         let scans = REPORT_FORMATS.map(|format| format!("scan --helm-releases --format={format}"));
-        let questions = ["text", "json"].map(|format| format!("why deploy/t/web --format={format}"));
+        let questions =
+            ["text", "json"].map(|format| format!("why deploy/t/web --format={format}"));
         for command in scans.iter().chain(&questions) {
-            let mut command = folder.command(&format!("{command} -v --cluster-domain=corp.local"))?;
-            Ran::of(command.env("KUBECONFIG", cluster.kubeconfig("admin")))?.says("web").keeps_secrets();
+            let mut command =
+                folder.command(&format!("{command} -v --cluster-domain=corp.local"))?;
+            Ran::of(command.env("KUBECONFIG", cluster.kubeconfig("admin")))?
+                .says("web")
+                .keeps_secrets();
         }
         Ok(())
     })
@@ -173,7 +211,10 @@ fn a_request_keeps_its_lines_and_references() -> Result<()> {
     assert_eq!(sent.lines().count(), written.lines().count());
     for (sent, written) in sent.lines().zip(written.lines()) {
         assert_eq!(sent.contains("var.region"), written.contains("var.region"), "{sent}");
-        assert!(!written.starts_with("resource") || sent.split('{').next() == written.split('{').next(), "{sent}");
+        assert!(
+            !written.starts_with("resource") || sent.split('{').next() == written.split('{').next(),
+            "{sent}"
+        );
     }
     ran.keeps_secrets();
     Ok(())

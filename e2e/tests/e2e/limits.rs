@@ -19,13 +19,18 @@ use waitknot_host::{Callbacks, Grants, MemoryStore, Options, Policy};
 const CAPPED: &str = r#"ulimit -d 524288 && ulimit -t 30 && exec "$0" check "$1""#;
 
 fn alias_bomb() -> String {
-    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(", "));
-    format!("apiVersion: v1\nkind: Service\na0: &a0 [x]\n{}", (1..20).map(level).collect::<String>())
+    let level =
+        |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(", "));
+    format!(
+        "apiVersion: v1\nkind: Service\na0: &a0 [x]\n{}",
+        (1..20).map(level).collect::<String>()
+    )
 }
 
 /// A gigabyte of zeros after `start`. Each megabyte is flushed, so that it is compressed once and repeated.
 fn gzip_bomb(start: &[u8]) -> Result<Vec<u8>> {
-    let (mut encoder, zeros) = (GzEncoder::new(Vec::new(), Compression::default()), vec![0; 1 << 20]);
+    let (mut encoder, zeros) =
+        (GzEncoder::new(Vec::new(), Compression::default()), vec![0; 1 << 20]);
     encoder.write_all(start)?;
     let mut ends = Vec::new();
     for _ in 0..2 {
@@ -52,9 +57,17 @@ fn the_command_line_refuses_and_says_which_limit() -> Result<()> {
         ("aliases.yaml", alias_bomb().into(), "its aliases expand to far more than its own size"),
         ("nested.yaml", "{a: ".repeat(5 << 20).into(), "it nests more than 127 levels deep"),
         ("nested.json", "[".repeat(20 << 20).into(), "it nests more than 127 levels deep"),
-        ("wide.yaml", format!("a: [{}]", "1,".repeat(2_000_000)).into(), "more than 1000000 fields"),
+        (
+            "wide.yaml",
+            format!("a: [{}]", "1,".repeat(2_000_000)).into(),
+            "more than 1000000 fields",
+        ),
         ("shop.tgz", gzip_bomb(&tar_header()?)?, "it unpacks to more than 100 MiB"),
-        ("main.tf", format!("locals {{\n a = {}", "[".repeat(1 << 20)).into(), "at most 64 nested levels"),
+        (
+            "main.tf",
+            format!("locals {{\n a = {}", "[".repeat(1 << 20)).into(),
+            "at most 64 nested levels",
+        ),
         ("main.tf", "module \"a\" { source = \"./\" }".into(), "includes itself"),
     ];
     for (name, content, cause) in inputs {
@@ -64,7 +77,11 @@ fn the_command_line_refuses_and_says_which_limit() -> Result<()> {
         capped.args(["-c", CAPPED]).arg(built("waitknot")?).arg(name).current_dir(&folder);
         let ended = capped.env("RAYON_NUM_THREADS", "2").output()?;
         let said = String::from_utf8_lossy(&ended.stderr);
-        assert!(ended.status.code() == Some(2) && said.contains(cause), "{name}: {}: {said:.400}", ended.status);
+        assert!(
+            ended.status.code() == Some(2) && said.contains(cause),
+            "{name}: {}: {said:.400}",
+            ended.status
+        );
     }
     Ok(())
 }
@@ -78,7 +95,8 @@ fn secret(record: &[u8]) -> Value {
 }
 
 fn install(manifest: &str, template: &str) -> Value {
-    let template = BASE64_STANDARD.encode(format!(r#"{{{{ lookup "v1" "Secret" "a" "b" }}}}{template}"#));
+    let template =
+        BASE64_STANDARD.encode(format!(r#"{{{{ lookup "v1" "Secret" "a" "b" }}}}{template}"#));
     let chart = json!({"metadata": {"name": "shop"}, "templates": [{"name": "templates/a.yaml", "data": template}]});
     let record = json!({"name": "shop", "info": {"status": "pending-install"}, "manifest": manifest, "chart": chart});
     secret(record.to_string().as_bytes())
@@ -86,11 +104,16 @@ fn install(manifest: &str, template: &str) -> Value {
 
 #[test]
 fn the_module_allows_with_a_warning() -> Result<()> {
-    let options = Options { max_memory_bytes: 128 << 20, deadline: Duration::from_secs(600), ..Options::default() };
+    let options = Options {
+        max_memory_bytes: 128 << 20,
+        deadline: Duration::from_secs(600),
+        ..Options::default()
+    };
     let policy = Policy::new(&fs::read(built("waitknot-admission.wasm")?)?, options)?;
     let callbacks = Callbacks::new(Arc::new(MemoryStore::new()), Grants::Everything);
-    let judge =
-        |object: &Value| policy.try_validate(payload(object, None, &json!({})).to_string().as_bytes(), &callbacks);
+    let judge = |object: &Value| {
+        policy.try_validate(payload(object, None, &json!({})).to_string().as_bytes(), &callbacks)
+    };
     assert!(!judge(&install(&release("a", &["a"]).to_string(), ""))?.accepted);
 
     let harmless = release("a", &[]).to_string();
@@ -99,8 +122,17 @@ fn the_module_allows_with_a_warning() -> Result<()> {
         (install(&format!("#{}", " ".repeat(9 << 20)), ""), "larger than 8 MiB"),
         (install(&alias_bomb(), ""), "manifest"),
         (install(&"{a: ".repeat(1 << 20), ""), "manifest"),
-        (install(&harmless, r#"{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}"#), "templates"),
-        (install(&harmless, r#"{{ $a := "a" }}{{ range 99 }}{{ $a = print $a $a }}{{ end }}"#), "templates"),
+        (
+            install(
+                &harmless,
+                r#"{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}"#,
+            ),
+            "templates",
+        ),
+        (
+            install(&harmless, r#"{{ $a := "a" }}{{ range 99 }}{{ $a = print $a $a }}{{ end }}"#),
+            "templates",
+        ),
     ];
     for (object, cause) in requests {
         let response = judge(&object)?;

@@ -20,7 +20,9 @@ const AUDITED: usize = 200;
 
 #[test]
 fn what_hangs_without_the_policy_is_refused_with_it_and_converges_after_its_fix() -> Result<()> {
-    if let Some(missing) = FLUX.missing().or(env::var_os(CHARTS).is_none().then(|| format!("{CHARTS} is not set"))) {
+    if let Some(missing) =
+        FLUX.missing().or(env::var_os(CHARTS).is_none().then(|| format!("{CHARTS} is not set")))
+    {
         skip(&missing);
         return Ok(());
     }
@@ -42,7 +44,8 @@ fn what_hangs_without_the_policy_is_refused_with_it_and_converges_after_its_fix(
             let policy = format!("clusteradmissionpolicy waitknot-{policy}-enforce");
             stage.wait_for(&policy, ".status.policyStatus", "active")?;
         }
-        wait_until("the policy denies a loop", || is_denied(&stage, "apps")).map_err(|error| error.context(stage.state()))?;
+        wait_until("the policy denies a loop", || is_denied(&stage, "apps"))
+            .map_err(|error| error.context(stage.state()))?;
         the_relay_is_denied_and_its_fix_converges(&stage, &relay)?;
         the_race_is_warned_of_and_its_fix_converges(&mut stage, &backend)?;
         a_broken_hook_is_denied_at_its_release_secret(&stage)?;
@@ -56,8 +59,16 @@ fn publish_charts(stage: &Stage, backend: &Webhook) -> Result<()> {
         cluster.kubectl(&["create", "namespace", namespace])?;
     }
     // The tenant's cluster is this one.
-    let kubeconfig = format!("--from-literal=value={}", cluster.kubectl(&["config", "view", "--flatten"])?);
-    cluster.kubectl(&["create", "secret", "generic", "kubeconfig", "--namespace=tenant", &kubeconfig])?;
+    let kubeconfig =
+        format!("--from-literal=value={}", cluster.kubectl(&["config", "view", "--flatten"])?);
+    cluster.kubectl(&[
+        "create",
+        "secret",
+        "generic",
+        "kubeconfig",
+        "--namespace=tenant",
+        &kubeconfig,
+    ])?;
     let values = json!({"caBundle": backend.client_config()["caBundle"], "hubble": {"relay": {"enabled": false}}});
     for (namespace, name, template) in [
         ("tenant", "cilium", "cilium"),
@@ -72,7 +83,10 @@ fn publish_charts(stage: &Stage, backend: &Webhook) -> Result<()> {
 }
 
 fn delete_releases(stage: &Stage, namespace: &str) -> Result<()> {
-    stage.cluster().kubectl(&["delete", "helmreleases", "--all", "--namespace", namespace, "--timeout=2m"]).map(drop)
+    stage
+        .cluster()
+        .kubectl(&["delete", "helmreleases", "--all", "--namespace", namespace, "--timeout=2m"])
+        .map(drop)
 }
 
 fn the_relay_hangs(stage: &Stage, relay: &str) -> Result<()> {
@@ -86,9 +100,14 @@ fn the_relay_hangs(stage: &Stage, relay: &str) -> Result<()> {
 fn the_relay_is_denied_and_its_fix_converges(stage: &Stage, relay: &str) -> Result<()> {
     let (applied, (fixed, fix)) = (stage.apply(relay, &[])?, stage.fixed(relay)?);
     let said = String::from_utf8(applied.stderr)?;
-    ensure!(!applied.status.success() && said.contains("wait-cycle") && said.contains(&fix), "{fix}: {said}");
+    ensure!(
+        !applied.status.success() && said.contains("wait-cycle") && said.contains(&fix),
+        "{fix}: {said}"
+    );
     stage.cluster().apply(&fixed)?;
-    ["coredns", "cilium", "metrics-server"].iter().try_for_each(|name| stage.wait_for_release("tenant", name, "InstallSucceeded"))
+    ["coredns", "cilium", "metrics-server"]
+        .iter()
+        .try_for_each(|name| stage.wait_for_release("tenant", name, "InstallSucceeded"))
 }
 
 fn release_of(chart: &str) -> String {
@@ -114,9 +133,14 @@ fn the_race_is_lost(stage: &Stage) -> Result<()> {
 
 fn the_race_is_warned_of_and_its_fix_converges(stage: &mut Stage, backend: &Webhook) -> Result<()> {
     start_the_webhook(stage)?;
-    let said = String::from_utf8(stage.apply(&release_of("external-dns"), &["--dry-run=server"])?.stderr)?;
-    let (fixed, fix) = stage.fixed(&["aws-load-balancer-controller", "external-dns"].map(release_of).join("---\n"))?;
-    ensure!(said.contains("Warning:") && said.contains("webhook-race") && said.contains(&fix), "{fix}: {said}");
+    let said =
+        String::from_utf8(stage.apply(&release_of("external-dns"), &["--dry-run=server"])?.stderr)?;
+    let (fixed, fix) = stage
+        .fixed(&["aws-load-balancer-controller", "external-dns"].map(release_of).join("---\n"))?;
+    ensure!(
+        said.contains("Warning:") && said.contains("webhook-race") && said.contains(&fix),
+        "{fix}: {said}"
+    );
     stage.cluster().apply(&fixed)?;
     stage.wait_for_release("default", "external-dns", "False")?;
     stage.node.expose(&backend.address().to_string(), 9443)?;
@@ -127,7 +151,11 @@ fn the_race_is_warned_of_and_its_fix_converges(stage: &mut Stage, backend: &Webh
 fn a_broken_hook_is_denied_at_its_release_secret(stage: &Stage) -> Result<()> {
     let install = |hook: &str| {
         let chart = stage.chart("hooked", "hooked", &json!({"hook": hook}))?;
-        run(stage.cluster().command("helm")?.args(["install", "hooked", "--namespace=apps", "--timeout=1m"]).arg(chart))
+        run(stage
+            .cluster()
+            .command("helm")?
+            .args(["install", "hooked", "--namespace=apps", "--timeout=1m"])
+            .arg(chart))
     };
     let said = install("pre-install").err().map(|error| error.to_string()).unwrap_or_default();
     ensure!(said.contains("denied") && said.contains("hook-order"), "{said}");
@@ -138,12 +166,14 @@ fn a_broken_hook_is_denied_at_its_release_secret(stage: &Stage) -> Result<()> {
 fn is_denied(stage: &Stage, namespace: &str) -> Result<bool> {
     let mut release = releases::release("looped", &["looped"]);
     release["metadata"]["namespace"] = namespace.into();
-    Ok(String::from_utf8(stage.apply(&release.to_string(), &["--dry-run=server"])?.stderr)?.contains("wait-cycle"))
+    Ok(String::from_utf8(stage.apply(&release.to_string(), &["--dry-run=server"])?.stderr)?
+        .contains("wait-cycle"))
 }
 
 /// The other team's policy fails closed. It is our module too, as there is no other at hand.
 fn a_module_that_cannot_be_pulled_stops_no_other_policy(stage: &Stage) -> Result<()> {
-    let module = format!("registry://{}/waitknot-admission:v{}", stage.registry, env!("CARGO_PKG_VERSION"));
+    let module =
+        format!("registry://{}/waitknot-admission:v{}", stage.registry, env!("CARGO_PKG_VERSION"));
     let policy = json!({
         "apiVersion": "policies.kubewarden.io/v1", "kind": "AdmissionPolicy",
         "metadata": {"name": "other", "namespace": "other"},
@@ -161,7 +191,11 @@ fn a_module_that_cannot_be_pulled_stops_no_other_policy(stage: &Stage) -> Result
 
     let mut release = releases::release("plain", &[]);
     release["metadata"]["namespace"] = "other".into();
-    ensure!(stage.apply(&release.to_string(), &["--dry-run=server"])?.status.success(), "{}", stage.state());
+    ensure!(
+        stage.apply(&release.to_string(), &["--dry-run=server"])?.status.success(),
+        "{}",
+        stage.state()
+    );
     ensure!(is_denied(stage, "other")? && !is_denied(stage, "apps")?, "{}", stage.state());
     Ok(())
 }
@@ -178,17 +212,53 @@ fn an_audit_leaves_room_for_admission(stage: &Stage) -> Result<()> {
         })
     };
     cluster.apply(&json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter((0..AUDITED).map(workload))}).to_string())?;
-    cluster.kubectl(&["create", "job", "audit", "--from=cronjob/audit-scanner", "--namespace=kubewarden"])?;
+    cluster.kubectl(&[
+        "create",
+        "job",
+        "audit",
+        "--from=cronjob/audit-scanner",
+        "--namespace=kubewarden",
+    ])?;
     let (started, mut slowest, mut asked) = (Instant::now(), Duration::ZERO, 0);
-    while cluster.kubectl(&["get", "job/audit", "-n", "kubewarden", "--output=jsonpath={.status.succeeded}"])? != "1" {
+    while cluster.kubectl(&[
+        "get",
+        "job/audit",
+        "-n",
+        "kubewarden",
+        "--output=jsonpath={.status.succeeded}",
+    ])? != "1"
+    {
         let sent = Instant::now();
-        ensure!(is_denied(stage, "apps")?, "a loop passed after {:?}\n{}", sent.elapsed(), stage.state());
-        ensure!(started.elapsed() < Duration::from_secs(600), "the audit does not end\n{}", stage.state());
+        ensure!(
+            is_denied(stage, "apps")?,
+            "a loop passed after {:?}\n{}",
+            sent.elapsed(),
+            stage.state()
+        );
+        ensure!(
+            started.elapsed() < Duration::from_secs(600),
+            "the audit does not end\n{}",
+            stage.state()
+        );
         (slowest, asked) = (slowest.max(sent.elapsed()), asked + 1);
     }
-    let reports: Value = serde_json::from_str(&cluster.kubectl(&["get", "reports", "-n", "fleet", "--output=json"])?)?;
-    let judged = reports["items"].as_array().into_iter().flatten().filter(|report| report["summary"]["pass"] == 1).count();
+    let reports: Value = serde_json::from_str(&cluster.kubectl(&[
+        "get",
+        "reports",
+        "-n",
+        "fleet",
+        "--output=json",
+    ])?)?;
+    let judged = reports["items"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|report| report["summary"]["pass"] == 1)
+        .count();
     ensure!(judged == AUDITED, "{judged} workloads passed the audit: {}", reports["items"][0]);
-    eprintln!("the audit took {:?}; the slowest of {asked} denials during it took {slowest:?}", started.elapsed());
+    eprintln!(
+        "the audit took {:?}; the slowest of {asked} denials during it took {slowest:?}",
+        started.elapsed()
+    );
     Ok(())
 }

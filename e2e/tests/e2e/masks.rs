@@ -21,7 +21,8 @@ impl Host for Marking {
         let mut query: Value = serde_json::from_slice(payload).unwrap();
         let mut masked: Value = serde_json::from_slice(&self.0.call(operation, payload)?).unwrap();
         query.as_object_mut().unwrap().remove("field_masks");
-        let full = serde_json::from_slice(&self.0.call(operation, query.to_string().as_bytes())?).unwrap();
+        let full =
+            serde_json::from_slice(&self.0.call(operation, query.to_string().as_bytes())?).unwrap();
         mark(&mut masked, &full, "");
         Ok(masked.to_string().into_bytes())
     }
@@ -32,12 +33,16 @@ fn mark(masked: &mut Value, full: &Value, key: &str) {
         // A release's values are masked by the catalog's paths, and are searched as a whole for a claim's name.
         _ if key == "values" => {}
         (Value::Object(masked), Value::Object(full)) => {
-            full.iter().for_each(|(key, inner)| mark(masked.entry(key).or_insert(MASKED.into()), inner, key));
+            full.iter().for_each(|(key, inner)| {
+                mark(masked.entry(key).or_insert(MASKED.into()), inner, key)
+            });
         }
         (Value::Array(masked), Value::Array(full)) => {
             for (item, same_place) in masked.iter_mut().zip(full) {
                 // The host lists objects in any order.
-                let same_object = full.iter().find(|other| key == "items" && other["metadata"] == item["metadata"]);
+                let same_object = full
+                    .iter()
+                    .find(|other| key == "items" && other["metadata"] == item["metadata"]);
                 mark(item, same_object.unwrap_or(same_place), "");
             }
         }
@@ -70,9 +75,9 @@ fn send_each(objects: &[Object]) -> Result<usize> {
     for object in objects.iter().map(stored) {
         for (operation, user) in [("CREATE", "alice"), ("CREATE", ""), ("DELETE", "alice")] {
             let old = if operation == "DELETE" { &object } else { &Value::Null };
-            let request =
-                json!({"operation": operation, "userInfo": {"username": user}, "object": object, "oldObject": old});
-            let decision = admission::validate(json!({"request": request}).to_string().as_bytes(), &cluster);
+            let request = json!({"operation": operation, "userInfo": {"username": user}, "object": object, "oldObject": old});
+            let decision =
+                admission::validate(json!({"request": request}).to_string().as_bytes(), &cluster);
             denied += usize::from(!decision.allowed);
         }
     }
@@ -85,7 +90,9 @@ fn each_folder(folder: &Path, visit: &mut dyn FnMut(&[Object]) -> Result<()>) ->
     for path in fs::read_dir(folder)?.map(|entry| entry.map(|entry| entry.path())) {
         match path? {
             path if path.is_dir() => each_folder(&path, visit)?,
-            path => objects.extend(fs::read_to_string(path).iter().flat_map(|text| read_objects(text, "")).flatten()),
+            path => objects.extend(
+                fs::read_to_string(path).iter().flat_map(|text| read_objects(text, "")).flatten(),
+            ),
         }
     }
     visit(&objects)
@@ -94,7 +101,9 @@ fn each_folder(folder: &Path, visit: &mut dyn FnMut(&[Object]) -> Result<()>) ->
 #[test]
 fn no_case_reads_outside_a_mask() -> Result<()> {
     let mut denied = 0;
-    each_folder(&repository().join("e2e/cases"), &mut |objects| send_each(objects).map(|count| denied += count))?;
+    each_folder(&repository().join("e2e/cases"), &mut |objects| {
+        send_each(objects).map(|count| denied += count)
+    })?;
     assert!(denied > 20, "{denied}");
     Ok(())
 }
@@ -155,8 +164,10 @@ fn a_read_outside_a_mask_fails() {
     let service = "{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {type: NodePort, ports: [{port: 80}]}}";
     let cluster = cluster_of(&read_objects(service, "").unwrap()).unwrap();
     let query = json!({"api_version": "v1", "kind": "Service", "field_masks": ["spec.type"]});
-    let list: Value =
-        serde_json::from_slice(&cluster.call("list_resources_all", query.to_string().as_bytes()).unwrap()).unwrap();
+    let list: Value = serde_json::from_slice(
+        &cluster.call("list_resources_all", query.to_string().as_bytes()).unwrap(),
+    )
+    .unwrap();
     assert_eq!(list["items"][0].text("spec.type"), Some("NodePort"));
     list["items"][0].items("spec.ports");
 }

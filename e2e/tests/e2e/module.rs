@@ -12,12 +12,16 @@ use waitknot::Settings;
 use waitknot_e2e::built;
 use waitknot_e2e::releases::{GROUP, fleet_reference, fleet_release, payload, release};
 use waitknot_host::metadata::Metadata;
-use waitknot_host::{Callbacks, Compilation, Error, Fault, Grants, MemoryStore, Options, Policy, Response};
+use waitknot_host::{
+    Callbacks, Compilation, Error, Fault, Grants, MemoryStore, Options, Policy, Response,
+};
 
-static WASM: LazyLock<Vec<u8>> = LazyLock::new(|| fs::read(built("waitknot-admission.wasm").unwrap()).unwrap());
+static WASM: LazyLock<Vec<u8>> =
+    LazyLock::new(|| fs::read(built("waitknot-admission.wasm").unwrap()).unwrap());
 /// Compiled as Kubewarden does, so that it has the same stack.
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
-    Policy::new(&WASM, Options { compilation: Compilation::Optimized, ..Options::default() }).unwrap()
+    Policy::new(&WASM, Options { compilation: Compilation::Optimized, ..Options::default() })
+        .unwrap()
 });
 
 fn metadata() -> Metadata {
@@ -55,7 +59,10 @@ fn assert_denied(response: &Response) {
 
 #[track_caller]
 fn assert_allowed_unchecked(response: &Response) {
-    assert!(response.accepted && response.warnings.iter().any(|text| text.contains("helmreleases")), "{response:?}");
+    assert!(
+        response.accepted && response.warnings.iter().any(|text| text.contains("helmreleases")),
+        "{response:?}"
+    );
 }
 
 #[test]
@@ -68,7 +75,9 @@ fn a_loop_is_denied_with_the_grants_that_the_metadata_asks_for() {
 
 #[test]
 fn context_that_is_forbidden_absent_or_malformed_allows_and_warns() {
-    for settings in [json!({}), json!({"serviceAccount": "system:serviceaccount:kubewarden:policy-server"})] {
+    for settings in
+        [json!({}), json!({"serviceAccount": "system:serviceaccount:kubewarden:policy-server"})]
+    {
         for fault in [Fault::Forbidden, Fault::Unserved, Fault::Malformed] {
             let store = half_a_loop();
             let callbacks = Callbacks::new(store.clone(), Grants::Everything);
@@ -103,13 +112,19 @@ fn a_wrong_value_in_any_field_never_traps() {
     let callbacks = Callbacks::new(half_a_loop(), Grants::Everything);
     let whole = payload(&other_half(), Some(&release("web", &[])), &json!({}));
     for pointer in pointers(&whole) {
-        for wrong in [json!(null), json!(-1e300), json!(""), json!("é/${"), json!([[]]), json!({"": {}})] {
+        for wrong in
+            [json!(null), json!(-1e300), json!(""), json!("é/${"), json!([[]]), json!({"": {}})]
+        {
             let mut damaged = whole.clone();
             *damaged.pointer_mut(&pointer).unwrap() = wrong;
             let response = judge(&damaged, &callbacks);
-            let names_a_rule = response.message.as_ref().is_some_and(|message| message.contains("wait-cycle"));
+            let names_a_rule =
+                response.message.as_ref().is_some_and(|message| message.contains("wait-cycle"));
             // Without a user the request is an audit, which is denied for warnings too.
-            assert!(response.accepted || names_a_rule || pointer.contains("userInfo"), "{pointer}: {response:?}");
+            assert!(
+                response.accepted || names_a_rule || pointer.contains("userInfo"),
+                "{pointer}: {response:?}"
+            );
         }
     }
 }
@@ -118,10 +133,14 @@ fn a_wrong_value_in_any_field_never_traps() {
 fn pointers(value: &Value) -> Vec<String> {
     let children: Vec<(String, &Value)> = match value {
         Value::Object(fields) => fields.iter().map(|(key, child)| (key.clone(), child)).collect(),
-        Value::Array(items) => items.iter().enumerate().map(|(index, child)| (index.to_string(), child)).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(index, child)| (index.to_string(), child)).collect()
+        }
         _ => Vec::new(),
     };
-    let below = children.iter().flat_map(|(key, child)| pointers(child).into_iter().map(move |p| format!("/{key}{p}")));
+    let below = children
+        .iter()
+        .flat_map(|(key, child)| pointers(child).into_iter().map(move |p| format!("/{key}{p}")));
     below.chain([String::new()]).collect()
 }
 
@@ -132,7 +151,8 @@ fn status_and_finalizer_updates_make_no_host_call() {
     let (mut with_status, mut with_finalizer) = (stuck.clone(), stuck.clone());
     with_status["status"] = json!({"conditions": [{"type": "Ready", "status": "False"}]});
     with_finalizer["metadata"]["finalizers"] = json!(["finalizers.fluxcd.io"]);
-    for (new, old) in [(&with_status, &stuck), (&with_finalizer, &stuck), (&stuck, &with_finalizer)] {
+    for (new, old) in [(&with_status, &stuck), (&with_finalizer, &stuck), (&stuck, &with_finalizer)]
+    {
         assert!(judge(&payload(new, Some(old), &json!({})), &callbacks).accepted);
     }
     assert_eq!(callbacks.calls(), 0);
@@ -145,9 +165,14 @@ fn status_and_finalizer_updates_make_no_host_call() {
 fn bad_settings_are_refused_by_name() {
     POLICY.validate_settings(b"{}").unwrap();
     POLICY.validate_settings(br#"{"clusterDomain": "cluster.local"}"#).unwrap();
-    for (key, value) in [("clusterDomian", json!("cluster.local")), ("redactOtherNamespaces", json!("perhaps"))] {
+    for (key, value) in
+        [("clusterDomian", json!("cluster.local")), ("redactOtherNamespaces", json!("perhaps"))]
+    {
         let outcome = POLICY.validate_settings(json!({key: value}).to_string().as_bytes());
-        assert!(matches!(&outcome, Err(Error::Settings(message)) if message.contains(key)), "{key}: {outcome:?}");
+        assert!(
+            matches!(&outcome, Err(Error::Settings(message)) if message.contains(key)),
+            "{key}: {outcome:?}"
+        );
     }
 }
 
@@ -158,7 +183,8 @@ fn the_embedded_metadata_describes_the_policy() {
     assert_eq!(metadata.annotations["io.kubewarden.policy.version"], env!("CARGO_PKG_VERSION"));
     assert!(!metadata.mutating);
 
-    let resources: Vec<&str> = metadata.rules.iter().flat_map(|rule| &rule.resources).map(String::as_str).collect();
+    let resources: Vec<&str> =
+        metadata.rules.iter().flat_map(|rule| &rule.resources).map(String::as_str).collect();
     assert!(resources.contains(&"helmreleases"));
     // A policy in the way of pods or leases could itself stop a cluster from starting.
     assert!(!["pods", "leases", "*"].iter().any(|resource| resources.contains(resource)));
@@ -167,7 +193,9 @@ fn the_embedded_metadata_describes_the_policy() {
 #[test]
 fn the_metadata_asks_for_exactly_the_kinds_that_the_policy_reads() {
     let queries = waitknot::admission::queries(&Settings::from_json(b"{}").unwrap());
-    let read = Grants::only(queries.iter().map(|query| (query.api_version.to_string(), query.kind.to_string())));
+    let read = Grants::only(
+        queries.iter().map(|query| (query.api_version.to_string(), query.kind.to_string())),
+    );
     assert_eq!(metadata().grants(), read);
 }
 
@@ -179,7 +207,10 @@ fn no_field_mask_falls_into_a_trap_of_the_host() {
         let masks = &query.field_masks;
         assert!(!masks.is_empty(), "without a mask, the host keeps all of a {}", query.kind);
         for mask in masks {
-            assert!(!mask.contains(['*', '\\']) && !mask.split('.').any(str::is_empty), "{mask} is no plain path");
+            assert!(
+                !mask.contains(['*', '\\']) && !mask.split('.').any(str::is_empty),
+                "{mask} is no plain path"
+            );
             let inner = masks.iter().find(|other| other.starts_with(&format!("{mask}.")));
             assert_eq!(inner, None, "the host would keep only that of {mask}");
         }
@@ -189,7 +220,8 @@ fn no_field_mask_falls_into_a_trap_of_the_host() {
 #[test]
 fn warnings_stay_whole_in_the_api_servers_headers() {
     let store = Arc::new(MemoryStore::new());
-    let names: Vec<String> = (0..300).map(|index| format!("{index}-with-a-long-name\n-{}", "x".repeat(40))).collect();
+    let names: Vec<String> =
+        (0..300).map(|index| format!("{index}-with-a-long-name\n-{}", "x".repeat(40))).collect();
     for (name, next) in names.iter().zip(names.iter().skip(1)) {
         store.insert(release(name, &[next])).unwrap();
     }
@@ -217,8 +249,13 @@ fn ten_thousand_releases_are_judged_within_128_mib() {
     let (first, mut knotted) = (fleet_release(0), fleet_release(0));
     knotted["spec"]["dependsOn"] = json!([fleet_reference(9_999)]);
 
-    let options = Options { max_memory_bytes: 128 << 20, deadline: Duration::from_secs(600), ..Options::default() };
-    let (policy, callbacks) = (Policy::new(&WASM, options).unwrap(), Callbacks::new(store, Grants::Everything));
+    let options = Options {
+        max_memory_bytes: 128 << 20,
+        deadline: Duration::from_secs(600),
+        ..Options::default()
+    };
+    let (policy, callbacks) =
+        (Policy::new(&WASM, options).unwrap(), Callbacks::new(store, Grants::Everything));
     let judge = |new: &Value, old: Option<&Value>| {
         policy.try_validate(payload(new, old, &json!({})).to_string().as_bytes(), &callbacks)
     };

@@ -24,7 +24,10 @@ fn apply(diff: &str, files: &mut Files) -> Result<()> {
             .collect()
     };
     let (old, new) = (side('+'), side('-'));
-    let text = files.values_mut().find(|text| text.contains(&old)).with_context(|| format!("no file holds\n{old}"))?;
+    let text = files
+        .values_mut()
+        .find(|text| text.contains(&old))
+        .with_context(|| format!("no file holds\n{old}"))?;
     *text = text.replacen(&old, &new, 1);
     Ok(())
 }
@@ -42,8 +45,8 @@ fn loud_output(command: &str, files: &Files) -> Result<String> {
         .arg("--format=json")
         .current_dir(&folder)
         .output()?;
-    let report: Value =
-        serde_json::from_slice(&output.stdout).with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
+    let report: Value = serde_json::from_slice(&output.stdout)
+        .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
     let findings = report["findings"]
         .as_array()
         .into_iter()
@@ -59,8 +62,11 @@ fn loud_output(command: &str, files: &Files) -> Result<String> {
 }
 
 fn check(rule: Rule) -> Result<()> {
-    let (broken, fixed) =
-        rule.page().split_once("## Broken").and_then(|(_, rest)| rest.split_once("## Fixed")).context("no examples")?;
+    let (broken, fixed) = rule
+        .page()
+        .split_once("## Broken")
+        .and_then(|(_, rest)| rest.split_once("## Fixed"))
+        .context("no examples")?;
     let (mut command, mut files) = ("", Files::new());
     for (language, text) in blocks(broken) {
         match text.strip_prefix("# file: ").and_then(|rest| rest.split_once('\n')) {
@@ -74,7 +80,9 @@ fn check(rule: Rule) -> Result<()> {
     }
     let before = loud_output(command, &files)?;
     ensure!(before.contains(rule.name()), "the broken example gives {before:?}");
-    blocks(fixed).filter(|(language, _)| *language == "diff").try_for_each(|(_, diff)| apply(diff, &mut files))?;
+    blocks(fixed)
+        .filter(|(language, _)| *language == "diff")
+        .try_for_each(|(_, diff)| apply(diff, &mut files))?;
     let after = loud_output(command, &files)?;
     ensure!(after.is_empty(), "the fixed example gives {after}");
     Ok(())
@@ -82,7 +90,9 @@ fn check(rule: Rule) -> Result<()> {
 
 #[test]
 fn every_rule_s_examples_do_what_its_page_says() {
-    let failures: Vec<String> =
-        Rule::ALL.iter().filter_map(|&rule| Some(format!("{rule}: {:#}", check(rule).err()?))).collect();
+    let failures: Vec<String> = Rule::ALL
+        .iter()
+        .filter_map(|&rule| Some(format!("{rule}: {:#}", check(rule).err()?)))
+        .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -22,7 +22,12 @@ fn with_cluster(body: impl FnOnce(&Cluster, &mut Rng) -> Result<()>) -> Result<(
     }
     // No controller makes the default accounts.
     let flags = ["--allow-privileged", "--disable-admission-plugins=ServiceAccount"];
-    isolated(|| body(&Cluster::start(ClusterOptions { flags: &flags, ..Default::default() })?, &mut Rng::with_seed(18)))
+    isolated(|| {
+        body(
+            &Cluster::start(ClusterOptions { flags: &flags, ..Default::default() })?,
+            &mut Rng::with_seed(18),
+        )
+    })
 }
 
 fn pick(dice: &mut Rng, choices: Value) -> Value {
@@ -47,7 +52,10 @@ fn admitted(cluster: &Cluster, pods: &[Value]) -> Result<(BTreeSet<String>, Stri
     fs::write(&file, list(pods))?;
     let flags = ["create", "--dry-run=server", "--validate=false", "--output=name", "--filename"];
     let output = cluster.command("kubectl")?.args(flags).arg(file).output()?;
-    Ok((String::from_utf8(output.stdout)?.lines().map(|line| line.replace("pod/", "")).collect(), String::from_utf8(output.stderr)?))
+    Ok((
+        String::from_utf8(output.stdout)?.lines().map(|line| line.replace("pod/", "")).collect(),
+        String::from_utf8(output.stderr)?,
+    ))
 }
 
 /// Whether a rule reports a hook with the pod's spec, beside the other objects.
@@ -56,7 +64,10 @@ fn is_reported(rule: Rule, pod: &Value, beside: &[Value]) -> bool {
     job["metadata"]["annotations"] = json!({"helm.sh/hook": "post-install"});
     let mut install = Install::default();
     install.extend(beside.iter().cloned().chain([job]).filter_map(Object::new));
-    waitknot::analyse(&install, &Settings::default()).findings.iter().any(|finding| finding.rule == rule)
+    waitknot::analyse(&install, &Settings::default())
+        .findings
+        .iter()
+        .any(|finding| finding.rule == rule)
 }
 
 /// Each input is a description, whether the API server refused it, and whether waitknot said that it would.
@@ -64,11 +75,23 @@ fn agree(verdicts: impl Iterator<Item = (String, bool, bool)>) -> Result<()> {
     let verdicts: Vec<_> = verdicts.collect();
     let refused = verdicts.iter().filter(|(_, is_refused, _)| *is_refused).count();
     ensure!(verdicts.len() >= INPUTS, "only {} inputs were valid", verdicts.len());
-    ensure!(refused > INPUTS / 5 && verdicts.len() - refused > INPUTS / 5, "{refused} of {} were refused", verdicts.len());
-    let wrong: Vec<String> = (verdicts.iter().filter(|(_, is_refused, is_reported)| is_refused != is_reported))
-        .map(|(input, is_refused, _)| format!("{}: {input}", if *is_refused { "missed" } else { "false" }))
-        .collect();
-    ensure!(wrong.is_empty(), "{} disagree:\n{}", wrong.len(), wrong[..wrong.len().min(12)].join("\n"));
+    ensure!(
+        refused > INPUTS / 5 && verdicts.len() - refused > INPUTS / 5,
+        "{refused} of {} were refused",
+        verdicts.len()
+    );
+    let wrong: Vec<String> =
+        (verdicts.iter().filter(|(_, is_refused, is_reported)| is_refused != is_reported))
+            .map(|(input, is_refused, _)| {
+                format!("{}: {input}", if *is_refused { "missed" } else { "false" })
+            })
+            .collect();
+    ensure!(
+        wrong.is_empty(),
+        "{} disagree:\n{}",
+        wrong.len(),
+        wrong[..wrong.len().min(12)].join("\n")
+    );
     Ok(())
 }
 

@@ -35,7 +35,8 @@ impl Repo {
     /// With what `flux bootstrap` leaves in `clusters/prod`.
     fn bootstrapped() -> Result<Self> {
         let repo = Self::new()?;
-        let sync = git_repository("flux-system", URL) + &layer("flux-system", "clusters/prod", json!({}));
+        let sync =
+            git_repository("flux-system", URL) + &layer("flux-system", "clusters/prod", json!({}));
         repo.write("clusters/prod/flux-system/gotk-sync.yaml", &sync)?;
         Ok(repo)
     }
@@ -63,13 +64,19 @@ impl Repo {
 
     /// `file:line` of the first line that holds the text.
     fn place_of(&self, file: &str, text: &str) -> Result<String> {
-        let index = fs::read_to_string(self.path().join(file))?.lines().position(|line| line.contains(text));
+        let index = fs::read_to_string(self.path().join(file))?
+            .lines()
+            .position(|line| line.contains(text));
         Ok(format!("{file}:{}", index.with_context(|| format!("{file} lacks {text}"))? + 1))
     }
 
     fn command(&self, args: &[&str]) -> Result<Command> {
         let mut command = Command::new(built("waitknot")?);
-        command.current_dir(self.path()).args(["check", "--format=json"]).args(args).env("KUBECONFIG", "/dev/null");
+        command
+            .current_dir(self.path())
+            .args(["check", "--format=json"])
+            .args(args)
+            .env("KUBECONFIG", "/dev/null");
         Ok(command)
     }
 
@@ -82,7 +89,11 @@ impl Checked {
     fn by(command: &mut Command) -> Result<Self> {
         let output = command.output()?;
         let report = serde_json::from_slice(&output.stdout).unwrap_or_default();
-        Ok(Self { status: output.status.code(), report, complaints: String::from_utf8(output.stderr)? })
+        Ok(Self {
+            status: output.status.code(),
+            report,
+            complaints: String::from_utf8(output.stderr)?,
+        })
     }
 
     fn findings(&self, severity: &str) -> Vec<&Value> {
@@ -107,11 +118,18 @@ impl Checked {
     #[track_caller]
     fn assert_gap(&self, text: &str) {
         let mut messages = items(&self.report["gaps"]).filter_map(|gap| gap["message"].as_str());
-        assert!(messages.any(|message| message.contains(text)), "{text}: {:#}\n{}", self.report, self.complaints);
+        assert!(
+            messages.any(|message| message.contains(text)),
+            "{text}: {:#}\n{}",
+            self.report,
+            self.complaints
+        );
     }
 
     fn installs(&self) -> Vec<&str> {
-        items(&self.report["coverage"]["installs"]).filter_map(|install| install["name"].as_str()).collect()
+        items(&self.report["coverage"]["installs"])
+            .filter_map(|install| install["name"].as_str())
+            .collect()
     }
 }
 
@@ -121,7 +139,9 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 #[track_caller]
 fn assert_points_at(finding: &Value, place: &str) {
-    let is_there = |step: &Value| format!("{}:{}", step["file"].as_str().unwrap_or_default(), step["line"]) == place;
+    let is_there = |step: &Value| {
+        format!("{}:{}", step["file"].as_str().unwrap_or_default(), step["line"]) == place
+    };
     assert!(items(&finding["chain"]).any(is_there), "{place}: {finding:#}");
 }
 
@@ -133,24 +153,46 @@ fn document(
     mut defaults: Value,
     spec: Value,
 ) -> String {
-    spec.as_object().into_iter().flatten().for_each(|(field, value)| defaults[field] = value.clone());
-    let fields = defaults.as_object().into_iter().flatten().map(|(field, value)| format!("  {field}: {value}\n"));
+    spec.as_object()
+        .into_iter()
+        .flatten()
+        .for_each(|(field, value)| defaults[field] = value.clone());
+    let fields = defaults
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(field, value)| format!("  {field}: {value}\n"));
     let metadata = json!({"name": name, "namespace": namespace});
-    format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {metadata}\nspec:\n{}", fields.collect::<String>())
+    format!(
+        "---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {metadata}\nspec:\n{}",
+        fields.collect::<String>()
+    )
 }
 
 fn git_repository(name: &str, url: &str) -> String {
-    document("source.toolkit.fluxcd.io/v1", "GitRepository", ("flux-system", name), json!({"url": url}), json!({}))
+    document(
+        "source.toolkit.fluxcd.io/v1",
+        "GitRepository",
+        ("flux-system", name),
+        json!({"url": url}),
+        json!({}),
+    )
 }
 
 fn layer(name: &str, path: &str, spec: Value) -> String {
-    let defaults = json!({"path": path, "sourceRef": {"kind": "GitRepository", "name": "flux-system"}});
-    document("kustomize.toolkit.fluxcd.io/v1", "Kustomization", ("flux-system", name), defaults, spec)
+    let defaults =
+        json!({"path": path, "sourceRef": {"kind": "GitRepository", "name": "flux-system"}});
+    document(
+        "kustomize.toolkit.fluxcd.io/v1",
+        "Kustomization",
+        ("flux-system", name),
+        defaults,
+        spec,
+    )
 }
 
 fn release(name: &str, spec: Value) -> String {
-    let defaults =
-        json!({"chart": {"spec": {"chart": name, "sourceRef": {"kind": "HelmRepository", "name": "charts"}}}});
+    let defaults = json!({"chart": {"spec": {"chart": name, "sourceRef": {"kind": "HelmRepository", "name": "charts"}}}});
     document("helm.toolkit.fluxcd.io/v2", "HelmRelease", ("flux-system", name), defaults, spec)
 }
 

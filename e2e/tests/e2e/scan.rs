@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use waitknot_e2e::releases::release;
 use waitknot_e2e::{
-    Cluster, ClusterOptions, built, free_port, has_programs, isolated, repository, run_with_input, shared, skip,
-    wait_until,
+    Cluster, ClusterOptions, built, free_port, has_programs, isolated, repository, run_with_input,
+    shared, skip, wait_until,
 };
 
 struct Ran {
@@ -24,28 +24,39 @@ struct Ran {
 impl Ran {
     fn of(command: &mut Command) -> Result<Self> {
         let output = command.output()?;
-        let (stdout, stderr) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+        let (stdout, stderr) =
+            (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
         Ok(Self { status: output.status.code(), stdout, stderr })
     }
 
     fn list(&self, key: &str) -> Result<Vec<Value>> {
-        let mut report: Value = serde_json::from_str(&self.stdout).with_context(|| self.stderr.clone())?;
+        let mut report: Value =
+            serde_json::from_str(&self.stdout).with_context(|| self.stderr.clone())?;
         Ok(serde_json::from_value(report[key].take())?)
     }
 
     fn has_gap(&self, words: &str) -> Result<bool> {
-        Ok(self.list("gaps")?.iter().any(|gap| gap["message"].as_str().is_some_and(|gap| gap.contains(words))))
+        Ok(self
+            .list("gaps")?
+            .iter()
+            .any(|gap| gap["message"].as_str().is_some_and(|gap| gap.contains(words))))
     }
 }
 
 fn waitknot(kubeconfig: &Path, arguments: &str) -> Result<Ran> {
     let mut command = Command::new(built("waitknot")?);
     command.env("KUBECONFIG", kubeconfig).env_remove("KUBERNETES_SERVICE_HOST");
-    Ran::of(command.current_dir(kubeconfig.parent().context("no folder")?).args(arguments.split(' ')))
+    Ran::of(
+        command.current_dir(kubeconfig.parent().context("no folder")?).args(arguments.split(' ')),
+    )
 }
 
 fn with_cluster(body: impl FnOnce() -> Result<()>) -> Result<()> {
-    if has_programs(Cluster::PROGRAMS) && has_programs(&["flux", "helm"]) { isolated(body) } else { Ok(()) }
+    if has_programs(Cluster::PROGRAMS) && has_programs(&["flux", "helm"]) {
+        isolated(body)
+    } else {
+        Ok(())
+    }
 }
 
 fn list_of(items: &[Value]) -> String {
@@ -53,7 +64,11 @@ fn list_of(items: &[Value]) -> String {
 }
 
 /// Stores the releases, each with the status that helm-controller would give it for this reason.
-fn store(cluster: &Cluster, releases: &[Value], reason_of: impl Fn(&Value) -> &'static str) -> Result<()> {
+fn store(
+    cluster: &Cluster,
+    releases: &[Value],
+    reason_of: impl Fn(&Value) -> &'static str,
+) -> Result<()> {
     let with_status = |release: &Value| {
         let reason = reason_of(release);
         let ready = json!({
@@ -67,7 +82,8 @@ fn store(cluster: &Cluster, releases: &[Value], reason_of: impl Fn(&Value) -> &'
     cluster.apply(&list_of(releases))?;
     let mut kubectl = cluster.command("kubectl")?;
     kubectl.args(["apply", "--server-side", "--subresource=status", "--filename=-"]);
-    run_with_input(&mut kubectl, &list_of(&releases.iter().map(with_status).collect::<Vec<_>>())).map(drop)
+    run_with_input(&mut kubectl, &list_of(&releases.iter().map(with_status).collect::<Vec<_>>()))
+        .map(drop)
 }
 
 fn stuck(release: &Value) -> &'static str {
@@ -83,7 +99,8 @@ fn cluster_with(example: &Path, namespace: &str) -> Result<(Cluster, Vec<Value>)
     let cluster = Cluster::start(ClusterOptions::default())?;
     cluster.install_flux_crds()?;
     cluster.kubectl(&["create", "namespace", namespace])?;
-    let releases: Vec<Value> = serde_saphyr::from_multiple(&fs::read_to_string(example.join("broken/releases.yaml"))?)?;
+    let releases: Vec<Value> =
+        serde_saphyr::from_multiple(&fs::read_to_string(example.join("broken/releases.yaml"))?)?;
     Ok((cluster, releases))
 }
 
@@ -96,24 +113,39 @@ fn a_stuck_tenant_is_one_finding(example: &Path, namespace: &str, behind: &str) 
     let scanned = waitknot(&admin, "scan --format json")?;
     let findings = scanned.list("findings")?;
     assert_eq!((scanned.status, findings.len()), (Some(1), 1), "{}", scanned.stdout);
-    assert_eq!((&findings[0]["rule"], &findings[0]["scenario"]), (&json!("wait-cycle"), &json!("now")));
+    assert_eq!(
+        (&findings[0]["rule"], &findings[0]["scenario"]),
+        (&json!("wait-cycle"), &json!("now"))
+    );
     assert!(findings[0]["heldUp"].as_u64() > Some(0));
     let text = waitknot(&admin, "scan")?.stdout;
     assert!(text.starts_with("Stuck now\n") && !text.contains("Would stick"), "{text}");
-    assert!(text.lines().last().is_some_and(|line| line.starts_with("1 error") && line.contains("gap")), "{text}");
+    assert!(
+        text.lines().last().is_some_and(|line| line.starts_with("1 error") && line.contains("gap")),
+        "{text}"
+    );
 
-    for command in ["scan".to_owned(), format!("why HelmRelease/{behind} --namespace {namespace}")] {
-        let report: Value = serde_json::from_str(&waitknot(&admin, &format!("{command} --format json"))?.stdout)?;
+    for command in ["scan".to_owned(), format!("why HelmRelease/{behind} --namespace {namespace}")]
+    {
+        let report: Value =
+            serde_json::from_str(&waitknot(&admin, &format!("{command} --format json"))?.stdout)?;
         let named = &report["coverage"]["cluster"];
         assert_eq!(named["server"], cluster.url(), "{command}");
-        let line =
-            format!("Cluster: context {} at {}.", named["context"].as_str().context("no context")?, cluster.url());
+        let line = format!(
+            "Cluster: context {} at {}.",
+            named["context"].as_str().context("no context")?,
+            cluster.url()
+        );
         assert!(waitknot(&admin, &command)?.stdout.contains(&line), "{command}");
     }
 
     fs::write(cluster.folder().join("earlier.json"), &scanned.stdout)?;
     let again = waitknot(&admin, "scan --baseline earlier.json")?;
-    assert!(again.status == Some(0) && again.stdout.contains("1 in the baseline"), "{}", again.stdout);
+    assert!(
+        again.status == Some(0) && again.stdout.contains("1 in the baseline"),
+        "{}",
+        again.stdout
+    );
 
     let why = waitknot(&admin, &format!("why HelmRelease/{behind} --namespace {namespace}"))?;
     for words in [behind, "wait-cycle", "hubble-relay", "coredns"] {
@@ -130,13 +162,18 @@ fn a_stuck_tenant_is_one_finding(example: &Path, namespace: &str, behind: &str) 
 
     // kubectl finds a plugin by its name on PATH.
     symlink(built("waitknot")?, cluster.folder().join("kubectl-waitknot"))?;
-    let as_plugin = Ran::of(cluster.command("kubectl")?.env("PATH", cluster.folder()).args(["waitknot", "scan"]))?;
+    let as_plugin = Ran::of(
+        cluster.command("kubectl")?.env("PATH", cluster.folder()).args(["waitknot", "scan"]),
+    )?;
     assert_eq!((as_plugin.status, as_plugin.stdout), (Some(1), text));
 
     store(&cluster, &releases, |_| "InstallSucceeded")?;
     let running = waitknot(&admin, "scan")?;
     assert!(running.stdout.starts_with("Would stick on a rebuild\n"), "{}", running.stdout);
-    assert_eq!((running.status, waitknot(&admin, "scan --fail-on warning")?.status), (Some(0), Some(1)));
+    assert_eq!(
+        (running.status, waitknot(&admin, "scan --fail-on warning")?.status),
+        (Some(0), Some(1))
+    );
     Ok(())
 }
 
@@ -155,11 +192,22 @@ fn each_command_ends_the_finding(cluster: &Cluster, releases: &[Value]) -> Resul
     fs::copy(cluster.kubeconfig("admin"), &hostile)?;
     let scan = |format: &str| {
         let mut command = Command::new(built("waitknot")?);
-        Ran::of(command.env("KUBECONFIG", &hostile).args(["scan", format, "--kubeconfig"]).arg(&hostile))
+        Ran::of(
+            command
+                .env("KUBECONFIG", &hostile)
+                .args(["scan", format, "--kubeconfig"])
+                .arg(&hostile),
+        )
     };
-    let shell =
-        |line: &str| Ran::of(Command::new("sh").args(["-c", line]).env("KUBECONFIG", cluster.folder().join("absent")));
-    let (text, findings) = (scan("--format=text")?.stdout, scan("--format=json")?.list("findings")?);
+    let shell = |line: &str| {
+        Ran::of(
+            Command::new("sh")
+                .args(["-c", line])
+                .env("KUBECONFIG", cluster.folder().join("absent")),
+        )
+    };
+    let (text, findings) =
+        (scan("--format=text")?.stdout, scan("--format=json")?.list("findings")?);
     let fixes = findings[0]["fixes"].as_array().context("no fixes")?;
     assert_eq!(fixes.len(), 3);
     for fix in fixes.iter().rev() {
@@ -170,7 +218,8 @@ fn each_command_ends_the_finding(cluster: &Cluster, releases: &[Value]) -> Resul
         assert_eq!(patched.status, Some(0), "{line}: {}", patched.stderr);
         assert_eq!(scan("--format=json")?.list("findings")?, [] as [Value; 0]);
         let edited = &fix["edits"][0]["object"];
-        let [namespace, name] = ["namespace", "name"].map(|key| edited[key].as_str().unwrap_or_default());
+        let [namespace, name] =
+            ["namespace", "name"].map(|key| edited[key].as_str().unwrap_or_default());
         cluster.kubectl(&["delete", "helmrelease", "--namespace", namespace, name])?;
         store(cluster, releases, |_| "InstallSucceeded")?;
     }
@@ -185,7 +234,13 @@ fn each_command_ends_the_finding(cluster: &Cluster, releases: &[Value]) -> Resul
 
 #[test]
 fn the_stuck_example_is_one_finding() -> Result<()> {
-    with_cluster(|| a_stuck_tenant_is_one_finding(&repository().join("examples/relay"), "tenant", "metrics-server"))
+    with_cluster(|| {
+        a_stuck_tenant_is_one_finding(
+            &repository().join("examples/relay"),
+            "tenant",
+            "metrics-server",
+        )
+    })
 }
 
 #[test]
@@ -204,27 +259,57 @@ fn what_cannot_be_read_is_a_gap_and_nothing_is_written() -> Result<()> {
         let audit = tempfile::tempdir()?;
         let (policy, log) = (audit.path().join("policy.json"), audit.path().join("log"));
         let rules = json!([{"level": "Metadata", "users": ["reader", "tenant"], "omitStages": ["RequestReceived"]}]);
-        fs::write(&policy, json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}).to_string())?;
-        let flags =
-            [format!("--audit-policy-file={}", policy.display()), format!("--audit-log-path={}", log.display())];
-        let cluster = Cluster::start(ClusterOptions { users: &["reader", "tenant"], flags: &[&flags[0], &flags[1]] })?;
+        fs::write(
+            &policy,
+            json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}).to_string(),
+        )?;
+        let flags = [
+            format!("--audit-policy-file={}", policy.display()),
+            format!("--audit-log-path={}", log.display()),
+        ];
+        let cluster = Cluster::start(ClusterOptions {
+            users: &["reader", "tenant"],
+            flags: &[&flags[0], &flags[1]],
+        })?;
         let (reader, tenant) = (cluster.kubeconfig("reader"), cluster.kubeconfig("tenant"));
 
         let refused = waitknot(&tenant, "scan")?;
-        assert!(refused.status == Some(2) && refused.stderr.contains("can list nothing"), "{}", refused.stderr);
-        cluster.kubectl(&["create", "clusterrolebinding", "reader", "--clusterrole=cluster-admin", "--user=reader"])?;
-        wait_until("the binding takes effect", || Ok(waitknot(&reader, "scan")?.status == Some(0)))?;
+        assert!(
+            refused.status == Some(2) && refused.stderr.contains("can list nothing"),
+            "{}",
+            refused.stderr
+        );
+        cluster.kubectl(&[
+            "create",
+            "clusterrolebinding",
+            "reader",
+            "--clusterrole=cluster-admin",
+            "--user=reader",
+        ])?;
+        wait_until(
+            "the binding takes effect",
+            || Ok(waitknot(&reader, "scan")?.status == Some(0)),
+        )?;
         assert!(waitknot(&reader, "scan --format json")?.has_gap("HelmRelease")?);
 
         store_two_namespaces(&cluster)?;
         a_namespace_filters_the_whole_cluster(&cluster, &reader)?;
         a_tenant_sees_no_false_finding(&cluster, &tenant)?;
 
-        let events = fs::read_to_string(log)?.lines().map(serde_json::from_str).collect::<Result<Vec<Value>, _>>()?;
-        assert!(events.iter().any(|event| event["requestURI"].to_string().contains("continue=")), "no second page");
+        let events = fs::read_to_string(log)?
+            .lines()
+            .map(serde_json::from_str)
+            .collect::<Result<Vec<Value>, _>>()?;
+        assert!(
+            events.iter().any(|event| event["requestURI"].to_string().contains("continue=")),
+            "no second page"
+        );
         for event in events {
             let resource = &event["objectRef"]["resource"];
-            assert!(event["verb"] == "list" || (event["verb"] == "get" && resource != "secrets"), "{event}");
+            assert!(
+                event["verb"] == "list" || (event["verb"] == "get" && resource != "secrets"),
+                "{event}"
+            );
             assert_ne!(resource, "pods");
         }
         Ok(())
@@ -244,18 +329,29 @@ fn store_two_namespaces(cluster: &Cluster) -> Result<()> {
         cluster.kubectl(&["create", "namespace", namespace])?;
     }
     store(cluster, &[web, in_platform(release("database", &[]))], |_| "InstallSucceeded")?;
-    cluster.apply(&list_of(&(0..250).map(|n| release(&format!("app-{n}"), &[])).collect::<Vec<_>>()))?;
+    cluster.apply(&list_of(
+        &(0..250).map(|n| release(&format!("app-{n}"), &[])).collect::<Vec<_>>(),
+    ))?;
     store(cluster, &[release("yin", &["yang"]), release("yang", &["yin"])].map(in_platform), stuck)
 }
 
 fn a_namespace_filters_the_whole_cluster(cluster: &Cluster, reader: &Path) -> Result<()> {
     for (arguments, expected) in [("scan", 1), ("scan -n platform", 1), ("scan -n apps", 0)] {
         let ran = waitknot(reader, &format!("{arguments} --format json"))?;
-        assert_eq!((ran.status, ran.list("findings")?.len()), (Some(expected), expected as usize), "{}", ran.stdout);
+        assert_eq!(
+            (ran.status, ran.list("findings")?.len()),
+            (Some(expected), expected as usize),
+            "{}",
+            ran.stdout
+        );
     }
     assert!(waitknot(reader, "scan -n apps")?.stdout.contains("1 finding outside namespace apps"));
     let mistyped = waitknot(reader, "scan -n aps")?;
-    assert!(mistyped.status == Some(2) && mistyped.stderr.contains("no namespace aps"), "{}", mistyped.stderr);
+    assert!(
+        mistyped.status == Some(2) && mistyped.stderr.contains("no namespace aps"),
+        "{}",
+        mistyped.stderr
+    );
     assert!(mistyped.stderr.contains(cluster.url()), "{}", mistyped.stderr);
 
     let mut held_up = release("held-up", &[]);
@@ -267,14 +363,36 @@ fn a_namespace_filters_the_whole_cluster(cluster: &Cluster, reader: &Path) -> Re
 }
 
 fn a_tenant_sees_no_false_finding(cluster: &Cluster, tenant: &Path) -> Result<()> {
-    cluster.kubectl(&["create", "role", "tenant", "-n=apps", "--verb=list", "--resource=helmreleases"])?;
-    cluster.kubectl(&["create", "rolebinding", "tenant", "-n=apps", "--role=tenant", "--user=tenant"])?;
+    cluster.kubectl(&[
+        "create",
+        "role",
+        "tenant",
+        "-n=apps",
+        "--verb=list",
+        "--resource=helmreleases",
+    ])?;
+    cluster.kubectl(&[
+        "create",
+        "rolebinding",
+        "tenant",
+        "-n=apps",
+        "--role=tenant",
+        "--user=tenant",
+    ])?;
     let scan = || waitknot(tenant, "scan -n apps --format json");
     wait_until("the binding takes effect", || Ok(!scan()?.stdout.is_empty()))?;
     let ran = scan()?;
-    assert!(ran.status == Some(2) && ran.list("gaps")?.iter().any(|gap| gap["kind"] == "forbidden"), "{}", ran.stdout);
+    assert!(
+        ran.status == Some(2) && ran.list("gaps")?.iter().any(|gap| gap["kind"] == "forbidden"),
+        "{}",
+        ran.stdout
+    );
     let allowed = waitknot(tenant, "scan -n apps --allow-incomplete")?;
-    assert!(allowed.status == Some(0) && allowed.stdout.contains("not read: Deployment objects"), "{}", allowed.stdout);
+    assert!(
+        allowed.status == Some(0) && allowed.stdout.contains("not read: Deployment objects"),
+        "{}",
+        allowed.stdout
+    );
     assert_eq!(waitknot(tenant, "why hr/web -n apps")?.status, Some(2));
     for command in [
         "scan --format=text",
@@ -292,7 +410,11 @@ fn a_tenant_sees_no_false_finding(cluster: &Cluster, tenant: &Path) -> Result<()
         );
     }
     assert_eq!(ran.list("findings")?, [] as [Value; 0]);
-    assert!(ran.has_gap("HelmRelease objects could be listed only in namespace apps")?, "{}", ran.stdout);
+    assert!(
+        ran.has_gap("HelmRelease objects could be listed only in namespace apps")?,
+        "{}",
+        ran.stdout
+    );
     assert!(ran.has_gap("Deployment objects could not be listed: forbidden")?, "{}", ran.stdout);
 
     store(cluster, &[release("itself", &["itself"])], stuck)?;
@@ -307,14 +429,23 @@ fn helm_release_secrets_are_read_only_on_request() -> Result<()> {
         let cluster = Cluster::start(ClusterOptions::default())?;
         let chart = repository().join("e2e/cases/helm-hook-needs-service-account/broken");
         // Its hook waits for a ServiceAccount that comes after it, so Helm gives up.
-        let failed = cluster.helm(&["install", "tickets", &chart.to_string_lossy(), "--timeout=2s"]);
+        let failed =
+            cluster.helm(&["install", "tickets", &chart.to_string_lossy(), "--timeout=2s"]);
         assert!(failed.is_err_and(|error| error.to_string().contains("pre-install")));
         let admin = cluster.kubeconfig("admin");
 
         let without = waitknot(&admin, "scan --format json")?;
-        assert!(without.has_gap("--helm-releases")? && !without.stdout.contains("hook-order"), "{}", without.stdout);
+        assert!(
+            without.has_gap("--helm-releases")? && !without.stdout.contains("hook-order"),
+            "{}",
+            without.stdout
+        );
         let with = waitknot(&admin, "scan --format json --helm-releases")?;
-        assert!(with.list("findings")?.iter().any(|finding| finding["rule"] == "hook-order"), "{}", with.stdout);
+        assert!(
+            with.list("findings")?.iter().any(|finding| finding["rule"] == "hook-order"),
+            "{}",
+            with.stdout
+        );
         Ok(())
     })
 }
@@ -337,10 +468,17 @@ fn without_a_cluster_it_says_why() -> Result<()> {
             ("scan --kubeconfig absent", "absent: No such file"),
             ("scan --kubeconfig broken", "malformed at line"),
             ("scan --kubeconfig down --context up", "no context named up"),
-            ("scan --kubeconfig down", &format!("cannot read the cluster at {server}: Connection refused")),
+            (
+                "scan --kubeconfig down",
+                &format!("cannot read the cluster at {server}: Connection refused"),
+            ),
         ] {
             let ran = waitknot(&folder.path().join("empty"), arguments)?;
-            assert!(ran.status == Some(2) && ran.stderr.contains(expected), "{arguments}: {}", ran.stderr);
+            assert!(
+                ran.status == Some(2) && ran.stderr.contains(expected),
+                "{arguments}: {}",
+                ran.stderr
+            );
             assert!(!ran.stderr.contains("do-not-repeat-this"));
         }
         Ok(())

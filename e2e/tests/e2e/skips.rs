@@ -44,7 +44,8 @@ fn each_test_is_counted_once_as_passed_failed_or_skipped() -> Result<()> {
     ] {
         let (actual, printed) = count(test, role, no_skips)?;
         assert_eq!((actual, printed.lines().last()), (Some(status), Some(totals)), "{role}");
-        let is_listed = printed.contains(&format!("SKIPPED skips::{test}: no-such-program is not on PATH"));
+        let is_listed =
+            printed.contains(&format!("SKIPPED skips::{test}: no-such-program is not on PATH"));
         assert_eq!(is_listed, totals.ends_with("1 skipped"), "{role}");
     }
     Ok(())
@@ -54,7 +55,8 @@ fn each_test_is_counted_once_as_passed_failed_or_skipped() -> Result<()> {
 fn an_ignored_test_is_listed_and_counted_as_skipped() -> Result<()> {
     let cargo = "running 2 tests\ntest a ... ok\ntest b ... ignored, it is slow\n\n\
                  test result: ok. 1 passed; 0 failed; 1 ignored; 0 measured; 0 filtered out";
-    let output = Command::new(repository().join("scripts/count-tests")).args(["echo", cargo]).output()?;
+    let output =
+        Command::new(repository().join("scripts/count-tests")).args(["echo", cargo]).output()?;
     let printed = String::from_utf8(output.stdout)?;
     assert!(printed.ends_with("\nSKIPPED b: ignored, it is slow\n1 passed, 0 failed, 1 skipped\n"));
     Ok(())

@@ -21,7 +21,10 @@ fn every_case_prints_what_its_snapshot_holds() -> Result<()> {
             changed.push(name);
         }
     }
-    ensure!(changed.is_empty(), "the output of {changed:#?} changed. If that is intended, run `make generate`");
+    ensure!(
+        changed.is_empty(),
+        "the output of {changed:#?} changed. If that is intended, run `make generate`"
+    );
     Ok(())
 }
 

@@ -68,9 +68,14 @@ struct Run {
 }
 
 fn waitknot(folder: impl AsRef<Path>, args: &[&str]) -> Run {
-    let output = Command::new(built("waitknot").unwrap()).current_dir(&folder).args(args).output().unwrap();
+    let output =
+        Command::new(built("waitknot").unwrap()).current_dir(&folder).args(args).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { status: output.status.code().expect("it exits"), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Run {
+        status: output.status.code().expect("it exits"),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 fn check_in(folder: impl AsRef<Path>, args: &[&str]) -> Run {
@@ -84,8 +89,15 @@ fn check(main: &str) -> Run {
 impl Run {
     /// Those that are more than notes.
     fn findings(&self) -> Vec<Value> {
-        let report: Value = serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"));
-        report["findings"].as_array().unwrap().iter().filter(|found| found["severity"] != "note").cloned().collect()
+        let report: Value =
+            serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"));
+        report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|found| found["severity"] != "note")
+            .cloned()
+            .collect()
     }
 
     /// Each is `severity[rule]`. Every error must come with a verified fix.

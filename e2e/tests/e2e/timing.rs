@@ -14,14 +14,16 @@ fn release(name: &str, spec: Value) -> String {
 }
 
 fn member(of: &str, kind: &str, name: &str, spec: Value) -> String {
-    let labels = json!({"helm.toolkit.fluxcd.io/name": of, "helm.toolkit.fluxcd.io/namespace": "shop"});
+    let labels =
+        json!({"helm.toolkit.fluxcd.io/name": of, "helm.toolkit.fluxcd.io/namespace": "shop"});
     json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": "shop", "labels": labels}, "spec": spec}).to_string()
 }
 
 #[test]
 fn it_follows_the_longest_path_and_names_the_dependency_that_nothing_needs() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let pod = json!({"serviceAccountName": "db", "containers": [{"name": "main", "image": "shop"}]});
+    let pod =
+        json!({"serviceAccountName": "db", "containers": [{"name": "main", "image": "shop"}]});
     let documents = [
         release("db", json!({"timeout": "10m", "install": {"remediation": {"retries": 1}}})),
         release("cache", json!({"timeout": "1m"})),
@@ -31,14 +33,24 @@ fn it_follows_the_longest_path_and_names_the_dependency_that_nothing_needs() -> 
         member("api", "Pod", "api", pod),
     ];
     fs::write(folder.path().join("all.yaml"), documents.join("\n---\n"))?;
-    let timing = |format: &str| run(Command::new(built("waitknot")?).args(["timing", format]).current_dir(&folder));
+    let timing = |format: &str| {
+        run(Command::new(built("waitknot")?).args(["timing", format]).current_dir(&folder))
+    };
 
     let report: Value = serde_json::from_str(&timing("--format=json")?)?;
     let schedule = &report["clusters"][0]["schedule"];
-    let leg = |leg: &Value| json!([leg.at("subject.name"), leg["attempts"], leg["timeoutSeconds"], leg["readyBySeconds"]]);
+    let leg = |leg: &Value| {
+        json!([
+            leg.at("subject.name"),
+            leg["attempts"],
+            leg["timeoutSeconds"],
+            leg["readyBySeconds"]
+        ])
+    };
     let path: Value = schedule.items("criticalPath").iter().map(leg).collect();
     assert_eq!(path, json!([["db", 2, 600, 1200], ["api", 1, 120, 1350]]));
-    let needless: Value = schedule.items("unjustified").iter().map(|one| one.at("dependsOn.name").clone()).collect();
+    let needless: Value =
+        schedule.items("unjustified").iter().map(|one| one.at("dependsOn.name").clone()).collect();
     assert_eq!(needless, json!(["cache"]));
     assert!(timing("--format=text")?.starts_with("A bootstrap can take 22m"));
     Ok(())

@@ -65,7 +65,10 @@ impl Folder {
             "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository
 metadata: {{name: flux-system, namespace: flux-system}}\nspec:\n  url: https://git.example.org/fleet\n  {field}\n"
         );
-        self.write("clusters/prod/flux-system/gotk-sync.yaml", &(source + &layer("flux-system", "./clusters/prod")));
+        self.write(
+            "clusters/prod/flux-system/gotk-sync.yaml",
+            &(source + &layer("flux-system", "./clusters/prod")),
+        );
     }
 
     fn write(&self, name: &str, text: &str) {
@@ -93,7 +96,11 @@ impl Ran {
     fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     fn json(&self) -> Value {
@@ -120,8 +127,13 @@ impl Ran {
 
     #[track_caller]
     fn has_gap(&self, kind: &str, text: &str) -> &Self {
-        let is_it = |gap: &Value| gap["kind"] == kind && gap["message"].as_str().unwrap().contains(text);
-        assert!(self.json()["gaps"].as_array().unwrap().iter().any(is_it), "{kind}, {text}: {}", self.stdout);
+        let is_it =
+            |gap: &Value| gap["kind"] == kind && gap["message"].as_str().unwrap().contains(text);
+        assert!(
+            self.json()["gaps"].as_array().unwrap().iter().any(is_it),
+            "{kind}, {text}: {}",
+            self.stdout
+        );
         self
     }
 
@@ -129,8 +141,14 @@ impl Ran {
     #[track_caller]
     fn finds(&self, expected: &[&str]) -> &Self {
         let report = self.json();
-        let loud = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "note");
-        let named = |finding: &Value| format!("{} {}", finding["severity"], finding["rule"]).replace('"', "");
+        let loud = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| finding["severity"] != "note");
+        let named = |finding: &Value| {
+            format!("{} {}", finding["severity"], finding["rule"]).replace('"', "")
+        };
         assert_eq!(loud.map(named).collect::<Vec<_>>(), expected, "{}", self.stdout);
         self
     }
@@ -141,7 +159,10 @@ fn a_manifest_that_does_not_parse_cannot_pass_and_hides_no_error() {
     let folder = Folder::with(&[("ok.yaml", PLAIN), ("torn.yaml", TORN)]);
     for paths in [".", "ok.yaml torn.yaml"] {
         folder.check(paths).exits(2).has_gap("invalid", "torn.yaml:3").complains("torn.yaml:3");
-        folder.check(&format!("{paths} --allow-incomplete")).exits(0).has_gap("invalid", "torn.yaml:3");
+        folder
+            .check(&format!("{paths} --allow-incomplete"))
+            .exits(0)
+            .has_gap("invalid", "torn.yaml:3");
     }
     folder.write("knot.yaml", &knot());
     for paths in [".", "torn.yaml knot.yaml"] {
@@ -154,7 +175,11 @@ fn a_manifest_that_does_not_parse_cannot_pass_and_hides_no_error() {
 #[test]
 fn templates_and_other_programs_files_are_gaps_and_no_failures() {
     let template = format!("{PLAIN}data:\n{{{{- range .keys }}}}\n  a: b\n{{{{- end }}}}\n");
-    let folder = Folder::with(&[("ok.yaml", PLAIN), ("map.yaml", &template), ("tsconfig.json", "{\"a\": [}")]);
+    let folder = Folder::with(&[
+        ("ok.yaml", PLAIN),
+        ("map.yaml", &template),
+        ("tsconfig.json", "{\"a\": [}"),
+    ]);
     folder.check(".").exits(0).has_gap("unsupported", "map.yaml").has_gap("stray", "tsconfig.json");
     folder.check(". --fail-on gap").exits(1).complains("--fail-on gap");
     folder.check("ok.yaml --fail-on gap").exits(0);
@@ -173,14 +198,28 @@ fn beside_an_entry_point_only_what_is_applied_or_may_start_a_cluster_must_parse(
 
 #[test]
 fn a_missing_program_cannot_pass() {
-    let folder = Folder::with(&[("ok.yaml", PLAIN), ("chart/Chart.yaml", CHART), ("chart/templates/a.yaml", PLAIN)]);
+    let folder = Folder::with(&[
+        ("ok.yaml", PLAIN),
+        ("chart/Chart.yaml", CHART),
+        ("chart/templates/a.yaml", PLAIN),
+    ]);
     let without_programs = |folder: &Folder| {
-        Ran::of(folder.command("check . --format=json").env("PATH", "").env_remove("WAITKNOT_KUSTOMIZE"))
+        Ran::of(
+            folder
+                .command("check . --format=json")
+                .env("PATH", "")
+                .env_remove("WAITKNOT_KUSTOMIZE"),
+        )
     };
     without_programs(&folder).exits(2).has_gap("missing-program", "helm");
-    let repository =
-        Folder::flux(&[("apps/kustomization.yaml", "resources: []"), ("clusters/prod/knot.yaml", &knot())]);
-    without_programs(&repository).exits(1).finds(&["error wait-cycle"]).has_gap("missing-program", "kustomize");
+    let repository = Folder::flux(&[
+        ("apps/kustomization.yaml", "resources: []"),
+        ("clusters/prod/knot.yaml", &knot()),
+    ]);
+    without_programs(&repository)
+        .exits(1)
+        .finds(&["error wait-cycle"])
+        .has_gap("missing-program", "kustomize");
     if has_programs(&["helm"]) {
         folder.check(".").exits(0);
     }
@@ -196,7 +235,12 @@ fn among_charts_a_library_and_a_missing_dependency_fail_nothing_unless_named() {
         ("shop/Chart.yaml", CHART),
         ("shop/templates/a.yaml", PLAIN),
         ("common/Chart.yaml", &with("type: library")),
-        ("all/Chart.yaml", &with("dependencies: [{name: db, version: 1.0.0, repository: 'oci://example.invalid'}]")),
+        (
+            "all/Chart.yaml",
+            &with(
+                "dependencies: [{name: db, version: 1.0.0, repository: 'oci://example.invalid'}]",
+            ),
+        ),
     ]);
     folder.check(".").exits(0).has_gap("remote", "helm dependency build");
     folder.check("shop all").exits(2).has_gap("invalid", "helm dependency build");
@@ -208,15 +252,21 @@ fn among_charts_a_library_and_a_missing_dependency_fail_nothing_unless_named() {
 #[test]
 fn a_named_file_of_values_or_variables_must_exist() {
     let folder = Folder::with(&[("ok.yaml", PLAIN), ("chart/Chart.yaml", CHART)]);
-    for (flag, path) in [("-f", "."), ("-f", "ok.yaml"), ("--var-file", "ok.yaml"), ("--juju-status", "ok.yaml")] {
-        folder.check(&format!("{path} {flag} typo --allow-incomplete")).exits(2).complains("typo: No such file");
+    for (flag, path) in
+        [("-f", "."), ("-f", "ok.yaml"), ("--var-file", "ok.yaml"), ("--juju-status", "ok.yaml")]
+    {
+        folder
+            .check(&format!("{path} {flag} typo --allow-incomplete"))
+            .exits(2)
+            .complains("typo: No such file");
     }
 }
 
 #[test]
 fn a_missing_separator_is_named_and_other_doubled_keys_pass_as_with_kubectl() {
     let label = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: a\n  labels: {a: b, a: c}\n";
-    let folder = Folder::with(&[("joined/all.yaml", &knot().replace("---\n", "")), ("label.yaml", label)]);
+    let folder =
+        Folder::with(&[("joined/all.yaml", &knot().replace("---\n", "")), ("label.yaml", label)]);
     let named = "joined/all.yaml:7: the keys apiVersion, kind, metadata, spec are doubled";
     for path in ["joined", "joined/all.yaml"] {
         folder.check(path).exits(2).has_gap("invalid", named);
@@ -228,10 +278,13 @@ fn a_missing_separator_is_named_and_other_doubled_keys_pass_as_with_kubectl() {
 
 #[test]
 fn an_installer_that_is_not_understood_is_a_gap() {
-    let chart = "apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata: {name: mesh, namespace: shop}\n";
+    let chart =
+        "apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata: {name: mesh, namespace: shop}\n";
     let folder = Folder::with(&[("mesh.yaml", chart), ("helmfile.yaml", "releases: []")]);
     let ran = folder.check(".");
-    ran.exits(0).has_gap("unknown-installer", "HelmChart shop/mesh").has_gap("unknown-installer", "helmfile.yaml");
+    ran.exits(0)
+        .has_gap("unknown-installer", "HelmChart shop/mesh")
+        .has_gap("unknown-installer", "helmfile.yaml");
 }
 
 #[test]
@@ -239,7 +292,10 @@ fn the_summary_counts_the_installers_whose_content_was_read() {
     let folder = Folder::flux(&[("apps/api.yaml", &release("api", "")), ("empty/README", "")]);
     folder.write("clusters/prod/empty.yaml", &layer("empty", "./empty"));
     folder.run("check .").exits(0).prints("Read the content of 3 of 4 installers; --fetch-charts");
-    assert_eq!(folder.check(".").json()["coverage"]["content"], serde_json::json!({"installers": 4, "read": 3}));
+    assert_eq!(
+        folder.check(".").json()["coverage"]["content"],
+        serde_json::json!({"installers": 4, "read": 3})
+    );
 }
 
 #[test]

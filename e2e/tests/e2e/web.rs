@@ -13,8 +13,10 @@ fn the_playground_passes_its_tests_in_chromium() -> Result<()> {
         let mut node = program("node")?;
         node.args(["--test", "--test-reporter=spec", "--test-concurrency=1"]);
         node.args(["test/page.test.js", "test/text.test.js"]).current_dir(repository().join("web"));
-        let output = node.env("WAITKNOT_CHROMIUM", find_program("chromium").unwrap_or_default()).output()?;
-        let report = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+        let output =
+            node.env("WAITKNOT_CHROMIUM", find_program("chromium").unwrap_or_default()).output()?;
+        let report =
+            String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "{report}");
         if !report.contains(" skipped 0\n") {
             skip("node skipped some of the tests in web/test");

@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use waitknot::{Finding, Install, Object, Rule, Settings};
-use waitknot_e2e::{Cluster, ClusterOptions, Webhook, has_programs, isolated, run_with_input, wait_until};
+use waitknot_e2e::{
+    Cluster, ClusterOptions, Webhook, has_programs, isolated, run_with_input, wait_until,
+};
 
 const WEBHOOKS: usize = 120;
 const SEED: u64 = 0x5eed;
@@ -45,7 +47,8 @@ impl Dice {
 
     fn webhook(&mut self, number: usize) -> Value {
         let condition = |expression| json!([{"name": "condition", "expression": expression}]);
-        let by_namespace = [self.selector("tier", "gold"), self.selector("kubernetes.io/metadata.name", "plain")];
+        let by_namespace =
+            [self.selector("tier", "gold"), self.selector("kubernetes.io/metadata.name", "plain")];
         json!({
             "name": format!("w{number}.example.org"), "sideEffects": "None", "admissionReviewVersions": ["v1"],
             "rules": [self.rule(), self.rule()],
@@ -60,7 +63,13 @@ impl Dice {
     }
 }
 
-fn object(api_version: &str, kind: &str, namespace: Option<&str>, tier: Option<&str>, rest: Value) -> Value {
+fn object(
+    api_version: &str,
+    kind: &str,
+    namespace: Option<&str>,
+    tier: Option<&str>,
+    rest: Value,
+) -> Value {
     let labels = tier.map_or(json!({"app": "guard"}), |tier| json!({"app": "guard", "tier": tier}));
     let mut object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "subject", "namespace": namespace, "labels": labels}});
     rest.as_object().into_iter().flatten().for_each(|(key, value)| object[key] = value.clone());
@@ -85,7 +94,13 @@ fn deployment(namespace: &str, tier: Option<&str>) -> Value {
 }
 
 fn pod(namespace: &str, tier: Option<&str>) -> Value {
-    object("v1", "Pod", Some(namespace), tier, json!({"spec": {"containers": [{"name": "main", "image": "guard"}]}}))
+    object(
+        "v1",
+        "Pod",
+        Some(namespace),
+        tier,
+        json!({"spec": {"containers": [{"name": "main", "image": "guard"}]}}),
+    )
 }
 
 fn service(namespace: &str) -> Value {
@@ -123,12 +138,21 @@ fn surroundings() -> Vec<Value> {
     let names = json!({"kind": "Policy", "plural": "policies"});
     let spec = json!({"group": "example.org", "scope": "Namespaced", "names": names, "versions": [version("v1", true), version("v2", false)]});
     let mut objects = vec![named(
-        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", None, None, json!({"spec": spec})),
+        object(
+            "apiextensions.k8s.io/v1",
+            "CustomResourceDefinition",
+            None,
+            None,
+            json!({"spec": spec}),
+        ),
         "policies.example.org",
     )];
     for (namespace, tier) in [("gold", Some("gold")), ("plain", None)] {
         objects.push(named(object("v1", "Namespace", None, tier, json!({})), namespace));
-        objects.push(named(object("v1", "ServiceAccount", Some(namespace), None, json!({})), "default"));
+        objects.push(named(
+            object("v1", "ServiceAccount", Some(namespace), None, json!({})),
+            "default",
+        ));
     }
     objects
 }
@@ -156,7 +180,13 @@ fn findings(objects: impl IntoIterator<Item = Object>) -> Vec<Finding> {
 
 /// A release that creates `subject` races the webhook exactly when the webhook is called for it.
 fn we_say_called(webhook: &Value, subject: &Value) -> Option<bool> {
-    let release = Object::new(object("helm.toolkit.fluxcd.io/v2", "HelmRelease", Some("default"), None, json!({})))?;
+    let release = Object::new(object(
+        "helm.toolkit.fluxcd.io/v2",
+        "HelmRelease",
+        Some("default"),
+        None,
+        json!({}),
+    ))?;
     let backend = [served_in("default", webhook), service("default"), deployment("default", None)]
         .into_iter()
         .filter_map(Object::new);
@@ -167,19 +197,27 @@ fn we_say_called(webhook: &Value, subject: &Value) -> Option<bool> {
 /// A backend is locked out exactly when its webhook is called for its pod, or for that pod's binding.
 fn lockout(webhook: &Value, namespace: &str, tier: Option<&str>) -> Option<Finding> {
     let all = [served_in(namespace, webhook), service(namespace), deployment(namespace, tier)];
-    findings(all.into_iter().filter_map(Object::new)).into_iter().find(|finding| finding.rule == Rule::WebhookLockout)
+    findings(all.into_iter().filter_map(Object::new))
+        .into_iter()
+        .find(|finding| finding.rule == Rule::WebhookLockout)
 }
 
 fn create(cluster: &Cluster, object: &Value) -> Result<String> {
     run_with_input(
-        cluster.command("kubectl")?.args(["create", "--dry-run=server", "--validate=false", "--filename=-"]),
+        cluster.command("kubectl")?.args([
+            "create",
+            "--dry-run=server",
+            "--validate=false",
+            "--filename=-",
+        ]),
         &object.to_string(),
     )
 }
 
 fn start() -> Result<Cluster> {
     let cluster = Cluster::start(ClusterOptions::default())?;
-    cluster.apply(&json!({"apiVersion": "v1", "kind": "List", "items": surroundings()}).to_string())?;
+    cluster
+        .apply(&json!({"apiVersion": "v1", "kind": "List", "items": surroundings()}).to_string())?;
     cluster.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"])?;
     Ok(cluster)
 }
@@ -206,29 +244,33 @@ fn we_say_called_exactly_when_the_api_server_calls() -> Result<()> {
                 }
                 json!({"allowed": true})
             })?;
-            (webhook["clientConfig"], webhook["timeoutSeconds"]) = (server.client_config(), 30.into());
+            (webhook["clientConfig"], webhook["timeoutSeconds"]) =
+                (server.client_config(), 30.into());
             servers.push(server);
         }
         let take = || std::mem::take(&mut *called.lock().unwrap());
         cluster.apply(&configuration(&webhooks).to_string())?;
-        wait_until("the webhooks are called", || create(&cluster, &subjects()[0]).map(|_| !take().is_empty()))?;
+        wait_until("the webhooks are called", || {
+            create(&cluster, &subjects()[0]).map(|_| !take().is_empty())
+        })?;
 
         let mut pairs = Vec::new();
         for subject in subjects() {
             create(&cluster, &subject)?;
             let calls = take();
-            pairs.extend(
-                webhooks
-                    .iter()
-                    .enumerate()
-                    .map(|(n, hook)| (calls.contains(&n), we_say_called(hook, &subject), hook, subject.clone())),
-            );
+            pairs.extend(webhooks.iter().enumerate().map(|(n, hook)| {
+                (calls.contains(&n), we_say_called(hook, &subject), hook, subject.clone())
+            }));
         }
         for (namespace, tier) in [("gold", None), ("plain", Some("gold"))] {
             create(&cluster, &pod(namespace, tier))?;
             let binding = json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": "unbound"}, "target": {"name": "node"}});
-            let url = format!("--raw=/api/v1/namespaces/{namespace}/pods/unbound/binding?dryRun=All");
-            run_with_input(cluster.command("kubectl")?.args(["create", &url, "--filename=-"]), &binding.to_string())?;
+            let url =
+                format!("--raw=/api/v1/namespaces/{namespace}/pods/unbound/binding?dryRun=All");
+            run_with_input(
+                cluster.command("kubectl")?.args(["create", &url, "--filename=-"]),
+                &binding.to_string(),
+            )?;
             let calls = take();
             let ours = |hook| Some(lockout(hook, namespace, tier).is_some());
             pairs.extend(
@@ -244,7 +286,13 @@ fn we_say_called_exactly_when_the_api_server_calls() -> Result<()> {
             .filter(|pair| Some(pair.0) != pair.1)
             .map(|(real, _, hook, subject)| format!("called: {real}\n{hook}\n{subject}"))
             .collect();
-        ensure!(wrong.is_empty(), "{} of {} pairs differ, such as\n{}", wrong.len(), pairs.len(), wrong[0]);
+        ensure!(
+            wrong.is_empty(),
+            "{} of {} pairs differ, such as\n{}",
+            wrong.len(),
+            pairs.len(),
+            wrong[0]
+        );
         let calls = pairs.iter().filter(|pair| pair.0).count();
         ensure!(
             pairs.len() >= 500 && calls >= 100 && pairs.len() - calls >= 100,
@@ -275,10 +323,14 @@ fn a_reported_lockout_refuses_the_backend_s_pod_until_the_fix_is_applied() -> Re
         wait_until("the backend's pod is refused", || Ok(is_refused("gold")))?;
 
         let fix = &finding.fixes[0].description;
-        let expression = &fix[fix.find('{').context("no selector")?..=fix.rfind('}').context("no selector")?];
-        webhook["namespaceSelector"] = json!({"matchExpressions": [serde_json::from_str::<Value>(expression)?]});
+        let expression =
+            &fix[fix.find('{').context("no selector")?..=fix.rfind('}').context("no selector")?];
+        webhook["namespaceSelector"] =
+            json!({"matchExpressions": [serde_json::from_str::<Value>(expression)?]});
         cluster.apply(&served_in("gold", &webhook).to_string())?;
-        wait_until("the backend's pod is admitted", || Ok(create(&cluster, &pod("gold", None)).is_ok()))?;
+        wait_until("the backend's pod is admitted", || {
+            Ok(create(&cluster, &pod("gold", None)).is_ok())
+        })?;
         ensure!(is_refused("plain"), "the fix must exempt the backend alone");
         Ok(())
     })

@@ -30,7 +30,10 @@ pub(super) fn applies(request: &Request) -> bool {
 }
 
 /// What the release would do to the cluster. `None` unless it is about to be installed or upgraded.
-pub(super) fn change(secret: &Object, context: &mut Context<'_>) -> Result<Option<Change>, &'static str> {
+pub(super) fn change(
+    secret: &Object,
+    context: &mut Context<'_>,
+) -> Result<Option<Change>, &'static str> {
     let record = record::read(secret)?;
     if record.status != INSTALL && record.status != UPGRADE {
         return Ok(None);
@@ -52,7 +55,9 @@ pub(super) fn change(secret: &Object, context: &mut Context<'_>) -> Result<Optio
         }
         // Helm has resolved the kinds of the ordinary objects before it stores the record.
         if !kinds::is_built_in(object.group()) && object.annotation(helm::HOOK).is_none() {
-            change.provided.push(Need::Crd { group: object.group().into(), kind: Some(object.kind().into()) });
+            change
+                .provided
+                .push(Need::Crd { group: object.group().into(), kind: Some(object.kind().into()) });
         }
         change.arriving.push(object);
     }
@@ -61,7 +66,11 @@ pub(super) fn change(secret: &Object, context: &mut Context<'_>) -> Result<Optio
     Ok(Some(change))
 }
 
-fn members(objects: Vec<Object>, installer: &Object, namespace: &str) -> impl Iterator<Item = Object> {
+fn members(
+    objects: Vec<Object>,
+    installer: &Object,
+    namespace: &str,
+) -> impl Iterator<Item = Object> {
     objects.into_iter().map(move |object| object.defaulted_to(namespace).applied_by(installer))
 }
 
@@ -71,11 +80,17 @@ fn stored_owner(record: &Recorded<'_>, context: &mut Context<'_>) -> Option<Obje
         let records = TOOLS.profile_of(kind.name())?.records?;
         context.list(&[kind.name()]);
         let may_own = |summary: &Summary<'_>| {
-            let name = if summary.release_name.is_empty() { summary.key.name } else { summary.release_name };
+            let name = if summary.release_name.is_empty() {
+                summary.key.name
+            } else {
+                summary.release_name
+            };
             summary.key.kind == kind
-                && (record.name.as_bytes().ends_with(name) || record.name.len() >= records.shortened_from)
+                && (record.name.as_bytes().ends_with(name)
+                    || record.name.len() >= records.shortened_from)
         };
-        let owner = context.lists.objects(may_own).find(|release| (records.is_of)(record, release))?;
+        let owner =
+            context.lists.objects(may_own).find(|release| (records.is_of)(record, release))?;
         Some((records.as_started)(record, owner))
     })
 }
@@ -87,7 +102,8 @@ fn is_owner(record: &Recorded<'_>, installer: &Object) -> bool {
 
 /// Gives a release's objects what the cluster knows of those that are there already.
 pub(super) fn meet_stored(change: &mut Change, context: &Context<'_>) {
-    let stored: HashMap<&Id, &Object> = context.objects().map(|object| (&*object.id, object)).collect();
+    let stored: HashMap<&Id, &Object> =
+        context.objects().map(|object| (&*object.id, object)).collect();
     for object in &mut change.arriving {
         let Some(&old) = stored.get(&*object.id) else { continue };
         change.replaced.push(old.clone());
@@ -103,18 +119,22 @@ impl Install {
     /// objects are one release. Call it after adding the cluster's objects. An error quotes nothing from the record.
     pub fn add_helm_record(&mut self, secret: &Object) -> Result<(), &'static str> {
         let record = record::read(secret)?;
-        let installer =
-            self.objects.iter().find(|object| is_owner(&record.in_brief(secret), object)).cloned().unwrap_or_else(
-                || {
-                    let id = Id::new(kinds::HELM_RUN, &record.namespace, &record.name);
-                    let mut run = Object::stand_in(id, Value::Null);
-                    let spec = json!({"isUpgrade": record.status == UPGRADE});
-                    run.set_json(json!({"spec": spec, "status": {"history": [{"status": record.status}]}}));
-                    run.stored = true;
-                    self.objects.push(run.clone());
-                    run
-                },
-            );
+        let installer = self
+            .objects
+            .iter()
+            .find(|object| is_owner(&record.in_brief(secret), object))
+            .cloned()
+            .unwrap_or_else(|| {
+                let id = Id::new(kinds::HELM_RUN, &record.namespace, &record.name);
+                let mut run = Object::stand_in(id, Value::Null);
+                let spec = json!({"isUpgrade": record.status == UPGRADE});
+                run.set_json(
+                    json!({"spec": spec, "status": {"history": [{"status": record.status}]}}),
+                );
+                run.stored = true;
+                self.objects.push(run.clone());
+                run
+            });
         for object in members(record.objects, &installer, &record.namespace) {
             match self.objects.iter_mut().find(|stored| stored.id == object.id) {
                 Some(stored) => stored.installer = Some(installer.id.clone()),

@@ -89,41 +89,64 @@ struct Hook {
 
 /// An error says what is wrong, in words that quote nothing from the record.
 pub(crate) fn read(secret: &Object) -> Result<Record, &'static str> {
-    let release: Release =
-        serde_json::from_slice(&unpack(secret)?).map_err(|_| "the release record is not in Helm's format")?;
-    let namespace = release.namespace.filter(|own| !own.is_empty()).unwrap_or_else(|| secret.namespace().to_owned());
+    let release: Release = serde_json::from_slice(&unpack(secret)?)
+        .map_err(|_| "the release record is not in Helm's format")?;
+    let namespace = release
+        .namespace
+        .filter(|own| !own.is_empty())
+        .unwrap_or_else(|| secret.namespace().to_owned());
 
     let stored = release.chart.unwrap_or_default();
     let metadata = stored.metadata.unwrap_or_default();
     let chart_name = metadata.text("name").unwrap_or_default().to_owned();
-    let values =
-        crate::formats::chart::coalesce(stored.values.unwrap_or_default(), &release.config.unwrap_or_default());
+    let values = crate::formats::chart::coalesce(
+        stored.values.unwrap_or_default(),
+        &release.config.unwrap_or_default(),
+    );
     let templates = stored.templates.map(decoded);
-    let looking_up: Vec<&String> =
-        templates.iter().flat_map(BTreeMap::values).filter(|text| text.contains("lookup")).collect();
-    let may_be_looked_up = |kind: &str| looking_up.iter().any(|text| text.contains(&format!("\"{kind}\"")));
-    let (manifest, hooks) = (release.manifest.unwrap_or_default(), release.hooks.unwrap_or_default());
+    let looking_up: Vec<&String> = templates
+        .iter()
+        .flat_map(BTreeMap::values)
+        .filter(|text| text.contains("lookup"))
+        .collect();
+    let may_be_looked_up =
+        |kind: &str| looking_up.iter().any(|text| text.contains(&format!("\"{kind}\"")));
+    let (manifest, hooks) =
+        (release.manifest.unwrap_or_default(), release.hooks.unwrap_or_default());
     // Only a container that calls the API makes a role's rules matter.
-    let calls_the_api =
-        hooks.iter().filter_map(|hook| hook.manifest.as_ref()).chain([&manifest]).any(|text| text.contains("kubectl"));
-    let is_read_in_full = |kind: &str| may_be_looked_up(kind) || (calls_the_api && kind.ends_with("Role"));
+    let calls_the_api = hooks
+        .iter()
+        .filter_map(|hook| hook.manifest.as_ref())
+        .chain([&manifest])
+        .any(|text| text.contains("kubectl"));
+    let is_read_in_full =
+        |kind: &str| may_be_looked_up(kind) || (calls_the_api && kind.ends_with("Role"));
     let objects = objects(manifest, &hooks, &is_read_in_full)?;
 
-    let chart = templates.map(|templates| {
-        Chart::of(&chart_name, templates, metadata).within(Budget::of(TEMPLATE_STEPS)).released_as(
-            &release.name,
-            &namespace,
-            values.clone(),
-        )
-    });
-    Ok(Record { name: release.name, namespace, status: release.info.status, objects, chart, chart_name, values })
+    let chart =
+        templates.map(|templates| {
+            Chart::of(&chart_name, templates, metadata)
+                .within(Budget::of(TEMPLATE_STEPS))
+                .released_as(&release.name, &namespace, values.clone())
+        });
+    Ok(Record {
+        name: release.name,
+        namespace,
+        status: release.info.status,
+        objects,
+        chart,
+        chart_name,
+        values,
+    })
 }
 
 /// Kubernetes encodes the Secret's data, and Helm has encoded it once before.
 fn unpack(secret: &Object) -> Result<Vec<u8>, &'static str> {
     const NOT_BASE64: &str = "the release record is not base64";
     let stored = secret.text("data.release").ok_or("the Secret holds no release record")?;
-    let packed = STANDARD.decode(STANDARD.decode(stored).map_err(|_| NOT_BASE64)?).map_err(|_| NOT_BASE64)?;
+    let packed = STANDARD
+        .decode(STANDARD.decode(stored).map_err(|_| NOT_BASE64)?)
+        .map_err(|_| NOT_BASE64)?;
     let mut json = Vec::new();
     if packed.starts_with(&GZIP_MAGIC) {
         let mut inflating = GzDecoder::new(&packed[..]).take(MOST_BYTES as u64 + 1);
@@ -141,7 +164,12 @@ fn objects(
 ) -> Result<Vec<Object>, &'static str> {
     for hook in hooks {
         let path = hook.path.as_deref().and_then(|path| path.lines().next()).unwrap_or_default();
-        manifest.extend(["\n---\n# Source: ", path, "\n", hook.manifest.as_deref().unwrap_or_default()]);
+        manifest.extend([
+            "\n---\n# Source: ",
+            path,
+            "\n",
+            hook.manifest.as_deref().unwrap_or_default(),
+        ]);
     }
     if manifest.len() > MOST_MANIFEST_BYTES {
         return Err(MANIFEST_TOO_LARGE);
@@ -164,7 +192,8 @@ fn decoded(templates: Vec<Template>) -> BTreeMap<String, String> {
     let decode = |template: Template| {
         let bytes = STANDARD.decode(template.data?).ok()?;
         // The lossy conversion is much slower, and rarely needed.
-        let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        let text = String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
         Some((template.name, text))
     };
     templates.into_iter().filter_map(decode).collect()
@@ -181,7 +210,10 @@ mod tests {
     fn secret(packed: &[u8]) -> Object {
         let data = json!({"release": STANDARD.encode(STANDARD.encode(packed))});
         let metadata = json!({"name": "sh.helm.release.v1.shop.v1", "namespace": "web"});
-        Object::new(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})).unwrap()
+        Object::new(
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}),
+        )
+        .unwrap()
     }
 
     fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -191,7 +223,8 @@ mod tests {
     }
 
     fn release() -> Vec<u8> {
-        let map = |name: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}");
+        let map =
+            |name: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}");
         let chart = json!({
             "metadata": {"name": "store"},
             "templates": [{"name": "templates/map.yaml", "data": STANDARD.encode("text")}],
@@ -213,10 +246,19 @@ mod tests {
     fn reads_a_record_whether_or_not_it_is_compressed() {
         for packed in [release(), gzip(&release())] {
             let record = read(&secret(&packed)).unwrap();
-            assert_eq!([record.name, record.namespace, record.status], ["shop", "web", "pending-install"]);
-            let objects: Vec<_> =
-                record.objects.iter().map(|found| (found.name(), found.template().unwrap())).collect();
-            assert_eq!(objects, [("main", "store/templates/map.yaml"), ("hook", "store/templates/hook.yaml")]);
+            assert_eq!(
+                [record.name, record.namespace, record.status],
+                ["shop", "web", "pending-install"]
+            );
+            let objects: Vec<_> = record
+                .objects
+                .iter()
+                .map(|found| (found.name(), found.template().unwrap()))
+                .collect();
+            assert_eq!(
+                objects,
+                [("main", "store/templates/map.yaml"), ("hook", "store/templates/hook.yaml")]
+            );
             assert_eq!(record.values, json!({"db": {"host": "b", "port": 1}}));
             assert_eq!(record.chart.unwrap().name(), "store");
         }

@@ -58,7 +58,9 @@ impl Within {
             "value" if name.is_some_and(words::names_a_secret) => Self::Secret,
             // A selector has a list of this name.
             "values" if is_list => Self::Structure,
-            "values" | "valuesObject" | "valuesContent" | "parameters" | "substitute" | "patch" => Self::Values,
+            "values" | "valuesObject" | "valuesContent" | "parameters" | "substitute" | "patch" => {
+                Self::Values
+            }
             "value" | "command" | "args" | "annotations" => Self::FreeText,
             _ if words::names_a_secret(key) => Self::Values,
             _ => Self::Structure,
@@ -83,20 +85,28 @@ impl Within {
 /// Whether the field of the object that these keys lead to holds a secret.
 pub(super) fn is_at(object: &Value, keys: &[&str]) -> bool {
     fn search(value: &Value, keys: &[&str], within: Within) -> bool {
-        let (wanted, rest) = keys.split_first().map_or((None, keys), |(key, rest)| (Some(*key), rest));
+        let (wanted, rest) =
+            keys.split_first().map_or((None, keys), |(key, rest)| (Some(*key), rest));
         let is_wanted = |key: &str| wanted.is_none_or(|wanted| wanted == key);
         match value {
             Value::Object(fields) => fields.iter().any(|(key, inner)| {
-                is_wanted(key) && search(inner, rest, within.enter(key, value["name"].as_str(), inner.is_array()))
+                is_wanted(key)
+                    && search(
+                        inner,
+                        rest,
+                        within.enter(key, value["name"].as_str(), inner.is_array()),
+                    )
             }),
             Value::Array(items) => {
-                let follows_a_flag = |at: usize| at > 0 && items[at - 1].as_str().is_some_and(words::is_secret_flag);
-                items
-                    .iter()
-                    .enumerate()
-                    .any(|(at, item)| is_wanted(&at.to_string()) && (follows_a_flag(at) || search(item, rest, within)))
+                let follows_a_flag =
+                    |at: usize| at > 0 && items[at - 1].as_str().is_some_and(words::is_secret_flag);
+                items.iter().enumerate().any(|(at, item)| {
+                    is_wanted(&at.to_string()) && (follows_a_flag(at) || search(item, rest, within))
+                })
             }
-            Value::String(text) => within.secrecy_of(text) == Secrecy::Secret || text.lines().any(words::is_in),
+            Value::String(text) => {
+                within.secrecy_of(text) == Secrecy::Secret || text.lines().any(words::is_in)
+            }
             other => within.secrecy_of(&other.to_string()) == Secrecy::Secret,
         }
     }

@@ -19,7 +19,8 @@ const SECRET_WORDS: [&str; 12] = [
 /// These count only as a name's last word, since `bypass` and `author` hold them too.
 const LAST_WORDS: [&str; 5] = ["pass", "pwd", "pw", "auth", "key"];
 /// A name that ends so says where a secret is kept.
-const REFERENCES: [&str; 8] = ["ref", "refs", "name", "names", "namespace", "file", "path", "pullsecrets"];
+const REFERENCES: [&str; 8] =
+    ["ref", "refs", "name", "names", "namespace", "file", "path", "pullsecrets"];
 /// Programs that take a login after a short flag.
 const LOGIN_FLAGS: [(&str, &str); 8] = [
     ("mysql", "-p"),
@@ -50,12 +51,19 @@ pub(super) fn is_secret_flag(argument: &str) -> bool {
 
 /// Whether a line holds a login, or gives a value to a name that stands for a secret.
 pub(super) fn is_in(line: &str) -> bool {
-    let words = || line.split(|c: char| c.is_whitespace() || "\"',[".contains(c)).filter(|word| !word.is_empty());
-    let has_login_flag = LOGIN_FLAGS
-        .iter()
-        .any(|(program, flag)| words().skip_while(|word| !word.contains(program)).any(|word| word.starts_with(flag)));
+    let words = || {
+        line.split(|c: char| c.is_whitespace() || "\"',[".contains(c))
+            .filter(|word| !word.is_empty())
+    };
+    let has_login_flag = LOGIN_FLAGS.iter().any(|(program, flag)| {
+        words().skip_while(|word| !word.contains(program)).any(|word| word.starts_with(flag))
+    });
     let is_bearer = words().any(|word| word == "Bearer");
-    has_login_flag || is_bearer || line.contains("PRIVATE KEY") || without_logins(line) != line || assigns(line)
+    has_login_flag
+        || is_bearer
+        || line.contains("PRIVATE KEY")
+        || without_logins(line) != line
+        || assigns(line)
 }
 
 fn assigns(line: &str) -> bool {
@@ -70,7 +78,8 @@ fn assigns(line: &str) -> bool {
         let value = after.strip_prefix([':', '=']).or(name.starts_with('-').then_some(after));
         let value = value.unwrap_or_default().trim_start().trim_start_matches(['"', '\'', '\\']);
         // A variable names a secret without showing it, and what is in a map is judged by its own keys.
-        let is_literal = !value.is_empty() && !["$", "{", "true", "false"].iter().any(|start| value.starts_with(start));
+        let is_literal = !value.is_empty()
+            && !["$", "{", "true", "false"].iter().any(|start| value.starts_with(start));
         if is_literal && !is_host && !is_file(value) && names_a_secret(name) {
             return true;
         }
@@ -81,7 +90,8 @@ fn assigns(line: &str) -> bool {
 /// Such as `/certs/tls.key`. A key in base64 may start with a slash too, but has capitals and no extension.
 fn is_file(value: &str) -> bool {
     let path = value.split([' ', '"', '\'', ';', ',', '\r', '\n']).next().unwrap_or_default();
-    let is_plain = path.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "/._-".contains(c));
+    let is_plain =
+        path.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "/._-".contains(c));
     is_plain && path.starts_with('/') && (path.contains('.') || path[1..].contains('/'))
 }
 

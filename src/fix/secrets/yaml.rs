@@ -13,10 +13,14 @@ pub(super) fn lines(text: &str) -> Vec<Secrecy> {
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line_of = |at: usize| line_ends.partition_point(|&end| end < at);
     let mut mark = |span: &Span, secrecy: Secrecy| {
-        let marked = lines.iter_mut().take(line_of(span.end.saturating_sub(1)) + 1).skip(line_of(span.start));
+        let marked = lines
+            .iter_mut()
+            .take(line_of(span.end.saturating_sub(1)) + 1)
+            .skip(line_of(span.start));
         marked.for_each(|line| *line = secrecy.max(*line));
     };
-    let mut pending: Vec<(&Node, Within)> = roots.iter().map(|root| (root, Within::default())).collect();
+    let mut pending: Vec<(&Node, Within)> =
+        roots.iter().map(|root| (root, Within::default())).collect();
     while let Some((node, within)) = pending.pop() {
         // An alias may repeat it among a release's values.
         let within = if node.is_shared { within.max(Within::FreeText) } else { within };

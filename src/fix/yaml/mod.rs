@@ -23,18 +23,24 @@ pub(super) fn documents(text: &str) -> Option<Vec<Document>> {
     let mut documents = Vec::new();
     while let Some((node, is_listed)) = pending.pop() {
         let kind = node.get("kind").and_then(Node::scalar);
-        let items = node.get("items").filter(|_| kind.is_some_and(|kind| kind.ends_with("List"))).unwrap_or(node);
+        let items = node
+            .get("items")
+            .filter(|_| kind.is_some_and(|kind| kind.ends_with("List")))
+            .unwrap_or(node);
         if items.shape == Shape::List {
             pending.extend(items.children.iter().rev().map(|item| (item, true)));
         } else if let Some((key, metadata)) = node.position("metadata").map(|at| node.entry(at)) {
-            let name = |key| metadata.get(key).and_then(Node::scalar).unwrap_or_default().to_owned();
+            let name =
+                |key| metadata.get(key).and_then(Node::scalar).unwrap_or_default().to_owned();
             let (span, padding) = extent(text, node);
             let mut document = Document::new(text, span, padding, key.line);
             (document.kind, document.namespace, document.name) =
                 (kind.map(str::to_owned), name("namespace"), name("name"));
             if node.get("sops").is_some() {
                 document.refusal = Some("SOPS has encrypted it, and would refuse it after an edit");
-            } else if is_listed && node.descendants().any(|inner| inner.is_shared || inner.shape == Shape::Alias) {
+            } else if is_listed
+                && node.descendants().any(|inner| inner.is_shared || inner.shape == Shape::Alias)
+            {
                 document.refusal = Some("it may share YAML anchors with other objects of its list");
             }
             documents.push(document);
@@ -49,29 +55,47 @@ fn extent(text: &str, node: &Node) -> (Span, String) {
     if node.is_flow {
         let blanks = text[..start].len() - text[..start].trim_end_matches([' ', '\t']).len();
         let is_first = text[..start - blanks].ends_with('\n');
-        return (node.span.clone(), if is_first { text[start - blanks..start].to_owned() } else { String::new() });
+        return (
+            node.span.clone(),
+            if is_first { text[start - blanks..start].to_owned() } else { String::new() },
+        );
     }
     // Blank lines can belong to a block of text.
     let end = text::line_end(text, node.span.end);
-    let blank: usize = text[end..].split_inclusive('\n').take_while(|line| line.trim().is_empty()).map(str::len).sum();
+    let blank: usize = text[end..]
+        .split_inclusive('\n')
+        .take_while(|line| line.trim().is_empty())
+        .map(str::len)
+        .sum();
     (start..end + blank, " ".repeat(text::lead(text, start).len()))
 }
 
 /// Makes the edit in the text of the object that was `built` from it, and proves the result by reading it back.
-pub(super) fn edit(text: &str, built: &Value, field: &str, action: &Action) -> Result<String, String> {
-    let (mut source, root) = read(text).zip(tree::parse(text).and_then(|mut roots| roots.pop())).ok_or(UNPROVEN)?;
+pub(super) fn edit(
+    text: &str,
+    built: &Value,
+    field: &str,
+    action: &Action,
+) -> Result<String, String> {
+    let (mut source, root) =
+        read(text).zip(tree::parse(text).and_then(|mut roots| roots.pop())).ok_or(UNPROVEN)?;
     let mut keys = json::keys(field);
     if !comes_from(&source, built, &keys, action) {
-        return Err(format!("{field} is not as this file has it: an overlay's patch or a variable has a part in it"));
+        return Err(format!(
+            "{field} is not as this file has it: an overlay's patch or a variable has a part in it"
+        ));
     }
     let mut path = splice::descend(&root, &keys)?;
     let is_there = path.len() > keys.len();
     let edited = match action {
         Action::Set { value } => splice::set(text, &path, &keys, value)?,
-        Action::Replace { old, new } if is_there => splice::replace(text, path[keys.len()], old, new),
+        Action::Replace { old, new } if is_there => {
+            splice::replace(text, path[keys.len()], old, new)
+        }
         Action::Remove if is_there => {
             // An emptied list or map goes too, but in a patch an empty list is what overrides the base's.
-            let may_be_a_patch = built.entries("spec").any(|(key, _)| source["spec"].get(key).is_none());
+            let may_be_a_patch =
+                built.entries("spec").any(|(key, _)| source["spec"].get(key).is_none());
             while let [.., _, outer, container, _] = path[..]
                 && container.len() == 1
                 && outer.shape == Shape::Map
@@ -101,7 +125,9 @@ pub(super) fn differ_only_by(old: &str, new: &str, edited: &[&str]) -> bool {
     };
     let differing = old.iter().zip(&new).filter(|(old, new)| old.json() != new.json());
     old.len() == new.len()
-        && differing.map(|(_, new)| Some(body(new.json().clone()))).eq(edited.iter().map(|text| read(text).map(body)))
+        && differing
+            .map(|(_, new)| Some(body(new.json().clone())))
+            .eq(edited.iter().map(|text| read(text).map(body)))
 }
 
 fn read(text: &str) -> Option<Value> {
@@ -118,7 +144,9 @@ fn comes_from(source: &Value, built: &Value, keys: &[&str], action: &Action) -> 
         };
         match (keys.len() - depth, action) {
             _ if source == built || (is_blank(source) && is_blank(built)) => true,
-            (0, Action::Replace { old, .. }) => source.as_str().is_some_and(|text| text.contains(old)),
+            (0, Action::Replace { old, .. }) => {
+                source.as_str().is_some_and(|text| text.contains(old))
+            }
             (0, _) => false,
             (1, Action::Set { .. } | Action::Remove) if built.is_array() => false,
             _ if built.is_array() => names(source) == names(built),

@@ -25,9 +25,17 @@ pub(super) fn descend<'n>(root: &'n Node, keys: &[&str]) -> Result<Vec<&'n Node>
     if path.iter().any(is_shared) { Err(SHARED) } else { Ok(path) }
 }
 
-pub(super) fn set(text: &str, path: &[&Node], keys: &[&str], value: &Value) -> Result<String, &'static str> {
-    let (style, node, missing) = (Style::of(text, path[0]), path[path.len() - 1], &keys[path.len() - 1..]);
-    let nest = |inner, key: &&str| if key.parse::<usize>().is_ok() { json!([inner]) } else { json!({*key: inner}) };
+pub(super) fn set(
+    text: &str,
+    path: &[&Node],
+    keys: &[&str],
+    value: &Value,
+) -> Result<String, &'static str> {
+    let (style, node, missing) =
+        (Style::of(text, path[0]), path[path.len() - 1], &keys[path.len() - 1..]);
+    let nest = |inner, key: &&str| {
+        if key.parse::<usize>().is_ok() { json!([inner]) } else { json!({*key: inner}) }
+    };
     let value = missing.iter().rev().fold(value.clone(), nest);
     let Some(parent) = path.iter().rev().nth(1).filter(|_| node.scalar().is_some()) else {
         return if missing.is_empty() { Err(UNFIT) } else { Ok(add(text, node, &value, &style)) };
@@ -38,7 +46,9 @@ pub(super) fn set(text: &str, path: &[&Node], keys: &[&str], value: &Value) -> R
             text::insert_lines(text, node.span.end, &indent, &style.block(&value))
         }
         (true, false) => splice(text, node.span.clone(), &format!(" {}", style.flow(&value))),
-        (false, _) => splice(text, node.span.clone(), &style.in_place_of(&text[node.span.clone()], &value)),
+        (false, _) => {
+            splice(text, node.span.clone(), &style.in_place_of(&text[node.span.clone()], &value))
+        }
     })
 }
 
@@ -50,7 +60,12 @@ fn add(text: &str, container: &Node, value: &Value, style: &Style) -> String {
     };
     let span = entry_span(text, container, last);
     if container.is_flow {
-        return text::append_listed(text, &span, &style.flow_entries(value), style.flow_lines(value));
+        return text::append_listed(
+            text,
+            &span,
+            &style.flow_entries(value),
+            style.flow_lines(value),
+        );
     }
     let lines = match &value[0] {
         item if container.shape == Shape::List && container.entry(last).1.is_flow => {
@@ -70,7 +85,8 @@ pub(super) fn remove(text: &str, path: &[&Node], keys: &[&str]) -> Result<String
     let position = keys.last().and_then(|key| container.position(key)).ok_or(UNFIT)?;
     let span = entry_span(text, container, position);
     if container.is_flow {
-        let spans: Vec<Span> = (0..container.len()).map(|at| entry_span(text, container, at)).collect();
+        let spans: Vec<Span> =
+            (0..container.len()).map(|at| entry_span(text, container, at)).collect();
         return Ok(text::remove_listed(text, &spans, position));
     }
     let empty = if container.shape == Shape::List { "[]" } else { "{}" };

@@ -19,18 +19,22 @@ pub(super) struct Style {
 
 impl Style {
     pub fn of(text: &str, root: &Node) -> Self {
-        let is_json = root.is_flow && root.children.first().is_some_and(|key| text[key.span.start..].starts_with('"'));
+        let is_json = root.is_flow
+            && root.children.first().is_some_and(|key| text[key.span.start..].starts_with('"'));
         let step_into = |shape: Shape| {
             let maps = root.descendants().filter(|node| node.shape == Shape::Map);
             let entries = maps.flat_map(|map| (0..map.len()).map(|at| map.entry(at)));
-            entries.filter(|(key, value)| value.shape == shape && starts_its_line(text, key.span.start)).find_map(
-                |(key, value)| {
+            entries
+                .filter(|(key, value)| {
+                    value.shape == shape && starts_its_line(text, key.span.start)
+                })
+                .find_map(|(key, value)| {
                     let first = value.children.first().filter(|first| first.line > key.line)?;
                     let is_laid_out = is_json || !value.is_flow;
-                    let deeper = indentation(text, first.span.start).strip_prefix(lead(text, key.span.start));
+                    let deeper = indentation(text, first.span.start)
+                        .strip_prefix(lead(text, key.span.start));
                     deeper.filter(|_| is_laid_out).map(str::to_owned)
-                },
-            )
+                })
         };
         let step = step_into(Shape::Map).unwrap_or_else(|| "  ".to_owned());
         Self { is_json, list_step: step_into(Shape::List).unwrap_or_else(|| step.clone()), step }
@@ -52,7 +56,8 @@ impl Style {
 
     /// What stands between the brackets.
     pub fn flow_entries(&self, value: &Value) -> String {
-        let entries: Vec<String> = entries(value).map(|(key, inner)| self.key(key) + &self.flow(inner)).collect();
+        let entries: Vec<String> =
+            entries(value).map(|(key, inner)| self.key(key) + &self.flow(inner)).collect();
         entries.join(", ")
     }
 
@@ -64,7 +69,9 @@ impl Style {
             if self.is_json && has_entries(inner) {
                 let (open, close) = if inner.is_array() { ("[", "]") } else { ("{", "}") };
                 lines.push(self.key(key) + open);
-                lines.extend(self.flow_lines(inner).iter().map(|line| format!("{}{line}", self.step)));
+                lines.extend(
+                    self.flow_lines(inner).iter().map(|line| format!("{}{line}", self.step)),
+                );
                 lines.push(close.to_owned());
             } else {
                 lines.push(self.key(key) + &self.flow(inner));
@@ -81,12 +88,18 @@ impl Style {
                 (Some(_), false) => lines.push(self.key(key) + &self.flow(inner)),
                 (Some(_), true) => {
                     lines.push(self.key(key).trim_end().to_owned());
-                    lines.extend(self.block(inner).iter().map(|line| format!("{}{line}", self.step_for(inner))));
+                    lines.extend(
+                        self.block(inner)
+                            .iter()
+                            .map(|line| format!("{}{line}", self.step_for(inner))),
+                    );
                 }
                 (None, false) => lines.push(format!("- {}", self.flow(inner))),
                 (None, true) => {
                     let marks = ["- "].into_iter().chain(std::iter::repeat("  "));
-                    lines.extend(marks.zip(self.block(inner)).map(|(mark, line)| format!("{mark}{line}")));
+                    lines.extend(
+                        marks.zip(self.block(inner)).map(|(mark, line)| format!("{mark}{line}")),
+                    );
                 }
             }
         }
@@ -114,7 +127,8 @@ pub(super) fn has_entries(value: &Value) -> bool {
 }
 
 fn entries(value: &Value) -> impl Iterator<Item = (Option<&str>, &Value)> {
-    let fields = value.as_object().into_iter().flatten().map(|(key, inner)| (Some(key.as_str()), inner));
+    let fields =
+        value.as_object().into_iter().flatten().map(|(key, inner)| (Some(key.as_str()), inner));
     fields.chain(value.as_array().into_iter().flatten().map(|item| (None, item)))
 }
 

@@ -50,12 +50,22 @@ fn an_entry_of_a_list_is_removed_with_its_lines_or_its_comma() {
         "s.d[1]",
         &Action::Remove,
         &[
-            ("s:\n  d: [\n    \"a\", # one\n    \"b\" # two\n  ]\n", "s:\n  d: [\n    \"a\" # one\n  ]\n"),
+            (
+                "s:\n  d: [\n    \"a\", # one\n    \"b\" # two\n  ]\n",
+                "s:\n  d: [\n    \"a\" # one\n  ]\n",
+            ),
             ("s:\n  d: [\n    a,\n    b,\n  ]\n", "s:\n  d: [\n    a,\n  ]\n"),
-            ("s:\n  d:\n  - a\n  - |\n    text\n\n  # next\n  i: 1\n", "s:\n  d:\n  - a\n\n  # next\n  i: 1\n"),
+            (
+                "s:\n  d:\n  - a\n  - |\n    text\n\n  # next\n  i: 1\n",
+                "s:\n  d:\n  - a\n\n  # next\n  i: 1\n",
+            ),
         ],
     );
-    check("s[0].a", &Action::Remove, &[("s:\n- a: 1\n  b: 2\n", "s:\n- b: 2\n"), ("s:\n- a: 1\n", "s:\n- {}\n")]);
+    check(
+        "s[0].a",
+        &Action::Remove,
+        &[("s:\n- a: 1\n  b: 2\n", "s:\n- b: 2\n"), ("s:\n- a: 1\n", "s:\n- {}\n")],
+    );
 }
 
 #[test]
@@ -68,7 +78,10 @@ fn a_new_field_is_written_in_the_style_around_it() {
                 "s:\n    i: 'x' # c\n\n# end\nt: 1\n",
                 "s:\n    i: 'x' # c\n    install:\n        retries: 3\n\n# end\nt: 1\n",
             ),
-            ("s:\n  i: |\n    text\nt: 1", "s:\n  i: |\n    text\n  install:\n    retries: 3\nt: 1"),
+            (
+                "s:\n  i: |\n    text\nt: 1",
+                "s:\n  i: |\n    text\n  install:\n    retries: 3\nt: 1",
+            ),
             ("s:\n  i: 1", "s:\n  i: 1\n  install:\n    retries: 3"),
             ("s:\n  install: # none\n  i: 1\n", "s:\n  install: # none\n    retries: 3\n  i: 1\n"),
             ("s:\n  i:\nt: 1\n", "s:\n  i:\n  install:\n    retries: 3\nt: 1\n"),
@@ -88,16 +101,29 @@ fn a_new_field_is_written_in_the_style_around_it() {
         "s.d[1]",
         &set(json!({"name": "no", "values": ["a b"]})),
         &[
-            ("s:\n  d:\n  - name: a\n", "s:\n  d:\n  - name: a\n  - name: \"no\"\n    values:\n    - \"a b\"\n"),
-            ("s:\n  d:\n    - {name: a}\n", "s:\n  d:\n    - {name: a}\n    - {name: \"no\", values: [\"a b\"]}\n"),
+            (
+                "s:\n  d:\n  - name: a\n",
+                "s:\n  d:\n  - name: a\n  - name: \"no\"\n    values:\n    - \"a b\"\n",
+            ),
+            (
+                "s:\n  d:\n    - {name: a}\n",
+                "s:\n  d:\n    - {name: a}\n    - {name: \"no\", values: [\"a b\"]}\n",
+            ),
         ],
     );
     check(
         "s[0].k",
         &set(json!("5")),
-        &[("s:\n  - a: 1\n", "s:\n  - a: 1\n    k: \"5\"\n"), ("s:\n- k: '1' # c\n", "s:\n- k: '5' # c\n")],
+        &[
+            ("s:\n  - a: 1\n", "s:\n  - a: 1\n    k: \"5\"\n"),
+            ("s:\n- k: '1' # c\n", "s:\n- k: '5' # c\n"),
+        ],
     );
-    check("s.k", &set(json!("\u{1b}[2J\n- x")), &[("s:\n  k: a\n", "s:\n  k: \"\\u001b[2J\\n- x\"\n")]);
+    check(
+        "s.k",
+        &set(json!("\u{1b}[2J\n- x")),
+        &[("s:\n  k: a\n", "s:\n  k: \"\\u001b[2J\\n- x\"\n")],
+    );
 }
 
 #[test]
@@ -111,7 +137,11 @@ fn text_is_replaced_where_it_stands() {
 
 #[test]
 fn what_an_alias_shares_is_refused_and_other_anchors_are_no_obstacle() {
-    for text in ["s:\n  d: &d [a, b]\nt: *d\n", "t: &d [a, b]\ns:\n  d: *d\n", "t: &t {d: [a, b]}\ns:\n  <<: *t\n"] {
+    for text in [
+        "s:\n  d: &d [a, b]\nt: *d\n",
+        "t: &d [a, b]\ns:\n  d: *d\n",
+        "t: &t {d: [a, b]}\ns:\n  <<: *t\n",
+    ] {
         assert!(edited(text, "s.d[0]", &Action::Remove).unwrap_err().contains("anchor"), "{text}");
     }
     check(
@@ -130,8 +160,19 @@ fn a_repeated_key_does_not_bring_back_its_earlier_value() {
 
 /// Every field of a value, each as its keys in brackets.
 fn fields(value: &Value, field: String, found: &mut Vec<String>) {
-    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, item)| (index.to_string(), item));
-    for (key, inner) in value.as_object().into_iter().flatten().map(|(key, inner)| (key.clone(), inner)).chain(items) {
+    let items = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, item)| (index.to_string(), item));
+    for (key, inner) in value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, inner)| (key.clone(), inner))
+        .chain(items)
+    {
         fields(inner, format!("{field}[\"{key}\"]"), found);
     }
     found.push(field);
@@ -148,7 +189,10 @@ fn odd_yaml_is_edited_or_refused_but_never_panics() {
     for text in odd {
         let mut all = Vec::new();
         fields(&read(text).unwrap_or_else(|| panic!("{text}")), String::new(), &mut all);
-        for field in all.iter().flat_map(|field| [field.clone(), format!("{field}.new"), format!("{field}[2]")]) {
+        for field in all
+            .iter()
+            .flat_map(|field| [field.clone(), format!("{field}.new"), format!("{field}[2]")])
+        {
             let actions = [Action::Remove, set(json!("v")), set(json!({"k": [1]}))];
             made += actions.iter().filter(|action| edited(text, &field, action).is_ok()).count();
         }

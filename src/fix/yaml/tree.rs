@@ -60,7 +60,9 @@ impl Node {
     /// Itself and all that is in it, in the order of the text.
     pub fn descendants(&self) -> impl Iterator<Item = &Node> {
         let mut pending = vec![self];
-        std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(node.children.iter().rev())))
+        std::iter::from_fn(move || {
+            pending.pop().inspect(|node| pending.extend(node.children.iter().rev()))
+        })
     }
 }
 
@@ -84,15 +86,24 @@ pub(in crate::fix) fn parse(text: &str) -> Option<Vec<Node>> {
             Event::Scalar { value, style, anchor_id, .. } => {
                 let written = text.get(start..end)?.trim_end();
                 let is_left_out = value.is_empty() || (value == "~" && written != "~");
-                let length = if is_left_out && matches!(style, ScalarStyle::Plain { .. }) { 0 } else { written.len() };
+                let length = if is_left_out && matches!(style, ScalarStyle::Plain { .. }) {
+                    0
+                } else {
+                    written.len()
+                };
                 node(Shape::Scalar(value.into_owned()), start..start + length, false, anchor_id)
             }
             Event::Alias { anchor_id, .. } => {
                 aliased.insert(anchor_id);
                 node(Shape::Alias, start..end, false, 0)
             }
-            Event::SequenceStart { style, anchor_id, .. } | Event::MappingStart { style, anchor_id, .. } => {
-                let shape = if matches!(event, Event::SequenceStart { .. }) { Shape::List } else { Shape::Map };
+            Event::SequenceStart { style, anchor_id, .. }
+            | Event::MappingStart { style, anchor_id, .. } => {
+                let shape = if matches!(event, Event::SequenceStart { .. }) {
+                    Shape::List
+                } else {
+                    Shape::Map
+                };
                 open.push(node(shape, start..start, style == StructureStyle::Flow, anchor_id));
                 continue;
             }
@@ -101,7 +112,8 @@ pub(in crate::fix) fn parse(text: &str) -> Option<Vec<Node>> {
                 if closed.is_flow && text[closed.span.start..].starts_with(['[', '{']) {
                     closed.span.end = start + 1;
                 } else {
-                    closed.span = closed.children.first()?.span.start..closed.children.last()?.span.end;
+                    closed.span =
+                        closed.children.first()?.span.start..closed.children.last()?.span.end;
                 }
                 closed
             }
@@ -117,7 +129,8 @@ pub(in crate::fix) fn parse(text: &str) -> Option<Vec<Node>> {
         }
         parent.children.push(done);
     }
-    let mut pending: Vec<&mut Node> = if aliased.is_empty() { Vec::new() } else { roots.iter_mut().collect() };
+    let mut pending: Vec<&mut Node> =
+        if aliased.is_empty() { Vec::new() } else { roots.iter_mut().collect() };
     while let Some(node) = pending.pop() {
         node.is_shared = aliased.contains(&node.anchor);
         pending.extend(&mut node.children);
@@ -131,7 +144,9 @@ fn place_of_nothing(text: &str, parent: &Node) -> Option<usize> {
     let next = next_token(text, from);
     match parent.shape {
         Shape::Map if parent.children.len().is_multiple_of(2) => None,
-        _ if text[next..].starts_with(if parent.shape == Shape::Map { ':' } else { '-' }) => Some(next + 1),
+        _ if text[next..].starts_with(if parent.shape == Shape::Map { ':' } else { '-' }) => {
+            Some(next + 1)
+        }
         _ => Some(from),
     }
 }

@@ -22,7 +22,10 @@ pub(super) struct Document {
 
 impl Document {
     pub fn kind(&self) -> kinds::Kind<'_> {
-        (kinds::group_of(self.json.text("apiVersion").unwrap_or_default()), self.json.text("kind").unwrap_or_default())
+        (
+            kinds::group_of(self.json.text("apiVersion").unwrap_or_default()),
+            self.json.text("kind").unwrap_or_default(),
+        )
     }
 
     pub fn name(&self) -> String {
@@ -32,8 +35,14 @@ impl Document {
 
 pub(super) fn of(run: &Run) -> Vec<Document> {
     let (mut documents, mut room) = (Vec::new(), MOST_BYTES);
-    for (template, output) in run.outputs.iter().filter(|(template, _)| !template.ends_with("NOTES.txt")) {
-        for text in output.trim_start().trim_start_matches("---").split("\n---").filter(|text| !text.trim().is_empty())
+    for (template, output) in
+        run.outputs.iter().filter(|(template, _)| !template.ends_with("NOTES.txt"))
+    {
+        for text in output
+            .trim_start()
+            .trim_start_matches("---")
+            .split("\n---")
+            .filter(|text| !text.trim().is_empty())
         {
             room = room.saturating_sub(text.len().max(SMALLEST_DOCUMENT));
             if room == 0 {
@@ -53,15 +62,19 @@ pub(super) fn of(run: &Run) -> Vec<Document> {
 
 /// `None` for a document that holds nothing.
 fn read(template: &str, marked: &str) -> Option<Document> {
-    let parse = |text: &str| read_values(text, template).ok().map(|values| values.into_iter().next());
-    let document = |text, json, is_certain| Document { template: template.to_owned(), text, json, is_certain };
+    let parse =
+        |text: &str| read_values(text, template).ok().map(|values| values.into_iter().next());
+    let document =
+        |text, json, is_certain| Document { template: template.to_owned(), text, json, is_certain };
     let text = marked.replace(DOUBT, "") + "\n";
     if let Some(json) = parse(&text) {
         return Some(document(text, json?, !marked.contains(DOUBT)));
     }
     // A mark on a line of its own stands for any number of fields.
-    let is_mark = |line: &&str| !line.trim().is_empty() && line.trim().trim_matches(MARKS).is_empty();
-    let is_certain = !marked.contains(DOUBT) && !text.lines().filter(is_mark).any(|line| line.contains(UNKNOWN));
+    let is_mark =
+        |line: &&str| !line.trim().is_empty() && line.trim().trim_matches(MARKS).is_empty();
+    let is_certain =
+        !marked.contains(DOUBT) && !text.lines().filter(is_mark).any(|line| line.contains(UNKNOWN));
     let text = text.lines().filter(|line| !is_mark(line)).collect::<Vec<_>>().join("\n");
     let json = parse(&text).flatten().unwrap_or_default();
     Some(document(text, json, is_certain))
@@ -70,7 +83,10 @@ fn read(template: &str, marked: &str) -> Option<Document> {
 /// Whether `text` is one that `pattern` may stand for, with any text in place of each mark.
 pub(super) fn fits(pattern: &str, text: &str) -> bool {
     let mut pieces = pattern.split(MARKS);
-    let Some(mut rest) = pieces.next().and_then(|start| text.strip_prefix(start)) else { return false };
+    let Some(mut rest) = pieces.next().and_then(|start| text.strip_prefix(start)) else {
+        return false;
+    };
     let Some(end) = pieces.next_back() else { return rest.is_empty() };
-    pieces.all(|piece| rest.split_once(piece).map(|(_, after)| rest = after).is_some()) && rest.ends_with(end)
+    pieces.all(|piece| rest.split_once(piece).map(|(_, after)| rest = after).is_some())
+        && rest.ends_with(end)
 }

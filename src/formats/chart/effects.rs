@@ -44,9 +44,13 @@ impl Filling {
     /// Helm writes numbers and YAML a little differently from the evaluator.
     pub fn means(&self, other: &Self) -> bool {
         let (Self::Text(own), Self::Text(other)) = (self, other) else { return self == other };
-        let decoded = |text: &str| STANDARD.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        let as_yaml =
-            |text: &str| read_values(decoded(text).as_deref().unwrap_or(text), "").ok().filter(|all| !all.is_empty());
+        let decoded =
+            |text: &str| STANDARD.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        let as_yaml = |text: &str| {
+            read_values(decoded(text).as_deref().unwrap_or(text), "")
+                .ok()
+                .filter(|all| !all.is_empty())
+        };
         own == other
             || own.parse::<f64>().is_ok_and(|number| other.parse() == Ok(number))
             || as_yaml(own).is_some_and(|own| as_yaml(other) == Some(own))
@@ -68,11 +72,19 @@ fn collect(value: &Value, path: &mut Vec<Key>, found: &mut Vec<Use>) {
             fields.iter().map(|(key, value)| (Key::Field(key.clone()), value)).collect()
         }
         Value::Array(items) => {
-            let name = |item: &Value| item.text("name").filter(|name| !name.contains(MARKS)).map(str::to_owned);
-            items.iter().enumerate().map(|(position, item)| (Key::Item(position, name(item)), item)).collect()
+            let name = |item: &Value| {
+                item.text("name").filter(|name| !name.contains(MARKS)).map(str::to_owned)
+            };
+            items
+                .iter()
+                .enumerate()
+                .map(|(position, item)| (Key::Item(position, name(item)), item))
+                .collect()
         }
         Value::String(text) if !text.contains(LIVE) => return,
-        Value::String(_) | Value::Object(_) => return found.push(Use { path: path.clone(), traced: value.clone() }),
+        Value::String(_) | Value::Object(_) => {
+            return found.push(Use { path: path.clone(), traced: value.clone() });
+        }
         _ => return,
     };
     for (key, value) in inner {
@@ -86,7 +98,9 @@ impl Use {
     pub fn filling(&self, document: &Document) -> Filling {
         let value = self.path.iter().try_fold(&document.json, |value, key| match key {
             Key::Field(field) => value.get(field),
-            Key::Item(_, Some(name)) => value.as_array()?.iter().find(|item| item["name"] == **name),
+            Key::Item(_, Some(name)) => {
+                value.as_array()?.iter().find(|item| item["name"] == **name)
+            }
             Key::Item(position, None) => value.get(position),
         });
         let text = match value {
@@ -95,9 +109,12 @@ impl Use {
             Some(value) => scalar(value).unwrap_or_else(|| value.to_string()),
         };
         // The text around what was looked up is the same in every render.
-        let around =
-            self.traced.as_str().and_then(|traced| Some((traced.split_once(LIVE)?.0, traced.rsplit_once(LIVE)?.1)));
-        let middle = around.and_then(|(before, after)| text.strip_prefix(before)?.strip_suffix(after));
+        let around = self
+            .traced
+            .as_str()
+            .and_then(|traced| Some((traced.split_once(LIVE)?.0, traced.rsplit_once(LIVE)?.1)));
+        let middle =
+            around.and_then(|(before, after)| text.strip_prefix(before)?.strip_suffix(after));
         match middle.unwrap_or(&text) {
             "" | "{}" | "[]" => Filling::Empty,
             text if text.contains(LIVE) => Filling::Text(text.to_owned()),
@@ -116,9 +133,12 @@ impl Use {
 /// The same object in another render. One whose name is looked up is told by its kind and template.
 pub(super) fn counterpart<'d>(document: &Document, others: &'d [Document]) -> Option<&'d Document> {
     let name = document.name();
-    let is_alike = |other: &&Document| other.template == document.template && other.kind() == document.kind();
+    let is_alike =
+        |other: &&Document| other.template == document.template && other.kind() == document.kind();
     let namespace = |document: &Document| document.json.at("metadata.namespace").clone();
-    let named = || others.iter().filter(is_alike).filter(|other| name.contains(LIVE) || other.name() == name);
+    let named = || {
+        others.iter().filter(is_alike).filter(|other| name.contains(LIVE) || other.name() == name)
+    };
     named().find(|other| namespace(other) == namespace(document)).or_else(|| named().next())
 }
 
@@ -131,14 +151,19 @@ pub(super) fn as_stored(object: &Object, keeps_itself: bool) -> Value {
     for (key, value) in object.entries("stringData") {
         data.insert(key.clone(), STANDARD.encode(scalar(value).unwrap_or_default()).into());
     }
-    let mut set = |field: &str, value: Value| waitknot_object::json::edit(&mut stored, field, Some(value));
+    let mut set =
+        |field: &str, value: Value| waitknot_object::json::edit(&mut stored, field, Some(value));
     // What is created empty is there for something else to fill.
-    let is_to_be_filled = !keeps_itself && data.values().all(|value| value.is_null() || value == "");
+    let is_to_be_filled =
+        !keeps_itself && data.values().all(|value| value.is_null() || value == "");
     set("data", if is_to_be_filled { json!(live) } else { data.into() });
     set("status", json!(live));
     set("metadata.uid", json!(live));
     set("metadata.namespace", object.namespace().into());
-    for map in ["metadata.labels", "metadata.annotations"].into_iter().filter(|map| object.at(map).is_null()) {
+    for map in ["metadata.labels", "metadata.annotations"]
+        .into_iter()
+        .filter(|map| object.at(map).is_null())
+    {
         set(map, json!({}));
     }
     set(&format!("spec.{unknown}"), Value::Null);
@@ -148,10 +173,14 @@ pub(super) fn as_stored(object: &Object, keeps_itself: bool) -> Value {
         kinds::SERVICE_ACCOUNT => &["secrets"],
         _ => &[],
     };
-    for field in assigned.iter().filter(|field| object.at(field).is_null() || object.at(field) == "") {
+    for field in
+        assigned.iter().filter(|field| object.at(field).is_null() || object.at(field) == "")
+    {
         set(field, json!(live));
     }
-    for (position, _) in object.items("spec.ports").iter().enumerate().filter(|(_, port)| port["nodePort"].is_null()) {
+    for (position, _) in
+        object.items("spec.ports").iter().enumerate().filter(|(_, port)| port["nodePort"].is_null())
+    {
         set(&format!("spec.ports[{position}].nodePort"), json!(live));
     }
     stored

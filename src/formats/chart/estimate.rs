@@ -24,7 +24,9 @@ pub(crate) fn manifest(run: &Run) -> (String, Vec<String>) {
     let (mut text, mut incomplete) = (String::new(), Vec::new());
     for document in documents::of(run) {
         match printable(&document) {
-            Some(printable) => text += &format!("\n---\n# Source: {}\n{printable}", document.template),
+            Some(printable) => {
+                text += &format!("\n---\n# Source: {}\n{printable}", document.template)
+            }
             None => incomplete.push(document.template),
         }
     }
@@ -48,22 +50,28 @@ pub(crate) fn despite_lookups(chart: &Chart, template: &str) -> Option<String> {
 fn printable(document: &Document) -> Option<String> {
     // The analysis takes text with a variable in it as unresolved.
     let text = document.text.replace(UNKNOWN, "${unknown}").replace(GENERATED, "${generated}");
-    let is_sound = document.is_certain && document.json.is_object() && !hides_a_wait(&document.json);
+    let is_sound =
+        document.is_certain && document.json.is_object() && !hides_a_wait(&document.json);
     // One object that the reader refuses would take all others with it. Definitions are long, and it refuses none.
     let is_plain_definition = document.kind() == kinds::CRD && text == document.text;
-    (is_sound && (is_plain_definition || waitknot_object::read_objects(&text, "").is_ok())).then_some(text)
+    (is_sound && (is_plain_definition || waitknot_object::read_objects(&text, "").is_ok()))
+        .then_some(text)
 }
 
 fn hides_a_wait(object: &Value) -> bool {
     let mut pending = vec![("", "", object)];
     while let Some((parent, key, value)) = pending.pop() {
-        let is_order = ["helm.sh/", "argocd.argoproj.io/", "waitknot.dev/"].iter().any(|tool| key.starts_with(tool));
+        let is_order = ["helm.sh/", "argocd.argoproj.io/", "waitknot.dev/"]
+            .iter()
+            .any(|tool| key.starts_with(tool));
         match value {
             _ if key.contains(UNKNOWN) => return true,
             _ if INERT_KEYS.contains(&key) || (parent == "annotations" && !is_order) => {}
             Value::String(text) if text.contains(UNKNOWN) => return true,
             Value::Array(items) => pending.extend(items.iter().map(|item| (key, "", item))),
-            Value::Object(fields) => pending.extend(fields.iter().map(|(inner, value)| (key, &**inner, value))),
+            Value::Object(fields) => {
+                pending.extend(fields.iter().map(|(inner, value)| (key, &**inner, value)))
+            }
             _ => {}
         }
     }

@@ -82,7 +82,8 @@ impl Query {
 
     fn finds(&self, kind: kinds::Kind<'_>, namespace: &str, name: &str) -> bool {
         // The scope of a custom kind may not be known.
-        let is_anywhere = self.namespace.is_empty() && (self.name.is_empty() || !kinds::is_built_in(&self.group));
+        let is_anywhere =
+            self.namespace.is_empty() && (self.name.is_empty() || !kinds::is_built_in(&self.group));
         kind == (&*self.group, &*self.kind)
             && (namespace.is_empty() || is_anywhere || fits(&self.namespace, namespace))
             && (self.name.is_empty() || fits(&self.name, name))
@@ -90,7 +91,11 @@ impl Query {
 
     /// What it returns, given the objects that it finds.
     fn answer(&self, mut found: Vec<Value>) -> Value {
-        if self.name.is_empty() { json!({"items": found}) } else { found.pop().unwrap_or_else(|| json!({})) }
+        if self.name.is_empty() {
+            json!({"items": found})
+        } else {
+            found.pop().unwrap_or_else(|| json!({}))
+        }
     }
 }
 
@@ -102,9 +107,16 @@ pub(crate) fn starred(text: &str) -> String {
 impl Chart {
     /// Why some lookup may have gone unseen.
     pub(crate) fn gaps(&self) -> impl Iterator<Item = Gap> {
-        let estimated = self.survey().lookups.iter().filter(|(_, site)| self.estimated.contains(&site.rendering));
+        let estimated = self
+            .survey()
+            .lookups
+            .iter()
+            .filter(|(_, site)| self.estimated.contains(&site.rendering));
         let hangs = |(_, site): &(Query, Site)| {
-            format!("what {} renders depends on a lookup, and was estimated", self.file_of(&site.rendering))
+            format!(
+                "what {} renders depends on a lookup, and was estimated",
+                self.file_of(&site.rendering)
+            )
         };
         let spent = self.is_spent().then(|| self.too_many_steps());
         self.survey()
@@ -125,29 +137,37 @@ impl Chart {
     }
 
     fn too_many_steps(&self) -> Gap {
-        Gap::limit(format!("the templates of {} take too many steps for all lookups to be checked", self.name()))
+        Gap::limit(format!(
+            "the templates of {} take too many steps for all lookups to be checked",
+            self.name()
+        ))
     }
 
     pub(crate) fn troubles(&self, release: &Release<'_>) -> Vec<Trouble> {
         let lookups = &self.survey().lookups;
-        let mut troubles: Vec<Trouble> = lookups.iter().filter_map(|lookup| release.unserved(lookup)).take(1).collect();
+        let mut troubles: Vec<Trouble> =
+            lookups.iter().filter_map(|lookup| release.unserved(lookup)).take(1).collect();
         let may_be_empty = |(query, site): &&(Query, Site)| {
-            release.is_offline || release.target(query).is_some() || self.estimated.contains(&site.rendering)
+            release.is_offline
+                || release.target(query).is_some()
+                || self.estimated.contains(&site.rendering)
         };
         let mut queries: BTreeMap<&Query, &Site> = BTreeMap::new();
         for (query, site) in lookups.iter().filter(may_be_empty) {
             queries.entry(query).or_insert(site);
         }
         if troubles.is_empty() && !queries.is_empty() && !self.is_spent() {
-            troubles =
-                Inquiry::new(self, release, &queries).map(|inquiry| inquiry.troubles(&queries)).unwrap_or_default();
+            troubles = Inquiry::new(self, release, &queries)
+                .map(|inquiry| inquiry.troubles(&queries))
+                .unwrap_or_default();
         }
         troubles
     }
 
     fn survey(&self) -> &Survey {
         self.survey.get_or_init(|| {
-            if !self.files.values().any(|text| looks_up(text)) && !looks_up(&self.given.to_string()) {
+            if !self.files.values().any(|text| looks_up(text)) && !looks_up(&self.given.to_string())
+            {
                 return Survey::default();
             }
             let templates = Templates::new(self);
@@ -156,7 +176,9 @@ impl Chart {
             let mut gaps: Vec<Gap> = unreadable
                 .map(|file| {
                     let file = self.file_of(&file.name);
-                    Gap::limit(format!("{file} could not be parsed, so its lookups were not checked"))
+                    Gap::limit(format!(
+                        "{file} could not be parsed, so its lookups were not checked"
+                    ))
                 })
                 .collect();
             let queries: HashSet<_> = run.lookups.iter().map(|(query, _)| query).collect();
@@ -170,8 +192,10 @@ impl Chart {
 
 impl Release<'_> {
     fn found_by(&self, query: &Query) -> impl Iterator<Item = usize> {
-        let is_found = |object: &Object| query.finds(object.id.kind(), object.namespace(), object.name());
-        (0..self.objects.len()).filter(move |&position| self.is_new[position] && is_found(self.objects[position]))
+        let is_found =
+            |object: &Object| query.finds(object.id.kind(), object.namespace(), object.name());
+        (0..self.objects.len())
+            .filter(move |&position| self.is_new[position] && is_found(self.objects[position]))
     }
 
     fn target(&self, query: &Query) -> Option<usize> {
@@ -180,13 +204,18 @@ impl Release<'_> {
 
     fn position(&self, document: &Document) -> Option<usize> {
         let name = document.name();
-        self.objects.iter().position(|object| object.is(document.kind()) && fits(&name, object.name()))
+        self.objects
+            .iter()
+            .position(|object| object.is(document.kind()) && fits(&name, object.name()))
     }
 
     fn unserved(&self, (query, site): &(Query, Site)) -> Option<Trouble> {
-        let is_of_group = |object: &Object| object.is(kinds::CRD) && object.at("spec.group") == &*query.group;
-        let definitions = || (0..self.objects.len()).filter(|&position| is_of_group(self.objects[position]));
-        let target = definitions().find(|&position| self.objects[position].at("spec.names.kind") == &*query.kind)?;
+        let is_of_group =
+            |object: &Object| object.is(kinds::CRD) && object.at("spec.group") == &*query.group;
+        let definitions =
+            || (0..self.objects.len()).filter(|&position| is_of_group(self.objects[position]));
+        let target = definitions()
+            .find(|&position| self.objects[position].at("spec.names.kind") == &*query.kind)?;
         (!self.is_offline && definitions().all(|position| self.is_new[position])).then(|| Trouble {
             query: query.clone(),
             site: site.clone(),
@@ -210,22 +239,43 @@ struct Inquiry<'a> {
 }
 
 impl<'a> Inquiry<'a> {
-    fn new(chart: &'a Chart, release: &'a Release<'a>, queries: &BTreeMap<&'a Query, &Site>) -> Option<Self> {
+    fn new(
+        chart: &'a Chart,
+        release: &'a Release<'a>,
+        queries: &BTreeMap<&'a Query, &Site>,
+    ) -> Option<Self> {
         let templates = Templates::new(chart);
         let files = templates.leading_to_lookups();
         // An object whose own template fails may be missing from the release.
-        let estimated =
-            if chart.estimated.is_empty() { Vec::new() } else { documents::of(&templates.run(&files, &|_| json!({}))) };
-        let is_estimated = |query: &Query| {
-            estimated.iter().filter(|document| chart.estimated.contains(&document.template)).any(|document| {
-                let namespace = document.json.text("metadata.namespace").unwrap_or(&chart.namespace);
-                document.text.contains(UNKNOWN) && query.finds(document.kind(), namespace, &document.name())
-            })
+        let estimated = if chart.estimated.is_empty() {
+            Vec::new()
+        } else {
+            documents::of(&templates.run(&files, &|_| json!({})))
         };
-        let is_empty = |query: &&Query| release.is_offline || release.target(query).is_some() || is_estimated(query);
-        let empty: Vec<&Query> = queries.keys().copied().filter(is_empty).take(MOST_QUERIES).collect();
-        let mut inquiry =
-            Self { chart, release, templates, files, empty, first: Run::default(), documents: Vec::new() };
+        let is_estimated = |query: &Query| {
+            estimated.iter().filter(|document| chart.estimated.contains(&document.template)).any(
+                |document| {
+                    let namespace =
+                        document.json.text("metadata.namespace").unwrap_or(&chart.namespace);
+                    document.text.contains(UNKNOWN)
+                        && query.finds(document.kind(), namespace, &document.name())
+                },
+            )
+        };
+        let is_empty = |query: &&Query| {
+            release.is_offline || release.target(query).is_some() || is_estimated(query)
+        };
+        let empty: Vec<&Query> =
+            queries.keys().copied().filter(is_empty).take(MOST_QUERIES).collect();
+        let mut inquiry = Self {
+            chart,
+            release,
+            templates,
+            files,
+            empty,
+            first: Run::default(),
+            documents: Vec::new(),
+        };
         inquiry.first = inquiry.run(&[], &|_| Vec::new())?;
         if inquiry.empty.is_empty() {
             return None;
@@ -251,9 +301,16 @@ impl<'a> Inquiry<'a> {
             let (harm, is_certain) = self.harm(queries)?;
             let query = *queries.first()?;
             let site = (*sites.get(query)?).clone();
-            Some(Trouble { query: query.clone(), site, target: self.release.target(query), harm, is_certain })
+            Some(Trouble {
+                query: query.clone(),
+                site,
+                target: self.release.target(query),
+                harm,
+                is_certain,
+            })
         };
-        let mut troubles: Vec<Trouble> = self.empty.chunks(1).filter_map(trouble).take(MOST_TROUBLES).collect();
+        let mut troubles: Vec<Trouble> =
+            self.empty.chunks(1).filter_map(trouble).take(MOST_TROUBLES).collect();
         // A template may need several lookups to succeed at once.
         if troubles.is_empty() && self.empty.len() > 1 {
             troubles.extend(trouble(&self.empty));
@@ -264,18 +321,26 @@ impl<'a> Inquiry<'a> {
     /// The worst that comes of these lookups being empty, and whether that is certain.
     fn harm(&self, queries: &[&Query]) -> Option<(Harm, bool)> {
         let traced = self.run(queries, &|_| vec![LIVE.to_string().into()])?;
-        let failures = self.first.failures.iter().filter(|site| self.chart.estimated.contains(&site.rendering));
-        if let Some(site) = failures.filter(|site| !traced.fails_at(site)).min_by_key(|site| !site.is_certain) {
+        let failures = self
+            .first
+            .failures
+            .iter()
+            .filter(|site| self.chart.estimated.contains(&site.rendering));
+        if let Some(site) =
+            failures.filter(|site| !traced.fails_at(site)).min_by_key(|site| !site.is_certain)
+        {
             return Some((Harm::Fails(site.clone()), site.is_certain));
         }
         let is_looked_up = |document: &Document| {
-            let namespace = document.json.text("metadata.namespace").unwrap_or(&self.chart.namespace);
+            let namespace =
+                document.json.text("metadata.namespace").unwrap_or(&self.chart.namespace);
             let name = document.name();
             queries.iter().any(|query| query.finds(document.kind(), namespace, &name))
         };
         let traced = documents::of(&traced);
         let is_changed = |document: &&Document| {
-            document.text.contains(LIVE) || effects::counterpart(document, &self.documents).is_none()
+            document.text.contains(LIVE)
+                || effects::counterpart(document, &self.documents).is_none()
         };
         let (kept, others): (Vec<&Document>, Vec<_>) =
             traced.iter().filter(is_changed).partition(|it| is_looked_up(it));
@@ -284,26 +349,36 @@ impl<'a> Inquiry<'a> {
         let mut harms = Vec::new();
         if is_own && !others.is_empty() {
             let stored = |query: &Query| {
-                let objects = self.release.found_by(query).map(|position| self.release.objects[position]);
+                let objects =
+                    self.release.found_by(query).map(|position| self.release.objects[position]);
                 objects.map(|object| effects::as_stored(object, !kept.is_empty())).collect()
             };
             let later = documents::of(&self.run(queries, &stored)?);
             harms.extend(
                 others
                     .iter()
-                    .filter_map(|traced| self.difference(traced, effects::counterpart(traced, &later)?))
+                    .filter_map(|traced| {
+                        self.difference(traced, effects::counterpart(traced, &later)?)
+                    })
                     .take(MOST_HARMS),
             );
         }
         if self.release.is_offline {
-            harms.extend(kept.iter().chain(&others).filter_map(|traced| self.loss(traced, is_own)).take(MOST_HARMS));
+            harms.extend(
+                kept.iter()
+                    .chain(&others)
+                    .filter_map(|traced| self.loss(traced, is_own))
+                    .take(MOST_HARMS),
+            );
         }
         harms.into_iter().min_by_key(|(_, is_certain)| !is_certain)
     }
 
     /// What an upgrade would render otherwise than the first install does.
     fn difference(&self, traced: &Document, later: &Document) -> Option<(Harm, bool)> {
-        let Some(first) = effects::counterpart(traced, &self.documents) else { return self.omission(later) };
+        let Some(first) = effects::counterpart(traced, &self.documents) else {
+            return self.omission(later);
+        };
         let object = self.release.position(first)?;
         let compare = |used: Use| {
             let (now, then) = (used.filling(first), used.filling(later));
@@ -318,11 +393,20 @@ impl<'a> Inquiry<'a> {
                 Filling::Missing | Filling::Empty if used.is_injected() => return None,
                 Filling::Missing => Instead::Nothing,
                 Filling::Empty => Instead::Empty,
-                Filling::Text(text) => Instead::Fallback(Some(text).filter(|text| self.may_quote(text, first))),
+                Filling::Text(text) => {
+                    Instead::Fallback(Some(text).filter(|text| self.may_quote(text, first)))
+                }
             };
-            Some((Harm::Renders { object, field: self.field(&used), instead }, is_certain && first.is_certain))
+            Some((
+                Harm::Renders { object, field: self.field(&used), instead },
+                is_certain && first.is_certain,
+            ))
         };
-        effects::uses(traced).into_iter().filter_map(compare).take(MOST_HARMS).min_by_key(|(_, is_certain)| !is_certain)
+        effects::uses(traced)
+            .into_iter()
+            .filter_map(compare)
+            .take(MOST_HARMS)
+            .min_by_key(|(_, is_certain)| !is_certain)
     }
 
     /// An object that only an upgrade renders may be meant so, unless it carries what the cluster assigns.
@@ -331,10 +415,14 @@ impl<'a> Inquiry<'a> {
         let needs_assigned = later.text.contains(LIVE);
         let is_missed = hook.is_none_or(|events| events.contains("-install"))
             && (needs_assigned || (later.is_certain && later.kind() != kinds::JOB))
-            && !self.documents.iter().any(|first| first.template == later.template && !first.json.is_object())
+            && !self
+                .documents
+                .iter()
+                .any(|first| first.template == later.template && !first.json.is_object())
             && self.release.position(later).is_none();
         let (kind, name) = (later.json.text("kind")?.to_owned(), starred(&later.name()));
-        is_missed.then(|| (Harm::Omits { kind, name, template: later.template.clone() }, needs_assigned))
+        is_missed
+            .then(|| (Harm::Omits { kind, name, template: later.template.clone() }, needs_assigned))
     }
 
     /// What is lost when a lookup never succeeds: a generated value is not kept, and a field with no fallback is blank.

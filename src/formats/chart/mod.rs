@@ -48,7 +48,9 @@ impl Chart {
     pub fn new(folder: &str, files: BTreeMap<String, String>) -> Result<Self, Error> {
         let folder = folder.trim_end_matches('/');
         let file = joined(folder, "Chart.yaml");
-        let text = files.get("Chart.yaml").ok_or_else(|| Error::new(folder, None, "it holds no Chart.yaml"))?;
+        let text = files
+            .get("Chart.yaml")
+            .ok_or_else(|| Error::new(folder, None, "it holds no Chart.yaml"))?;
         let metadata = read_values(text, &file)?.pop().unwrap_or_default();
         if metadata.text("name").is_none() {
             return Err(Error::new(&file, None, "the chart has no name"));
@@ -75,7 +77,13 @@ impl Chart {
     /// Gives the release's name and namespace, and the values that override the chart's own.
     #[must_use]
     pub fn released_as(self, name: &str, namespace: &str, values: Value) -> Self {
-        Self { release_name: name.into(), namespace: namespace.into(), given: values, survey: OnceLock::new(), ..self }
+        Self {
+            release_name: name.into(),
+            namespace: namespace.into(),
+            given: values,
+            survey: OnceLock::new(),
+            ..self
+        }
     }
 
     pub(crate) fn within(self, budget: Budget) -> Self {

@@ -13,9 +13,13 @@ pub(super) fn locate(chart: &Chart, manifest: &str, objects: Vec<Object>) -> Vec
     let rendered: Vec<&str> = manifest.lines().collect();
     let place = |object: Object| {
         let path = tree::path_of(parts, object.template().unwrap_or_default());
-        let source: Vec<&str> = chart.files.get(&path).map(|text| text.lines().collect()).unwrap_or_default();
+        let source: Vec<&str> =
+            chart.files.get(&path).map(|text| text.lines().collect()).unwrap_or_default();
         let lines = lines(&object, &rendered, &source).unwrap_or_default();
-        object.written_in(&joined(&chart.folder, &path), lines.iter().map(|(field, line)| (&**field, *line)))
+        object.written_in(
+            &joined(&chart.folder, &path),
+            lines.iter().map(|(field, line)| (&**field, *line)),
+        )
     };
     objects.into_iter().map(place).collect()
 }
@@ -25,20 +29,28 @@ fn lines(object: &Object, rendered: &[&str], source: &[&str]) -> Option<Vec<(Str
     let rendered_at = |field: &str| Some(usize::try_from(object.locate(field).line?).ok()? - 1);
     let kind_at = rendered_at("kind")?;
     let (_, own) = document_around(rendered, kind_at)?;
-    let is_kind = |line: &str| Some(line.trim_end()) == rendered.get(kind_at).map(|kind| kind.trim_end());
+    let is_kind =
+        |line: &str| Some(line.trim_end()) == rendered.get(kind_at).map(|kind| kind.trim_end());
     let source_kind_at = only(source, is_kind)?;
     let (start, written) = document_around(source, source_kind_at)?;
 
     let written_at = |field: &str| {
         let line = rendered.get(rendered_at(field)?)?.trim_end();
         let key = line.split_inclusive(':').next()?;
-        let by_text =
-            || only(own, |other| other.trim_end() == line).and(only(written, |other| other.trim_end() == line));
-        let by_key = || only(own, |other| other.starts_with(key)).and(only(written, |other| other.starts_with(key)));
+        let by_text = || {
+            only(own, |other| other.trim_end() == line)
+                .and(only(written, |other| other.trim_end() == line))
+        };
+        let by_key = || {
+            only(own, |other| other.starts_with(key))
+                .and(only(written, |other| other.starts_with(key)))
+        };
         by_text().or_else(by_key).map(|at| (start + at + 1) as u64)
     };
     let mut lines = vec![(String::new(), source_kind_at as u64 + 1)];
-    lines.extend(fields(object).into_iter().map(|field| (field.clone(), written_at(&field).unwrap_or(0))));
+    lines.extend(
+        fields(object).into_iter().map(|field| (field.clone(), written_at(&field).unwrap_or(0))),
+    );
     Some(lines)
 }
 
@@ -48,8 +60,12 @@ fn fields(object: &Object) -> Vec<String> {
     let mut position = 0;
     while let Some((field, value)) = found.get(position).cloned() {
         match value {
-            Value::Object(map) => found.extend(map.iter().map(|(key, inner)| (format!("{field}[\"{key}\"]"), inner))),
-            Value::Array(items) => found.extend((0..).zip(items).map(|(at, item)| (format!("{field}[{at}]"), item))),
+            Value::Object(map) => {
+                found.extend(map.iter().map(|(key, inner)| (format!("{field}[\"{key}\"]"), inner)))
+            }
+            Value::Array(items) => {
+                found.extend((0..).zip(items).map(|(at, item)| (format!("{field}[{at}]"), item)))
+            }
             _ => {}
         }
         position += 1;
@@ -63,7 +79,8 @@ fn fields(object: &Object) -> Vec<String> {
 /// The lines between the separators around a line, and where they start.
 fn document_around<'l, 't>(lines: &'l [&'t str], at: usize) -> Option<(usize, &'l [&'t str])> {
     let is_separator = |line: &&str| line.starts_with("---");
-    let start = lines.get(..at)?.iter().rposition(is_separator).map_or(0, |separator| separator + 1);
+    let start =
+        lines.get(..at)?.iter().rposition(is_separator).map_or(0, |separator| separator + 1);
     Some((start, lines[start..].split(is_separator).next()?))
 }
 

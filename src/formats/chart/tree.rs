@@ -33,7 +33,12 @@ pub(crate) struct Part {
 
 pub(crate) fn of(chart: &Chart) -> Tree {
     let prefix = format!("{}/", chart.name());
-    let mut parts = vec![Part { prefix, folder: String::new(), metadata: chart.metadata.clone(), parent: None }];
+    let mut parts = vec![Part {
+        prefix,
+        folder: String::new(),
+        metadata: chart.metadata.clone(),
+        parent: None,
+    }];
     let (mut position, mut bytes) = (0, 0);
     while let Some(parent) = parts.get(position).cloned() {
         for part in subcharts(chart, &parent, position) {
@@ -49,20 +54,23 @@ pub(crate) fn of(chart: &Chart) -> Tree {
 }
 
 fn size(chart: &Chart, part: &Part) -> usize {
-    let starts = ["templates/", "values.yaml", "Chart.yaml"].map(|start| format!("{}{start}", part.folder));
+    let starts =
+        ["templates/", "values.yaml", "Chart.yaml"].map(|start| format!("{}{start}", part.folder));
     let files = starts.iter().flat_map(|start| files_under(chart, start));
     files.map(|(path, text)| part.prefix.len() + path.len() + text.len()).sum()
 }
 
 fn subcharts(chart: &Chart, parent: &Part, position: usize) -> impl Iterator<Item = Part> {
     let charts = format!("{}charts/", parent.folder);
-    let folders: Vec<&str> = (files_under(chart, &charts).filter_map(|(path, _)| path.strip_suffix("Chart.yaml")))
-        .filter(|folder| folder[charts.len()..].matches('/').count() == 1 && folder.ends_with('/'))
-        .collect();
+    let folders: Vec<&str> = (files_under(chart, &charts)
+        .filter_map(|(path, _)| path.strip_suffix("Chart.yaml")))
+    .filter(|folder| folder[charts.len()..].matches('/').count() == 1 && folder.ends_with('/'))
+    .collect();
     let declared = dependencies(chart, parent);
     folders.into_iter().flat_map(move |folder| {
         let metadata = read_yaml(chart, folder, "Chart.yaml");
-        let mut uses: Vec<Value> = declared.iter().filter(|entry| entry["name"] == metadata["name"]).cloned().collect();
+        let mut uses: Vec<Value> =
+            declared.iter().filter(|entry| entry["name"] == metadata["name"]).cloned().collect();
         if uses.is_empty() {
             uses.push(Value::Null);
         }
@@ -71,7 +79,12 @@ fn subcharts(chart: &Chart, parent: &Part, position: usize) -> impl Iterator<Ite
             let mut metadata = metadata.clone();
             metadata.as_object_mut()?.insert("name".into(), name.into());
             let prefix = format!("{}charts/{name}/", parent.prefix);
-            Some(Part { prefix, folder: folder.to_owned(), metadata, parent: Some((position, entry)) })
+            Some(Part {
+                prefix,
+                folder: folder.to_owned(),
+                metadata,
+                parent: Some((position, entry)),
+            })
         })
     })
 }
@@ -88,13 +101,19 @@ pub(crate) fn read_yaml(chart: &Chart, folder: &str, name: &str) -> Value {
     text.and_then(|text| read_values(text, name).ok()?.pop()).unwrap_or_default()
 }
 
-pub(crate) fn files_under<'c>(chart: &'c Chart, folder: &str) -> impl Iterator<Item = (&'c str, &'c str)> {
+pub(crate) fn files_under<'c>(
+    chart: &'c Chart,
+    folder: &str,
+) -> impl Iterator<Item = (&'c str, &'c str)> {
     let from_folder = chart.files.range(folder.to_owned()..);
-    from_folder.take_while(move |(path, _)| path.starts_with(folder)).map(|(path, text)| (&**path, &**text))
+    from_folder
+        .take_while(move |(path, _)| path.starts_with(folder))
+        .map(|(path, text)| (&**path, &**text))
 }
 
 /// The path within the chart of the file that Helm calls `template`.
 pub(crate) fn path_of(parts: &[Part], template: &str) -> String {
-    let within = |part: &Part| Some(format!("{}{}", part.folder, template.strip_prefix(&part.prefix)?));
+    let within =
+        |part: &Part| Some(format!("{}{}", part.folder, template.strip_prefix(&part.prefix)?));
     parts.iter().rev().find_map(within).unwrap_or_else(|| template.to_owned())
 }

@@ -17,7 +17,8 @@ pub(crate) fn resolve(chart: &Chart, parts: Vec<Part>) -> Option<(Vec<Option<Par
     let mut pointers: Vec<String> = Vec::new();
     for part in &parts {
         let mut defaults = tree::read_yaml(chart, &part.folder, "values.yaml");
-        let imports = tree::dependencies(chart, part).iter().any(|entry| !entry["import-values"].is_null());
+        let imports =
+            tree::dependencies(chart, part).iter().any(|entry| !entry["import-values"].is_null());
         if imports && let Some(defaults) = defaults.as_object_mut() {
             defaults.insert(UNKNOWN.into(), Value::Null);
         }
@@ -62,7 +63,9 @@ pub(crate) fn coalesce(defaults: Value, given: &Value) -> Value {
     for (key, value) in given.as_object().into_iter().flatten() {
         match (merged.remove(key), value) {
             (Some(_), Value::Null) => None,
-            (Some(default), Value::Object(_)) => merged.insert(key.clone(), coalesce(default, value)),
+            (Some(default), Value::Object(_)) => {
+                merged.insert(key.clone(), coalesce(default, value))
+            }
             _ => merged.insert(key.clone(), value.clone()),
         };
     }

@@ -30,7 +30,9 @@ pub(crate) fn too_deep_in_template(text: &str) -> Option<usize> {
 fn too_deep<'t>(text: &'t str, outermost: Within<'t>) -> Option<usize> {
     // Each with the number of chains around it.
     let (mut open, mut rest) = (vec![(outermost, 0)], text);
-    while let Some((&mut (ref mut within, chains), first)) = open.last_mut().zip(rest.chars().next()) {
+    while let Some((&mut (ref mut within, chains), first)) =
+        open.last_mut().zip(rest.chars().next())
+    {
         if chains > MAX_NESTED_CHAINS {
             return Some(text.len() - rest.len());
         }
@@ -43,7 +45,9 @@ fn too_deep<'t>(text: &'t str, outermost: Within<'t>) -> Option<usize> {
             Step::Stay => {}
             Step::Open(inner) => open.push((inner, inner_chains)),
             Step::Close => drop(open.pop()),
-            Step::OpenDirective => open.extend([(Within::Template, chains), (Within::Code(0), chains)]),
+            Step::OpenDirective => {
+                open.extend([(Within::Template, chains), (Within::Code(0), chains)])
+            }
             Step::CloseDirective => *within = Within::Code(0),
         }
         rest = &rest[length..];
@@ -61,7 +65,9 @@ enum Step<'t> {
 
 /// The length of the next token, and what it does.
 fn in_code<'t>(rest: &'t str, first: char, operators: &mut usize) -> (usize, Step<'t>) {
-    let until = |end: &str, from: usize| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
+    let until = |end: &str, from: usize| {
+        rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len())
+    };
     let heredoc = rest.strip_prefix("<<").map(|after| after.strip_prefix('-').unwrap_or(after));
     match first {
         '#' => (until("\n", 1), Step::Stay),
@@ -80,14 +86,18 @@ fn in_code<'t>(rest: &'t str, first: char, operators: &mut usize) -> (usize, Ste
             (length, Step::Stay)
         }
         // A name may hold a `-`, and a number may not.
-        '0'..='9' => (rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(rest.len()), Step::Stay),
+        '0'..='9' => {
+            (rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(rest.len()), Step::Stay)
+        }
         _ => (word(rest).len().max(first.len_utf8()), Step::Stay),
     }
 }
 
 fn in_text<'t>(rest: &str, first: char, within: Within<'t>) -> (usize, Step<'t>) {
     let directive = rest.strip_prefix("%{").map(|after| after.trim_start_matches('~').trim_start());
-    let is_directive = |names: &[&str]| directive.is_some_and(|found| names.iter().any(|name| found.starts_with(name)));
+    let is_directive = |names: &[&str]| {
+        directive.is_some_and(|found| names.iter().any(|name| found.starts_with(name)))
+    };
     match (first, within) {
         _ if rest.starts_with("$${") || rest.starts_with("%%{") => (3, Step::Stay),
         _ if is_directive(&["if", "for"]) => (2, Step::OpenDirective),
@@ -95,7 +105,9 @@ fn in_text<'t>(rest: &str, first: char, within: Within<'t>) -> (usize, Step<'t>)
         _ if directive.is_some() || rest.starts_with("${") => (2, Step::Open(Within::Code(0))),
         ('\\', Within::Quotes) if rest[1..].starts_with(['\\', '"']) => (2, Step::Stay),
         ('"', Within::Quotes) => (1, Step::Close),
-        ('\n', Within::Heredoc(delimiter)) if word(rest[1..].trim_start_matches([' ', '\t'])) == delimiter => {
+        ('\n', Within::Heredoc(delimiter))
+            if word(rest[1..].trim_start_matches([' ', '\t'])) == delimiter =>
+        {
             (1, Step::Close)
         }
         _ => (first.len_utf8(), Step::Stay),

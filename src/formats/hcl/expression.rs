@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use hcl_edit::expr::{
-    BinaryOp, BinaryOperator, Expression, ForExpr, Object, ObjectKey, Traversal, TraversalOperator, UnaryOperator,
+    BinaryOp, BinaryOperator, Expression, ForExpr, Object, ObjectKey, Traversal, TraversalOperator,
+    UnaryOperator,
 };
 use hcl_edit::template::{Directive, Element, Template};
 use hcl_edit::{Decorated, Ident};
@@ -11,7 +12,9 @@ use serde_json::{Map, Value};
 use waitknot_object::json::scalar;
 
 use super::scope::{Context, Evaluator};
-use super::value::{self, OPEN, as_bool, as_number, holds_unknown, is_unknown, known_text, unknown};
+use super::value::{
+    self, OPEN, as_bool, as_number, holds_unknown, is_unknown, known_text, unknown,
+};
 
 /// Locals, variables and outputs may chain without end. Past this depth a value is unknown.
 const MAX_DEPTH: usize = 150;
@@ -47,11 +50,13 @@ impl Evaluator<'_> {
             Expression::Parenthesis(inner) => this.evaluate(inner.inner(), context),
             Expression::Variable(name) => this.named(name.as_str(), &[], context),
             Expression::Traversal(traversal) => this.traversal(traversal, context),
-            Expression::Conditional(choice) => match as_bool(&this.evaluate(&choice.cond_expr, context)?) {
-                Some(true) => this.evaluate(&choice.true_expr, context),
-                Some(false) => this.evaluate(&choice.false_expr, context),
-                None => Some(this.fresh()),
-            },
+            Expression::Conditional(choice) => {
+                match as_bool(&this.evaluate(&choice.cond_expr, context)?) {
+                    Some(true) => this.evaluate(&choice.true_expr, context),
+                    Some(false) => this.evaluate(&choice.false_expr, context),
+                    None => Some(this.fresh()),
+                }
+            }
             Expression::UnaryOp(unary) => {
                 let operand = this.evaluate(&unary.expr, context)?;
                 let result = match unary.operator.value() {
@@ -89,9 +94,9 @@ impl Evaluator<'_> {
         let right = self.evaluate(&binary.rhs_expr, context)?;
         let numbers = as_number(&left).zip(as_number(&right));
         let result = match operator {
-            And | Or => {
-                as_bool(&right).filter(|&truth| Some(truth) == decisive || as_bool(&left).is_some()).map(Value::from)
-            }
+            And | Or => as_bool(&right)
+                .filter(|&truth| Some(truth) == decisive || as_bool(&left).is_some())
+                .map(Value::from),
             Eq | NotEq => equal(&left, &right).map(|equal| (equal == (operator == Eq)).into()),
             Less => numbers.map(|(a, b)| (a < b).into()),
             LessEq => numbers.map(|(a, b)| (a <= b).into()),
@@ -116,7 +121,8 @@ impl Evaluator<'_> {
             return Some(self.fresh());
         }
         for entry in entries {
-            let context = &mut with_loop_variables(context, intro.key_var.as_ref(), &intro.value_var, entry);
+            let context =
+                &mut with_loop_variables(context, intro.key_var.as_ref(), &intro.value_var, entry);
             if let Some(condition) = &source.cond {
                 match as_bool(&self.evaluate(&condition.expr, context)?) {
                     Some(true) => {}
@@ -131,7 +137,11 @@ impl Evaluator<'_> {
             };
             let key = scalar(&self.evaluate(key, context)?)?;
             if source.grouping {
-                fields.entry(key).or_insert_with(|| Value::Array(Vec::new())).as_array_mut()?.push(value);
+                fields
+                    .entry(key)
+                    .or_insert_with(|| Value::Array(Vec::new()))
+                    .as_array_mut()?
+                    .push(value);
             } else {
                 fields.insert(key, value);
             }
@@ -144,18 +154,27 @@ impl Evaluator<'_> {
     }
 
     /// `strip` says whether the directives around the template take the space at its start and at its end.
-    fn render_between(&mut self, template: &Template, strip: (bool, bool), context: &mut Context) -> Option<Value> {
+    fn render_between(
+        &mut self,
+        template: &Template,
+        strip: (bool, bool),
+        context: &mut Context,
+    ) -> Option<Value> {
         self.deeper(|this| {
             let mut text = String::new();
             for (position, element) in template.iter().enumerate() {
                 let part = match element {
                     Element::Literal(literal) => {
-                        let before = position.checked_sub(1).and_then(|before| template.get(before));
+                        let before =
+                            position.checked_sub(1).and_then(|before| template.get(before));
                         let strips_start = before.map_or(strip.0, |before| strips(before).1);
-                        let strips_end = template.get(position + 1).map_or(strip.1, |after| strips(after).0);
+                        let strips_end =
+                            template.get(position + 1).map_or(strip.1, |after| strips(after).0);
                         this.copy(&stripped(literal, strips_start, strips_end).into())
                     }
-                    Element::Interpolation(interpolation) => this.evaluate(&interpolation.expr, context)?,
+                    Element::Interpolation(interpolation) => {
+                        this.evaluate(&interpolation.expr, context)?
+                    }
                     Element::Directive(directive) => match this.directive(directive, context)? {
                         Some(part) => part.into(),
                         // Whole lines may come or go, so not even the shape of the rest can be trusted.
@@ -169,34 +188,57 @@ impl Evaluator<'_> {
     }
 
     /// The inner `None` is unknown.
-    fn directive(&mut self, directive: &Directive, context: &mut Context) -> Option<Option<String>> {
+    fn directive(
+        &mut self,
+        directive: &Directive,
+        context: &mut Context,
+    ) -> Option<Option<String>> {
         let mut text = String::new();
         match directive {
             Directive::If(choice) => {
-                let (then, otherwise, end) = (&choice.if_expr, &choice.else_expr, choice.endif_expr.strip);
+                let (then, otherwise, end) =
+                    (&choice.if_expr, &choice.else_expr, choice.endif_expr.strip);
                 let branch = match (as_bool(&self.evaluate(&then.cond_expr, context)?), otherwise) {
                     (None, _) => return Some(None),
-                    (Some(true), _) => {
-                        Some((&then.template, then.strip, otherwise.as_ref().map_or(end, |next| next.strip)))
+                    (Some(true), _) => Some((
+                        &then.template,
+                        then.strip,
+                        otherwise.as_ref().map_or(end, |next| next.strip),
+                    )),
+                    (Some(false), otherwise) => {
+                        otherwise.as_ref().map(|branch| (&branch.template, branch.strip, end))
                     }
-                    (Some(false), otherwise) => otherwise.as_ref().map(|branch| (&branch.template, branch.strip, end)),
                 };
                 if let Some((template, open, close)) = branch {
-                    text = scalar(&self.render_between(template, (open.strip_end(), close.strip_start()), context)?)?;
+                    text = scalar(&self.render_between(
+                        template,
+                        (open.strip_end(), close.strip_start()),
+                        context,
+                    )?)?;
                 }
             }
             Directive::For(repeat) => {
                 let head = &repeat.for_expr;
                 let strip = (head.strip.strip_end(), repeat.endfor_expr.strip.strip_start());
-                let Some(entries) = value::entries(self.evaluate(&head.collection_expr, context)?) else {
+                let Some(entries) = value::entries(self.evaluate(&head.collection_expr, context)?)
+                else {
                     return Some(None);
                 };
                 if !self.spend(entries.len().saturating_mul(context.names.len())) {
                     return Some(None);
                 }
                 for entry in entries {
-                    let context = &mut with_loop_variables(context, head.key_var.as_ref(), &head.value_var, entry);
-                    text.push_str(&scalar(&self.render_between(&head.template, strip, context)?)?);
+                    let context = &mut with_loop_variables(
+                        context,
+                        head.key_var.as_ref(),
+                        &head.value_var,
+                        entry,
+                    );
+                    text.push_str(&scalar(&self.render_between(
+                        &head.template,
+                        strip,
+                        context,
+                    )?)?);
                 }
             }
         }
@@ -213,19 +255,27 @@ impl Evaluator<'_> {
         }
     }
 
-    fn named(&mut self, root: &str, operators: Operators<'_>, context: &mut Context) -> Option<Value> {
+    fn named(
+        &mut self,
+        root: &str,
+        operators: Operators<'_>,
+        context: &mut Context,
+    ) -> Option<Value> {
         let attribute = |position: usize| match operators.get(position)?.value() {
             TraversalOperator::GetAttr(name) => Some(name.as_str()),
             _ => None,
         };
         self.search(context.names.len());
         let scope = context.scope.clone();
-        let bound = context.names.iter().rfind(|(name, _)| name == root).map(|(_, value)| value.clone());
+        let bound =
+            context.names.iter().rfind(|(name, _)| name == root).map(|(_, value)| value.clone());
         let (start, used) = match (bound, root, attribute(0), attribute(1)) {
             (Some(value), ..) => (value, 0),
             (_, "var", Some(name), _) => (self.variable(&scope, name), 1),
             (_, "local", Some(name), _) => (self.local(&scope, name), 1),
-            (_, "path", Some("module"), _) => (Rc::new(self.path_to(&scope.module.source.folder).into()), 1),
+            (_, "path", Some("module"), _) => {
+                (Rc::new(self.path_to(&scope.module.source.folder).into()), 1)
+            }
             (_, "path", Some(_), _) => (Rc::new(".".into()), 1),
             (_, "data" | "ephemeral", Some(kind), Some(name)) => {
                 (Rc::new(self.block(&scope, &format!("{root}.{kind}.{name}"))), 2)
@@ -238,14 +288,21 @@ impl Evaluator<'_> {
 
     /// A module's folder as seen from the root module's, which is where Terraform runs.
     fn path_to(&self, folder: &str) -> String {
-        let parts = |path| str::split(path, '/').filter(|part| !part.is_empty()).collect::<Vec<_>>();
+        let parts =
+            |path| str::split(path, '/').filter(|part| !part.is_empty()).collect::<Vec<_>>();
         let (from, to) = (parts(&self.root), parts(folder));
         let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-        let way: Vec<&str> = from[shared..].iter().map(|_| "..").chain(to[shared..].iter().copied()).collect();
+        let way: Vec<&str> =
+            from[shared..].iter().map(|_| "..").chain(to[shared..].iter().copied()).collect();
         if way.is_empty() { ".".to_owned() } else { way.join("/") }
     }
 
-    fn walk(&mut self, from: &Value, operators: Operators<'_>, context: &mut Context) -> Option<Value> {
+    fn walk(
+        &mut self,
+        from: &Value,
+        operators: Operators<'_>,
+        context: &mut Context,
+    ) -> Option<Value> {
         let Some((first, rest)) = operators.split_first() else { return Some(self.copy(from)) };
         self.deeper(|this| {
             let key = match first.value() {
@@ -258,19 +315,28 @@ impl Evaluator<'_> {
                 TraversalOperator::FullSplat(_) => return this.splat(from, rest, context),
                 // The older splat takes only the attributes that follow it.
                 TraversalOperator::AttrSplat(_) => {
-                    let taken =
-                        rest.iter().take_while(|next| !matches!(next.value(), TraversalOperator::Index(_))).count();
+                    let taken = rest
+                        .iter()
+                        .take_while(|next| !matches!(next.value(), TraversalOperator::Index(_)))
+                        .count();
                     let each = this.splat(from, &rest[..taken], context)?;
                     return this.walk(&each, &rest[taken..], context);
                 }
             };
             match from {
-                Value::Array(items) => this.walk(items.get(key.parse::<usize>().ok()?)?, rest, context),
-                Value::Object(fields) => match (fields.get(&key), fields.get(OPEN).and_then(Value::as_str)) {
-                    (Some(found), _) => this.walk(found, rest, context),
-                    (None, Some(label)) => this.walk(&unknown(&format!("{label}.{key}")), rest, context),
-                    (None, None) => (!this.search(fields.len()) || !value::is_closed(fields)).then(|| this.fresh()),
-                },
+                Value::Array(items) => {
+                    this.walk(items.get(key.parse::<usize>().ok()?)?, rest, context)
+                }
+                Value::Object(fields) => {
+                    match (fields.get(&key), fields.get(OPEN).and_then(Value::as_str)) {
+                        (Some(found), _) => this.walk(found, rest, context),
+                        (None, Some(label)) => {
+                            this.walk(&unknown(&format!("{label}.{key}")), rest, context)
+                        }
+                        (None, None) => (!this.search(fields.len()) || !value::is_closed(fields))
+                            .then(|| this.fresh()),
+                    }
+                }
                 other => {
                     let found = this.within_unknown(value::label_of(other)?, &key);
                     this.walk(&found, rest, context)
@@ -279,7 +345,12 @@ impl Evaluator<'_> {
         })
     }
 
-    fn splat(&mut self, from: &Value, operators: Operators<'_>, context: &mut Context) -> Option<Value> {
+    fn splat(
+        &mut self,
+        from: &Value,
+        operators: Operators<'_>,
+        context: &mut Context,
+    ) -> Option<Value> {
         let items = match from {
             Value::Array(items) => items.as_slice(),
             Value::Null => &[],

@@ -10,7 +10,9 @@ use waitknot_object::{read_values, selector};
 
 use super::expression::equal;
 use super::scope::{Context, Evaluator};
-use super::value::{self, as_bool, as_index, as_number, holds_unknown, is_closed, is_unknown, known_text, label_of};
+use super::value::{
+    self, as_bool, as_index, as_number, holds_unknown, is_closed, is_unknown, known_text, label_of,
+};
 use super::{chains, paths};
 
 /// Manifests, values and scripts. Keys and certificates are never opened.
@@ -35,23 +37,32 @@ impl Evaluator<'_> {
             "sensitive" => return Some(self.fresh()),
             _ => {}
         }
-        let mut arguments: Vec<Value> =
-            call.args.iter().map(|argument| self.evaluate(argument, context)).collect::<Option<_>>()?;
+        let mut arguments: Vec<Value> = call
+            .args
+            .iter()
+            .map(|argument| self.evaluate(argument, context))
+            .collect::<Option<_>>()?;
         if call.args.expand_final() {
             let Some(Value::Array(rest)) = arguments.pop() else { return Some(self.fresh()) };
             arguments.extend(rest);
         }
         let result = match (name, &arguments[..]) {
             _ if !self.spend(effort(name, &arguments)) => None,
-            ("coalesce", _) => Some(arguments.into_iter().find(|value| !value.is_null() && value != "")?),
-            ("coalescelist", _) => {
-                Some(arguments.into_iter().find(|list| list.as_array().is_none_or(|items| !items.is_empty()))?)
+            ("coalesce", _) => {
+                Some(arguments.into_iter().find(|value| !value.is_null() && value != "")?)
             }
+            ("coalescelist", _) => Some(
+                arguments
+                    .into_iter()
+                    .find(|list| list.as_array().is_none_or(|items| !items.is_empty()))?,
+            ),
             ("length" | "keys" | "values" | "lookup", [Value::Null, ..]) => return None,
             ("element", [Value::Array(items), _]) if items.is_empty() => return None,
             ("file", [path]) => self.file(path).map(Value::from),
             ("fileset", [folder, pattern]) => self.file_set(folder, pattern),
-            ("templatefile", [path, Value::Object(names)]) => self.template_file(path, names, context),
+            ("templatefile", [path, Value::Object(names)]) => {
+                self.template_file(path, names, context)
+            }
             _ => of_collections(name, &arguments)
                 .or_else(|| of_text(name, &arguments))
                 .or_else(|| of_encodings(name, &arguments)),
@@ -63,29 +74,39 @@ impl Evaluator<'_> {
     }
 
     fn file(&mut self, path: &Value) -> Option<String> {
-        let path = known_text(path).filter(|path| READABLE.iter().any(|end| path.ends_with(end)))?;
+        let path =
+            known_text(path).filter(|path| READABLE.iter().any(|end| path.ends_with(end)))?;
         self.files?.read(&paths::join(&self.root, &path)).ok()
     }
 
     /// Knows patterns with one `*`, in the file's name.
     fn file_set(&mut self, folder: &Value, pattern: &Value) -> Option<Value> {
-        let pattern = known_text(pattern).filter(|pattern| pattern.matches(['*', '?', '[', '{']).count() == 1)?;
+        let pattern = known_text(pattern)
+            .filter(|pattern| pattern.matches(['*', '?', '[', '{']).count() == 1)?;
         let (below, name) = paths::split(&pattern);
         let (start, end) = name.split_once('*')?;
-        let mut names = self.files?.list(&paths::join(&paths::join(&self.root, &known_text(folder)?), below));
+        let mut names =
+            self.files?.list(&paths::join(&paths::join(&self.root, &known_text(folder)?), below));
         names.retain(|name| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)));
         names.sort();
         // A folder that is not in view looks like an empty one.
         (!names.is_empty()).then(|| names.iter().map(|name| paths::join(below, name)).collect())
     }
 
-    fn template_file(&mut self, path: &Value, names: &Map<String, Value>, outer: &Context) -> Option<Value> {
+    fn template_file(
+        &mut self,
+        path: &Value,
+        names: &Map<String, Value>,
+        outer: &Context,
+    ) -> Option<Value> {
         // The parser needs stack of its own, and templates can include each other.
         const DEEPEST_START: usize = 60;
-        let text = self.file(path).filter(|text| self.depth < DEEPEST_START && self.spend(text.len()))?;
+        let text =
+            self.file(path).filter(|text| self.depth < DEEPEST_START && self.spend(text.len()))?;
         let text = Some(text).filter(|text| chains::too_deep_in_template(text).is_none())?;
         let template = hcl_edit::parser::parse_template(&text).ok()?;
-        let names = names.iter().map(|(name, value)| (name.clone(), Rc::new(value.clone()))).collect();
+        let names =
+            names.iter().map(|(name, value)| (name.clone(), Rc::new(value.clone()))).collect();
         self.render(&template, &mut Context { scope: outer.scope.clone(), names })
     }
 }
@@ -96,10 +117,13 @@ fn effort(name: &str, arguments: &[Value]) -> usize {
         ("contains" | "index", [Value::Array(items), wanted]) => {
             items.len().saturating_mul(value::weight(wanted).0) / 8
         }
-        ("split", [Value::String(separator), Value::String(text)]) => text.matches(separator.as_str()).count(),
-        ("jsondecode" | "yamldecode" | "manifest_decode" | "manifest_decode_multi", [Value::String(text)]) => {
-            text.len() / 4
+        ("split", [Value::String(separator), Value::String(text)]) => {
+            text.matches(separator.as_str()).count()
         }
+        (
+            "jsondecode" | "yamldecode" | "manifest_decode" | "manifest_decode_multi",
+            [Value::String(text)],
+        ) => text.len() / 4,
         _ => 0,
     }
 }
@@ -139,28 +163,48 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
             }
             merged.into()
         }
-        ("concat", lists) => {
-            lists.iter().map(Value::as_array).collect::<Option<Vec<_>>>()?.into_iter().flatten().cloned().collect()
-        }
+        ("concat", lists) => lists
+            .iter()
+            .map(Value::as_array)
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect(),
         ("flatten", [list @ Array(_)]) => flatten(list)?.into(),
-        ("contains", [Array(items), wanted]) => selector::any(items.iter().map(|item| equal(item, wanted)))?.into(),
+        ("contains", [Array(items), wanted]) => {
+            selector::any(items.iter().map(|item| equal(item, wanted)))?.into()
+        }
         ("index", [Array(items), wanted]) => {
             let found = items.iter().position(|item| equal(item, wanted) != Some(false))?;
             equal(&items[found], wanted).map(|_| found)?.into()
         }
         ("anytrue", [Array(items)]) => selector::any(items.iter().map(as_bool))?.into(),
         ("alltrue", [Array(items)]) => selector::all(items.iter().map(as_bool))?.into(),
-        ("element", [Array(items), index]) => items.get(as_index(index)?.checked_rem(items.len())?)?.clone(),
+        ("element", [Array(items), index]) => {
+            items.get(as_index(index)?.checked_rem(items.len())?)?.clone()
+        }
         ("one", [Array(items)]) if items.len() < 2 => items.first().cloned().unwrap_or(Null),
-        ("slice", [Array(items), start, end]) => items.get(as_index(start)?..as_index(end)?)?.into(),
+        ("slice", [Array(items), start, end]) => {
+            items.get(as_index(start)?..as_index(end)?)?.into()
+        }
         ("zipmap", [Array(keys), Array(values)]) => Object(
-            keys.iter().zip(values).map(|(key, value)| Some((scalar(key)?, value.clone()))).collect::<Option<_>>()?,
+            keys.iter()
+                .zip(values)
+                .map(|(key, value)| Some((scalar(key)?, value.clone())))
+                .collect::<Option<_>>()?,
         ),
         ("range", [end]) => (0..as_index(end).filter(|&end| end <= MAX_RANGE)?).collect(),
-        ("range", [start, end]) => (as_index(start)?..as_index(end).filter(|&end| end <= MAX_RANGE)?).collect(),
+        ("range", [start, end]) => {
+            (as_index(start)?..as_index(end).filter(|&end| end <= MAX_RANGE)?).collect()
+        }
         ("min" | "max", numbers) => {
             let numbers = numbers.iter().map(as_number).collect::<Option<Vec<_>>>()?;
-            value::number(numbers.into_iter().reduce(if name == "min" { f64::min } else { f64::max })?)
+            value::number(numbers.into_iter().reduce(if name == "min" {
+                f64::min
+            } else {
+                f64::max
+            })?)
         }
         _ => return None,
     })
@@ -168,7 +212,9 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
 
 fn flatten(value: &Value) -> Option<Vec<Value>> {
     match value {
-        Value::Array(items) => Some(items.iter().map(flatten).collect::<Option<Vec<_>>>()?.concat()),
+        Value::Array(items) => {
+            Some(items.iter().map(flatten).collect::<Option<Vec<_>>>()?.concat())
+        }
         other => label_of(other).is_none().then(|| vec![other.clone()]),
     }
 }
@@ -180,13 +226,17 @@ fn of_text(name: &str, arguments: &[Value]) -> Option<Value> {
         ("tostring", [text]) => return scalar(text).map(Value::from),
         ("tonumber", [text]) => return as_number(text).map(value::number),
         ("tobool", [text]) => return as_bool(text).map(Value::from),
-        ("format", [pattern, values @ ..]) => return format(&known_text(pattern)?, values).map(Value::from),
+        ("format", [pattern, values @ ..]) => {
+            return format(&known_text(pattern)?, values).map(Value::from);
+        }
         ("trimspace", [text]) => return Some(scalar(text)?.trim().into()),
         ("chomp", [text]) => return Some(scalar(text)?.trim_end_matches(['\r', '\n']).into()),
         ("join", [separator, Value::Array(items)]) => {
-            let separator =
-                scalar(separator).filter(|separator| separator.len().saturating_mul(items.len()) < MAX_TEXT)?;
-            return Some(items.iter().map(scalar).collect::<Option<Vec<_>>>()?.join(&separator).into());
+            let separator = scalar(separator)
+                .filter(|separator| separator.len().saturating_mul(items.len()) < MAX_TEXT)?;
+            return Some(
+                items.iter().map(scalar).collect::<Option<Vec<_>>>()?.join(&separator).into(),
+            );
         }
         ("indent", [width, text]) => {
             let margin = " ".repeat(as_index(width).filter(|&width| width < MAX_RANGE)?);
@@ -204,15 +254,20 @@ fn of_text(name: &str, arguments: &[Value]) -> Option<Value> {
         ("startswith", [text, prefix]) => text.starts_with(prefix.as_str()).into(),
         ("endswith", [text, suffix]) => text.ends_with(suffix.as_str()).into(),
         ("strcontains", [text, part]) => text.contains(part.as_str()).into(),
-        ("split", [separator, text]) if !separator.is_empty() => text.split(separator.as_str()).collect(),
+        ("split", [separator, text]) if !separator.is_empty() => {
+            text.split(separator.as_str()).collect()
+        }
         // Between slashes it is a regular expression.
-        ("replace", [text, old, new]) if old.len() < 2 || !old.starts_with('/') => replace(text, old, new)?,
+        ("replace", [text, old, new]) if old.len() < 2 || !old.starts_with('/') => {
+            replace(text, old, new)?
+        }
         _ => return None,
     })
 }
 
 fn replace(text: &str, old: &str, new: &str) -> Option<Value> {
-    (text.matches(old).count().saturating_mul(new.len()) < MAX_TEXT).then(|| text.replace(old, new).into())
+    (text.matches(old).count().saturating_mul(new.len()) < MAX_TEXT)
+        .then(|| text.replace(old, new).into())
 }
 
 fn format(pattern: &str, values: &[Value]) -> Option<String> {
@@ -231,7 +286,9 @@ fn of_encodings(name: &str, arguments: &[Value]) -> Option<Value> {
     let [only] = arguments else { return None };
     match name {
         // JSON is YAML, and all that is done with the text is to read it again.
-        "jsonencode" | "yamlencode" => Some(if is_unknown(only) { only.clone() } else { only.to_string().into() }),
+        "jsonencode" | "yamlencode" => {
+            Some(if is_unknown(only) { only.clone() } else { only.to_string().into() })
+        }
         "jsondecode" | "yamldecode" | "manifest_decode" => documents(only)?.pop(),
         "manifest_decode_multi" => Some(documents(only)?.into()),
         _ => None,

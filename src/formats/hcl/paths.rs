@@ -2,7 +2,11 @@
 
 /// `path` as seen from `folder`, without `.` and with as few `..` as can be.
 pub(crate) fn join(folder: &str, path: &str) -> String {
-    let whole = if path.starts_with('/') || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") };
+    let whole = if path.starts_with('/') || folder.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{folder}/{path}")
+    };
     let mut parts: Vec<&str> = Vec::new();
     for part in whole.split('/') {
         match part {
@@ -30,5 +34,6 @@ pub(crate) fn is_local(source: &str) -> bool {
 
 /// Whether a file of this name makes its folder a Terraform or OpenTofu module.
 pub fn is_module_file(name: &str) -> bool {
-    !name.starts_with('.') && [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|end| name.ends_with(end))
+    !name.starts_with('.')
+        && [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|end| name.ends_with(end))
 }

@@ -22,7 +22,8 @@ const MAX_KEY_BYTES: usize = 1024;
 /// Passing over this many names costs as much as one expression.
 const NAMES_PER_STEP: usize = 16;
 /// Arguments that providers mark as sensitive. No wait depends on them.
-const SECRET_ARGUMENTS: [&str; 5] = ["data", "binary_data", "data_wo", "binary_data_wo", "repository_password"];
+const SECRET_ARGUMENTS: [&str; 5] =
+    ["data", "binary_data", "data_wo", "binary_data_wo", "repository_password"];
 
 /// One instance of a module.
 pub(crate) struct Scope {
@@ -70,7 +71,11 @@ impl Instance {
     /// The module instance that it calls, if that was read.
     pub fn called(self: &Rc<Self>) -> Option<Rc<Scope>> {
         let module = self.scope.module.children.get(&self.block)?.clone();
-        Some(Rc::new(Scope { module, prefix: format!("{}.", self.address), caller: Some(self.clone()) }))
+        Some(Rc::new(Scope {
+            module,
+            prefix: format!("{}.", self.address),
+            caller: Some(self.clone()),
+        }))
     }
 }
 
@@ -143,13 +148,19 @@ impl<'f> Evaluator<'f> {
     }
 
     /// A value that fails, or that depends on itself, is unknown.
-    fn remembered(&mut self, address: String, work_out: impl FnOnce(&mut Self) -> Option<Value>) -> Rc<Value> {
+    fn remembered(
+        &mut self,
+        address: String,
+        work_out: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Rc<Value> {
         if let Some(value) = self.values.get(&address) {
             return value.clone();
         }
         let pending = Rc::new(unknown(&address));
         self.values.insert(address.clone(), pending.clone());
-        let is_nameless = |value: &Value| value::label_of(value).is_some_and(|label| label.starts_with("unknown."));
+        let is_nameless = |value: &Value| {
+            value::label_of(value).is_some_and(|label| label.starts_with("unknown."))
+        };
         let value = work_out(self).filter(|value| !is_nameless(value)).map_or(pending, Rc::new);
         self.values.insert(address, value.clone());
         value
@@ -164,13 +175,17 @@ impl<'f> Evaluator<'f> {
     /// A sensitive variable is never evaluated, so its value cannot reach any output.
     pub fn variable(&mut self, scope: &Rc<Scope>, name: &str) -> Rc<Value> {
         self.remembered(format!("{}var.{name}", scope.prefix), |this| {
-            let declaration = scope.module.source.variables.get(name).filter(|found| !found.is_sensitive())?;
+            let declaration =
+                scope.module.source.variables.get(name).filter(|found| !found.is_sensitive())?;
             let given = match &scope.caller {
                 Some(call) if !this.search(call.declaration().body.len()) => return None,
-                Some(call) => call.declaration().get(name).map(|_| Value::clone(&this.argument(call, name))),
+                Some(call) => {
+                    call.declaration().get(name).map(|_| Value::clone(&this.argument(call, name)))
+                }
                 None => this.given.remove(name),
             };
-            let takes_null = declaration.get("nullable").and_then(Expression::as_bool) != Some(false);
+            let takes_null =
+                declaration.get("nullable").and_then(Expression::as_bool) != Some(false);
             let mut context = Context::of(scope);
             let value = match given.filter(|value| takes_null || !value.is_null()) {
                 Some(value) => value,
@@ -195,7 +210,9 @@ impl<'f> Evaluator<'f> {
         } else if has("count") {
             instances.iter().map(handle).collect()
         } else if has("for_each") {
-            Value::Object(instances.iter().filter_map(|one| Some((one.key.clone()?, handle(one)))).collect())
+            Value::Object(
+                instances.iter().filter_map(|one| Some((one.key.clone()?, handle(one)))).collect(),
+            )
         } else {
             unknown(&format!("{}{block}", scope.prefix))
         }
@@ -210,22 +227,34 @@ impl<'f> Evaluator<'f> {
             return self.attribute(&instance, key);
         }
         self.remembered(format!("{}.output.{key}", instance.address), |this| {
-            let Some(scope) = instance.called() else { return Some(unknown(&format!("{label}.{key}"))) };
-            let output = scope.module.source.outputs.get(key).filter(|output| !output.is_sensitive())?;
+            let Some(scope) = instance.called() else {
+                return Some(unknown(&format!("{label}.{key}")));
+            };
+            let output =
+                scope.module.source.outputs.get(key).filter(|output| !output.is_sensitive())?;
             this.evaluate(output.get("value")?, &mut Context::of(&scope))
         })
     }
 
     /// What is not set, the provider may compute.
     fn attribute(&mut self, instance: &Instance, name: &str) -> Rc<Value> {
-        let is_named_by_id =
-            ["kubernetes_namespace", "kubernetes_storage_class"].iter().any(|kind| instance.block.starts_with(kind));
+        let is_named_by_id = ["kubernetes_namespace", "kubernetes_storage_class"]
+            .iter()
+            .any(|kind| instance.block.starts_with(kind));
         let value = match name {
-            "id" if is_named_by_id => Rc::new(self.argument(instance, "metadata")[0]["name"].clone()),
-            "output" if instance.block.starts_with("terraform_data.") => self.argument(instance, "input"),
+            "id" if is_named_by_id => {
+                Rc::new(self.argument(instance, "metadata")[0]["name"].clone())
+            }
+            "output" if instance.block.starts_with("terraform_data.") => {
+                self.argument(instance, "input")
+            }
             _ => self.argument(instance, name),
         };
-        if value.is_null() { Rc::new(unknown(&format!("{}.{name}", instance.address))) } else { value }
+        if value.is_null() {
+            Rc::new(unknown(&format!("{}.{name}", instance.address)))
+        } else {
+            value
+        }
     }
 
     /// An attribute's value, or the list of the nested blocks of that name.
@@ -235,32 +264,54 @@ impl<'f> Evaluator<'f> {
             if SECRET_ARGUMENTS.contains(&name) && !instance.block.starts_with("module.") {
                 return None;
             }
-            let declaration = Some(instance.declaration()).filter(|found| this.search(found.body.len()))?;
+            let declaration =
+                Some(instance.declaration()).filter(|found| this.search(found.body.len()))?;
             match declaration.get(name) {
                 Some(expression) => this.evaluate(expression, &mut instance.context()),
                 None => {
                     let is_there = declaration.body.blocks().any(|block| block_name(block) == name);
-                    is_there.then(|| this.nested_blocks(&declaration.body, name, &address, &mut instance.context()))?
+                    is_there.then(|| {
+                        this.nested_blocks(
+                            &declaration.body,
+                            name,
+                            &address,
+                            &mut instance.context(),
+                        )
+                    })?
                 }
             }
         })
     }
 
     /// `None` if it is unknown how many there are.
-    fn nested_blocks(&mut self, body: &Body, name: &str, address: &str, context: &mut Context) -> Option<Value> {
+    fn nested_blocks(
+        &mut self,
+        body: &Body,
+        name: &str,
+        address: &str,
+        context: &mut Context,
+    ) -> Option<Value> {
         let mut found = self.search(body.len()).then(Vec::new)?;
         for block in body.blocks().filter(|block| block_name(block) == name) {
             if !block.has_ident("dynamic") {
                 found.push(self.body(&block.body, &format!("{address}.{}", found.len()), context));
                 continue;
             }
-            let collection = self.evaluate(&block.body.get_attribute("for_each")?.value, context)?;
-            let iterator = block.body.get_attribute("iterator").and_then(|given| given.value.as_variable());
+            let collection =
+                self.evaluate(&block.body.get_attribute("for_each")?.value, context)?;
+            let iterator =
+                block.body.get_attribute("iterator").and_then(|given| given.value.as_variable());
             let content = block.body.get_blocks("content").next()?;
             for (key, value) in value::entries(collection)? {
                 let each = Rc::new(json!({"key": key, "value": value}));
-                context.names.push((iterator.map_or(name, |given| given.as_str()).to_owned(), each));
-                found.push(self.body(&content.body, &format!("{address}.{}", found.len()), context));
+                context
+                    .names
+                    .push((iterator.map_or(name, |given| given.as_str()).to_owned(), each));
+                found.push(self.body(
+                    &content.body,
+                    &format!("{address}.{}", found.len()),
+                    context,
+                ));
                 context.names.pop();
             }
         }
@@ -272,7 +323,8 @@ impl<'f> Evaluator<'f> {
             let mut fields = Map::from_iter([(OPEN.to_owned(), value::label(address).into())]);
             for attribute in body.attributes() {
                 let name = attribute.key.as_str();
-                let value = this.evaluate(&attribute.value, context).unwrap_or_else(|| this.fresh());
+                let value =
+                    this.evaluate(&attribute.value, context).unwrap_or_else(|| this.fresh());
                 fields.extend((!value.is_null()).then(|| (name.to_owned(), value)));
             }
             for name in body.blocks().map(block_name).collect::<BTreeSet<_>>() {
@@ -292,13 +344,16 @@ impl<'f> Evaluator<'f> {
         }
         let instance = |suffix: &str, key, repetition: Option<(&str, Value)>, is_uncertain| {
             let repetition = repetition.map(|(name, value)| (name.to_owned(), Rc::new(value)));
-            let (scope, block, address) = (scope.clone(), block.to_owned(), format!("{address}{suffix}"));
+            let (scope, block, address) =
+                (scope.clone(), block.to_owned(), format!("{address}{suffix}"));
             Rc::new(Instance { scope, block, address, key, repetition, is_uncertain })
         };
         let uncertain = vec![instance("[*]", None, None, true)];
         self.expansions.insert(address.clone(), uncertain.clone());
 
-        let bytes = 1 + declaration.bytes + scope.module.children.get(block).map_or(0, |called| called.source.bytes);
+        let bytes = 1
+            + declaration.bytes
+            + scope.module.children.get(block).map_or(0, |called| called.source.bytes);
         let room = (MAX_INSTANCES.saturating_sub(self.instances.len()))
             .min(MAX_EXPANDED_BYTES.saturating_sub(self.expanded_bytes) / bytes);
         let mut wanted = 0;
@@ -307,34 +362,51 @@ impl<'f> Evaluator<'f> {
             count <= room
         };
         let mut evaluate = |expression| self.evaluate(expression, &mut Context::of(scope));
-        let instances: Option<Vec<_>> = match (declaration.get("count"), declaration.get("for_each")) {
-            (Some(count), _) => {
-                evaluate(count).as_ref().and_then(value::as_index).filter(|&count| fits(count)).map(|count| {
-                    let nth =
-                        |index| instance(&format!("[{index}]"), None, Some(("count", json!({"index": index}))), false);
-                    (0..count).map(nth).collect()
-                })
-            }
-            (_, Some(each)) => evaluate(each).and_then(keyed).filter(|keyed| fits(keyed.len())).map(|keyed| {
-                let one = |(key, value): (String, Value)| {
-                    let each = json!({"key": key, "value": value});
-                    instance(&format!("[{key:?}]"), Some(key), Some(("each", each)), false)
-                };
-                keyed.into_iter().map(one).collect()
-            }),
-            _ => {
-                let lifecycle = declaration.body.get_blocks("lifecycle").next();
-                let is_enabled = match lifecycle.and_then(|found| found.body.get_attribute("enabled")) {
-                    Some(enabled) => evaluate(&enabled.value).and_then(|value| value.as_bool()),
-                    None => Some(true),
-                };
-                is_enabled.map(|is_enabled| Vec::from_iter(is_enabled.then(|| instance("", None, None, false))))
-            }
-        };
+        let instances: Option<Vec<_>> =
+            match (declaration.get("count"), declaration.get("for_each")) {
+                (Some(count), _) => evaluate(count)
+                    .as_ref()
+                    .and_then(value::as_index)
+                    .filter(|&count| fits(count))
+                    .map(|count| {
+                        let nth = |index| {
+                            instance(
+                                &format!("[{index}]"),
+                                None,
+                                Some(("count", json!({"index": index}))),
+                                false,
+                            )
+                        };
+                        (0..count).map(nth).collect()
+                    }),
+                (_, Some(each)) => {
+                    evaluate(each).and_then(keyed).filter(|keyed| fits(keyed.len())).map(|keyed| {
+                        let one = |(key, value): (String, Value)| {
+                            let each = json!({"key": key, "value": value});
+                            instance(&format!("[{key:?}]"), Some(key), Some(("each", each)), false)
+                        };
+                        keyed.into_iter().map(one).collect()
+                    })
+                }
+                _ => {
+                    let lifecycle = declaration.body.get_blocks("lifecycle").next();
+                    let is_enabled = match lifecycle
+                        .and_then(|found| found.body.get_attribute("enabled"))
+                    {
+                        Some(enabled) => evaluate(&enabled.value).and_then(|value| value.as_bool()),
+                        None => Some(true),
+                    };
+                    is_enabled.map(|is_enabled| {
+                        Vec::from_iter(is_enabled.then(|| instance("", None, None, false)))
+                    })
+                }
+            };
         self.has_left_out_instances |= wanted > room;
         let instances = instances.unwrap_or(uncertain);
         self.expanded_bytes = self.expanded_bytes.saturating_add(instances.len() * bytes);
-        self.instances.extend(instances.iter().map(|instance| (value::label(&instance.address), instance.clone())));
+        self.instances.extend(
+            instances.iter().map(|instance| (value::label(&instance.address), instance.clone())),
+        );
         self.expansions.insert(address, instances.clone());
         instances
     }
@@ -349,7 +421,11 @@ impl<'f> Evaluator<'f> {
 fn keyed(collection: Value) -> Option<BTreeMap<String, Value>> {
     let is_set = collection.is_array();
     let entry = |(key, value): (Value, Value)| {
-        Some((known_text(if is_set { &value } else { &key }).filter(|key| key.len() <= MAX_KEY_BYTES)?, value))
+        Some((
+            known_text(if is_set { &value } else { &key })
+                .filter(|key| key.len() <= MAX_KEY_BYTES)?,
+            value,
+        ))
     };
     value::entries(collection)?.into_iter().map(entry).collect()
 }

@@ -28,7 +28,8 @@ pub(crate) struct File {
 
 impl File {
     fn new(name: &str, text: &str) -> Self {
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let line_starts =
+            [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         Self { name: name.to_owned(), line_starts }
     }
 
@@ -60,7 +61,8 @@ impl Declaration {
 }
 
 pub(crate) fn is_sensitive(body: &Body) -> bool {
-    let is_set = |name| body.get_attribute(name).is_some_and(|found| found.value.as_bool() != Some(false));
+    let is_set =
+        |name| body.get_attribute(name).is_some_and(|found| found.value.as_bool() != Some(false));
     is_set("sensitive") || is_set("ephemeral")
 }
 
@@ -104,12 +106,19 @@ pub(crate) fn parse(text: &str, name: &str) -> Result<(Body, String), Error> {
         };
         // Terraform lets an object repeat a key, and the parser does not. Another spelling of the key satisfies both.
         let at = error.location().offset();
-        let is_repeat = error.message().contains("redefined object key") && repeats < MAX_REPEATED_KEYS;
-        let key = if is_repeat { text.get(at..).and_then(repeated_key).map(str::to_owned) } else { None };
+        let is_repeat =
+            error.message().contains("redefined object key") && repeats < MAX_REPEATED_KEYS;
+        let key =
+            if is_repeat { text.get(at..).and_then(repeated_key).map(str::to_owned) } else { None };
         // The error's own text quotes the line, which may hold a secret.
-        let key = key.ok_or_else(|| Error::new(name, Some(error.location().line() as u64), error.message()))?;
+        let key = key.ok_or_else(|| {
+            Error::new(name, Some(error.location().line() as u64), error.message())
+        })?;
         let is_bare = !key.starts_with(['"', '(']);
-        text.replace_range(at..at + key.len(), &if is_bare { format!("(\"{key}\")") } else { format!("({key})") });
+        text.replace_range(
+            at..at + key.len(),
+            &if is_bare { format!("(\"{key}\")") } else { format!("({key})") },
+        );
         repeats += 1;
     }
 }
@@ -137,12 +146,21 @@ impl Source {
         let labels: Vec<&str> = block.labels.iter().map(|label| label.as_str()).collect();
         let (table, key) = match (block.ident.as_str(), &labels[..]) {
             ("locals", _) => {
-                self.locals.extend(block.body.into_attributes().map(|local| (local.key.as_str().into(), local.value)));
+                self.locals.extend(
+                    block
+                        .body
+                        .into_attributes()
+                        .map(|local| (local.key.as_str().into(), local.value)),
+                );
                 return Ok(());
             }
             ("terraform", _) => {
-                let entries = block.body.get_blocks("required_providers").flat_map(|found| found.body.attributes());
-                self.required.extend(entries.map(|entry| (entry.key.as_str().into(), entry.value.clone())));
+                let entries = block
+                    .body
+                    .get_blocks("required_providers")
+                    .flat_map(|found| found.body.attributes());
+                self.required
+                    .extend(entries.map(|entry| (entry.key.as_str().into(), entry.value.clone())));
                 return Ok(());
             }
             ("import", _) => {
@@ -153,16 +171,28 @@ impl Source {
             ("output", [name]) => (&mut self.outputs, (*name).to_owned()),
             ("module", [name]) => (&mut self.blocks, format!("module.{name}")),
             ("resource", [kind, name]) => (&mut self.blocks, format!("{kind}.{name}")),
-            (mode @ ("data" | "ephemeral"), [kind, name]) => (&mut self.blocks, format!("{mode}.{kind}.{name}")),
-            ("provider", [name]) => match block.body.get_attribute("alias").and_then(|alias| alias.value.as_str()) {
-                Some(alias) => (&mut self.providers, format!("{name}.{alias}")),
-                None => (&mut self.providers, (*name).to_owned()),
-            },
+            (mode @ ("data" | "ephemeral"), [kind, name]) => {
+                (&mut self.blocks, format!("{mode}.{kind}.{name}"))
+            }
+            ("provider", [name]) => {
+                match block.body.get_attribute("alias").and_then(|alias| alias.value.as_str()) {
+                    Some(alias) => (&mut self.providers, format!("{name}.{alias}")),
+                    None => (&mut self.providers, (*name).to_owned()),
+                }
+            }
             (keyword @ ("resource" | "data"), _) => {
-                return Err(Error::new(&file.name, Some(line), format!("a {keyword} block needs a type and a name")));
+                return Err(Error::new(
+                    &file.name,
+                    Some(line),
+                    format!("a {keyword} block needs a type and a name"),
+                ));
             }
             (keyword @ ("variable" | "output" | "module" | "provider"), _) => {
-                return Err(Error::new(&file.name, Some(line), format!("this {keyword} block needs one name")));
+                return Err(Error::new(
+                    &file.name,
+                    Some(line),
+                    format!("this {keyword} block needs one name"),
+                ));
             }
             _ => return Ok(()),
         };
@@ -172,13 +202,19 @@ impl Source {
                 merge(&mut earlier.body, block.body);
             }
             Some(earlier) => {
-                let cause = format!("{key} is already declared at {}:{}", earlier.file.name, earlier.line);
+                let cause =
+                    format!("{key} is already declared at {}:{}", earlier.file.name, earlier.line);
                 return Err(Error::new(&file.name, Some(line), cause));
             }
             None => {
                 let comments = block.decor().prefix().map_or("", |comments| comments);
-                let ignored = comments.lines().find_map(|line| Some(line.split_once(IGNORE)?.1.trim().to_owned()));
-                table.insert(key, Declaration { file: file.clone(), line, bytes, body: block.body, ignored });
+                let ignored = comments
+                    .lines()
+                    .find_map(|line| Some(line.split_once(IGNORE)?.1.trim().to_owned()));
+                table.insert(
+                    key,
+                    Declaration { file: file.clone(), line, bytes, body: block.body, ignored },
+                );
             }
         }
         Ok(())
@@ -221,7 +257,9 @@ impl<'f> Loader<'f> {
     pub fn called_from(&mut self, folder: &str) -> Result<Vec<String>, Error> {
         let source = self.source(folder)?;
         let calls = source.blocks.iter().filter(|(address, _)| address.starts_with("module."));
-        let paths = calls.filter_map(|(_, call)| call.get("source")?.as_str()).filter(|path| paths::is_local(path));
+        let paths = calls
+            .filter_map(|(_, call)| call.get("source")?.as_str())
+            .filter(|path| paths::is_local(path));
         Ok(paths.map(|path| join(folder, path)).filter(|called| called != folder).collect())
     }
 
@@ -229,13 +267,17 @@ impl<'f> Loader<'f> {
         let manifest = join(root, ".terraform/modules/modules.json");
         let mut downloaded = BTreeMap::new();
         if let Ok(text) = read_text(self.files, &manifest) {
-            let json: serde_json::Value =
-                serde_json::from_str(&text).map_err(|error| Error::new(&manifest, Some(error.line() as u64), error))?;
+            let json: serde_json::Value = serde_json::from_str(&text)
+                .map_err(|error| Error::new(&manifest, Some(error.line() as u64), error))?;
             let modules = json.items("Modules").iter();
-            downloaded
-                .extend(modules.filter_map(|found| Some((found.text("Key")?.into(), join(root, found.text("Dir")?)))));
+            downloaded.extend(modules.filter_map(|found| {
+                Some((found.text("Key")?.into(), join(root, found.text("Dir")?)))
+            }));
         }
-        self.module(root, &mut Descent { downloaded, folders: Vec::new(), calls: Vec::new(), modules: 0 })
+        self.module(
+            root,
+            &mut Descent { downloaded, folders: Vec::new(), calls: Vec::new(), modules: 0 },
+        )
     }
 
     fn module(&mut self, folder: &str, descent: &mut Descent) -> Result<Rc<Module>, Error> {
@@ -263,14 +305,17 @@ impl<'f> Loader<'f> {
         descent: &mut Descent,
     ) -> Result<Option<String>, Error> {
         let refuse = |cause: String| Err(Error::new(&call.file.name, Some(call.line), cause));
-        let Some(source) = call.get("source") else { return refuse(format!("{address} has no source")) };
+        let Some(source) = call.get("source") else {
+            return refuse(format!("{address} has no source"));
+        };
         let path = source.as_str().filter(|path| paths::is_local(path));
-        let folder =
-            path.map(|path| join(from, path)).or_else(|| descent.downloaded.get(&descent.calls.join(".")).cloned());
+        let folder = path
+            .map(|path| join(from, path))
+            .or_else(|| descent.downloaded.get(&descent.calls.join(".")).cloned());
         let whole = format!("module.{}", descent.calls.join(".module."));
-        let Some(folder) =
-            folder.filter(|folder| self.files.list(folder).iter().any(|name| paths::is_module_file(name)))
-        else {
+        let Some(folder) = folder.filter(|folder| {
+            self.files.list(folder).iter().any(|name| paths::is_module_file(name))
+        }) else {
             self.gaps.insert(Gap::new(
                 GapKind::MissingModule,
                 match path {
@@ -282,7 +327,10 @@ impl<'f> Loader<'f> {
         };
         descent.modules += 1;
         if descent.folders.contains(&folder) {
-            refuse(format!("the module in {} includes itself, through {whole}", paths::shown(&folder)))
+            refuse(format!(
+                "the module in {} includes itself, through {whole}",
+                paths::shown(&folder)
+            ))
         } else if descent.folders.len() > MAX_MODULE_DEPTH {
             refuse(format!(
                 "modules are nested more than {MAX_MODULE_DEPTH} deep at {address}; one probably includes itself"
@@ -300,13 +348,17 @@ impl<'f> Loader<'f> {
         }
         let listed: BTreeSet<String> = self.files.list(folder).into_iter().collect();
         // OpenTofu reads `x.tofu` in place of `x.tf`.
-        let is_shadowed =
-            |name: &str| name.strip_suffix(".tf").is_some_and(|stem| listed.contains(&format!("{stem}.tofu")));
-        let overrides = |name: &str| {
-            name.rsplit_once('.').is_some_and(|(stem, _)| stem == "override" || stem.ends_with("_override"))
+        let is_shadowed = |name: &str| {
+            name.strip_suffix(".tf").is_some_and(|stem| listed.contains(&format!("{stem}.tofu")))
         };
-        let mut names: Vec<&String> =
-            listed.iter().filter(|name| paths::is_module_file(name) && !is_shadowed(name)).collect();
+        let overrides = |name: &str| {
+            name.rsplit_once('.')
+                .is_some_and(|(stem, _)| stem == "override" || stem.ends_with("_override"))
+        };
+        let mut names: Vec<&String> = listed
+            .iter()
+            .filter(|name| paths::is_module_file(name) && !is_shadowed(name))
+            .collect();
         names.sort_by_key(|name| overrides(name));
 
         let mut source = Source { folder: folder.to_owned(), ..Source::default() };

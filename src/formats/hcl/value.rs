@@ -34,7 +34,9 @@ pub(crate) fn is_unknown(value: &Value) -> bool {
 pub(crate) fn holds_unknown(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(holds_unknown),
-        Value::Object(fields) => fields.iter().any(|(key, value)| key.contains("${") || holds_unknown(value)),
+        Value::Object(fields) => {
+            fields.iter().any(|(key, value)| key.contains("${") || holds_unknown(value))
+        }
         scalar => is_unknown(scalar),
     }
 }
@@ -56,13 +58,19 @@ pub(crate) fn as_index(value: &Value) -> Option<usize> {
 }
 
 pub(crate) fn number(number: f64) -> Value {
-    if number.fract() == 0.0 && number.abs() < 1e15 { Value::from(number as i64) } else { Value::from(number) }
+    if number.fract() == 0.0 && number.abs() < 1e15 {
+        Value::from(number as i64)
+    } else {
+        Value::from(number)
+    }
 }
 
 /// The keys and values of a collection, unless it is none or its keys are not all known.
 pub(crate) fn entries(collection: Value) -> Option<Vec<(Value, Value)>> {
     match collection {
-        Value::Array(items) => Some(items.into_iter().enumerate().map(|(index, item)| (index.into(), item)).collect()),
+        Value::Array(items) => {
+            Some(items.into_iter().enumerate().map(|(index, item)| (index.into(), item)).collect())
+        }
         Value::Object(fields) if is_closed(&fields) => {
             Some(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
         }

@@ -23,7 +23,9 @@ pub(crate) fn given(
     let folder = &root.module.source.folder;
     let mut names = files.list(folder);
     let is_default = |name: &str| name.trim_end_matches(".json") == "terraform.tfvars";
-    names.retain(|name| is_default(name) || name.trim_end_matches(".json").ends_with(".auto.tfvars"));
+    names.retain(|name| {
+        is_default(name) || name.trim_end_matches(".json").ends_with(".auto.tfvars")
+    });
     names.sort_by_key(|name| (!is_default(name), name.clone()));
 
     let mut values = BTreeMap::new();
@@ -32,7 +34,9 @@ pub(crate) fn given(
         if path.ends_with(".json") {
             let parsed: BTreeMap<String, Value> = serde_json::from_str(&text)
                 // The error's own text may quote a value.
-                .map_err(|error| Error::new(&path, Some(error.line() as u64), "this is not a JSON object"))?;
+                .map_err(|error| {
+                    Error::new(&path, Some(error.line() as u64), "this is not a JSON object")
+                })?;
             values.extend(parsed);
             continue;
         }
@@ -40,7 +44,10 @@ pub(crate) fn given(
         for attribute in source::parse(&text, &path)?.0.attributes() {
             let name = attribute.key.as_str();
             let value = evaluator.evaluate(&attribute.value, &mut Context::of(root));
-            values.insert(name.to_owned(), value.unwrap_or_else(|| value::unknown(&format!("var.{name}"))));
+            values.insert(
+                name.to_owned(),
+                value.unwrap_or_else(|| value::unknown(&format!("var.{name}"))),
+            );
         }
     }
     Ok(values)
@@ -54,12 +61,21 @@ pub(crate) fn convert(
     context: &mut Context,
 ) -> Value {
     // A default within a type may name another variable, whose type is then converted on top of this one.
-    evaluator.deeper(|evaluator| Some(converted(evaluator, value, constraint, context))).unwrap_or_default()
+    evaluator
+        .deeper(|evaluator| Some(converted(evaluator, value, constraint, context)))
+        .unwrap_or_default()
 }
 
-fn converted(evaluator: &mut Evaluator<'_>, value: Value, constraint: &Expression, context: &mut Context) -> Value {
+fn converted(
+    evaluator: &mut Evaluator<'_>,
+    value: Value,
+    constraint: &Expression,
+    context: &mut Context,
+) -> Value {
     let call = constraint.as_func_call();
-    let name = call.map(|call| call.name.name.as_str()).or(constraint.as_variable().map(|name| name.as_str()));
+    let name = call
+        .map(|call| call.name.name.as_str())
+        .or(constraint.as_variable().map(|name| name.as_str()));
     let arguments: Vec<&Expression> = call.into_iter().flat_map(|call| call.args.iter()).collect();
     match (name.unwrap_or_default(), &arguments[..], value) {
         ("optional", [inner, default], Value::Null) => {
@@ -74,9 +90,14 @@ fn converted(evaluator: &mut Evaluator<'_>, value: Value, constraint: &Expressio
             items.into_iter().map(|item| convert(evaluator, item, inner, context)).collect()
         }
         ("map", [inner], Value::Object(fields)) => Value::Object(
-            fields.into_iter().map(|(key, value)| (key, convert(evaluator, value, inner, context))).collect(),
+            fields
+                .into_iter()
+                .map(|(key, value)| (key, convert(evaluator, value, inner, context)))
+                .collect(),
         ),
-        ("object", [Expression::Object(attributes)], Value::Object(mut fields)) if value::is_closed(&fields) => {
+        ("object", [Expression::Object(attributes)], Value::Object(mut fields))
+            if value::is_closed(&fields) =>
+        {
             if !evaluator.spend(attributes.len()) {
                 return evaluator.fresh();
             }
@@ -87,7 +108,12 @@ fn converted(evaluator: &mut Evaluator<'_>, value: Value, constraint: &Expressio
                 };
                 Some((
                     name.to_owned(),
-                    convert(evaluator, fields.remove(name).unwrap_or_default(), inner.expr(), context),
+                    convert(
+                        evaluator,
+                        fields.remove(name).unwrap_or_default(),
+                        inner.expr(),
+                        context,
+                    ),
                 ))
             });
             Value::Object(converted.collect())

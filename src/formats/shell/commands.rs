@@ -41,7 +41,8 @@ impl Run<'_> {
         for redirect in redirects {
             let NodeKind::Redirect { target, .. } = &redirect.kind else { continue };
             let target = [self.text(target, state)];
-            is_passed_on |= target[0].contains(char::is_alphabetic) && !target[0].starts_with("/dev/");
+            is_passed_on |=
+                target[0].contains(char::is_alphabetic) && !target[0].starts_with("/dev/");
             if target[0].starts_with("/dev/tcp/") {
                 self.record(&target, true);
                 if self.answer_to(&target).is_some() {
@@ -72,28 +73,42 @@ impl Run<'_> {
             _ => None,
         });
         match last {
-            Some(command) => Some((!self.node(command, state, true).of_subshell(state).has(OK)).then_some(false)),
+            Some(command) => {
+                Some((!self.node(command, state, true).of_subshell(state).has(OK)).then_some(false))
+            }
             None => value.contains('`').then_some(None),
         }
     }
 
     pub(super) fn command(&mut self, command: &[String], state: &State, is_tested: bool) -> Ends {
         let status = |status| Ends::with_status(state, status, End::Next);
-        let (Some((first, arguments)), true) = (command.split_first(), self.may_go_on()) else { return status(None) };
+        let (Some((first, arguments)), true) = (command.split_first(), self.may_go_on()) else {
+            return status(None);
+        };
         self.depth += 1;
         let ends = match self.functions.get(first).cloned() {
             Some(body) => self.call(&body, arguments, state, is_tested),
-            None => self.builtin(first, arguments, state).unwrap_or_else(|| self.external(command, state)),
+            None => self
+                .builtin(first, arguments, state)
+                .unwrap_or_else(|| self.external(command, state)),
         };
         self.depth -= 1;
         ends
     }
 
-    fn call(&mut self, body: &Node, arguments: &[String], outside: &State, is_tested: bool) -> Ends {
+    fn call(
+        &mut self,
+        body: &Node,
+        arguments: &[String],
+        outside: &State,
+        is_tested: bool,
+    ) -> Ends {
         let mut inside = outside.clone();
         inside.set_arguments(arguments);
         let returned = |(end, mut state): (End, State)| {
-            state.set_arguments(&Vec::from_iter((1..=9).map(|position| outside.get(&position.to_string()))));
+            state.set_arguments(&Vec::from_iter(
+                (1..=9).map(|position| outside.get(&position.to_string())),
+            ));
             (if let End::Return(ok) = end { End::Next(ok) } else { end }, state)
         };
         self.node(body, &inside, is_tested).into_iter().map(returned).collect()
@@ -114,7 +129,10 @@ impl Run<'_> {
             "return" => return Some(Ends::with_status(state, given_status(), End::Return)),
             "break" | "continue" => {
                 self.is_unsure |= !words.is_empty();
-                return Some(Ends::from_iter([(if name == "break" { End::Break } else { End::Continue }, after)]));
+                return Some(Ends::from_iter([(
+                    if name == "break" { End::Break } else { End::Continue },
+                    after,
+                )]));
             }
             "test" => test::holds(&words, false),
             "[" => test::holds(words.strip_suffix(&["]"])?, false),
@@ -135,7 +153,8 @@ impl Run<'_> {
                 None
             }
             "trap" | "eval" | "alias" => {
-                self.is_unsure |= name == "alias" || words.iter().any(|word| word.contains("exit") || !is_known(word));
+                self.is_unsure |= name == "alias"
+                    || words.iter().any(|word| word.contains("exit") || !is_known(word));
                 after = if name == "eval" { forgetting(&words.join(" "), state) } else { after };
                 None
             }
@@ -150,7 +169,9 @@ impl Run<'_> {
             let is_own = |at: &usize| {
                 arguments[*at].starts_with('-')
                     || arguments[*at].contains('=')
-                    || at.checked_sub(1).is_some_and(|flag| takes_value.contains(&&*arguments[flag]))
+                    || at
+                        .checked_sub(1)
+                        .is_some_and(|flag| takes_value.contains(&&*arguments[flag]))
             };
             &arguments[(0..arguments.len()).take_while(is_own).count()..]
         };
@@ -159,15 +180,19 @@ impl Run<'_> {
         }
         if program == "timeout" {
             let rest = after_flags(&["-s", "-k"]);
-            let mut ends = self.command(rest.get(1..).unwrap_or_default(), state, false).of_subshell(state);
+            let mut ends =
+                self.command(rest.get(1..).unwrap_or_default(), state, false).of_subshell(state);
             ends.add(FAILURE, state.clone());
             self.is_unsure |= arguments.iter().any(|word| word == "--preserve-status");
             return ends;
         }
-        if WRAPPERS.contains(&program) && !arguments.iter().any(|word| word == "-v" && program == "command") {
+        if WRAPPERS.contains(&program)
+            && !arguments.iter().any(|word| word == "-v" && program == "command")
+        {
             let wrapped = after_flags(&[]);
             let ends = self.command(wrapped, state, false).of_subshell(state);
-            let replaced = |(end, state)| (if let End::Next(ok) = end { End::Exit(ok) } else { end }, state);
+            let replaced =
+                |(end, state)| (if let End::Next(ok) = end { End::Exit(ok) } else { end }, state);
             return if program == "exec" && !wrapped.is_empty() {
                 ends.into_iter().map(replaced).collect()
             } else {
@@ -175,27 +200,45 @@ impl Run<'_> {
             };
         }
         let is_sourced = matches!(program, "." | "source");
-        let file = if is_sourced { arguments.first() } else { command.first().filter(|_| !probes::is_known(program)) };
+        let file = if is_sourced {
+            arguments.first()
+        } else {
+            command.first().filter(|_| !probes::is_known(program))
+        };
         match file.and_then(|file| (self.mounted)(file)) {
             Some(script) if is_sourced => return self.script(&script, state),
             Some(script) if is_for_a_shell(&script) => {
-                let line = script.lines().next().unwrap_or_default().strip_prefix("#!").unwrap_or_default();
-                let flags = line.split_whitespace().filter(|word| word.starts_with('-')).map(str::to_owned);
+                let line = script
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .strip_prefix("#!")
+                    .unwrap_or_default();
+                let flags =
+                    line.split_whitespace().filter(|word| word.starts_with('-')).map(str::to_owned);
                 return self.shell(&Vec::from_iter(flags.chain(command.iter().cloned())), state);
             }
             _ => {}
         }
         self.record(command, false);
-        Ends::with_status(state, self.answer_to(command).and_then(|answer| answer.status), End::Next)
+        Ends::with_status(
+            state,
+            self.answer_to(command).and_then(|answer| answer.status),
+            End::Next,
+        )
     }
 
     /// `sh -c SCRIPT NAME ARGUMENTS` or `sh FILE ARGUMENTS`.
     fn shell(&mut self, arguments: &[String], outside: &State) -> Ends {
         let is_flag = |at: &usize| {
-            let follows_o = at.checked_sub(1).is_some_and(|flag| is_short_flag(&arguments[flag], 'o'));
-            (arguments[*at].starts_with(['-', '+']) && !arguments[*at].contains(char::is_whitespace)) || follows_o
+            let follows_o =
+                at.checked_sub(1).is_some_and(|flag| is_short_flag(&arguments[flag], 'o'));
+            (arguments[*at].starts_with(['-', '+'])
+                && !arguments[*at].contains(char::is_whitespace))
+                || follows_o
         };
-        let (flags, operands) = arguments.split_at((0..arguments.len()).take_while(is_flag).count());
+        let (flags, operands) =
+            arguments.split_at((0..arguments.len()).take_while(is_flag).count());
         let mut inside = outside.clone();
         (inside.exits_on_failure, inside.fails_pipelines) = (false, false);
         set_options(&Vec::from_iter(flags.iter().map(String::as_str)), &mut inside);
@@ -203,7 +246,9 @@ impl Run<'_> {
             [script, rest @ ..] if flags.iter().any(|flag| is_short_flag(flag, 'c')) => {
                 (Some(script.clone()), rest.get(1..).unwrap_or_default())
             }
-            [file, ..] if probes::is_known(probes::program(file)) => return self.command(operands, outside, false),
+            [file, ..] if probes::is_known(probes::program(file)) => {
+                return self.command(operands, outside, false);
+            }
             [file, rest @ ..] => ((self.mounted)(file), rest),
             [] => (None, operands),
         };
@@ -217,8 +262,11 @@ impl Run<'_> {
 
     fn script(&mut self, script: &str, state: &State) -> Ends {
         let Some(nodes) = self.parse(script) else {
-            let commands = script.split(['\n', ';', '|']).filter(|line| !line.trim_start().starts_with('#'));
-            commands.for_each(|line| self.record(&Vec::from_iter(line.split_whitespace().map(str::to_owned)), false));
+            let commands =
+                script.split(['\n', ';', '|']).filter(|line| !line.trim_start().starts_with('#'));
+            commands.for_each(|line| {
+                self.record(&Vec::from_iter(line.split_whitespace().map(str::to_owned)), false)
+            });
             return Ends::with_status(state, None, End::Next);
         };
         let mut ends = Ends::with_status(state, Some(true), End::Next);
@@ -233,7 +281,10 @@ impl Run<'_> {
         if !self.parsed.contains_key(script) {
             self.steps += script.len() / 16;
             // The parser knows no mark for what is unknown, and a variable that nobody sets is one.
-            let nodes = self.may_go_on().then(|| syntax::parse(&script.replace(UNKNOWN, "${_unknown}"))).flatten();
+            let nodes = self
+                .may_go_on()
+                .then(|| syntax::parse(&script.replace(UNKNOWN, "${_unknown}")))
+                .flatten();
             self.parsed.insert(script.to_owned(), nodes.map(Rc::from));
         }
         self.parsed.get(script)?.clone()
@@ -242,7 +293,8 @@ impl Run<'_> {
 
 fn is_for_a_shell(script: &str) -> bool {
     let interpreter = script.lines().next().and_then(|line| line.strip_prefix("#!"));
-    interpreter.is_none_or(|line| line.split_whitespace().any(|word| is_shell(probes::program(word))))
+    interpreter
+        .is_none_or(|line| line.split_whitespace().any(|word| is_shell(probes::program(word))))
 }
 
 fn is_short_flag(word: &str, letter: char) -> bool {
@@ -250,8 +302,11 @@ fn is_short_flag(word: &str, letter: char) -> bool {
 }
 
 fn set_options(words: &[&str], state: &mut State) {
-    for (position, word) in words.iter().enumerate().filter(|(_, word)| word.starts_with(['-', '+'])) {
-        let (is_on, long) = (word.starts_with('-'), words.get(position + 1).filter(|_| is_short_flag(word, 'o')));
+    for (position, word) in
+        words.iter().enumerate().filter(|(_, word)| word.starts_with(['-', '+']))
+    {
+        let (is_on, long) =
+            (word.starts_with('-'), words.get(position + 1).filter(|_| is_short_flag(word, 'o')));
         if is_short_flag(word, 'e') || long == Some(&"errexit") {
             state.exits_on_failure = is_on;
         }

@@ -32,7 +32,9 @@ impl Fields {
                     None
                 }
                 (None, '\\') => letters.next().filter(|&escaped| escaped != '\n'),
-                (Some('"'), '\\') if letters.as_str().starts_with(['$', '`', '"', '\\']) => letters.next(),
+                (Some('"'), '\\') if letters.as_str().starts_with(['$', '`', '"', '\\']) => {
+                    letters.next()
+                }
                 _ => Some(letter),
             };
             self.open.get_or_insert_default().extend(kept);
@@ -69,7 +71,9 @@ impl Run<'_> {
         let mut fields = Fields::default();
         for part in parts {
             match &part.kind {
-                NodeKind::WordLiteral { value } if value.contains('`') => fields.push(&UNKNOWN.to_string()),
+                NodeKind::WordLiteral { value } if value.contains('`') => {
+                    fields.push(&UNKNOWN.to_string())
+                }
                 NodeKind::WordLiteral { value } => fields.add_literal(value),
                 NodeKind::AnsiCQuote { decoded, .. } => fields.push(decoded),
                 NodeKind::ParamExpansion { param, op, .. } => {
@@ -85,7 +89,9 @@ impl Run<'_> {
                     let output = self.output(command, state);
                     fields.add_expansion(&output, is_split);
                 }
-                NodeKind::BraceExpansion { content } if fields.quote.is_some() => fields.push(content),
+                NodeKind::BraceExpansion { content } if fields.quote.is_some() => {
+                    fields.push(content)
+                }
                 _ => fields.push(&UNKNOWN.to_string()),
             }
         }
@@ -114,12 +120,14 @@ impl Run<'_> {
                     let command = self.fields(words, state);
                     self.record(&command, stages.len() > 1);
                     let printed = || match &command[..] {
-                        [echo, text] if echo == "echo" && !text.starts_with('-') && is_known(text) => {
+                        [echo, text]
+                            if echo == "echo" && !text.starts_with('-') && is_known(text) =>
+                        {
                             probes::Answer { status: Some(true), output: text.clone() }
                         }
-                        _ => answers
-                            .last()
-                            .map_or_else(probes::Answer::unknown, |last| probes::filtered(&command, &last.output)),
+                        _ => answers.last().map_or_else(probes::Answer::unknown, |last| {
+                            probes::filtered(&command, &last.output)
+                        }),
                     };
                     self.answer_to(&command).unwrap_or_else(printed)
                 }

@@ -12,8 +12,19 @@ const WITH_VALUE: &str = "-n --namespace -o --output -l --selector -p --patch --
     --from-file --field-selector --cert --key --grace-period --request-timeout --template -c --container --image";
 /// With these it acts as someone else, on objects that are in a file, or on nothing.
 const UNFOLLOWED: [&str; 13] = [
-    "--kubeconfig", "--context", "--token", "--server", "-s", "--as", "--user", "-f", "--filename", "-k", "--dry-run",
-    "--local", "--subresource",
+    "--kubeconfig",
+    "--context",
+    "--token",
+    "--server",
+    "-s",
+    "--as",
+    "--user",
+    "-f",
+    "--filename",
+    "-k",
+    "--dry-run",
+    "--local",
+    "--subresource",
 ];
 /// Kinds that the table of kinds has no row for, or knows by another short name.
 const OTHER_KINDS: [(kinds::Kind<'static>, &str); 4] = [
@@ -42,13 +53,22 @@ impl fmt::Display for Call {
 
 /// `None` for any other command, and for one that is not understood.
 pub(super) fn call(command: &[String], own_namespace: &str) -> Option<Call> {
-    let words: Vec<String> = command.iter().map(|word| shown(std::slice::from_ref(word)).replace('$', "${unknown}")).collect();
-    let words: Vec<&str> = words.iter().map(String::as_str).take_while(|&word| word != "--").collect();
-    let has = |flags: &[&str]| words.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or_default()));
+    let words: Vec<String> = command
+        .iter()
+        .map(|word| shown(std::slice::from_ref(word)).replace('$', "${unknown}"))
+        .collect();
+    let words: Vec<&str> =
+        words.iter().map(String::as_str).take_while(|&word| word != "--").collect();
+    let has = |flags: &[&str]| {
+        words.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or_default()))
+    };
     if program(words.first()?) != "kubectl" || has(&UNFOLLOWED) {
         return None;
     }
-    let is_operand = |at: &usize| !words[*at].starts_with('-') && !WITH_VALUE.split_whitespace().any(|flag| flag == words[at - 1]);
+    let is_operand = |at: &usize| {
+        !words[*at].starts_with('-')
+            && !WITH_VALUE.split_whitespace().any(|flag| flag == words[at - 1])
+    };
     let operands: Vec<&str> = (1..words.len()).filter(is_operand).map(|at| words[at]).collect();
     let (action, rest) = match operands[..] {
         ["rollout", action, ref rest @ ..] | [action, ref rest @ ..] => (action, rest),
@@ -59,7 +79,8 @@ pub(super) fn call(command: &[String], own_namespace: &str) -> Option<Call> {
         None => (rest[0], rest.get(1).copied()),
     };
     // A variable among the operands may hold any flag.
-    let has_hidden_flags = rest.iter().skip(2).any(|word| word.starts_with('$')) && action != "create";
+    let has_hidden_flags =
+        rest.iter().skip(2).any(|word| word.starts_with('$')) && action != "create";
     let name = name.filter(|_| action != "create" && !has(&["--all", "-l", "--selector"]));
     let verb = match action {
         _ if has_hidden_flags => return None,
@@ -67,15 +88,25 @@ pub(super) fn call(command: &[String], own_namespace: &str) -> Option<Call> {
         "get" | "wait" | "status" | "describe" if name.is_some() => "get",
         "get" | "wait" | "describe" => "list",
         "delete" if name.is_some() => "delete",
-        "patch" | "label" | "annotate" | "restart" | "taint" if name.is_some() || has(&["--all"]) => "patch",
+        "patch" | "label" | "annotate" | "restart" | "taint"
+            if name.is_some() || has(&["--all"]) =>
+        {
+            "patch"
+        }
         _ => return None,
     };
     let (group, kind) = kind_named(kind)?;
-    let named = words.iter().find_map(|word| word.strip_prefix("--namespace=").or(word.strip_prefix("-n=")));
+    let named = words
+        .iter()
+        .find_map(|word| word.strip_prefix("--namespace=").or(word.strip_prefix("-n=")));
     let namespace = named.or(after(&words, &["-n", "--namespace"])).unwrap_or(own_namespace);
     let is_everywhere = kinds::is_cluster_scoped((group, kind)) || has(&["-A", "--all-namespaces"]);
     // The API server authorizes a request for one Namespace within that namespace.
-    let namespace = if kind == "Namespace" && name.is_some() { name } else { (!is_everywhere).then_some(namespace) };
+    let namespace = if kind == "Namespace" && name.is_some() {
+        name
+    } else {
+        (!is_everywhere).then_some(namespace)
+    };
     // Objects that are all patched are each patched by a name that is not known here.
     let name = name.or((verb == "patch").then_some("${unknown}"));
     Some(Call {
@@ -95,7 +126,9 @@ fn kind_named(word: &str) -> Option<kinds::Kind<'static>> {
     let is_it = |&((own_group, kind), short): &(kinds::Kind<'_>, &str)| {
         kinds::is_built_in(own_group)
             && (group.is_empty() || group == own_group)
-            && (name == kind.to_lowercase() || name == kinds::plural(kind) || (name == short && !short.is_empty()))
+            && (name == kind.to_lowercase()
+                || name == kinds::plural(kind)
+                || (name == short && !short.is_empty()))
     };
     rows.chain(OTHER_KINDS).find(is_it).map(|(kind, _)| kind)
 }

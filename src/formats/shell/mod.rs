@@ -64,7 +64,11 @@ pub(crate) fn mentions(container: &Container<'_>, namespace: &str) -> Vec<Mentio
 }
 
 /// The same, with the scripts that are mounted into it.
-pub(crate) fn mentions_with(container: &Container<'_>, namespace: &str, mounted: Mounted<'_>) -> Vec<Mention> {
+pub(crate) fn mentions_with(
+    container: &Container<'_>,
+    namespace: &str,
+    mounted: Mounted<'_>,
+) -> Vec<Mention> {
     let environment = environment(container, namespace);
     let line = command_line(container, &environment);
     let mut run = Run::new(&environment, mounted);
@@ -83,12 +87,20 @@ pub(crate) fn mentions_with(container: &Container<'_>, namespace: &str, mounted:
             (earlier, _) => *earlier == target,
         };
         if found.len() < MOST_TARGETS && !found.iter().any(is_known) {
-            let (blocking, needs_only_existence) = (absence.is_some(), absence == Some(Absence::Missing));
-            found.push(Mention { target, blocking, needs_only_existence, in_environment, field: field.clone() });
+            let (blocking, needs_only_existence) =
+                (absence.is_some(), absence == Some(Absence::Missing));
+            found.push(Mention {
+                target,
+                blocking,
+                needs_only_existence,
+                in_environment,
+                field: field.clone(),
+            });
         }
     };
 
-    let mut probes: Vec<Probe> = commands.iter().flat_map(|command| probes::of(command)).take(MOST_TARGETS).collect();
+    let mut probes: Vec<Probe> =
+        commands.iter().flat_map(|command| probes::of(command)).take(MOST_TARGETS).collect();
     probes.dedup_by(|a, b| a.target == b.target);
     let mut unproven = Vec::new();
     for Probe { target, is_patient, .. } in probes {
@@ -99,7 +111,8 @@ pub(crate) fn mentions_with(container: &Container<'_>, namespace: &str, mounted:
             absence => note(target, absence, false, &field),
         }
     }
-    let named = commands.iter().flat_map(|command| hosts(&probes::shown(command), false)).map(Target::Host);
+    let named =
+        commands.iter().flat_map(|command| hosts(&probes::shown(command), false)).map(Target::Host);
     unproven.into_iter().chain(named).for_each(|target| note(target, None, false, &field));
 
     for (index, variable) in variables(container).enumerate() {
@@ -107,7 +120,8 @@ pub(crate) fn mentions_with(container: &Container<'_>, namespace: &str, mounted:
         let Some(value) = variable.text("value").and(environment.get(name)) else { continue };
         let value = value.replace(UNKNOWN, "$");
         let is_host = name.ends_with("HOST") || name.ends_with("HOSTNAME");
-        for host in if is_host { hosts(&format!("-h {value}"), true) } else { hosts(&value, false) } {
+        for host in if is_host { hosts(&format!("-h {value}"), true) } else { hosts(&value, false) }
+        {
             note(Target::Host(host), None, true, &container.field.join("env").index(index));
         }
     }
@@ -116,9 +130,9 @@ pub(crate) fn mentions_with(container: &Container<'_>, namespace: &str, mounted:
 
 /// Whether a container reaches the API server by a name, where it would otherwise use an address.
 pub(crate) fn names_the_api_server(container: &Container<'_>) -> bool {
-    container
-        .env(API_HOST)
-        .is_some_and(|(_, host)| is_name(host) && host.contains(char::is_alphabetic) && host != "localhost")
+    container.env(API_HOST).is_some_and(|(_, host)| {
+        is_name(host) && host.contains(char::is_alphabetic) && host != "localhost"
+    })
 }
 
 /// The Secrets that the command creates, each with the namespace that it names.
@@ -133,7 +147,8 @@ pub(crate) fn created_secrets(
     let mut found = Vec::new();
     for command in run.commands.iter().map(|command| probes::shown(command)) {
         let words: Vec<&str> = words(&command).collect();
-        let by_kubectl = words.windows(4).find(|four| four[..2] == ["create", "secret"]).map(|four| four[3]);
+        let by_kubectl =
+            words.windows(4).find(|four| four[..2] == ["create", "secret"]).map(|four| four[3]);
         let by_flag = after(&words, &["--secret-name"]).filter(|_| words.contains(&"create"));
         if let Some(name) = by_kubectl.or(by_flag).filter(|name| is_name(name)) {
             found.push((after(&words, &["-n", "--namespace"]).map(str::to_owned), name.to_owned()));
@@ -143,20 +158,36 @@ pub(crate) fn created_secrets(
 }
 
 /// The calls to the API server that the container cannot succeed without.
-pub(crate) fn api_calls(container: &Container<'_>, namespace: &str, mounted: Mounted<'_>) -> Vec<Call> {
+pub(crate) fn api_calls(
+    container: &Container<'_>,
+    namespace: &str,
+    mounted: Mounted<'_>,
+) -> Vec<Call> {
     let environment = environment(container, namespace);
     let line = command_line(container, &environment);
     let mut run = Run::new(&environment, mounted);
-    if !run.can_succeed(&line, None) || environment.contains_key("KUBECONFIG") || environment.contains_key(API_HOST) {
+    if !run.can_succeed(&line, None)
+        || environment.contains_key("KUBECONFIG")
+        || environment.contains_key(API_HOST)
+    {
         return Vec::new();
     }
     let commands = std::mem::take(&mut run.commands);
     // A script may give kubectl another cluster or user as it goes.
-    if commands.iter().flatten().any(|word| word.to_lowercase().contains("kubeconfig") || word == "set-credentials") {
+    if commands
+        .iter()
+        .flatten()
+        .any(|word| word.to_lowercase().contains("kubeconfig") || word == "set-credentials")
+    {
         return Vec::new();
     }
-    let calls = commands.iter().filter_map(|command| Some((command, kubectl::call(command, namespace)?)));
-    calls.take(MOST_TARGETS).filter(|(command, _)| run.needs(&line, command)).map(|(_, call)| call).collect()
+    let calls =
+        commands.iter().filter_map(|command| Some((command, kubectl::call(command, namespace)?)));
+    calls
+        .take(MOST_TARGETS)
+        .filter(|(command, _)| run.needs(&line, command))
+        .map(|(_, call)| call)
+        .collect()
 }
 
 /// The last segment of an image's repository.
@@ -173,11 +204,13 @@ fn variables<'c>(container: &Container<'c>) -> impl Iterator<Item = &'c Value> {
 fn environment(container: &Container<'_>, namespace: &str) -> BTreeMap<String, String> {
     let mut environment = BTreeMap::new();
     for variable in variables(container) {
-        let value = match (variable.text("valueFrom.fieldRef.fieldPath"), json::scalar(&variable["value"])) {
-            (Some("metadata.namespace"), _) => namespace.to_owned(),
-            (_, Some(value)) if value.len() <= LONGEST_VALUE => filled_in(&value, &environment),
-            _ => UNKNOWN.into(),
-        };
+        let value =
+            match (variable.text("valueFrom.fieldRef.fieldPath"), json::scalar(&variable["value"]))
+            {
+                (Some("metadata.namespace"), _) => namespace.to_owned(),
+                (_, Some(value)) if value.len() <= LONGEST_VALUE => filled_in(&value, &environment),
+                _ => UNKNOWN.into(),
+            };
         let value = if value.len() > LONGEST_VALUE { UNKNOWN.into() } else { value };
         environment.extend(variable.text("name").map(|name| (name.to_owned(), value)));
     }
@@ -189,7 +222,8 @@ fn filled_in(text: &str, environment: &BTreeMap<String, String>) -> String {
     let (mut filled, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('$') {
         let reference = after.strip_prefix('(').and_then(|inner| inner.split_once(')'));
-        let known = reference.and_then(|(name, after)| Some((environment.get(name)?.as_str(), after)));
+        let known =
+            reference.and_then(|(name, after)| Some((environment.get(name)?.as_str(), after)));
         let (value, after) = known.unwrap_or(("$", after.strip_prefix('$').unwrap_or(after)));
         filled.extend([before, value]);
         rest = after;
@@ -205,7 +239,9 @@ fn command_line(container: &Container<'_>, environment: &BTreeMap<String, String
     let [command, arguments] = ["command", "args"].map(|list| container.json.items(list));
     let written = command.iter().chain(arguments).filter_map(json::scalar);
     let mut line: Vec<String> = written
-        .map(|word| if word.len() > LONGEST_SCRIPT { UNKNOWN.into() } else { filled_in(&word, environment) })
+        .map(|word| {
+            if word.len() > LONGEST_SCRIPT { UNKNOWN.into() } else { filled_in(&word, environment) }
+        })
         .collect();
     if let (true, Some(first)) = (command.is_empty(), line.first()) {
         let image = image_name(container.image());

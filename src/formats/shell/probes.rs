@@ -17,7 +17,8 @@ const UNSET_UNTIL_READY: [&str; 5] =
 /// What people look for in kubectl's output.
 const READY_SIGNS: [&str; 3] = ["complete", "succeeded", "1/1"];
 /// A search for one of these may well match an error message.
-const TROUBLE_SIGNS: [&str; 9] = ["refus", "fail", "error", "not", "can't", "nxdomain", "000", "time", "no "];
+const TROUBLE_SIGNS: [&str; 9] =
+    ["refus", "fail", "error", "not", "can't", "nxdomain", "000", "time", "no "];
 
 /// How a target is not there.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,7 +66,9 @@ pub(super) fn program(path: &str) -> &str {
 }
 
 pub(super) fn is_known(program: &str) -> bool {
-    [CLIENTS, LOOKUPS, WAITERS, WORKLOAD_WAITERS, "kubectl"].iter().any(|list| is_among(list, program))
+    [CLIENTS, LOOKUPS, WAITERS, WORKLOAD_WAITERS, "kubectl"]
+        .iter()
+        .any(|list| is_among(list, program))
 }
 
 /// The command on one line, with `$` for what is not known.
@@ -79,23 +82,44 @@ pub(super) fn of(command: &[String]) -> Vec<Probe> {
     let (name, arguments) = (program(first), Vec::from_iter(arguments.iter().map(String::as_str)));
     let has = |flags: &[&str]| arguments.iter().any(|word| flags.contains(word));
     let alike = |targets: Vec<Target>, is_patient, answer: Answer| {
-        let probe = |target| Probe { target, is_patient, when_unready: answer.clone(), when_missing: answer.clone() };
+        let probe = |target| Probe {
+            target,
+            is_patient,
+            when_unready: answer.clone(),
+            when_missing: answer.clone(),
+        };
         targets.into_iter().map(probe).collect()
     };
     match name {
         "kubectl" => of_kubectl(&shown(command), &arguments),
-        _ if first.starts_with("/dev/tcp/") => alike(only_host(&shown(command)), false, Answer::fails("")),
-        _ if is_among(WORKLOAD_WAITERS, name) => alike(workloads(&shown(command)), true, Answer::fails(UNKNOWN)),
+        _ if first.starts_with("/dev/tcp/") => {
+            alike(only_host(&shown(command)), false, Answer::fails(""))
+        }
+        _ if is_among(WORKLOAD_WAITERS, name) => {
+            alike(workloads(&shown(command)), true, Answer::fails(UNKNOWN))
+        }
         _ if is_among(WAITERS, name) => {
-            let own = &command[..command.iter().position(|word| word == "--").unwrap_or(command.len())];
-            let is_reversed = has(&["--invert-check", "free", "--state=free"]) || (name == "wait4x" && has(&["-v"]));
+            let own =
+                &command[..command.iter().position(|word| word == "--").unwrap_or(command.len())];
+            let is_reversed = has(&["--invert-check", "free", "--state=free"])
+                || (name == "wait4x" && has(&["-v"]));
             let is_endless = has(&["--timeout=0"]) || after(&arguments, &["-t"]) == Some("0");
             // Given a command, wait-for-it runs that after its timeout all the same.
-            let goes_on =
-                name == "wait-for-it" && own.len() < command.len() && !has(&["-s", "--strict"]) && !is_endless;
+            let goes_on = name == "wait-for-it"
+                && own.len() < command.len()
+                && !has(&["-s", "--strict"])
+                && !is_endless;
             let mut found = hosts(&shown(own), false);
-            found.extend(after(&arguments, &["-h", "--host"]).filter(|host| is_name(host)).map(str::to_owned));
-            let targets = if is_reversed { Vec::new() } else { found.into_iter().map(Target::Host).collect() };
+            found.extend(
+                after(&arguments, &["-h", "--host"])
+                    .filter(|host| is_name(host))
+                    .map(str::to_owned),
+            );
+            let targets = if is_reversed {
+                Vec::new()
+            } else {
+                found.into_iter().map(Target::Host).collect()
+            };
             alike(targets, true, if goes_on { Answer::unknown() } else { Answer::fails(UNKNOWN) })
         }
         _ if is_among(LOOKUPS, name) => {
@@ -105,7 +129,8 @@ pub(super) fn of(command: &[String]) -> Vec<Probe> {
                 "dig" => Answer::unknown(),
                 _ => Answer::fails(if name == "getent" { String::new() } else { UNKNOWN.into() }),
             };
-            let plain: Vec<String> = command.iter().filter(|word| !word.starts_with(['+', '-'])).cloned().collect();
+            let plain: Vec<String> =
+                command.iter().filter(|word| !word.starts_with(['+', '-'])).cloned().collect();
             let probe = |target| Probe {
                 target,
                 is_patient: false,
@@ -115,12 +140,16 @@ pub(super) fn of(command: &[String]) -> Vec<Probe> {
             only_host(&shown(&plain).replacen(first, name, 1)).into_iter().map(probe).collect()
         }
         // These listen, or send without an answer.
-        "nc" | "ncat" | "netcat" if arguments.iter().any(|word| word.starts_with('-') && word.contains(['l', 'u'])) => {
+        "nc" | "ncat" | "netcat"
+            if arguments.iter().any(|word| word.starts_with('-') && word.contains(['l', 'u'])) =>
+        {
             Vec::new()
         }
         _ if is_among(CLIENTS, name) => {
-            let written_out = if name == "curl" { after(&arguments, &["-w", "--write-out"]) } else { None };
-            let output = written_out.unwrap_or_default().replace("%{http_code}", "000").replace("\\n", "");
+            let written_out =
+                if name == "curl" { after(&arguments, &["-w", "--write-out"]) } else { None };
+            let output =
+                written_out.unwrap_or_default().replace("%{http_code}", "000").replace("\\n", "");
             let output = if output.contains('%') { UNKNOWN.into() } else { output };
             let name = if matches!(name, "ncat" | "netcat") { "nc" } else { name };
             alike(only_host(&shown(command).replacen(first, name, 1)), false, Answer::fails(output))
@@ -140,14 +169,18 @@ fn only_host(line: &str) -> Vec<Target> {
 
 fn of_kubectl(line: &str, arguments: &[&str]) -> Vec<Probe> {
     let has = |word| arguments.contains(&word);
-    let condition =
-        after(arguments, &["--for"]).or_else(|| arguments.iter().find_map(|word| word.strip_prefix("--for=")));
+    let condition = after(arguments, &["--for"])
+        .or_else(|| arguments.iter().find_map(|word| word.strip_prefix("--for=")));
     let condition = condition.unwrap_or_default().to_lowercase();
-    let is_elsewhere = arguments.iter().any(|word| word.starts_with("--context") || word.starts_with("--kubeconfig"));
-    let means_ready = ["condition=complete", "condition=available", "condition=ready"]
+    let is_elsewhere = arguments
         .iter()
-        .any(|ready| condition.strip_prefix(ready).is_some_and(|rest| rest.is_empty() || rest == "=true"))
-        || (condition.starts_with("jsonpath=") && !condition.ends_with("=0") && is_unset_until_ready(line));
+        .any(|word| word.starts_with("--context") || word.starts_with("--kubeconfig"));
+    let means_ready =
+        ["condition=complete", "condition=available", "condition=ready"].iter().any(|ready| {
+            condition.strip_prefix(ready).is_some_and(|rest| rest.is_empty() || rest == "=true")
+        }) || (condition.starts_with("jsonpath=")
+            && !condition.ends_with("=0")
+            && is_unset_until_ready(line));
     let fails = || Answer::fails(UNKNOWN);
     let (is_patient, when_unready, when_missing) = match () {
         () if is_elsewhere => return Vec::new(),
@@ -163,36 +196,60 @@ fn of_kubectl(line: &str, arguments: &[&str]) -> Vec<Probe> {
         }
         () => return Vec::new(),
     };
-    let probe =
-        |target| Probe { target, is_patient, when_unready: when_unready.clone(), when_missing: when_missing.clone() };
+    let probe = |target| Probe {
+        target,
+        is_patient,
+        when_unready: when_unready.clone(),
+        when_missing: when_missing.clone(),
+    };
     workloads(line).into_iter().map(probe).collect()
 }
 
 fn is_unset_until_ready(line: &str) -> bool {
     let template = line.split_once("jsonpath").map_or("", |(_, template)| template);
-    template.matches('{').count() == 1 && UNSET_UNTIL_READY.iter().any(|field| template.contains(field))
+    template.matches('{').count() == 1
+        && UNSET_UNTIL_READY.iter().any(|field| template.contains(field))
 }
 
 /// What a command in a pipeline does with this input.
 pub(super) fn filtered(command: &[String], input: &str) -> Answer {
     let Some((first, arguments)) = command.split_first() else { return Answer::unknown() };
-    let (flags, operands): (Vec<&String>, Vec<&String>) = arguments.iter().partition(|word| word.starts_with('-'));
-    let has_flag = |letter| flags.iter().any(|flag| !flag.starts_with("--") && flag.contains(letter));
+    let (flags, operands): (Vec<&String>, Vec<&String>) =
+        arguments.iter().partition(|word| word.starts_with('-'));
+    let has_flag =
+        |letter| flags.iter().any(|flag| !flag.starts_with("--") && flag.contains(letter));
     match (program(first), &operands[..]) {
         ("grep" | "egrep" | "fgrep", [pattern]) if is_known_text(pattern) && !has_flag('v') => {
             let pattern = pattern.to_lowercase();
-            let is_plain = !pattern.is_empty() && !TROUBLE_SIGNS.iter().any(|sign| pattern.contains(sign));
+            let is_plain =
+                !pattern.is_empty() && !TROUBLE_SIGNS.iter().any(|sign| pattern.contains(sign));
             let misses = match input {
                 "" => is_plain,
-                "000" => is_plain && pattern.contains(|c: char| ('1'..='9').contains(&c)) && !pattern.contains('['),
-                _ => is_plain && input.contains(UNREADY) && READY_SIGNS.iter().any(|sign| pattern.contains(sign)),
+                "000" => {
+                    is_plain
+                        && pattern.contains(|c: char| ('1'..='9').contains(&c))
+                        && !pattern.contains('[')
+                }
+                _ => {
+                    is_plain
+                        && input.contains(UNREADY)
+                        && READY_SIGNS.iter().any(|sign| pattern.contains(sign))
+                }
             };
             // The table's heading is COMPLETIONS.
             let misses = misses && !(has_flag('i') && input.contains(UNREADY));
-            if misses { Answer::fails(if has_flag('c') { "0" } else { "" }) } else { Answer::unknown() }
+            if misses {
+                Answer::fails(if has_flag('c') { "0" } else { "" })
+            } else {
+                Answer::unknown()
+            }
         }
-        ("wc", []) if input.is_empty() && flags.len() == 1 => Answer { status: Some(true), output: "0".into() },
-        ("head" | "tail" | "cut" | "tr" | "sed" | "jq" | "cat" | "tee", _) if input.is_empty() && !has_flag('n') => {
+        ("wc", []) if input.is_empty() && flags.len() == 1 => {
+            Answer { status: Some(true), output: "0".into() }
+        }
+        ("head" | "tail" | "cut" | "tr" | "sed" | "jq" | "cat" | "tee", _)
+            if input.is_empty() && !has_flag('n') =>
+        {
             Answer { status: None, output: String::new() }
         }
         _ => Answer::unknown(),

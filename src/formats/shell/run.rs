@@ -83,8 +83,10 @@ impl<'r> Run<'r> {
 
     /// Text that is only printed names nothing that is needed.
     pub(super) fn record(&mut self, command: &[String], is_passed_on: bool) {
-        let only_prints = !is_passed_on && command.first().is_some_and(|first| first == "echo" || first == "printf");
-        let is_wanted = self.absent.is_none() && !only_prints && self.commands.len() < MOST_COMMANDS;
+        let only_prints = !is_passed_on
+            && command.first().is_some_and(|first| first == "echo" || first == "printf");
+        let is_wanted =
+            self.absent.is_none() && !only_prints && self.commands.len() < MOST_COMMANDS;
         if is_wanted && !self.commands.iter().any(|known| known == command) {
             self.commands.push(command.to_vec());
         }
@@ -109,8 +111,10 @@ impl<'r> Run<'r> {
         self.depth += 1;
         let mut ends = self.unchecked(node, state, is_tested);
         self.depth -= 1;
-        let is_checked =
-            matches!(node.kind, NodeKind::Command { .. } | NodeKind::Pipeline { .. } | NodeKind::Subshell { .. });
+        let is_checked = matches!(
+            node.kind,
+            NodeKind::Command { .. } | NodeKind::Pipeline { .. } | NodeKind::Subshell { .. }
+        );
         if is_checked
             && !is_tested
             && state.exits_on_failure
@@ -129,13 +133,17 @@ impl<'r> Run<'r> {
             }
             NodeKind::Pipeline { commands, .. } => {
                 let answers = self.answers(commands, state);
-                let has_failed = state.fails_pipelines && answers.iter().any(|one| one.status == Some(false));
-                let fails = has_failed || answers.last().is_some_and(|last| last.status == Some(false));
+                let has_failed =
+                    state.fails_pipelines && answers.iter().any(|one| one.status == Some(false));
+                let fails =
+                    has_failed || answers.last().is_some_and(|last| last.status == Some(false));
                 status(fails.then_some(false))
             }
             NodeKind::List { items } => self.list(items, state, is_tested),
             NodeKind::Negation { pipeline } => {
-                let turned = |(end, state)| (if let End::Next(ok) = end { End::Next(!ok) } else { end }, state);
+                let turned = |(end, state)| {
+                    (if let End::Next(ok) = end { End::Next(!ok) } else { end }, state)
+                };
                 self.node(pipeline, state, true).into_iter().map(turned).collect()
             }
             NodeKind::BraceGroup { body, .. } | NodeKind::Time { pipeline: body, .. } => {
@@ -144,8 +152,13 @@ impl<'r> Run<'r> {
             NodeKind::Subshell { body, .. } => self.node(body, state, is_tested).of_subshell(state),
             NodeKind::If { condition, then_body, else_body, .. } => {
                 let mut ends = self.node(condition, state, true);
-                let branches = [(ends.take(&[OK]), Some(then_body)), (ends.take(&[FAILURE]), else_body.as_ref())];
-                for (state, branch) in branches.into_iter().filter_map(|(state, branch)| Some((state?, branch))) {
+                let branches = [
+                    (ends.take(&[OK]), Some(then_body)),
+                    (ends.take(&[FAILURE]), else_body.as_ref()),
+                ];
+                for (state, branch) in
+                    branches.into_iter().filter_map(|(state, branch)| Some((state?, branch)))
+                {
                     match branch {
                         Some(branch) => ends.extend(self.node(branch, &state, is_tested)),
                         None => ends.add(OK, state),
@@ -161,9 +174,15 @@ impl<'r> Run<'r> {
                 }
                 ends
             }
-            NodeKind::While { condition, body, .. } => self.repeat(Some((condition, true)), body, state, is_tested),
-            NodeKind::Until { condition, body, .. } => self.repeat(Some((condition, false)), body, state, is_tested),
-            NodeKind::For { var, words, body, .. } => self.for_each(var, words.as_deref(), body, state, is_tested),
+            NodeKind::While { condition, body, .. } => {
+                self.repeat(Some((condition, true)), body, state, is_tested)
+            }
+            NodeKind::Until { condition, body, .. } => {
+                self.repeat(Some((condition, false)), body, state, is_tested)
+            }
+            NodeKind::For { var, words, body, .. } => {
+                self.for_each(var, words.as_deref(), body, state, is_tested)
+            }
             NodeKind::ForArith { body, .. } | NodeKind::Select { body, .. } => {
                 self.repeat(None, body, &State::default(), is_tested)
             }
@@ -182,7 +201,8 @@ impl<'r> Run<'r> {
 
     fn list(&mut self, items: &[ListItem], state: &State, is_tested: bool) -> Ends {
         let mut ends = Ends::with_status(state, state.status, End::Next);
-        let continues = |item: &ListItem| matches!(item.operator, Some(ListOperator::And | ListOperator::Or));
+        let continues =
+            |item: &ListItem| matches!(item.operator, Some(ListOperator::And | ListOperator::Or));
         for chain in items.split_inclusive(|item| !continues(item)) {
             let Some(before) = ends.take(&[OK, FAILURE]) else { break };
             let (mut own, mut input) = (Ends::default(), Some(before.clone()));
@@ -202,15 +222,24 @@ impl<'r> Run<'r> {
     }
 
     /// Goes round while the condition has this status. Without one, it may stop before any round.
-    fn repeat(&mut self, condition: Option<(&Node, bool)>, body: &Node, state: &State, is_tested: bool) -> Ends {
+    fn repeat(
+        &mut self,
+        condition: Option<(&Node, bool)>,
+        body: &Node,
+        state: &State,
+        is_tested: bool,
+    ) -> Ends {
         let (mut ends, mut before) = (Ends::default(), state.clone());
         loop {
             let (mut round, goes_on) = match condition {
                 Some((condition, goes_on)) => (self.node(condition, &before, true), goes_on),
                 None => (Ends::with_status(&before, None, End::Next), true),
             };
-            let (entered, left) = (round.take(&[End::Next(goes_on)]), round.take(&[End::Next(!goes_on)]));
-            round.extend(entered.map(|state| self.node(body, &state, is_tested)).unwrap_or_default());
+            let (entered, left) =
+                (round.take(&[End::Next(goes_on)]), round.take(&[End::Next(!goes_on)]));
+            round.extend(
+                entered.map(|state| self.node(body, &state, is_tested)).unwrap_or_default(),
+            );
             let again = round.take(&[OK, FAILURE, End::Continue]);
             for state in left.into_iter().chain(round.take(&[End::Break])) {
                 ends.extend(Ends::with_status(&state, None, End::Next));
@@ -226,10 +255,20 @@ impl<'r> Run<'r> {
         }
     }
 
-    fn for_each(&mut self, name: &str, words: Option<&[Node]>, body: &Node, state: &State, is_tested: bool) -> Ends {
-        let items = words.map(|words| self.fields(words, state)).unwrap_or_else(|| vec![UNKNOWN.into()]);
+    fn for_each(
+        &mut self,
+        name: &str,
+        words: Option<&[Node]>,
+        body: &Node,
+        state: &State,
+        is_tested: bool,
+    ) -> Ends {
+        let items =
+            words.map(|words| self.fields(words, state)).unwrap_or_else(|| vec![UNKNOWN.into()]);
         let mut state = state.clone();
-        if items.len() > MOST_ITEMS || items.iter().any(|item| !is_known(item) || item.contains(['*', '?'])) {
+        if items.len() > MOST_ITEMS
+            || items.iter().any(|item| !is_known(item) || item.contains(['*', '?']))
+        {
             state.set(name, UNKNOWN.into());
             return self.repeat(None, body, &state, is_tested);
         }
@@ -249,11 +288,17 @@ impl<'r> Run<'r> {
         }
         self.depth += 1;
         let holds = match &node.kind {
-            NodeKind::CondAnd { left, right } => all([self.condition(left, state), self.condition(right, state)]),
-            NodeKind::CondOr { left, right } => any([self.condition(left, state), self.condition(right, state)]),
+            NodeKind::CondAnd { left, right } => {
+                all([self.condition(left, state), self.condition(right, state)])
+            }
+            NodeKind::CondOr { left, right } => {
+                any([self.condition(left, state), self.condition(right, state)])
+            }
             NodeKind::CondNot { operand } => self.condition(operand, state).map(|holds| !holds),
             NodeKind::CondParen { inner } => self.condition(inner, state),
-            NodeKind::UnaryTest { op, operand } => test::holds(&[op, &self.term(operand, state)], true),
+            NodeKind::UnaryTest { op, operand } => {
+                test::holds(&[op, &self.term(operand, state)], true)
+            }
             NodeKind::BinaryTest { op, left, right } => {
                 test::holds(&[&self.term(left, state), op, &self.term(right, state)], true)
             }

@@ -51,14 +51,18 @@ impl State {
     /// `$1` and on.
     pub fn set_arguments(&mut self, arguments: &[String]) {
         for position in 1..=9 {
-            self.set(&position.to_string(), arguments.get(position - 1).cloned().unwrap_or_default());
+            self.set(
+                &position.to_string(),
+                arguments.get(position - 1).cloned().unwrap_or_default(),
+            );
         }
     }
 
     /// Keeps what holds on both paths.
     pub fn join(&mut self, other: &Self) {
         if self.variables != other.variables {
-            Rc::make_mut(&mut self.variables).retain(|name, value| other.variables.get(name) == Some(value));
+            Rc::make_mut(&mut self.variables)
+                .retain(|name, value| other.variables.get(name) == Some(value));
         }
         self.status = self.status.filter(|&status| Some(status) == other.status);
         self.exits_on_failure &= other.exits_on_failure;
@@ -83,7 +87,8 @@ pub(super) struct Ends(Vec<(End, State)>);
 impl Ends {
     /// `None` may succeed or fail.
     pub fn with_status(state: &State, status: Option<bool>, end: fn(bool) -> End) -> Self {
-        let possible = [true, false].into_iter().filter(|&ok| status.is_none_or(|status| status == ok));
+        let possible =
+            [true, false].into_iter().filter(|&ok| status.is_none_or(|status| status == ok));
         possible.map(|ok| (end(ok), state.clone())).collect()
     }
 

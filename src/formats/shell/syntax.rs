@@ -28,8 +28,9 @@ fn is_tame(script: &str) -> bool {
         openings += usize::from(b"({`".contains(&byte));
     }
     let first_expression = ["((", "[[", "$["].iter().filter_map(|mark| script.find(mark)).min();
-    let operators =
-        script[first_expression.unwrap_or(script.len())..].bytes().filter(|c| b"!+-~*/%=?&|^<>,[".contains(c));
+    let operators = script[first_expression.unwrap_or(script.len())..]
+        .bytes()
+        .filter(|c| b"!+-~*/%=?&|^<>,[".contains(c));
     script.len() <= super::LONGEST_SCRIPT
         && compounds <= MOST_COMPOUNDS
         && deepest <= DEEPEST_BRACKETS

@@ -6,7 +6,9 @@ use super::state::{FAILED, is_known};
 pub(super) fn holds(words: &[&str], is_builtin: bool) -> Option<bool> {
     match *words {
         [] => Some(false),
-        ["!", ref rest @ ..] if rest.len() == 2 || rest.len() == 3 => holds(rest, is_builtin).map(|holds| !holds),
+        ["!", ref rest @ ..] if rest.len() == 2 || rest.len() == 3 => {
+            holds(rest, is_builtin).map(|holds| !holds)
+        }
         [text] | ["-n", text] => is_known(text).then_some(!text.is_empty()),
         ["-z", text] => is_known(text).then_some(text.is_empty()),
         // An operand that was empty and unquoted is a syntax error.
@@ -26,7 +28,8 @@ fn compare(left: &str, operator: &str, right: &str, is_builtin: bool) -> Option<
     if !is_known(left) || !is_known(right) || (is_builtin && right.contains(['*', '?', '['])) {
         return None;
     }
-    let number = |text: &str| if is_builtin && text.is_empty() { Ok(0) } else { text.trim().parse::<i64>() };
+    let number =
+        |text: &str| if is_builtin && text.is_empty() { Ok(0) } else { text.trim().parse::<i64>() };
     let order = match (operator, number(left), number(right)) {
         ("=" | "==", ..) => return Some(left == right),
         ("!=", ..) => return Some(left != right),

@@ -3,10 +3,13 @@ use serde_json::json;
 use super::*;
 
 fn read(script: &str) -> Vec<String> {
-    let json = json!({"command": ["sh", "-c", script], "env": [{"name": "DB", "value": "orders-db"}]});
-    let container = Container { json: &json, field: FieldPath::default(), is_init: true, is_main: false };
+    let json =
+        json!({"command": ["sh", "-c", script], "env": [{"name": "DB", "value": "orders-db"}]});
+    let container =
+        Container { json: &json, field: FieldPath::default(), is_init: true, is_main: false };
     let describe = |mention: Mention| {
-        let (Target::Host(name) | Target::Name(name) | Target::Workload { name, .. }) = mention.target;
+        let (Target::Host(name) | Target::Name(name) | Target::Workload { name, .. }) =
+            mention.target;
         format!("{name}{}", if mention.blocking { "!" } else { "?" })
     };
     mentions(&container, "shop").into_iter().map(describe).collect()
@@ -83,24 +86,36 @@ fn names_that_are_no_address_are_left_alone() {
 
 #[test]
 fn getting_a_workload_waits_only_for_it_to_exist() {
-    for (test, needs_only_existence) in [("kubectl get job a", true), ("kubectl get job a | grep 1/1", false)] {
+    for (test, needs_only_existence) in
+        [("kubectl get job a", true), ("kubectl get job a | grep 1/1", false)]
+    {
         let json = json!({"command": ["sh", "-c", format!("until {test}; do sleep 1; done")]});
-        let container = Container { json: &json, field: FieldPath::default(), is_init: true, is_main: false };
+        let container =
+            Container { json: &json, field: FieldPath::default(), is_init: true, is_main: false };
         let [found] = &mentions(&container, "shop")[..] else { panic!("{test}") };
-        assert_eq!((found.blocking, found.needs_only_existence), (true, needs_only_existence), "{test}");
+        assert_eq!(
+            (found.blocking, found.needs_only_existence),
+            (true, needs_only_existence),
+            "{test}"
+        );
     }
 }
 
 #[test]
 fn a_script_of_any_shape_is_read_within_a_small_stack() {
-    let units =
-        ["(", "$(", "{ ", "if ", "! ", "`", "\"$(", "${a:-", "$((-", "[[ ! ", "a && ", "f() ", "x=$x$x;", "$(')'"];
+    let units = [
+        "(", "$(", "{ ", "if ", "! ", "`", "\"$(", "${a:-", "$((-", "[[ ! ", "a && ", "f() ",
+        "x=$x$x;", "$(')'",
+    ];
     let read_all = move || {
-        for (unit, count) in units.into_iter().flat_map(|unit| [5, 100, 5_000].map(|count| (unit, count))) {
+        for (unit, count) in
+            units.into_iter().flat_map(|unit| [5, 100, 5_000].map(|count| (unit, count)))
+        {
             read(&format!("x=1; {} until nc -z a 1; do :; done", unit.repeat(count)));
         }
         read("f() { f; f; }; until nc -z orders-db 1; do f; done")
     };
-    let found = std::thread::Builder::new().stack_size(4 << 20).spawn(read_all).unwrap().join().unwrap();
+    let found =
+        std::thread::Builder::new().stack_size(4 << 20).spawn(read_all).unwrap().join().unwrap();
     assert_eq!(found, [""; 0]);
 }

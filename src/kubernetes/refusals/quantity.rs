@@ -24,7 +24,9 @@ const SUFFIXES: [(&str, f64); 15] = [
 pub(super) fn parse(value: &Value) -> Option<i128> {
     let amount = match value {
         Value::String(text) => {
-            let scaled = SUFFIXES.iter().find_map(|&(suffix, scale)| Some((text.strip_suffix(suffix)?, scale)));
+            let scaled = SUFFIXES
+                .iter()
+                .find_map(|&(suffix, scale)| Some((text.strip_suffix(suffix)?, scale)));
             let (number, scale) = scaled.unwrap_or((text, 1.0));
             number.parse::<f64>().ok()? * scale
         }

@@ -4,7 +4,9 @@ use waitknot_object::{FieldPath, kinds};
 
 use crate::catalog::Need;
 use crate::diagnostic::{Evidence, GapKind};
-use crate::model::{Cause, Certainty, DraftFix, Model, ObjectIndex, Purpose, Scope, Site, Step, Wait};
+use crate::model::{
+    Cause, Certainty, DraftFix, Model, ObjectIndex, Purpose, Scope, Site, Step, Wait,
+};
 use crate::report::Harm;
 
 pub(crate) const NEEDS: &str = "waitknot.dev/needs";
@@ -30,7 +32,8 @@ pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
         }
     }
     for need in needs {
-        let wait = Wait::declared(Cause::Needs(Purpose::BeReady)).at(position, FieldPath::annotation(NEEDS));
+        let wait = Wait::declared(Cause::Needs(Purpose::BeReady))
+            .at(position, FieldPath::annotation(NEEDS));
         model.need(up, cluster, need, wait.during(Scope::STARTUP).cut_by(drop_need));
     }
     for need in provides {
@@ -47,15 +50,23 @@ fn words(model: &mut Model<'_>, position: ObjectIndex, annotation: &str) -> Vec<
     for word in object.annotation_list(annotation) {
         match word.parse() {
             Ok(need) => needs.push(need),
-            Err(cause) => model.gap(GapKind::Unsupported, || format!("{object}: {annotation}: {cause}")),
+            Err(cause) => {
+                model.gap(GapKind::Unsupported, || format!("{object}: {annotation}: {cause}"))
+            }
         }
     }
     needs
 }
 
 fn drop_need(site: &Site<'_>) -> Option<Vec<DraftFix>> {
-    let description = format!("make {} independent of {}, and drop that from its annotation", site.name(), site.need?);
+    let description = format!(
+        "make {} independent of {}, and drop that from its annotation",
+        site.name(),
+        site.need?
+    );
     Some(vec![
-        site.remove(description).by_hand().costs(Harm::Hazards, "dropping the annotation alone only hides the wait"),
+        site.remove(description)
+            .by_hand()
+            .costs(Harm::Hazards, "dropping the annotation alone only hides the wait"),
     ])
 }

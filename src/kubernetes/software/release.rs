@@ -11,17 +11,24 @@ use crate::graph::MilestoneIndex;
 use crate::kubernetes::nodes::{IF_NODES_ARE_TAINTED, NOT_READY, UNINITIALIZED};
 use crate::kubernetes::readiness::Waiting;
 use crate::model::{
-    Cause, Certainty, DraftFix, LOCAL, Model, ObjectIndex, Purpose, Scope, Site, Stage, Step, Wait, Webhook, all_of,
+    Cause, Certainty, DraftFix, LOCAL, Model, ObjectIndex, Purpose, Scope, Site, Stage, Step, Wait,
+    Webhook, all_of,
 };
 use crate::report::Harm;
 
-const MAY_BE_OVERRIDDEN: &Doubt =
-    &Doubt::new(DoubtKind::Setting, "values that are not in view could change what the chart holds");
+const MAY_BE_OVERRIDDEN: &Doubt = &Doubt::new(
+    DoubtKind::Setting,
+    "values that are not in view could change what the chart holds",
+);
 
-const MAY_BE_PATCHED: &Doubt =
-    &Doubt::new(DoubtKind::Unread, "the chart was not read, and a post-renderer could change what it holds");
-const KNOWN_BY_RELEASE_NAME: &Doubt =
-    &Doubt::new(DoubtKind::Inferred, "only the name of the release says which software its chart holds");
+const MAY_BE_PATCHED: &Doubt = &Doubt::new(
+    DoubtKind::Unread,
+    "the chart was not read, and a post-renderer could change what it holds",
+);
+const KNOWN_BY_RELEASE_NAME: &Doubt = &Doubt::new(
+    DoubtKind::Inferred,
+    "only the name of the release says which software its chart holds",
+);
 
 /// The milestones of an installer's run that others attach to.
 #[derive(Clone, Copy)]
@@ -57,7 +64,8 @@ impl Chart<'_> {
 
     /// Why the entry may not describe what is installed.
     fn doubt(&self, entry: &Entry) -> Option<&'static Doubt> {
-        let is_wrapper = |name: &str| entry.charts.iter().any(|chart| name.contains(chart.as_str()));
+        let is_wrapper =
+            |name: &str| entry.charts.iter().any(|chart| name.contains(chart.as_str()));
         match self.name {
             _ if self.is_patched => Some(MAY_BE_PATCHED),
             Some(name) if !is_wrapper(name) => Some(KNOWN_BY_RELEASE_NAME),
@@ -67,7 +75,10 @@ impl Chart<'_> {
 
     /// Where a value is set, and to what. `None` when it is unknown.
     fn find(&self, entry: &Entry, path: &str) -> Option<(String, &Value)> {
-        if entry.spellings(path).any(|path| self.overridden.iter().any(|overridden| path.starts_with(overridden))) {
+        if entry
+            .spellings(path)
+            .any(|path| self.overridden.iter().any(|overridden| path.starts_with(overridden)))
+        {
             return None;
         }
         let set = entry.spellings(path).find(|path| !self.values.at(path).is_null());
@@ -86,25 +97,38 @@ impl Chart<'_> {
             Some(true) if self.doubt(entry).is_some() => Some(Certainty::Likely),
             Some(true) => Some(Certainty::Sure(Evidence::Catalog)),
             Some(false) => None,
-            None if self.holds(entry, when, &Values::new()) == Some(true) => Some(Certainty::Likely),
+            None if self.holds(entry, when, &Values::new()) == Some(true) => {
+                Some(Certainty::Likely)
+            }
             None => Some(Certainty::Possible),
         }
     }
 }
 
-pub(crate) fn add(model: &mut Model<'_>, release: ObjectIndex, chart: &Chart<'_>, run: Run, waiting: Option<Waiting>) {
+pub(crate) fn add(
+    model: &mut Model<'_>,
+    release: ObjectIndex,
+    chart: &Chart<'_>,
+    run: Run,
+    waiting: Option<Waiting>,
+) {
     let view = model.view;
     let members = view.members(release);
     let entry = chart.names().find_map(|name| model.catalog.chart(name));
     if members.is_empty() {
-        let known = if entry.is_some() { "; only what the catalog says of it was used" } else { "" };
-        model.gap(GapKind::Remote, || format!("the chart of {} was not read{known}", view[release]));
+        let known =
+            if entry.is_some() { "; only what the catalog says of it was used" } else { "" };
+        model
+            .gap(GapKind::Remote, || format!("the chart of {} was not read{known}", view[release]));
     }
-    let is_it = |name: &String| name == view[release].name() || chart.names().any(|own| own == name);
+    let is_it =
+        |name: &String| name == view[release].name() || chart.names().any(|own| own == name);
     if view.target(release) == LOCAL && view.facts.preinstalled.iter().any(is_it) {
         model.adopters.insert(release);
         let rendered = members.iter().filter_map(|&member| Need::of(&view[member]));
-        rendered.chain(entry.into_iter().flat_map(all_of)).for_each(|need| model.take_as_given(LOCAL, need));
+        rendered
+            .chain(entry.into_iter().flat_map(all_of))
+            .for_each(|need| model.take_as_given(LOCAL, need));
     }
     let Some(entry) = entry else { return };
     let cluster = view.target(release);
@@ -113,19 +137,35 @@ pub(crate) fn add(model: &mut Model<'_>, release: ObjectIndex, chart: &Chart<'_>
     let installed = entry.crds.iter().filter(|crds| !(crds.skippable && chart.skips_crds));
     for crds in installed.filter(|_| !shows(kinds::CRD)) {
         let Some(certainty) = chart.certainty(entry, &crds.when, &crds.unless) else { continue };
-        for kind in crds.kinds.iter().cloned().map(Some).chain(crds.kinds.is_empty().then_some(None)) {
-            model.provide(run.applied, cluster, Need::Crd { group: crds.group.clone(), kind }, certainty);
+        for kind in
+            crds.kinds.iter().cloned().map(Some).chain(crds.kinds.is_empty().then_some(None))
+        {
+            model.provide(
+                run.applied,
+                cluster,
+                Need::Crd { group: crds.group.clone(), kind },
+                certainty,
+            );
         }
     }
-    let services =
-        entry.services.iter().filter(|service| chart.holds(entry, &service.when, &service.unless) == Some(true));
-    model.unseen_services.extend(services.filter(|_| !shows(kinds::SERVICE)).map(|service| (release, service)));
+    let services = entry
+        .services
+        .iter()
+        .filter(|service| chart.holds(entry, &service.when, &service.unless) == Some(true));
+    model
+        .unseen_services
+        .extend(services.filter(|_| !shows(kinds::SERVICE)).map(|service| (release, service)));
 
     for component in &entry.components {
-        let Some(certainty) = chart.certainty(entry, &component.when, &component.unless) else { continue };
+        let Some(certainty) = chart.certainty(entry, &component.when, &component.unless) else {
+            continue;
+        };
         if chart.holds(entry, &component.when, &component.unless).is_none() {
             model.gap(GapKind::Unresolved, || {
-                format!("values of {} that are not in view decide on {}", view[release], component.name)
+                format!(
+                    "values of {} that are not in view decide on {}",
+                    view[release], component.name
+                )
             });
         }
         let switch = component.when.keys().find_map(|path| chart.find(entry, path));
@@ -133,8 +173,16 @@ pub(crate) fn add(model: &mut Model<'_>, release: ObjectIndex, chart: &Chart<'_>
         // The version of a chart that wraps the software says nothing of that.
         let is_own_chart = entry.charts.iter().any(|own| Some(own.as_str()) == chart.name);
         let version = if is_own_chart { chart.version } else { None };
-        let doubt = chart.doubt(entry).or((certainty == Certainty::Likely).then_some(MAY_BE_OVERRIDDEN));
-        let part = Part { release, component, certainty, doubt, needs: component.needs_at(version), field };
+        let doubt =
+            chart.doubt(entry).or((certainty == Certainty::Likely).then_some(MAY_BE_OVERRIDDEN));
+        let part = Part {
+            release,
+            component,
+            certainty,
+            doubt,
+            needs: component.needs_at(version),
+            field,
+        };
         let ready = add_part(model, &part, run, waiting);
 
         if let Some(replacement) = &component.replaces_proxy
@@ -142,19 +190,33 @@ pub(crate) fn add(model: &mut Model<'_>, release: ObjectIndex, chart: &Chart<'_>
             && super::proxy::is_absent(model, release)
         {
             let value = replacement.unless.keys().next().cloned().unwrap_or_default();
-            let field = replacement.when.keys().next().map(|path| chart.values_field.join(path)).unwrap_or_default();
-            let wait = Wait::new(Cause::DialsThroughItself(value), Evidence::Catalog).at(release, field).cut_by(give_address);
+            let field = replacement
+                .when
+                .keys()
+                .next()
+                .map(|path| chart.values_field.join(path))
+                .unwrap_or_default();
+            let wait = Wait::new(Cause::DialsThroughItself(value), Evidence::Catalog)
+                .at(release, field)
+                .cut_by(give_address);
             model.wait(ready, vec![ready], wait.during(Scope::STARTUP).doubted(doubt));
         }
 
-        let own_webhooks = entry.webhooks.iter().filter(|webhook| webhook.backend == component.name);
-        for webhook in own_webhooks.filter(|_| !shows(kinds::MUTATING_WEBHOOKS) && !shows(kinds::VALIDATING_WEBHOOKS)) {
-            if certainty != Certainty::Possible && chart.holds(entry, &webhook.when, &webhook.unless) == Some(true) {
+        let own_webhooks =
+            entry.webhooks.iter().filter(|webhook| webhook.backend == component.name);
+        for webhook in own_webhooks
+            .filter(|_| !shows(kinds::MUTATING_WEBHOOKS) && !shows(kinds::VALIDATING_WEBHOOKS))
+        {
+            if certainty != Certainty::Possible
+                && chart.holds(entry, &webhook.when, &webhook.unless) == Some(true)
+            {
                 let answers = model.node(release, Step::Answers(model.webhooks.len()));
                 model.wait(
                     answers,
                     vec![ready],
-                    Wait::new(Cause::ServedBy, Evidence::Catalog).at(release, "").during(Scope::ALWAYS),
+                    Wait::new(Cause::ServedBy, Evidence::Catalog)
+                        .at(release, "")
+                        .during(Scope::ALWAYS),
                 );
                 let (name, spec, registered) = (&*webhook.name, &webhook.matches, run.applied);
                 model.webhooks.push(Webhook {
@@ -183,7 +245,12 @@ struct Part<'a> {
 }
 
 /// Returns the milestone at which the component is ready.
-fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Option<Waiting>) -> MilestoneIndex {
+fn add_part<'a>(
+    model: &mut Model<'a>,
+    part: &Part<'a>,
+    run: Run,
+    waiting: Option<Waiting>,
+) -> MilestoneIndex {
     let view = model.view;
     let Part { release, component, certainty, doubt, .. } = *part;
     let cluster = view.target(release);
@@ -191,9 +258,11 @@ fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Optio
     model.parts.push(component);
     model.follows(ready, run.applied, Scope::INSTALL);
 
-    let runs_it =
-        |pod: Pod<'_>| pod.containers().any(|container| container.is_main && component.runs(container.image()));
-    let is_rendered = view.members(release).iter().any(|&member| Pod::of(&view[member]).is_some_and(runs_it));
+    let runs_it = |pod: Pod<'_>| {
+        pod.containers().any(|container| container.is_main && component.runs(container.image()))
+    };
+    let is_rendered =
+        view.members(release).iter().any(|&member| Pod::of(&view[member]).is_some_and(runs_it));
     if !is_rendered {
         for need in &component.provides {
             model.provide(ready, cluster, need.clone(), certainty);
@@ -220,7 +289,8 @@ fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Optio
         let wait = known(Cause::Needs(Purpose::Schedule)).doubted(Some(IF_NODES_ARE_TAINTED));
         model.need(ready, cluster, Need::Taint(UNINITIALIZED.to_owned()), wait);
     }
-    let resolves = (component.resolves_names && !component.host_network && !is_rendered).then_some(&Need::Dns);
+    let resolves =
+        (component.resolves_names && !component.host_network && !is_rendered).then_some(&Need::Dns);
     for need in part.needs.iter().chain(resolves) {
         model.need(ready, cluster, need.clone(), needs(Purpose::BeReady));
     }
@@ -234,7 +304,10 @@ fn add_part<'a>(model: &mut Model<'a>, part: &Part<'a>, run: Run, waiting: Optio
 
 fn give_address(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let Cause::DialsThroughItself(value) = site.cause else { return None };
-    Some(vec![DraftFix::advice(format!("set the value {value} of {} to the API server's own address", site.name()))])
+    Some(vec![DraftFix::advice(format!(
+        "set the value {value} of {} to the API server's own address",
+        site.name()
+    ))])
 }
 
 /// For a workload that a value switches on.
@@ -242,8 +315,13 @@ fn switch_off(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     if site.field.is_empty() {
         return None;
     }
-    let fix = site.remove(format!("leave {} of {} unset until the cluster is up", site.field, site.name()));
-    Some(vec![
-        fix.costs(Harm::Withholds, "what it switches on is missing until then, and every rebuild takes two steps"),
-    ])
+    let fix = site.remove(format!(
+        "leave {} of {} unset until the cluster is up",
+        site.field,
+        site.name()
+    ));
+    Some(vec![fix.costs(
+        Harm::Withholds,
+        "what it switches on is missing until then, and every rebuild takes two steps",
+    )])
 }

@@ -9,7 +9,8 @@ use crate::formats::shell;
 use crate::kubernetes::{cuts, jobs};
 use crate::model::{Cause, Certainty, LOCAL, Model, ObjectIndex, Purpose, Scope, Step, Wait};
 
-const ONLY_A_SETTING: &Doubt = &Doubt::new(DoubtKind::Intent, "it breaks what the operator makes, not the operator");
+const ONLY_A_SETTING: &Doubt =
+    &Doubt::new(DoubtKind::Intent, "it breaks what the operator makes, not the operator");
 
 pub(crate) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>) {
     let cluster = model.view.cluster(workload);
@@ -18,13 +19,18 @@ pub(crate) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>) {
     for container in pod.containers().filter(|container| container.is_main && !pod.runs_once()) {
         let Some((entry, component)) = model.catalog.image(container.image()) else { continue };
         let ready = model.node(workload, Step::Ready);
-        let is_in_place = component.usual_namespace.as_ref().is_none_or(|usual| usual == pod.workload.namespace());
-        let certainty = if is_in_place { Certainty::Sure(Evidence::Catalog) } else { Certainty::Likely };
+        let is_in_place = component
+            .usual_namespace
+            .as_ref()
+            .is_none_or(|usual| usual == pod.workload.namespace());
+        let certainty =
+            if is_in_place { Certainty::Sure(Evidence::Catalog) } else { Certainty::Likely };
         for need in &component.provides {
             model.provide(ready, cluster, need.clone(), certainty);
         }
-        let known =
-            |cause, field: FieldPath| Wait::new(cause, Evidence::Catalog).at(workload, field).during(Scope::STARTUP);
+        let known = |cause, field: FieldPath| {
+            Wait::new(cause, Evidence::Catalog).at(workload, field).during(Scope::STARTUP)
+        };
         for need in component.needs_at(Some(split_image(container.image()).1)) {
             model.need(
                 ready,
@@ -39,7 +45,8 @@ pub(crate) fn add(model: &mut Model<'_>, workload: ObjectIndex, pod: Pod<'_>) {
                 ready,
                 cluster,
                 Need::Dns,
-                known(Cause::Needs(Purpose::BeReady), pod.field("dnsPolicy")).cut_by(cuts::use_node_resolver),
+                known(Cause::Needs(Purpose::BeReady), pod.field("dnsPolicy"))
+                    .cut_by(cuts::use_node_resolver),
             );
         }
         if let Some((field, domain)) = jobs::domain_setting(entry, pod)

@@ -20,10 +20,14 @@ impl Clock {
         let stored = view.all().map(|object| &view[object]).filter(|object| object.stored);
         let times = stored.flat_map(|object| {
             let conditions = object.items("status.conditions").iter();
-            let own = ["metadata.creationTimestamp", "lastTimestamp", "status.reconciledAt"].map(|field| object.at(field));
+            let own = ["metadata.creationTimestamp", "lastTimestamp", "status.reconciledAt"]
+                .map(|field| object.at(field));
             conditions.flat_map(|condition| CONDITION_TIMES.map(|key| &condition[key])).chain(own)
         });
-        Self { now: view.facts.now.or_else(|| times.filter_map(time).max()), is_exact: view.facts.now.is_some() }
+        Self {
+            now: view.facts.now.or_else(|| times.filter_map(time).max()),
+            is_exact: view.facts.now.is_some(),
+        }
     }
 
     pub fn age(&self, failure: &Failure) -> Option<Duration> {
@@ -32,7 +36,8 @@ impl Clock {
 
     /// Whether it may only be slow. A dump cannot show that of a failure that a controller reports.
     pub fn is_young(&self, failure: &Failure) -> bool {
-        (self.is_exact || failure.state != Trouble::Failing) && self.age(failure).is_some_and(|age| age < failure.patience)
+        (self.is_exact || failure.state != Trouble::Failing)
+            && self.age(failure).is_some_and(|age| age < failure.patience)
     }
 
     /// Such as ` for 5m`, or nothing.

@@ -52,10 +52,13 @@ pub(crate) fn add(model: &mut Model<'_>) {
 
 /// Records what was seen. It is a root, unless it is young or the object waits for something else that is stuck.
 pub(crate) fn fails(model: &mut Model<'_>, object: ObjectIndex, mut failure: Failure) {
-    failure.message = failure.message.map(|message| messages::without_secrets(&message, &model.view[object]));
+    failure.message =
+        failure.message.map(|message| messages::without_secrets(&message, &model.view[object]));
     let settled = settled(model, object);
     let clock = model.remember(|| Clock::of(model.view));
-    let may_be_finishing = failure.state == Trouble::Terminating && !clock.is_exact && is_being_finalized(model, object);
+    let may_be_finishing = failure.state == Trouble::Terminating
+        && !clock.is_exact
+        && is_being_finalized(model, object);
     if !clock.is_young(&failure) && !may_be_finishing {
         let field = if failure.state == Trouble::Suspended { "spec.suspend" } else { "status" };
         let wait = Wait::structural(Cause::Failed(Box::new(failure.clone()))).at(object, field);
@@ -69,13 +72,19 @@ fn is_being_finalized(model: &Model<'_>, position: ObjectIndex) -> bool {
     let view = model.view;
     let object = &view[position];
     if object.is(kinds::NAMESPACE) {
-        return view.all().any(|held| view[held].namespace() == object.name() && is_terminating(&view[held]));
+        return view
+            .all()
+            .any(|held| view[held].namespace() == object.name() && is_terminating(&view[held]));
     }
     let Some((_, group)) = teardown::finalizer(model.catalog, object) else { return false };
     // An operator's webhook is served by the operator itself.
     let guards_it = |webhook: &Webhook<'_>| {
         !webhook.backends.is_empty()
-            && webhook.spec.items("rules").iter().any(|rule| rule.strings("apiGroups").any(|own| own == group))
+            && webhook
+                .spec
+                .items("rules")
+                .iter()
+                .any(|rule| rule.strings("apiGroups").any(|own| own == group))
     };
     !model.providers_of(view.cluster(position), &Need::Controller(group.to_owned())).is_empty()
         || model.webhooks.iter().any(guards_it)
@@ -84,7 +93,11 @@ fn is_being_finalized(model: &Model<'_>, position: ObjectIndex) -> bool {
 /// `parent` is not as it should be while `child` is not.
 pub(crate) fn awaits(model: &mut Model<'_>, parent: ObjectIndex, child: ObjectIndex) {
     let (waiter, provider) = (settled(model, parent), settled(model, child));
-    model.wait(waiter, vec![provider], Wait::structural(Cause::Observed).at(parent, "status").during(Scope::LIVE));
+    model.wait(
+        waiter,
+        vec![provider],
+        Wait::structural(Cause::Observed).at(parent, "status").during(Scope::LIVE),
+    );
 }
 
 fn settled(model: &mut Model<'_>, object: ObjectIndex) -> crate::graph::MilestoneIndex {
@@ -98,7 +111,11 @@ fn settled(model: &mut Model<'_>, object: ObjectIndex) -> crate::graph::Mileston
 }
 
 /// A workload's pods most often fail alike, so the worst and oldest stands for the others.
-fn add_replicas(model: &mut Model<'_>, workload: ObjectIndex, mut pods: Vec<(ObjectIndex, Failure)>) {
+fn add_replicas(
+    model: &mut Model<'_>,
+    workload: ObjectIndex,
+    mut pods: Vec<(ObjectIndex, Failure)>,
+) {
     pods.sort_by_key(|(pod, failure)| (failure.state, failure.since, *pod));
     let mut pods = pods.into_iter();
     let Some((worst, failure)) = pods.next() else { return };
@@ -107,7 +124,8 @@ fn add_replicas(model: &mut Model<'_>, workload: ObjectIndex, mut pods: Vec<(Obj
     for (pod, mut failure) in pods {
         let (own, shared) = (settled(model, pod), settled(model, worst));
         model.follows(own, shared, Scope::LIVE);
-        failure.message = failure.message.map(|message| messages::without_secrets(&message, &model.view[pod]));
+        failure.message =
+            failure.message.map(|message| messages::without_secrets(&message, &model.view[pod]));
         model.observed.insert(pod, failure);
     }
 }
@@ -118,8 +136,11 @@ fn add_parents(model: &mut Model<'_>, object: ObjectIndex) {
         let settled = settled(model, object);
         let finalized = model.node(object, Step::Retired);
         model.follows(settled, finalized, Scope::LIVE);
-        let namespaces = view.named(view.cluster(object), kinds::NAMESPACE, "", view[object].namespace());
-        for namespace in namespaces.into_iter().filter(|&namespace| is_terminating(&view[namespace])) {
+        let namespaces =
+            view.named(view.cluster(object), kinds::NAMESPACE, "", view[object].namespace());
+        for namespace in
+            namespaces.into_iter().filter(|&namespace| is_terminating(&view[namespace]))
+        {
             awaits(model, namespace, object);
         }
     }
@@ -140,7 +161,8 @@ pub(crate) fn unready(model: &Model<'_>) -> Vec<ObjectIndex> {
         Some(failure) => failure.state != Trouble::Suspended,
         None => has_yet_to_be_ready(view, object),
     };
-    let found = view.all().filter(is_unready).map(|object| view.workload_of(object).unwrap_or(object));
+    let found =
+        view.all().filter(is_unready).map(|object| view.workload_of(object).unwrap_or(object));
     found.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
@@ -148,11 +170,20 @@ pub(crate) fn unready(model: &Model<'_>) -> Vec<ObjectIndex> {
 pub(crate) fn has_yet_to_be_ready(view: &View, position: ObjectIndex) -> bool {
     let object = &view[position];
     let is_meant_to_be = || match Pod::of(object) {
-        Some(pod) => pod.replicas() > 0 && !object.is(kinds::CRON_JOB) && object.at("status.desiredNumberScheduled") != 0,
+        Some(pod) => {
+            pod.replicas() > 0
+                && !object.is(kinds::CRON_JOB)
+                && object.at("status.desiredNumberScheduled") != 0
+        }
         None => kinds::role(object.id.kind()) == kinds::Role::Installer,
     };
-    let has_ended = || object.condition("Failed").is_some() || object.at("status.phase") == "Failed";
-    object.stored && is_meant_to_be() && !live::is_done(view, position, Step::Ready) && !object.flag("spec.suspend") && !has_ended()
+    let has_ended =
+        || object.condition("Failed").is_some() || object.at("status.phase") == "Failed";
+    object.stored
+        && is_meant_to_be()
+        && !live::is_done(view, position, Step::Ready)
+        && !object.flag("spec.suspend")
+        && !has_ended()
 }
 
 pub(crate) fn is_terminating(object: &Object) -> bool {

@@ -22,14 +22,21 @@ pub(crate) fn add(model: &mut Model<'_>) {
     let view = model.view;
     for deleted in view.all().filter(|&object| view.facts.is_delete && view.is_requested(object)) {
         let gone = model.node(deleted, Step::Exists);
-        model.wait(gone, Vec::new(), Wait::declared(Cause::Deleted).at(deleted, "").during(Scope::TEARDOWN));
+        model.wait(
+            gone,
+            Vec::new(),
+            Wait::declared(Cause::Deleted).at(deleted, "").during(Scope::TEARDOWN),
+        );
         // An installer takes its objects with it, unless it is suspended.
         let members = if view[deleted].flag("spec.suspend") { &[] } else { view.members(deleted) };
-        let inhabitants = view
-            .all()
-            .filter(|&object| view[deleted].is(kinds::NAMESPACE) && view[object].namespace() == view[deleted].name());
-        for held in
-            members.iter().copied().filter(|&member| !view.tools.marks(&view[member]).is_kept).chain(inhabitants)
+        let inhabitants = view.all().filter(|&object| {
+            view[deleted].is(kinds::NAMESPACE) && view[object].namespace() == view[deleted].name()
+        });
+        for held in members
+            .iter()
+            .copied()
+            .filter(|&member| !view.tools.marks(&view[member]).is_kept)
+            .chain(inhabitants)
         {
             let exists = model.node(held, Step::Exists);
             model.follows(exists, gone, Scope::TEARDOWN);
@@ -41,7 +48,10 @@ pub(crate) fn add(model: &mut Model<'_>) {
         order::add(model);
     }
     let catalog = model.catalog;
-    for object in view.all().filter(|&object| view[object].stored && finalizer(catalog, &view[object]).is_some()) {
+    for object in view
+        .all()
+        .filter(|&object| view[object].stored && finalizer(catalog, &view[object]).is_some())
+    {
         add_finalizer(model, object);
     }
 }
@@ -49,28 +59,47 @@ pub(crate) fn add(model: &mut Model<'_>) {
 /// An object goes with its owners. A Deployment that shares its owner with a CRD is taken to be its controller.
 fn add_garbage_collection(model: &mut Model<'_>) {
     let view = model.view;
-    let by_uid: HashMap<&str, ObjectIndex> = view.all().filter_map(|at| Some((view[at].text("metadata.uid")?, at))).collect();
+    let by_uid: HashMap<&str, ObjectIndex> =
+        view.all().filter_map(|at| Some((view[at].text("metadata.uid")?, at))).collect();
     let mut owned: HashMap<ObjectIndex, Vec<ObjectIndex>> = HashMap::new();
     for object in view.all() {
-        let owners = view[object].items("metadata.ownerReferences").iter().map(|owner| by_uid.get(owner.text("uid")?).copied());
+        let owners = view[object]
+            .items("metadata.ownerReferences")
+            .iter()
+            .map(|owner| by_uid.get(owner.text("uid")?).copied());
         let Some(owners) = owners.collect::<Option<Vec<ObjectIndex>>>() else { continue };
         let exists = model.node(object, Step::Exists);
-        model.wait_for(exists, &owners, Step::Exists, Wait::structural(Cause::Sequence).during(Scope::TEARDOWN));
+        model.wait_for(
+            exists,
+            &owners,
+            Step::Exists,
+            Wait::structural(Cause::Sequence).during(Scope::TEARDOWN),
+        );
         owners.into_iter().for_each(|owner| owned.entry(owner).or_default().push(object));
     }
     for siblings in view.all().filter_map(|owner| owned.get(&owner)) {
         for &server in siblings.iter().filter(|&&sibling| view[sibling].is(kinds::DEPLOYMENT)) {
             let ready = model.node(server, Step::Ready);
             for (group, _) in siblings.iter().filter_map(|&sibling| view[sibling].defined_kind()) {
-                model.provide(ready, view.cluster(server), Need::Controller(group.to_owned()), Certainty::Likely);
+                model.provide(
+                    ready,
+                    view.cluster(server),
+                    Need::Controller(group.to_owned()),
+                    Certainty::Likely,
+                );
             }
         }
     }
 }
 
 /// A finalizer that only one controller removes, and the group that this controller is known by.
-pub(crate) fn finalizer<'o>(catalog: &Catalog<'o>, object: &'o Object) -> Option<(&'o str, &'o str)> {
-    let mut names = object.strings("metadata.finalizers").filter(|&name| name != "orphan" && name != "foregroundDeletion");
+pub(crate) fn finalizer<'o>(
+    catalog: &Catalog<'o>,
+    object: &'o Object,
+) -> Option<(&'o str, &'o str)> {
+    let mut names = object
+        .strings("metadata.finalizers")
+        .filter(|&name| name != "orphan" && name != "foregroundDeletion");
     names.find_map(|name| match catalog.finalizer(name) {
         Some(known) => Some((name, known.controller.as_str())),
         None => (!kinds::is_built_in(object.group())).then_some((name, object.group())),
@@ -79,7 +108,8 @@ pub(crate) fn finalizer<'o>(catalog: &Catalog<'o>, object: &'o Object) -> Option
 
 fn add_finalizer(model: &mut Model<'_>, position: ObjectIndex) {
     let view = model.view;
-    let is_going = !view[position].at("metadata.deletionTimestamp").is_null() && view.facts.request.is_none();
+    let is_going =
+        !view[position].at("metadata.deletionTimestamp").is_null() && view.facts.request.is_none();
     if !view.facts.is_delete && !is_going {
         return;
     }
@@ -87,9 +117,13 @@ fn add_finalizer(model: &mut Model<'_>, position: ObjectIndex) {
     let (cluster, controller) = (view.cluster(position), Need::Controller(group.to_owned()));
     let finalized = model.node(position, Step::Retired);
     let wait = |cause| Wait::new(cause, Evidence::Catalog).at(position, "metadata.finalizers");
-    let is_known =
-        model.catalog.entries().flat_map(|entry| &entry.components).any(|part| part.provides.contains(&controller));
-    let is_absent = model.providers_of(cluster, &controller).is_empty() && !model.is_given(cluster, &controller);
+    let is_known = model
+        .catalog
+        .entries()
+        .flat_map(|entry| &entry.components)
+        .any(|part| part.provides.contains(&controller));
+    let is_absent = model.providers_of(cluster, &controller).is_empty()
+        && !model.is_given(cluster, &controller);
     if is_going && is_known && is_absent && view.shows_all(kinds::DEPLOYMENT) {
         model.wait(
             finalized,
@@ -97,5 +131,10 @@ fn add_finalizer(model: &mut Model<'_>, position: ObjectIndex) {
             wait(Cause::ControllerGone).during(Scope::LIVE).doubted(Some(MAY_RUN_ELSEWHERE)),
         );
     }
-    model.need(finalized, cluster, controller, wait(Cause::Needs(Purpose::Finalize)).during(Scope::TEARDOWN));
+    model.need(
+        finalized,
+        cluster,
+        controller,
+        wait(Cause::Needs(Purpose::Finalize)).during(Scope::TEARDOWN),
+    );
 }

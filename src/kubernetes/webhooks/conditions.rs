@@ -41,11 +41,14 @@ pub(super) fn hold(webhook: &Value, request: &Attributes) -> Option<bool> {
 }
 
 fn evaluate(expression: &str, context: &cel::Context<'_, '_>) -> Option<bool> {
-    let is_decidable = |argument: &str| NEVER_DEFAULTED.iter().any(|field| argument.trim_start().starts_with(field));
+    let is_decidable = |argument: &str| {
+        NEVER_DEFAULTED.iter().any(|field| argument.trim_start().starts_with(field))
+    };
     if !is_cheap(expression) || !expression.split("has(").skip(1).all(is_decidable) {
         return None;
     }
-    let parsed = cel::parser::PrattParser::new().max_recursion_depth(DEEPEST).parse(expression).ok()?;
+    let parsed =
+        cel::parser::PrattParser::new().max_recursion_depth(DEEPEST).parse(expression).ok()?;
     match context.resolve(&parsed).ok()? {
         cel::Value::Bool(holds) => Some(holds),
         _ => None,
@@ -55,14 +58,15 @@ fn evaluate(expression: &str, context: &cel::Context<'_, '_>) -> Option<bool> {
 fn is_cheap(expression: &str) -> bool {
     let is_loop = |before: &&str| LOOPS.iter().any(|name| before.trim_end().ends_with(name));
     expression.len() <= LONGEST
-        && expression.bytes().filter(|byte| b"+-*/%.,[!?<>=".contains(byte)).count() <= MOST_OPERATORS
+        && expression.bytes().filter(|byte| b"+-*/%.,[!?<>=".contains(byte)).count()
+            <= MOST_OPERATORS
         && expression.split('(').filter(is_loop).count() <= MOST_LOOPS
 }
 
 fn review(request: &Attributes) -> Value {
-    let resource = json!({"group": request.group, "version": request.version, "resource": request.resource});
-    let mut review =
-        json!({"operation": request.operation, "resource": resource, "requestResource": resource, "dryRun": false});
+    let resource =
+        json!({"group": request.group, "version": request.version, "resource": request.resource});
+    let mut review = json!({"operation": request.operation, "resource": resource, "requestResource": resource, "dryRun": false});
     // The API server leaves empty fields out.
     for (key, value) in [("namespace", &*request.namespace), ("subResource", request.subresource)] {
         if !value.is_empty() {
@@ -73,7 +77,8 @@ fn review(request: &Attributes) -> Value {
         let kind = if request.is_from_template { "Pod" } else { object.kind() };
         review["kind"] = json!({"group": request.group, "version": request.version, "kind": kind});
         if request.is_from_template {
-            let controller = if object.kind() == "Deployment" { "replicaset" } else { object.kind() };
+            let controller =
+                if object.kind() == "Deployment" { "replicaset" } else { object.kind() };
             let controller = match controller {
                 "DaemonSet" => "daemon-set".to_owned(),
                 "CronJob" => "job".to_owned(),
@@ -93,14 +98,25 @@ fn review(request: &Attributes) -> Value {
 fn object(request: &Attributes) -> Option<Value> {
     let source = request.object.as_ref()?;
     let (metadata, mut object) = match Pod::of(source) {
-        Some(pod) if request.is_from_template => {
-            (pod.metadata, json!({"apiVersion": "v1", "kind": "Pod", "metadata": {}, "spec": pod.spec}))
-        }
+        Some(pod) if request.is_from_template => (
+            pod.metadata,
+            json!({"apiVersion": "v1", "kind": "Pod", "metadata": {}, "spec": pod.spec}),
+        ),
         _ => (source.at("metadata"), source.json().clone()),
     };
     let fields = object["metadata"].as_object_mut()?;
-    fields.extend(metadata.get("annotations").map(|annotations| ("annotations".to_owned(), annotations.clone())));
-    fields.extend((!request.labels.known.is_empty()).then(|| ("labels".to_owned(), json!(request.labels.known))));
-    fields.extend((!request.namespace.is_empty()).then(|| ("namespace".to_owned(), request.namespace.as_str().into())));
+    fields.extend(
+        metadata
+            .get("annotations")
+            .map(|annotations| ("annotations".to_owned(), annotations.clone())),
+    );
+    fields.extend(
+        (!request.labels.known.is_empty())
+            .then(|| ("labels".to_owned(), json!(request.labels.known))),
+    );
+    fields.extend(
+        (!request.namespace.is_empty())
+            .then(|| ("namespace".to_owned(), request.namespace.as_str().into())),
+    );
     Some(object)
 }

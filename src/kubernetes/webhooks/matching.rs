@@ -34,17 +34,23 @@ pub(crate) fn fails_closed(webhook: &Value) -> bool {
 
 /// The namespace and name of the Service that answers it.
 pub(crate) fn service(webhook: &Value) -> Option<(&str, &str)> {
-    Some((webhook.text("clientConfig.service.namespace")?, webhook.text("clientConfig.service.name")?))
+    Some((
+        webhook.text("clientConfig.service.namespace")?,
+        webhook.text("clientConfig.service.name")?,
+    ))
 }
 
 pub(crate) fn is_called(webhook: &Value, request: &Attributes) -> Option<bool> {
     let equivalent = webhook["matchPolicy"] != "Exact";
-    let by_rules = any(webhook.items("rules").iter().map(|rule| rule_matches(rule, equivalent, request)));
+    let by_rules =
+        any(webhook.items("rules").iter().map(|rule| rule_matches(rule, equivalent, request)));
     if request.group == ADMISSION_GROUP || by_rules == Some(false) {
         return Some(false);
     }
     let by_namespace = match (request.namespace.as_str(), request.resource.as_str()) {
-        (_, "namespaces") if request.group.is_empty() => request.labels.selected_by(&webhook["namespaceSelector"]),
+        (_, "namespaces") if request.group.is_empty() => {
+            request.labels.selected_by(&webhook["namespaceSelector"])
+        }
         ("", _) => Some(true),
         _ => request.namespace_labels.selected_by(&webhook["namespaceSelector"]),
     };
@@ -55,7 +61,8 @@ pub(crate) fn is_called(webhook: &Value, request: &Attributes) -> Option<bool> {
 }
 
 fn rule_matches(rule: &Value, equivalent: bool, request: &Attributes) -> Option<bool> {
-    let lists = |key: &str, wanted: &str| rule.strings(key).any(|listed| listed == "*" || listed == wanted);
+    let lists =
+        |key: &str, wanted: &str| rule.strings(key).any(|listed| listed == "*" || listed == wanted);
     let in_scope = match rule.text("scope") {
         Some("Cluster") => request.namespace.is_empty(),
         Some("Namespaced") => !request.namespace.is_empty(),
@@ -63,13 +70,20 @@ fn rule_matches(rule: &Value, equivalent: bool, request: &Attributes) -> Option<
     };
     let names_resource = rule.strings("resources").any(|listed| {
         let (resource, subresource) = listed.split_once('/').unwrap_or((listed, ""));
-        (resource == "*" || resource == request.resource) && (subresource == "*" || subresource == request.subresource)
+        (resource == "*" || resource == request.resource)
+            && (subresource == "*" || subresource == request.subresource)
     });
-    if !(in_scope && names_resource && lists("operations", request.operation) && lists("apiGroups", &request.group)) {
+    if !(in_scope
+        && names_resource
+        && lists("operations", request.operation)
+        && lists("apiGroups", &request.group))
+    {
         return Some(false);
     }
     match lists("apiVersions", &request.version) {
-        false if equivalent => Some(request.other_versions.as_ref()?.iter().any(|other| lists("apiVersions", other))),
+        false if equivalent => {
+            Some(request.other_versions.as_ref()?.iter().any(|other| lists("apiVersions", other)))
+        }
         listed => Some(listed),
     }
 }

@@ -11,10 +11,13 @@ use waitknot_object::{FieldPath, Json, kinds};
 use super::{live, services, traffic};
 use crate::diagnostic::{Doubt, DoubtKind, Evidence};
 use crate::graph::MilestoneIndex;
-use crate::model::{Cause, Model, ObjectIndex, Peer, Race, Scope, Stage, Step, Wait, Webhook, Write};
+use crate::model::{
+    Cause, Model, ObjectIndex, Peer, Race, Scope, Stage, Step, Wait, Webhook, Write,
+};
 use requests::{Request, Requests};
 
-const MAY_SERVE_UNELECTED: &Doubt = &Doubt::new(DoubtKind::Runtime, "a controller may be ready before it is elected");
+const MAY_SERVE_UNELECTED: &Doubt =
+    &Doubt::new(DoubtKind::Runtime, "a controller may be ready before it is elected");
 /// A condition in CEL counts as this many comparisons.
 const CONDITION_COST: usize = 20;
 
@@ -29,16 +32,26 @@ pub(super) fn add_configuration(model: &mut Model<'_>, configuration: ObjectInde
         let Some(service) = matching::service(spec) else { continue };
         let answers = model.node(configuration, Step::Answers(model.webhooks.len()));
         let field = FieldPath::item("webhooks", index);
-        let found = services::is_served_by(model, answers, configuration, &field.join("clientConfig.service"), service);
+        let found = services::is_served_by(
+            model,
+            answers,
+            configuration,
+            &field.join("clientConfig.service"),
+            service,
+        );
 
-        let call = Wait::structural(Cause::ServedBy).at(configuration, field.join("clientConfig.service"));
+        let call =
+            Wait::structural(Cause::ServedBy).at(configuration, field.join("clientConfig.service"));
         for &service in &found {
             let port = spec.int("clientConfig.service.port").unwrap_or(443);
             traffic::connects(model, answers, None, Peer::Service(service, Some(port)), &call);
         }
-        let workloads: Vec<ObjectIndex> = found.iter().flat_map(|&service| services::backends(view, service)).collect();
+        let workloads: Vec<ObjectIndex> =
+            found.iter().flat_map(|&service| services::backends(view, service)).collect();
         // Where the backend is not in view, the release that holds the configuration stands for it.
-        let release = view.installer(configuration).filter(|&release| workloads.is_empty() && view.is_release(release));
+        let release = view
+            .installer(configuration)
+            .filter(|&release| workloads.is_empty() && view.is_release(release));
         let webhook = Webhook {
             object: configuration,
             name: spec.text("name").unwrap_or(view[configuration].name()),
@@ -71,8 +84,9 @@ pub(crate) fn add_waits(model: &mut Model<'_>) {
     let (mut registration, mut backends) = (None, None);
     let [mut unregistered, mut before_it, mut unanswered] = std::array::from_fn(|_| HashSet::new());
 
-    let is_up_already =
-        |hook: &Webhook<'_>| hook.registrar(model.view).is_some_and(|release| model.adopters.contains(&release));
+    let is_up_already = |hook: &Webhook<'_>| {
+        hook.registrar(model.view).is_some_and(|release| model.adopters.contains(&release))
+    };
     for (index, called) in calls(model, &requests) {
         let hook = &model.webhooks[index];
         if !view.is_exhaustive() {
@@ -89,8 +103,10 @@ pub(crate) fn add_waits(model: &mut Model<'_>) {
         let exists = hook.field.is_some() && live::is_done(model.view, hook.object, Step::Exists);
 
         for request in called {
-            let comes_after = unregistered.contains(&request.holds) && request.holds != hook.registered;
-            let is_registered = exists && (model.view[hook.object].stored || model.view[request.subject].stored);
+            let comes_after =
+                unregistered.contains(&request.holds) && request.holds != hook.registered;
+            let is_registered =
+                exists && (model.view[hook.object].stored || model.view[request.subject].stored);
             if let Some(wait) = wait(index, hook, request, comes_after, is_registered) {
                 waits.push((request.holds, hook.answers, wait));
             }
@@ -115,11 +131,15 @@ fn calls<'r>(model: &Model<'_>, requests: &'r Requests) -> Vec<(usize, Vec<&'r R
     let (mut calls, mut count) = (Vec::new(), 0);
     for (index, hook) in model.webhooks.iter().enumerate() {
         let mut called = requests.near(hook.cluster, hook.spec);
-        if !model.view.affords(called.len() * (1 + hook.spec.items("matchConditions").len() * CONDITION_COST)) {
+        if !model
+            .view
+            .affords(called.len() * (1 + hook.spec.items("matchConditions").len() * CONDITION_COST))
+        {
             break;
         }
         called.retain(|request| {
-            request.cluster == hook.cluster && matching::is_called(hook.spec, &request.attributes) == Some(true)
+            request.cluster == hook.cluster
+                && matching::is_called(hook.spec, &request.attributes) == Some(true)
         });
         count += called.len();
         if !model.view.affords_calls(count) {
@@ -131,7 +151,13 @@ fn calls<'r>(model: &Model<'_>, requests: &'r Requests) -> Vec<(usize, Vec<&'r R
     calls
 }
 
-fn wait(index: usize, hook: &Webhook<'_>, request: &Request, comes_after: bool, is_registered: bool) -> Option<Wait> {
+fn wait(
+    index: usize,
+    hook: &Webhook<'_>,
+    request: &Request,
+    comes_after: bool,
+    is_registered: bool,
+) -> Option<Wait> {
     let (what, recurs) = match request.write {
         Write::Object => ("", false),
         Write::Service => ("a Service of", false),
@@ -142,11 +168,20 @@ fn wait(index: usize, hook: &Webhook<'_>, request: &Request, comes_after: bool, 
     };
     // The control plane has written these before, so it takes a restart for them to matter.
     let is_first_write = !matches!(request.write, Write::ControlPlane(_));
-    let (comes_after, is_registered) = (comes_after && is_first_write, is_registered && is_first_write);
-    let scopes = [(comes_after, Scope::INSTALL), (is_registered, Scope::LIVE), (recurs, Scope::RESTART)];
-    let scope = scopes.into_iter().filter(|&(applies, _)| applies).map(|(_, scope)| scope).reduce(Scope::and)?;
+    let (comes_after, is_registered) =
+        (comes_after && is_first_write, is_registered && is_first_write);
+    let scopes =
+        [(comes_after, Scope::INSTALL), (is_registered, Scope::LIVE), (recurs, Scope::RESTART)];
+    let scope = scopes
+        .into_iter()
+        .filter(|&(applies, _)| applies)
+        .map(|(_, scope)| scope)
+        .reduce(Scope::and)?;
     let is_seen = hook.field.is_some() && request.write != Write::Service;
-    let wait = Wait::new(Cause::Webhook(index, what), if is_seen { Evidence::Structural } else { Evidence::Catalog });
+    let wait = Wait::new(
+        Cause::Webhook(index, what),
+        if is_seen { Evidence::Structural } else { Evidence::Catalog },
+    );
     let field = hook.field.as_ref().map(|field| field.join("rules")).unwrap_or_default();
     let doubt = (request.write == Write::Lease).then_some(MAY_SERVE_UNELECTED);
     Some(wait.at(hook.object, field).involving(request.subject).during(scope).doubted(doubt))
@@ -165,12 +200,15 @@ fn race(model: &Model<'_>, webhook: usize, request: &Request) -> Option<Race> {
         // Within one stage, only custom resources among the ordinary objects come after a webhook configuration.
         let stage = |object| model.stage_of(object);
         let is_custom = !kinds::is_built_in(view[request.subject].group());
-        let is_backend_seen = hook.backends.iter().all(|&backend| model.object_of(backend) != Some(installer));
+        let is_backend_seen =
+            hook.backends.iter().all(|&backend| model.object_of(backend) != Some(installer));
         is_backend_seen
             && request.write == Write::Object
-            && (stage(request.subject) != stage(hook.object) || (is_custom && stage(hook.object) == Some(Stage::Main)))
+            && (stage(request.subject) != stage(hook.object)
+                || (is_custom && stage(hook.object) == Some(Stage::Main)))
     } else {
-        !view.profile(installer).is_some_and(|profile| profile.runs_in_turn) || view[hook.object].stored
+        !view.profile(installer).is_some_and(|profile| profile.runs_in_turn)
+            || view[hook.object].stored
     };
     can_race.then_some(Race {
         webhook,

@@ -18,7 +18,13 @@ use crate::model::{ClusterIndex, Model, ObjectIndex, Step, View, Write};
 /// Without a namespace, it is in the pod's.
 const CONTROL_PLANE: [(&str, &str, &str, Option<&str>, &str); 4] = [
     ("the scheduler's Lease, for", "coordination.k8s.io", "leases", Some("kube-system"), "UPDATE"),
-    ("the Lease of a node, for", "coordination.k8s.io", "leases", Some("kube-node-lease"), "UPDATE"),
+    (
+        "the Lease of a node, for",
+        "coordination.k8s.io",
+        "leases",
+        Some("kube-node-lease"),
+        "UPDATE",
+    ),
     ("a new Node, for", "", "nodes", Some(""), "CREATE"),
     ("the EndpointSlices of", "discovery.k8s.io", "endpointslices", None, "UPDATE"),
 ];
@@ -52,33 +58,45 @@ pub(super) struct Requests {
 impl Requests {
     pub fn of(model: &Model<'_>) -> Self {
         let all = all(model);
-        let entries = all.iter().enumerate().flat_map(|(position, Request { cluster, attributes, .. })| {
-            let own = attributes.labels.known.iter().map(|(label, value)| Mark::Label(label, value));
-            let around = attributes.namespace_labels.known.iter();
-            [Mark::Any, Mark::Group(&attributes.group), Mark::Resource(&attributes.resource)]
-                .into_iter()
-                .chain(attributes.namespace.is_empty().then_some(Mark::NoNamespace))
-                .chain(own)
-                .chain(around.map(|(label, value)| Mark::NamespaceLabel(label, value)))
-                .map(move |mark| (key((*cluster, mark)), position))
-        });
+        let entries =
+            all.iter().enumerate().flat_map(|(position, Request { cluster, attributes, .. })| {
+                let own =
+                    attributes.labels.known.iter().map(|(label, value)| Mark::Label(label, value));
+                let around = attributes.namespace_labels.known.iter();
+                [Mark::Any, Mark::Group(&attributes.group), Mark::Resource(&attributes.resource)]
+                    .into_iter()
+                    .chain(attributes.namespace.is_empty().then_some(Mark::NoNamespace))
+                    .chain(own)
+                    .chain(around.map(|(label, value)| Mark::NamespaceLabel(label, value)))
+                    .map(move |mark| (key((*cluster, mark)), position))
+            });
         Self { index: entries.collect(), all }
     }
 
     /// Among these are all the requests that a webhook is surely called for.
     pub fn near(&self, cluster: ClusterIndex, webhook: &Value) -> Vec<&Request> {
         let here = |mark: Mark<'_>| key((cluster, mark));
-        let listed = |field| webhook.items("rules").iter().flat_map(move |rule| rule.strings(field));
-        let groups = listed("apiGroups").map(|group| if group == "*" { Mark::Any } else { Mark::Group(group) });
-        let resources = listed("resources").map(|listed| match listed.split('/').next().unwrap_or_default() {
-            "*" => Mark::Any,
-            resource => Mark::Resource(resource),
+        let listed =
+            |field| webhook.items("rules").iter().flat_map(move |rule| rule.strings(field));
+        let groups = listed("apiGroups")
+            .map(|group| if group == "*" { Mark::Any } else { Mark::Group(group) });
+        let resources =
+            listed("resources").map(|listed| match listed.split('/').next().unwrap_or_default() {
+                "*" => Mark::Any,
+                resource => Mark::Resource(resource),
+            });
+        let by_labels = demands(&webhook["objectSelector"]).map(|Demand { label, values }| {
+            values.iter().map(|value| here(Mark::Label(label, value))).collect()
         });
-        let by_labels = demands(&webhook["objectSelector"])
-            .map(|Demand { label, values }| values.iter().map(|value| here(Mark::Label(label, value))).collect());
-        let by_namespace = demands(&webhook["namespaceSelector"]).map(|Demand { label, values }| {
-            values.iter().map(|value| Mark::NamespaceLabel(label, value)).chain([Mark::NoNamespace]).map(here).collect()
-        });
+        let by_namespace =
+            demands(&webhook["namespaceSelector"]).map(|Demand { label, values }| {
+                values
+                    .iter()
+                    .map(|value| Mark::NamespaceLabel(label, value))
+                    .chain([Mark::NoNamespace])
+                    .map(here)
+                    .collect()
+            });
         let by_rules = [groups.map(here).collect(), resources.map(here).collect()];
         let found = self.index.narrowest(by_rules.into_iter().chain(by_labels).chain(by_namespace));
         found.into_iter().map(|position| &self.all[position]).collect()
@@ -89,11 +107,13 @@ fn all(model: &Model<'_>) -> Vec<Request> {
     let view = model.view;
     let mut requests = Vec::new();
     let mut namespaces = BTreeMap::new();
-    let backends: HashSet<MilestoneIndex> = model.webhooks.iter().flat_map(|hook| hook.backends.iter().copied()).collect();
+    let backends: HashSet<MilestoneIndex> =
+        model.webhooks.iter().flat_map(|hook| hook.backends.iter().copied()).collect();
     let mut note = |holds, subject, cluster, write, mut attributes: Attributes| {
         let labels = namespaces.entry((cluster, attributes.namespace.clone()));
-        attributes.namespace_labels =
-            labels.or_insert_with(|| Rc::new(view.namespace_labels(cluster, &attributes.namespace))).clone();
+        attributes.namespace_labels = labels
+            .or_insert_with(|| Rc::new(view.namespace_labels(cluster, &attributes.namespace)))
+            .clone();
         requests.push(Request { holds, subject, cluster, write, attributes });
     };
     for subject in view.all() {
@@ -102,12 +122,20 @@ fn all(model: &Model<'_>) -> Vec<Request> {
         if let Some(&holds) = model.submitted_at.get(&subject) {
             note(holds, Write::Object, creation(view, subject));
         }
-        if let Some(finalized) = model.find(subject, Step::Retired).filter(|_| status::is_terminating(object)) {
-            note(finalized, Write::Object, Attributes { operation: "UPDATE", ..creation(view, subject) });
+        if let Some(finalized) =
+            model.find(subject, Step::Retired).filter(|_| status::is_terminating(object))
+        {
+            note(
+                finalized,
+                Write::Object,
+                Attributes { operation: "UPDATE", ..creation(view, subject) },
+            );
         }
-        let (Some(pod), Some(created), Some(running)) =
-            (Pod::of(object), model.find(subject, Step::PodsCreated), model.find(subject, Step::Running))
-        else {
+        let (Some(pod), Some(created), Some(running)) = (
+            Pod::of(object),
+            model.find(subject, Step::PodsCreated),
+            model.find(subject, Step::Running),
+        ) else {
             continue;
         };
         let core = |resource, labels| built_in(resource, object.namespace(), labels);
@@ -115,33 +143,62 @@ fn all(model: &Model<'_>) -> Vec<Request> {
             note(
                 created,
                 Write::Pod,
-                Attributes { object: Some(object.clone()), is_from_template: true, ..core("pods", pod.labels()) },
+                Attributes {
+                    object: Some(object.clone()),
+                    is_from_template: true,
+                    ..core("pods", pod.labels())
+                },
             );
         }
         if pod.spec.text("nodeName").is_none() {
-            note(running, Write::Binding, Attributes { subresource: "binding", ..core("pods", Labels::default()) });
+            note(
+                running,
+                Write::Binding,
+                Attributes { subresource: "binding", ..core("pods", Labels::default()) },
+            );
         }
-        if let Some(ready) = model.find(subject, Step::Ready).filter(|ready| backends.contains(ready)) {
+        if let Some(ready) =
+            model.find(subject, Step::Ready).filter(|ready| backends.contains(ready))
+        {
             for (what, group, resource, namespace, operation) in CONTROL_PLANE {
                 let place = namespace.unwrap_or(object.namespace());
                 let labels = Labels { others: Others::Unknown, ..Labels::default() };
-                note(ready, Write::ControlPlane(what), Attributes { group: group.into(), operation, ..built_in(resource, place, labels) });
+                note(
+                    ready,
+                    Write::ControlPlane(what),
+                    Attributes {
+                        group: group.into(),
+                        operation,
+                        ..built_in(resource, place, labels)
+                    },
+                );
             }
         }
         if let Some(ready) = model.find(subject, Step::Ready)
             && elects_a_leader(pod)
         {
             let lease = core("leases", Labels::default());
-            note(ready, Write::Lease, Attributes { group: "coordination.k8s.io".into(), operation: "UPDATE", ..lease });
+            note(
+                ready,
+                Write::Lease,
+                Attributes { group: "coordination.k8s.io".into(), operation: "UPDATE", ..lease },
+            );
         }
     }
     for &(release, service) in &model.unseen_services {
-        let (Some(holds), Some(namespace)) = (model.find(release, Step::Applied), view.target_namespace(release))
+        let (Some(holds), Some(namespace)) =
+            (model.find(release, Step::Applied), view.target_namespace(release))
         else {
             continue;
         };
         let labels = Labels { known: service.labels.clone(), others: Others::Unknown };
-        note(holds, release, view.target(release), Write::Service, built_in("services", namespace, labels));
+        note(
+            holds,
+            release,
+            view.target(release),
+            Write::Service,
+            built_in("services", namespace, labels),
+        );
     }
     requests
 }
@@ -149,7 +206,8 @@ fn all(model: &Model<'_>) -> Vec<Request> {
 fn elects_a_leader(pod: Pod<'_>) -> bool {
     let is_on = |word: &str| {
         let (flag, value) = word.split_once('=').unwrap_or((word, "true"));
-        value == "true" && matches!(flag, "--leader-elect" | "--leader-election" | "--enable-leader-election")
+        value == "true"
+            && matches!(flag, "--leader-elect" | "--leader-election" | "--enable-leader-election")
     };
     pod.containers().any(|container| container.command_line().split(' ').any(is_on))
 }
@@ -180,7 +238,10 @@ fn creation(view: &View, position: ObjectIndex) -> Attributes {
     }
 
     let is_built_in = kinds::is_built_in(object.group());
-    let crd = (!is_built_in).then(|| view.crds_of(object.id.kind()).next()).flatten().map(|crd| &view[crd]);
+    let crd = (!is_built_in)
+        .then(|| view.crds_of(object.id.kind()).next())
+        .flatten()
+        .map(|crd| &view[crd]);
     let other_versions = match crd {
         Some(crd) => {
             let served = crd.items("spec.versions").iter().filter(|version| version.flag("served"));
@@ -189,11 +250,16 @@ fn creation(view: &View, position: ObjectIndex) -> Attributes {
         None if object.is(kinds::AUTOSCALER) => Some(vec!["v1".into(), "v2".into()]),
         None => is_built_in.then(Vec::new),
     };
-    let resource =
-        crd.and_then(|crd| crd.text("spec.names.plural")).map_or_else(|| kinds::plural(object.kind()), str::to_owned);
+    let resource = crd
+        .and_then(|crd| crd.text("spec.names.plural"))
+        .map_or_else(|| kinds::plural(object.kind()), str::to_owned);
     Attributes {
         group: object.group().into(),
-        version: object.text("apiVersion").and_then(|version| version.rsplit('/').next()).unwrap_or_default().into(),
+        version: object
+            .text("apiVersion")
+            .and_then(|version| version.rsplit('/').next())
+            .unwrap_or_default()
+            .into(),
         other_versions,
         object: Some(object.clone()),
         ..built_in(&resource, object.namespace(), labels)

@@ -18,7 +18,9 @@ pub(crate) fn check(model: &Model<'_>) -> Vec<Draft> {
     let view = model.view;
     let mut drafts = Vec::new();
     for (id, chart) in &view.facts.charts {
-        let Some(installer) = installer(view, id).filter(|&found| !view[found].flag("spec.isUpgrade")) else {
+        let Some(installer) =
+            installer(view, id).filter(|&found| !view[found].flag("spec.isUpgrade"))
+        else {
             continue;
         };
         let members = view.members(installer);
@@ -52,14 +54,20 @@ fn installer(view: &View, id: &Id) -> Option<ObjectIndex> {
 fn is_new(model: &Model<'_>, member: ObjectIndex) -> bool {
     let (view, object) = (model.view, &model.view[member]);
     let is_early = helm::phases::chart_folder(object) == Some("crds");
-    let namesakes = view.named(view.cluster(member), object.id.kind(), object.namespace(), object.name());
+    let namesakes =
+        view.named(view.cluster(member), object.id.kind(), object.namespace(), object.name());
     let need = match object.text("spec.group") {
         Some(group) if object.is(kinds::CRD) => Need::Crd { group: group.to_owned(), kind: None },
         _ => Need::Object((*object.id).clone()),
     };
     !is_early
         && namesakes.into_iter().all(|other| view.installer(other) == view.installer(member))
-        && !model.settings.provided.iter().chain(&view.facts.provided).any(|given| given.covers(&need))
+        && !model
+            .settings
+            .provided
+            .iter()
+            .chain(&view.facts.provided)
+            .any(|given| given.covers(&need))
 }
 
 /// One chart, and what installs it.
@@ -76,33 +84,51 @@ impl Case<'_> {
             return None;
         }
         let (view, sought) = (self.model.view, sought(&trouble.query));
-        let who = if self.is_offline && kinds::role(view[self.installer].id.kind()) == kinds::Role::Run {
-            format!("the chart {}", self.chart.name())
-        } else {
-            short(self.model, self.installer)
-        };
+        let who =
+            if self.is_offline && kinds::role(view[self.installer].id.kind()) == kinds::Role::Run {
+                format!("the chart {}", self.chart.name())
+            } else {
+                short(self.model, self.installer)
+            };
         let target = trouble.target.map(|position| self.member(position));
         let (outcome, outcome_at) = self.outcome(trouble);
         let message = match &trouble.harm {
-            _ if self.is_offline => format!("{who} looks up {sought}, but Argo CD finds nothing; every sync {outcome}"),
-            Harm::Unserved => format!("{who} looks up {sought}, whose kind it defines itself; a first install fails"),
-            _ if !trouble.query.is_resolved() => {
-                format!("{who} looks up {sought}, which it may create itself; if so, a first install {outcome}")
+            _ if self.is_offline => {
+                format!("{who} looks up {sought}, but Argo CD finds nothing; every sync {outcome}")
             }
-            _ => format!("{who} looks up {sought}, which it creates itself; a first install {outcome}"),
+            Harm::Unserved => format!(
+                "{who} looks up {sought}, whose kind it defines itself; a first install fails"
+            ),
+            _ if !trouble.query.is_resolved() => {
+                format!(
+                    "{who} looks up {sought}, which it may create itself; if so, a first install {outcome}"
+                )
+            }
+            _ => format!(
+                "{who} looks up {sought}, which it creates itself; a first install {outcome}"
+            ),
         };
-        let mut verdict =
-            Verdict::new(Rule::SelfLookup, message).about(self.installer).fixes(self.fixes(trouble, target));
+        let mut verdict = Verdict::new(Rule::SelfLookup, message)
+            .about(self.installer)
+            .fixes(self.fixes(trouble, target));
         verdict = self.weighed(verdict, trouble).awaiting(match target {
             Some(target) => awaited::of_object(&view[target].id),
-            None => starred(&awaited::of_name(&trouble.query.kind, &trouble.query.namespace, &trouble.query.name)),
+            None => starred(&awaited::of_name(
+                &trouble.query.kind,
+                &trouble.query.namespace,
+                &trouble.query.name,
+            )),
         });
 
         let step = |reason: String, location| Step {
             waiter: view[self.installer].to_string(),
             waits_for: target.map_or_else(|| sought.clone(), |target| view[target].to_string()),
             reason,
-            evidence: if trouble.query.is_resolved() { Evidence::Structural } else { Evidence::Inferred },
+            evidence: if trouble.query.is_resolved() {
+                Evidence::Structural
+            } else {
+                Evidence::Inferred
+            },
             location,
         };
         let when = if self.is_offline {
@@ -110,14 +136,28 @@ impl Case<'_> {
         } else {
             "Helm renders them all before it creates anything"
         };
-        let mut chain = vec![step(format!("the templates look up {sought}, and {when}"), self.place(&trouble.site))];
+        let mut chain = vec![step(
+            format!("the templates look up {sought}, and {when}"),
+            self.place(&trouble.site),
+        )];
         if let Some(target) = target
             && !self.is_offline
         {
-            let hook = if view[target].annotation(helm::HOOK).is_some() { ", though it is a hook" } else { "" };
-            chain.push(step(format!("{} is created only afterwards{hook}", view[target]), view[target].locate("")));
+            let hook = if view[target].annotation(helm::HOOK).is_some() {
+                ", though it is a hook"
+            } else {
+                ""
+            };
+            chain.push(step(
+                format!("{} is created only afterwards{hook}", view[target]),
+                view[target].locate(""),
+            ));
         }
-        let consumer = if let Harm::Renders { object, .. } = trouble.harm { Some(self.member(object)) } else { None };
+        let consumer = if let Harm::Renders { object, .. } = trouble.harm {
+            Some(self.member(object))
+        } else {
+            None
+        };
         let end = match (&trouble.harm, consumer) {
             (_, Some(consumer)) => format!("{} is rendered from the empty result", view[consumer]),
             (Harm::Fails(_), _) => "the empty result stops the render".to_owned(),
@@ -161,7 +201,8 @@ impl Case<'_> {
             Harm::Unserved => ("fails".into(), None),
             Harm::Fails(site) => ("fails".into(), Some(self.place(site))),
             Harm::Omits { kind, name, template } => {
-                let location = Location { file: Some(self.chart.file_of(template)), ..Location::default() };
+                let location =
+                    Location { file: Some(self.chart.file_of(template)), ..Location::default() };
                 (format!("leaves out {kind} {name}"), Some(location))
             }
             Harm::Renders { object, field, instead } => {
@@ -192,20 +233,26 @@ impl Case<'_> {
             Harm::Renders { instead: Instead::Generated, .. } => {
                 mild(verdict, "the sync succeeds, but what holds the old value is left behind")
             }
-            _ if self.is_offline && is_outside => {
-                unproven(verdict, DoubtKind::Intent, "the chart may be meant to work with a blank there")
-            }
+            _ if self.is_offline && is_outside => unproven(
+                verdict,
+                DoubtKind::Intent,
+                "the chart may be meant to work with a blank there",
+            ),
             Harm::Fails(_) | Harm::Renders { .. } | Harm::Omits { .. }
                 if !self.is_offline && !trouble.query.is_resolved() =>
             {
                 unproven(verdict, DoubtKind::Unevaluated, "the name that is looked up is not known")
             }
-            Harm::Omits { .. } if !trouble.is_certain => {
-                unproven(verdict, DoubtKind::Intent, "the chart may be meant to add it on an upgrade")
-            }
-            _ if !trouble.is_certain => {
-                unproven(verdict, DoubtKind::Runtime, "it hangs on something that only the cluster knows")
-            }
+            Harm::Omits { .. } if !trouble.is_certain => unproven(
+                verdict,
+                DoubtKind::Intent,
+                "the chart may be meant to add it on an upgrade",
+            ),
+            _ if !trouble.is_certain => unproven(
+                verdict,
+                DoubtKind::Runtime,
+                "it hangs on something that only the cluster knows",
+            ),
             _ if self.model.view.facts.request.is_some() => {
                 mild(verdict, "an upgrade right after the install finds the object")
             }
@@ -224,20 +271,32 @@ impl Case<'_> {
         };
         let split = |target| {
             let name = short(self.model, target);
-            let description =
-                format!("split the chart: move {name} into a chart of its own, and install that one first");
-            DraftFix::new(description, [DraftEdit::delete(target)])
-                .by_hand()
-                .costs(crate::report::Harm::Restructures, "one more release to install, and to keep in order")
+            let description = format!(
+                "split the chart: move {name} into a chart of its own, and install that one first"
+            );
+            DraftFix::new(description, [DraftEdit::delete(target)]).by_hand().costs(
+                crate::report::Harm::Restructures,
+                "one more release to install, and to keep in order",
+            )
         };
-        let guard = || advice("test the lookup's result before using it, and render a first value when it is empty");
+        let guard = || {
+            advice(
+                "test the lookup's result before using it, and render a first value when it is empty",
+            )
+        };
         match (&trouble.harm, target) {
             (Harm::Renders { instead: Instead::Generated, .. }, _) => vec![
-                advice("set the value in the chart's values, or have the chart use an existing Secret"),
-                advice("list the field in ignoreDifferences, and sync with RespectIgnoreDifferences=true"),
+                advice(
+                    "set the value in the chart's values, or have the chart use an existing Secret",
+                ),
+                advice(
+                    "list the field in ignoreDifferences, and sync with RespectIgnoreDifferences=true",
+                ),
             ],
             _ if self.is_offline => {
-                vec![advice("pass what is looked up as a value, or have the pod read it when it starts")]
+                vec![advice(
+                    "pass what is looked up as a value, or have the pod read it when it starts",
+                )]
             }
             (Harm::Unserved, Some(target)) => {
                 vec![split(target), helm::advice::into_crds_folder()]
@@ -249,7 +308,11 @@ impl Case<'_> {
     }
 
     fn place(&self, site: &Site) -> Location {
-        Location { file: Some(self.chart.file_of(&site.template)), line: Some(site.line), field: None }
+        Location {
+            file: Some(self.chart.file_of(&site.template)),
+            line: Some(site.line),
+            field: None,
+        }
     }
 }
 

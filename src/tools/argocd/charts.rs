@@ -12,7 +12,11 @@ use crate::model::{Model, ObjectIndex};
 pub(super) fn sources(application: &Object) -> impl Iterator<Item = (FieldPath, &Value)> {
     let several = application.items("spec.sources");
     let one = several.is_empty().then(|| ("spec.source".into(), application.at("spec.source")));
-    several.iter().enumerate().map(|(index, source)| (FieldPath::item("spec.sources", index), source)).chain(one)
+    several
+        .iter()
+        .enumerate()
+        .map(|(index, source)| (FieldPath::item("spec.sources", index), source))
+        .chain(one)
 }
 
 pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex, run: Run, waiting: Waiting) {
@@ -20,7 +24,9 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex, run: Run, waiting: W
     let application = &view[sync];
     let mut has_chart = false;
     for (field, source) in sources(application) {
-        let Some(name) = source.text("chart").and_then(|chart| chart.rsplit('/').next()) else { continue };
+        let Some(name) = source.text("chart").and_then(|chart| chart.rsplit('/').next()) else {
+            continue;
+        };
         has_chart = true;
         let values = values(&source["helm"]);
         let key = if source.at("helm.valuesObject").is_null() { "values" } else { "valuesObject" };

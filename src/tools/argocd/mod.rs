@@ -15,7 +15,8 @@ use waitknot_object::{FieldPath, Id, Json, Object};
 
 use crate::input::{Applier, Facts};
 use crate::model::{
-    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile, Timing, Tool,
+    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile,
+    Timing, Tool,
 };
 
 const HOOK: &str = "argocd.argoproj.io/hook";
@@ -36,17 +37,19 @@ impl Tool for ArgoCd {
     }
 
     fn stamp(&self, object: &Object) -> Option<Id> {
-        let (application, tracked) = object.annotation("argocd.argoproj.io/tracking-id")?.split_once(':')?;
+        let (application, tracked) =
+            object.annotation("argocd.argoproj.io/tracking-id")?.split_once(':')?;
         // Controllers copy annotations to what they create; the id still names the original.
-        let is_own =
-            tracked.contains(&format!("/{}:", object.kind())) && tracked.ends_with(&format!("/{}", object.name()));
+        let is_own = tracked.contains(&format!("/{}:", object.kind()))
+            && tracked.ends_with(&format!("/{}", object.name()));
         let (namespace, name) = application.split_once('_').unwrap_or(("", application));
         is_own.then(|| Id::new(kinds::APPLICATION, namespace, name))
     }
 
     fn adopt(&self, loose: &mut Vec<&mut Object>, facts: &Facts) {
-        let is_marked =
-            |object: &Object| [HOOK, WAVE].iter().any(|&key| !object.at("metadata.annotations")[key].is_null());
+        let is_marked = |object: &Object| {
+            [HOOK, WAVE].iter().any(|&key| !object.at("metadata.annotations")[key].is_null())
+        };
         let is_synced = match facts.applier {
             Some(applier) => applier == Applier::Run(kinds::ARGO_SYNC),
             None => {
@@ -56,7 +59,11 @@ impl Tool for ArgoCd {
             }
         };
         if is_synced {
-            let sync = Arc::new(Id::new(kinds::ARGO_SYNC, facts.namespace.as_deref().unwrap_or_default(), "(input)"));
+            let sync = Arc::new(Id::new(
+                kinds::ARGO_SYNC,
+                facts.namespace.as_deref().unwrap_or_default(),
+                "(input)",
+            ));
             loose.iter_mut().for_each(|object| object.installer = Some(sync.clone()));
         }
     }
@@ -65,18 +72,22 @@ impl Tool for ArgoCd {
         marks.is_hook |= object.annotation(HOOK).is_some();
         marks.runs_before_delete |= object.annotation_list(HOOK).any(|phase| phase == "PreDelete");
         marks.runs_after_delete |= object.annotation_list(HOOK).any(|phase| phase == "PostDelete");
-        marks.is_recreated |= object.annotation_list(SYNC_OPTIONS).any(|option| option == "Force=true");
+        marks.is_recreated |=
+            object.annotation_list(SYNC_OPTIONS).any(|option| option == "Force=true");
         if object.annotation_list(DELETE_POLICY).any(|policy| policy == "HookSucceeded") {
             marks.expires_by = Some(FieldPath::annotation(DELETE_POLICY));
         }
     }
 
     fn is_ready(&self, application: &Object) -> bool {
-        application.at("status.health.status") == "Healthy" && self.has_succeeded(application) && !status::has_trouble(application)
+        application.at("status.health.status") == "Healthy"
+            && self.has_succeeded(application)
+            && !status::has_trouble(application)
     }
 
     fn has_succeeded(&self, application: &Object) -> bool {
-        application.at("status.operationState.phase") == "Succeeded" || application.at("status.sync.status") == "Synced"
+        application.at("status.operationState.phase") == "Succeeded"
+            || application.at("status.sync.status") == "Synced"
     }
 
     fn failure(&self, application: &Object) -> Option<Failure> {
@@ -140,12 +151,19 @@ impl InstallerKind for Syncing {
     }
 
     fn namespace<'o>(&self, sync: &'o Object) -> Option<&'o str> {
-        if sync.is(kinds::APPLICATION) { sync.text("spec.destination.namespace") } else { Some(sync.namespace()) }
+        if sync.is(kinds::APPLICATION) {
+            sync.text("spec.destination.namespace")
+        } else {
+            Some(sync.namespace())
+        }
     }
 
     fn remote_cluster(&self, application: &Object) -> Option<String> {
-        let destination = application.text("spec.destination.server").or(application.text("spec.destination.name"))?;
-        let is_own = destination == "in-cluster" || destination.starts_with("https://kubernetes.default");
+        let destination = application
+            .text("spec.destination.server")
+            .or(application.text("spec.destination.name"))?;
+        let is_own =
+            destination == "in-cluster" || destination.starts_with("https://kubernetes.default");
         (!is_own).then(|| destination.trim_end_matches('/').to_owned())
     }
 

@@ -12,7 +12,9 @@ use crate::kubernetes::readiness::{self, Holds, Waiting};
 use crate::kubernetes::software::release::Run;
 use crate::kubernetes::{addresses, submission};
 use crate::model::cuts::move_out;
-use crate::model::{Cause, Certainty, Failure, Model, ObjectIndex, Purpose, Scope, Stage, Step, Trouble, View, Wait};
+use crate::model::{
+    Cause, Certainty, Failure, Model, ObjectIndex, Purpose, Scope, Stage, Step, Trouble, View, Wait,
+};
 use crate::tools::helm;
 
 const IGNORE_HEALTH: &str = "argocd.argoproj.io/ignore-healthcheck";
@@ -24,10 +26,16 @@ const HEALTHY_BETWEEN_WAVES: &Doubt = &Doubt::new(
     DoubtKind::Runtime,
     "newer versions of Argo CD call an Application healthy between its waves, which may let its parent go on",
 );
-const MAY_BE_RESUMED: &Doubt = &Doubt::new(DoubtKind::Intent, "someone may mean to resume it while the sync waits");
+const MAY_BE_RESUMED: &Doubt =
+    &Doubt::new(DoubtKind::Intent, "someone may mean to resume it while the sync waits");
 
-const WAITING: Waiting =
-    Waiting { check: health::holds, jobs: Holds::Until(Step::Ready), lenience: None, doubt: None, cut: None };
+const WAITING: Waiting = Waiting {
+    check: health::holds,
+    jobs: Holds::Until(Step::Ready),
+    lenience: None,
+    doubt: None,
+    cut: None,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Phase {
@@ -77,10 +85,16 @@ fn ordering_field(object: &Object) -> FieldPath {
 pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
     let view = model.view;
     let (application, members) = (&view[sync], view.members(sync));
-    let has_option = |wanted: &str| application.strings("spec.syncPolicy.syncOptions").any(|option| option == wanted);
-    let [started, applied, ready] = [Step::Started, Step::Applied, Step::Ready].map(|step| model.node(sync, step));
+    let has_option = |wanted: &str| {
+        application.strings("spec.syncPolicy.syncOptions").any(|option| option == wanted)
+    };
+    let [started, applied, ready] =
+        [Step::Started, Step::Applied, Step::Ready].map(|step| model.node(sync, step));
     if view.installer(sync).is_none() || view.is_bootstrapped(sync) {
-        model.take_as_given(view.cluster(sync), Need::object(kinds::NAMESPACE, "", application.namespace()));
+        model.take_as_given(
+            view.cluster(sync),
+            Need::object(kinds::NAMESPACE, "", application.namespace()),
+        );
     }
     if let Some(namespace) = application.text("spec.destination.namespace")
         && has_option("CreateNamespace=true")
@@ -91,10 +105,11 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
 
     // Before any wave, every kind must be known, unless its CRD is in this sync.
     let mut gate = model.gate(sync, started);
-    let defined: HashSet<_> = members.iter().filter_map(|&member| view[member].defined_kind()).collect();
+    let defined: HashSet<_> =
+        members.iter().filter_map(|&member| view[member].defined_kind()).collect();
     for &member in members {
-        let is_skipped =
-            has_option(SKIP_DRY_RUN) || view[member].annotation_list(SYNC_OPTIONS).any(|option| option == SKIP_DRY_RUN);
+        let is_skipped = has_option(SKIP_DRY_RUN)
+            || view[member].annotation_list(SYNC_OPTIONS).any(|option| option == SKIP_DRY_RUN);
         if !is_skipped && !defined.contains(&view[member].id.kind()) {
             submission::needs_kind(model, gate, member, move_out);
         }
@@ -117,8 +132,10 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
             model.wait_for(next, &[object], Step::Exists, wait(Cause::Creates));
             let is_hook = view.tools.marks(&view[object]).is_hook;
             // Of the workloads, only a Deployment has a deadline at which the attempt fails.
-            let is_skipped =
-                skips_on_retry && !is_hook && view[object].is(kinds::DEPLOYMENT) && Some((phase, wave)) != last;
+            let is_skipped = skips_on_retry
+                && !is_hook
+                && view[object].is(kinds::DEPLOYMENT)
+                && Some((phase, wave)) != last;
             let awaits = wait(Cause::Awaits(stage));
             readiness::add(
                 model,
@@ -145,19 +162,32 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
         model.follows(healthy, ready, Scope::INSTALL);
     }
     for (field, source) in charts::sources(application) {
-        addresses::add(model, started, sync, field.join("repoURL"), source.text("repoURL").unwrap_or_default());
+        addresses::add(
+            model,
+            started,
+            sync,
+            field.join("repoURL"),
+            source.text("repoURL").unwrap_or_default(),
+        );
     }
     // The waves of a chart that was not read are unknown, so its objects may come first.
     charts::add(model, sync, Run { applied: started, waited: ready }, WAITING);
 }
 
 /// What an object's health check waits for, beyond what Kubernetes does.
-fn add_own_waits(model: &mut Model<'_>, sync: ObjectIndex, position: ObjectIndex, holds_later_waves: bool) {
+fn add_own_waits(
+    model: &mut Model<'_>,
+    sync: ObjectIndex,
+    position: ObjectIndex,
+    holds_later_waves: bool,
+) {
     let view = model.view;
     let (object, kind) = (&view[position], view[position].id.kind());
     if health::is_bundled(kind) && model.catalog.kind(kind).is_none() {
-        let (ready, controller) = (model.node(position, Step::Ready), Need::Controller(kind.0.to_owned()));
-        let wait = Wait::new(Cause::Needs(Purpose::BeReady), Evidence::Catalog).at(position, "kind");
+        let (ready, controller) =
+            (model.node(position, Step::Ready), Need::Controller(kind.0.to_owned()));
+        let wait =
+            Wait::new(Cause::Needs(Purpose::BeReady), Evidence::Catalog).at(position, "kind");
         model.need(ready, view.cluster(position), controller, wait);
     }
     if let Some(field) = health::suspended_by(object)
@@ -165,7 +195,11 @@ fn add_own_waits(model: &mut Model<'_>, sync: ObjectIndex, position: ObjectIndex
         && !object.stored
         && health::holds(model, object, &view[sync]) != Holds::No
     {
-        let wait = Wait::structural(Cause::Failed(Box::new(Failure::new(Trouble::Suspended, "Suspended")))).at(position, field);
+        let wait = Wait::structural(Cause::Failed(Box::new(Failure::new(
+            Trouble::Suspended,
+            "Suspended",
+        ))))
+        .at(position, field);
         let ready = model.node(position, Step::Ready);
         model.wait(ready, Vec::new(), wait.doubted(Some(MAY_BE_RESUMED)));
     }
@@ -178,8 +212,10 @@ fn waves(view: &View, sync: ObjectIndex) -> BTreeMap<(Phase, i64), Vec<ObjectInd
     let (mut first_in, mut first_of) = (BTreeMap::new(), BTreeMap::new());
     for user in members.iter().map(|&member| &view[member]) {
         let turn = own(user);
-        for first in [first_in.entry(user.namespace()).or_insert(turn), first_of.entry(user.id.kind()).or_insert(turn)]
-        {
+        for first in [
+            first_in.entry(user.namespace()).or_insert(turn),
+            first_of.entry(user.id.kind()).or_insert(turn),
+        ] {
             *first = turn.min(*first);
         }
     }
@@ -191,7 +227,10 @@ fn waves(view: &View, sync: ObjectIndex) -> BTreeMap<(Phase, i64), Vec<ObjectInd
             None if object.is(kinds::NAMESPACE) => first_in.get(object.name()),
             None => None,
         };
-        waves.entry(first_use.copied().into_iter().fold(own(object), Ord::min)).or_default().push(member);
+        waves
+            .entry(first_use.copied().into_iter().fold(own(object), Ord::min))
+            .or_default()
+            .push(member);
     }
     waves
 }

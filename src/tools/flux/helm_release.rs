@@ -12,16 +12,18 @@ use crate::kubernetes::readiness::{Waiting, until_ready};
 use crate::kubernetes::software::release::{self, Chart};
 use crate::model::failure::{USUAL_DEADLINE, duration};
 use crate::model::{
-    Advice, Behaviour, Cause, Certainty, ChartName, DraftEdit, DraftFix, Goal, InstallerKind, Model, ObjectIndex,
-    Profile, Purpose, Site, Timing, View, Wait,
+    Advice, Behaviour, Cause, Certainty, ChartName, DraftEdit, DraftFix, Goal, InstallerKind,
+    Model, ObjectIndex, Profile, Purpose, Site, Timing, View, Wait,
 };
 use crate::report::Harm;
 use crate::tools::helm::phases::Hooks;
 use crate::tools::helm::waiters::{LEGACY_MAY_PASS, either, legacy};
 use crate::tools::helm::{self, phases};
 
-const RETRIED_AS_UPGRADE: &Doubt =
-    &Doubt::new(DoubtKind::Runtime, "a failed install is retried as an upgrade, and the upgrade does not wait");
+const RETRIED_AS_UPGRADE: &Doubt = &Doubt::new(
+    DoubtKind::Runtime,
+    "a failed install is retried as an upgrade, and the upgrade does not wait",
+);
 
 pub(super) struct HelmRelease;
 
@@ -83,10 +85,16 @@ impl InstallerKind for HelmRelease {
     }
 
     fn timing(&self, release: &Object) -> Option<Timing> {
-        let chosen = duration(release.at("spec.install.timeout")).or(duration(release.at("spec.timeout")));
-        let retries = release.int("spec.install.remediation.retries").filter(|_| !retries_in_place(release));
-        let attempts = retries.map_or(Ok(u32::from(is_retried(release))), u32::try_from).unwrap_or(1).saturating_add(1);
-        let pause = duration(release.at("spec.install.strategy.retryInterval")).unwrap_or(USUAL_DEADLINE);
+        let chosen =
+            duration(release.at("spec.install.timeout")).or(duration(release.at("spec.timeout")));
+        let retries =
+            release.int("spec.install.remediation.retries").filter(|_| !retries_in_place(release));
+        let attempts = retries
+            .map_or(Ok(u32::from(is_retried(release))), u32::try_from)
+            .unwrap_or(1)
+            .saturating_add(1);
+        let pause =
+            duration(release.at("spec.install.strategy.retryInterval")).unwrap_or(USUAL_DEADLINE);
         Some(Timing {
             timeout: chosen.unwrap_or(USUAL_DEADLINE),
             is_chosen: chosen.is_some(),
@@ -102,8 +110,9 @@ impl InstallerKind for HelmRelease {
             Goal::Retry => {
                 let description = format!("set {RETRIES} to 3 on {}", model.view[release].name());
                 let price = "a failed install is uninstalled and tried again, so a real failure shows later";
-                [DraftFix::new(description, [DraftEdit::set(release, RETRIES, json!(3))]).costs(Harm::Slight, price)]
-                    .into()
+                [DraftFix::new(description, [DraftEdit::set(release, RETRIES, json!(3))])
+                    .costs(Harm::Slight, price)]
+                .into()
             }
             Goal::Follow(other) => depends_on::follow(model, release, other).into(),
             Goal::CreateBefore(..)
@@ -119,14 +128,22 @@ impl InstallerKind for HelmRelease {
 pub(super) fn add(model: &mut Model<'_>, release: ObjectIndex) {
     let view = model.view;
     let object = &view[release];
-    let source_field = if object.at("spec.chartRef").is_null() { "spec.chart.spec.sourceRef" } else { "spec.chartRef" };
+    let source_field = if object.at("spec.chartRef").is_null() {
+        "spec.chart.spec.sourceRef"
+    } else {
+        "spec.chartRef"
+    };
     let started = prerequisites::start(model, release, source_field);
     prerequisites::needs_inputs(model, started, release, "spec.valuesFrom");
 
     let waiting = waiting(object);
     let run = phases::add_phases(model, release, started, waiting, hooks(object));
     let cluster = view.target(release);
-    let created = if object.flag("spec.install.createNamespace") { object.text("spec.targetNamespace") } else { None };
+    let created = if object.flag("spec.install.createNamespace") {
+        object.text("spec.targetNamespace")
+    } else {
+        None
+    };
     if let Some(namespace) = created {
         let need = Need::object(kinds::NAMESPACE, "", namespace);
         model.provide(started, cluster, need, Certainty::Sure(Evidence::Declared));
@@ -137,7 +154,8 @@ pub(super) fn add(model: &mut Model<'_>, release: ObjectIndex) {
         .into_iter()
         .chain(view.members(release).is_empty().then_some(unread_target));
     for (field, waiter) in fields {
-        if let Some(namespace) = object.text(field).filter(|&namespace| Some(namespace) != created) {
+        if let Some(namespace) = object.text(field).filter(|&namespace| Some(namespace) != created)
+        {
             let wait = Wait::structural(Cause::Needs(Purpose::Begin)).at(release, field);
             model.need(waiter, cluster, Need::object(kinds::NAMESPACE, "", namespace), wait);
         }
@@ -149,7 +167,10 @@ pub(super) fn add(model: &mut Model<'_>, release: ObjectIndex) {
     let release_name = object.text("spec.releaseName").or(name.is_none().then_some(object.name()));
     // Reading values unpacks them.
     let is_known = name.iter().chain(&release_name).any(|name| model.catalog.chart(name).is_some());
-    let has_patches = object.items("spec.postRenderers").iter().any(|one| !one.items("kustomize.patches").is_empty());
+    let has_patches = object
+        .items("spec.postRenderers")
+        .iter()
+        .any(|one| !one.items("kustomize.patches").is_empty());
     let chart = Chart {
         name,
         version,
@@ -160,7 +181,8 @@ pub(super) fn add(model: &mut Model<'_>, release: ObjectIndex) {
         has_unseen_values: values_from.iter().any(|source| source.text("targetPath").is_none())
             || !object.items("spec.chart.spec.valuesFiles").is_empty(),
         overridden: values_from.iter().filter_map(|source| source.text("targetPath")).collect(),
-        skips_crds: object.at("spec.install.crds") == "Skip" || object.flag("spec.install.skipCRDs"),
+        skips_crds: object.at("spec.install.crds") == "Skip"
+            || object.flag("spec.install.skipCRDs"),
     };
     release::add(model, release, &chart, run, waiting);
 }
@@ -175,7 +197,9 @@ fn waiting(release: &Object) -> Option<Waiting> {
         check: match strategy {
             Some("poller") => super::kstatus,
             Some("legacy") => |_, object, _| legacy(object),
-            _ => |model, object, release| either(legacy(object), super::kstatus(model, object, release)),
+            _ => |model, object, release| {
+                either(legacy(object), super::kstatus(model, object, release))
+            },
         },
         jobs: until_ready(!release.flag("spec.install.disableWaitForJobs")),
         lenience: (strategy == Some("legacy")).then_some(LEGACY_MAY_PASS),
@@ -185,8 +209,10 @@ fn waiting(release: &Object) -> Option<Waiting> {
 }
 
 fn disable_wait(site: &Site<'_>) -> Option<Vec<DraftFix>> {
-    let price =
-        format!("it hides real failures: {} is ready whether or not its pods are", site.model.view[site.waiter].name());
+    let price = format!(
+        "it hides real failures: {} is ready whether or not its pods are",
+        site.model.view[site.waiter].name()
+    );
     let install = site.set(site.waiter, "spec.install.disableWait", json!(true));
     // A release that has been installed is upgraded from then on, and installed again only on a rebuild.
     let fix = match helm::was_deployed(&site.model.view[site.waiter]) {
@@ -207,8 +233,10 @@ fn is_retried(release: &Object) -> bool {
 }
 
 fn hooks(release: &Object) -> Hooks {
-    let ignores_failures =
-        [release.at("spec.install.remediation.ignoreTestFailures"), release.at("spec.test.ignoreFailures")];
+    let ignores_failures = [
+        release.at("spec.install.remediation.ignoreTestFailures"),
+        release.at("spec.test.ignoreFailures"),
+    ];
     Hooks {
         are_disabled: release.flag("spec.install.disableHooks"),
         awaits_tests: release.flag("spec.test.enable")
@@ -220,11 +248,20 @@ fn hooks(release: &Object) -> Hooks {
 
 /// The name and the version of its chart, as far as its object and its source show them.
 fn chart_of(view: &View, release: ObjectIndex) -> (Option<&str>, Option<&str>) {
-    let source = prerequisites::sources(view, release, "spec.chartRef").first().map(|&source| &view[source]);
+    let source =
+        prerequisites::sources(view, release, "spec.chartRef").first().map(|&source| &view[source]);
     let (path, version) = match source {
-        Some(source) if source.is(kinds::HELM_CHART) => (source.text("spec.chart"), source.text("spec.version")),
-        Some(source) => (source.text("spec.url"), source.text("spec.ref.semver").or(source.text("spec.ref.tag"))),
-        None => (view[release].text("spec.chart.spec.chart"), view[release].text("spec.chart.spec.version")),
+        Some(source) if source.is(kinds::HELM_CHART) => {
+            (source.text("spec.chart"), source.text("spec.version"))
+        }
+        Some(source) => (
+            source.text("spec.url"),
+            source.text("spec.ref.semver").or(source.text("spec.ref.tag")),
+        ),
+        None => (
+            view[release].text("spec.chart.spec.chart"),
+            view[release].text("spec.chart.spec.version"),
+        ),
     };
     (path.and_then(|path| path.trim_end_matches('/').rsplit('/').next()), version)
 }

@@ -14,14 +14,19 @@ use crate::model::cuts::{PRUNED_IF_MOVED, add_words, split_off};
 use crate::model::failure::duration;
 use crate::model::names::short;
 use crate::model::{
-    Advice, Behaviour, Cause, ChartName, DraftEdit, DraftFix, Goal, InstallerKind, Model, ObjectIndex, Profile, Scope,
-    Site, Stage, Step, Timing, Wait,
+    Advice, Behaviour, Cause, ChartName, DraftEdit, DraftFix, Goal, InstallerKind, Model,
+    ObjectIndex, Profile, Scope, Site, Stage, Step, Timing, Wait,
 };
 use crate::report::Harm;
 
 const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
-const WAITING: Waiting =
-    Waiting { check: super::kstatus, jobs: Holds::Until(Step::Ready), lenience: None, doubt: None, cut: None };
+const WAITING: Waiting = Waiting {
+    check: super::kstatus,
+    jobs: Holds::Until(Step::Ready),
+    lenience: None,
+    doubt: None,
+    cut: None,
+};
 
 pub(super) struct Kustomization;
 
@@ -46,7 +51,8 @@ impl InstallerKind for Kustomization {
 
     fn behaviour(&self, kustomization: &Object) -> Behaviour {
         Behaviour {
-            awaits_workloads: kustomization.flag("spec.wait") || !kustomization.items("spec.healthChecks").is_empty(),
+            awaits_workloads: kustomization.flag("spec.wait")
+                || !kustomization.items("spec.healthChecks").is_empty(),
             retries: true,
             recreates: kustomization.flag("spec.force"),
             restores: true,
@@ -67,9 +73,13 @@ impl InstallerKind for Kustomization {
 
     fn takes_part(&self, member: &Object, _: &Object) -> bool {
         let says = |key, word: &str| {
-            [member.annotation(key), member.label(key)].iter().flatten().any(|own| own.eq_ignore_ascii_case(word))
+            [member.annotation(key), member.label(key)]
+                .iter()
+                .flatten()
+                .any(|own| own.eq_ignore_ascii_case(word))
         };
-        !says("kustomize.toolkit.fluxcd.io/ssa", "Ignore") && !says("kustomize.toolkit.fluxcd.io/reconcile", "disabled")
+        !says("kustomize.toolkit.fluxcd.io/ssa", "Ignore")
+            && !says("kustomize.toolkit.fluxcd.io/reconcile", "disabled")
     }
 
     fn labels(&self, _: &Object, kustomization: &Object) -> Vec<(String, String)> {
@@ -88,10 +98,17 @@ impl InstallerKind for Kustomization {
     /// By default it has its interval, less half a minute, and never less than that.
     fn timing(&self, kustomization: &Object) -> Option<Timing> {
         const LEAST: Duration = Duration::from_secs(30);
-        let (interval, chosen) = (duration(kustomization.at("spec.interval"))?, duration(kustomization.at("spec.timeout")));
+        let (interval, chosen) = (
+            duration(kustomization.at("spec.interval"))?,
+            duration(kustomization.at("spec.timeout")),
+        );
         let waits = self.behaviour(kustomization).awaits_workloads;
         Some(Timing {
-            timeout: if waits { chosen.unwrap_or(interval.saturating_sub(LEAST)).max(LEAST) } else { Duration::ZERO },
+            timeout: if waits {
+                chosen.unwrap_or(interval.saturating_sub(LEAST)).max(LEAST)
+            } else {
+                Duration::ZERO
+            },
             is_chosen: chosen.is_some(),
             attempts: if waits { 2 } else { 1 },
             pause: duration(kustomization.at("spec.retryInterval")).unwrap_or(interval),
@@ -102,17 +119,22 @@ impl InstallerKind for Kustomization {
     fn advise(&self, model: &Model<'_>, kustomization: ObjectIndex, goal: Goal<'_>) -> Advice {
         match goal {
             Goal::CreateWithConsumer(claim, _) => {
-                let description = format!("move {} into {}", short(model, claim), short(model, kustomization));
+                let description =
+                    format!("move {} into {}", short(model, claim), short(model, kustomization));
                 let edit = DraftEdit::move_to(model.view, claim, Some(kustomization));
-                [DraftFix::new(description, [edit]).costs(Harm::Restructures, PRUNED_IF_MOVED)].into()
+                [DraftFix::new(description, [edit]).costs(Harm::Restructures, PRUNED_IF_MOVED)]
+                    .into()
             }
             Goal::Outlast(objects, _) => {
                 let keep = add_words(model, objects, PRUNE, "disabled");
-                [keep.costs(Harm::Alters, "Flux never deletes it, so that is left to do by hand")].into()
+                [keep.costs(Harm::Alters, "Flux never deletes it, so that is left to do by hand")]
+                    .into()
             }
             Goal::DeferKinds { objects, .. } => split_off(model, objects).into(),
             Goal::Follow(other) => depends_on::follow(model, kustomization, other).into(),
-            Goal::CreateBefore(..) | Goal::CreateAfter(..) | Goal::ReplaceJob(_) | Goal::Retry => Advice::default(),
+            Goal::CreateBefore(..) | Goal::CreateAfter(..) | Goal::ReplaceJob(_) | Goal::Retry => {
+                Advice::default()
+            }
         }
     }
 }
@@ -136,25 +158,34 @@ pub(super) fn add(model: &mut Model<'_>, kustomization: ObjectIndex) {
 
     let mut gate = started;
     for stage in 0..3 {
-        let mut staged = members.iter().filter(|&&member| stage_of(&view[member]) == stage).peekable();
+        let mut staged =
+            members.iter().filter(|&&member| stage_of(&view[member]) == stage).peekable();
         if staged.peek().is_some() {
             gate = model.gate(kustomization, gate);
             staged.for_each(|&member| submission::add(model, member, gate, Stage::AllOrNothing));
         }
     }
-    let (applied, ready) = (model.node(kustomization, Step::Applied), model.node(kustomization, Step::Ready));
+    let (applied, ready) =
+        (model.node(kustomization, Step::Applied), model.node(kustomization, Step::Ready));
     model.follows(applied, gate, Scope::INSTALL);
     model.follows(ready, applied, Scope::INSTALL);
 
     // The gates stand for the other objects. A webhook needs its own link, because what follows it must pass it.
-    for &member in members.iter().filter(|&&member| view[member].group() == kinds::ADMISSION_GROUP) {
-        model.wait_for(applied, &[member], Step::Exists, Wait::structural(Cause::Creates).at(member, ""));
+    for &member in members.iter().filter(|&&member| view[member].group() == kinds::ADMISSION_GROUP)
+    {
+        model.wait_for(
+            applied,
+            &[member],
+            Step::Exists,
+            Wait::structural(Cause::Creates).at(member, ""),
+        );
     }
 
     if object.flag("spec.wait") {
         for &member in members.iter().filter(|&&member| member != kustomization) {
-            let wait =
-                Wait::declared(Cause::Awaits(Stage::AllOrNothing)).at(kustomization, "spec.wait").cut_by(stop_waiting);
+            let wait = Wait::declared(Cause::Awaits(Stage::AllOrNothing))
+                .at(kustomization, "spec.wait")
+                .cut_by(stop_waiting);
             readiness::add(model, ready, kustomization, &[member], WAITING, wait);
         }
     } else {
@@ -200,6 +231,14 @@ fn stop_waiting(site: &Site<'_>) -> Option<Vec<DraftFix>> {
 
 fn drop_health_check(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let other = site.provider_name();
-    let fix = site.remove(format!("remove {other} from the healthChecks of {}", site.model.view[site.object].name()));
-    Some(vec![fix.costs(Harm::Withholds, format!("{} is ready whatever the state of {other}", site.name()))])
+    let fix = site.remove(format!(
+        "remove {other} from the healthChecks of {}",
+        site.model.view[site.object].name()
+    ));
+    Some(vec![
+        fix.costs(
+            Harm::Withholds,
+            format!("{} is ready whatever the state of {other}", site.name()),
+        ),
+    ])
 }

@@ -16,15 +16,17 @@ use waitknot_object::{Id, Json, Object};
 use super::helm;
 use crate::diagnostic::{Doubt, DoubtKind};
 use crate::input::Facts;
-use crate::kubernetes::readiness::{self, Holds};
 use crate::kubernetes;
+use crate::kubernetes::readiness::{self, Holds};
 use crate::model::{Failure, InstallerKind, Marks, Model, ObjectIndex, Step, Tool};
 
 const FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
 /// The default of the controllers' `--requeue-dependency`.
 const DEPENDENCY_RECHECK: Duration = Duration::from_secs(30);
-const OWN_EXPRESSION: &Doubt =
-    &Doubt::new(DoubtKind::Unevaluated, "an entry of healthCheckExprs replaces the health check, and is not evaluated");
+const OWN_EXPRESSION: &Doubt = &Doubt::new(
+    DoubtKind::Unevaluated,
+    "an entry of healthCheckExprs replaces the health check, and is not evaluated",
+);
 
 pub(super) struct Flux;
 
@@ -72,7 +74,8 @@ impl Tool for Flux {
 
     /// These CRDs default `observedGeneration` to -1. An OCI HelmRepository is never reconciled, and has no status.
     fn starts_unready(&self, own: &Object) -> bool {
-        self.installer_kind(own).is_some() || (own.group() == kinds::SOURCE_GROUP && own.at("spec.type") != "oci")
+        self.installer_kind(own).is_some()
+            || (own.group() == kinds::SOURCE_GROUP && own.at("spec.type") != "oci")
     }
 
     fn add_object(&self, model: &mut Model<'_>, own: ObjectIndex) {
@@ -95,7 +98,8 @@ fn kube_config(installer: &Object) -> Option<(Kind<'static>, &str)> {
 }
 
 fn remote_cluster(installer: &Object) -> Option<String> {
-    kube_config(installer).map(|(kind, name)| Id::new(kind, installer.namespace(), name).to_string())
+    kube_config(installer)
+        .map(|(kind, name)| Id::new(kind, installer.namespace(), name).to_string())
 }
 
 fn is_served((group, _): Kind<'_>) -> bool {

@@ -13,8 +13,10 @@ use crate::kubernetes::{addresses, traffic};
 use crate::model::cuts::make_optional;
 use crate::model::{Cause, Cut, LOCAL, Model, ObjectIndex, Peer, Purpose, Step, View, Wait};
 
-const READY_EXPR: &Doubt =
-    &Doubt::new(DoubtKind::Unevaluated, "a readyExpr replaces the Ready test, and is not evaluated");
+const READY_EXPR: &Doubt = &Doubt::new(
+    DoubtKind::Unevaluated,
+    "a readyExpr replaces the Ready test, and is not evaluated",
+);
 const MAY_BE_INCOMPLETE: &Doubt =
     &Doubt::new(DoubtKind::Unread, "the input may not hold everything that the cluster will");
 
@@ -22,7 +24,9 @@ const SOURCE_CONTROLLER: &str = "source-controller";
 
 pub(super) fn add_source(model: &mut Model<'_>, source: ObjectIndex) {
     let object = &model.view[source];
-    for field in ["spec.secretRef", "spec.certSecretRef", "spec.proxySecretRef", "spec.verify.secretRef"] {
+    for field in
+        ["spec.secretRef", "spec.certSecretRef", "spec.proxySecretRef", "spec.verify.secretRef"]
+    {
         if let Some(name) = object.at(field).text("name") {
             let ready = model.node(source, Step::Ready);
             needs_input(model, ready, source, kinds::SECRET, name, field.into());
@@ -41,7 +45,9 @@ pub(super) fn add_source(model: &mut Model<'_>, source: ObjectIndex) {
 
 /// The workload of one of Flux's own controllers, if the input has just one.
 fn controller(view: &View, user: ObjectIndex, name: &str) -> Option<ObjectIndex> {
-    let mut found = view.namesakes(kinds::DEPLOYMENT, name).filter(|&at| view.cluster(at) == view.cluster(user));
+    let mut found = view
+        .namesakes(kinds::DEPLOYMENT, name)
+        .filter(|&at| view.cluster(at) == view.cluster(user));
     found.next().filter(|_| found.next().is_none())
 }
 
@@ -55,9 +61,18 @@ fn add_fetching(model: &mut Model<'_>, source: ObjectIndex) {
 /// The other controllers download each artifact from source-controller.
 fn add_download(model: &mut Model<'_>, installer: ObjectIndex) {
     let view = model.view;
-    let name = if view[installer].is(kinds::HELM_RELEASE) { "helm-controller" } else { "kustomize-controller" };
+    let name = if view[installer].is(kinds::HELM_RELEASE) {
+        "helm-controller"
+    } else {
+        "kustomize-controller"
+    };
     let Some(client) = controller(view, installer, name) else { return };
-    for service in view.named(view.cluster(client), kinds::SERVICE, view[client].namespace(), SOURCE_CONTROLLER) {
+    for service in view.named(
+        view.cluster(client),
+        kinds::SERVICE,
+        view[client].namespace(),
+        SOURCE_CONTROLLER,
+    ) {
         add_connection(model, client, Peer::Service(service, None));
     }
 }
@@ -69,17 +84,33 @@ fn add_connection(model: &mut Model<'_>, controller: ObjectIndex, server: Peer) 
     }
     if model.find(controller, Step::Addressed).is_none() {
         let connected = model.node(controller, Step::Addressed);
-        traffic::connects(model, connected, Some(controller), server, &Wait::structural(Cause::Source).at(controller, ""));
+        traffic::connects(
+            model,
+            connected,
+            Some(controller),
+            server,
+            &Wait::structural(Cause::Source).at(controller, ""),
+        );
     }
 }
 
 /// The milestone at which an installer has its dependencies, its source and its kubeconfig.
-pub(super) fn start(model: &mut Model<'_>, installer: ObjectIndex, source_field: &'static str) -> MilestoneIndex {
+pub(super) fn start(
+    model: &mut Model<'_>,
+    installer: ObjectIndex,
+    source_field: &'static str,
+) -> MilestoneIndex {
     let view = model.view;
     let object = &view[installer];
     let started = model.node(installer, Step::Started);
     for (index, dependency) in object.items("spec.dependsOn").iter().enumerate() {
-        add_dependency(model, started, installer, dependency, FieldPath::item("spec.dependsOn", index));
+        add_dependency(
+            model,
+            started,
+            installer,
+            dependency,
+            FieldPath::item("spec.dependsOn", index),
+        );
     }
     waits_for_source(model, started, installer, source_field);
     add_download(model, installer);
@@ -87,7 +118,10 @@ pub(super) fn start(model: &mut Model<'_>, installer: ObjectIndex, source_field:
         needs_input(model, started, installer, kind, name, "spec.kubeConfig".into());
     }
     if view.installer(installer).is_none() || view.is_bootstrapped(installer) {
-        model.take_as_given(view.cluster(installer), Need::object(kinds::NAMESPACE, "", object.namespace()));
+        model.take_as_given(
+            view.cluster(installer),
+            Need::object(kinds::NAMESPACE, "", object.namespace()),
+        );
     }
     started
 }
@@ -109,20 +143,27 @@ fn add_dependency(
     if targets.is_empty() {
         let id = Id::new(object.id.kind(), namespace, name);
         if is_unresolved(name) || is_unresolved(namespace) {
-            return model.gap(GapKind::Unresolved, || format!("{object} depends on {id}, whose name is not resolved"));
+            return model.gap(GapKind::Unresolved, || {
+                format!("{object} depends on {id}, whose name is not resolved")
+            });
         }
         if may_be_placed_later(view, installer, dependency) {
             return model.gap(GapKind::Unresolved, || {
-                format!("{object} depends on {id}, and the input does not say where one of them goes")
+                format!(
+                    "{object} depends on {id}, and the input does not say where one of them goes"
+                )
             });
         }
-        if view.facts.hides(id.kind()) || (view.facts.request.is_some() && !view.facts.lists(id.kind())) {
+        if view.facts.hides(id.kind())
+            || (view.facts.request.is_some() && !view.facts.lists(id.kind()))
+        {
             return;
         }
         if may_be_elsewhere(view, &id) {
             return;
         }
-        let doubt = (!view.facts.is_complete || view.cluster(installer) != LOCAL).then_some(MAY_BE_INCOMPLETE);
+        let doubt = (!view.facts.is_complete || view.cluster(installer) != LOCAL)
+            .then_some(MAY_BE_INCOMPLETE);
         let wait = Wait { cause: Cause::MissingDependency(id.into()), ..wait };
         model.wait(started, Vec::new(), wait.doubted(doubt));
     } else if let Some(expression) = dependency.text("readyExpr") {
@@ -145,8 +186,9 @@ fn may_be_elsewhere(view: &View, target: &Id) -> bool {
 
 /// Kustomize may yet give the dependent, or an object of the dependency's name, the namespace that joins them.
 fn may_be_placed_later(view: &View, dependent: ObjectIndex, dependency: &Value) -> bool {
-    let is_unplaced =
-        |object: ObjectIndex| view[object].text("metadata.namespace").is_none() && view.installer(object).is_none();
+    let is_unplaced = |object: ObjectIndex| {
+        view[object].text("metadata.namespace").is_none() && view.installer(object).is_none()
+    };
     let (kind, name) = (view[dependent].id.kind(), dependency.text("name").unwrap_or_default());
     view.facts.namespace.is_none()
         && (view.named(LOCAL, kind, "default", name).into_iter().any(is_unplaced)
@@ -158,40 +200,75 @@ fn may_be_placed_later(view: &View, dependent: ObjectIndex, dependency: &Value) 
 /// The sources in view that the reference in `field` names.
 pub(super) fn sources(view: &View, user: ObjectIndex, field: &'static str) -> Vec<ObjectIndex> {
     let reference = view[user].at(field);
-    let (Some(kind), Some(name)) = (reference.text("kind"), reference.text("name")) else { return Vec::new() };
+    let (Some(kind), Some(name)) = (reference.text("kind"), reference.text("name")) else {
+        return Vec::new();
+    };
     let namespace = reference.text("namespace").unwrap_or(view[user].namespace());
     view.named(view.cluster(user), (kinds::SOURCE_GROUP, kind), namespace, name)
 }
 
-fn waits_for_source(model: &mut Model<'_>, waiter: MilestoneIndex, user: ObjectIndex, field: &'static str) {
+fn waits_for_source(
+    model: &mut Model<'_>,
+    waiter: MilestoneIndex,
+    user: ObjectIndex,
+    field: &'static str,
+) {
     let view = model.view;
     let sources = sources(view, user, field);
     let reference = view[user].at(field);
-    if let (Some(kind), Some(name), true) = (reference.text("kind"), reference.text("name"), sources.is_empty()) {
+    if let (Some(kind), Some(name), true) =
+        (reference.text("kind"), reference.text("name"), sources.is_empty())
+    {
         let namespace = reference.text("namespace").unwrap_or(view[user].namespace());
-        model.gap(GapKind::NotInInput, || format!("nothing in view creates {kind} {namespace}/{name}"));
+        model.gap(GapKind::NotInInput, || {
+            format!("nothing in view creates {kind} {namespace}/{name}")
+        });
     }
     // Whoever applies an entry point by hand applies its source with it, and the tree then takes that over.
-    let is_taken_over = |&source: &ObjectIndex| view.ancestors(source).any(|ancestor| ancestor == user);
-    let is_brought_by_hand =
-        view.is_bootstrapped(user) || (view.installer(user).is_none() && sources.iter().any(is_taken_over));
+    let is_taken_over =
+        |&source: &ObjectIndex| view.ancestors(source).any(|ancestor| ancestor == user);
+    let is_brought_by_hand = view.is_bootstrapped(user)
+        || (view.installer(user).is_none() && sources.iter().any(is_taken_over));
     if !is_brought_by_hand {
-        model.wait_for(waiter, &sources, Step::Ready, Wait::declared(Cause::Source).at(user, field));
+        model.wait_for(
+            waiter,
+            &sources,
+            Step::Ready,
+            Wait::declared(Cause::Source).at(user, field),
+        );
         return;
     }
     for source in sources {
-        addresses::add(model, waiter, source, "spec.url".into(), view[source].text("spec.url").unwrap_or_default());
+        addresses::add(
+            model,
+            waiter,
+            source,
+            "spec.url".into(),
+            view[source].text("spec.url").unwrap_or_default(),
+        );
     }
 }
 
 /// Waits for the Secrets and ConfigMaps in a list such as `valuesFrom`, but for the optional ones.
-pub(super) fn needs_inputs(model: &mut Model<'_>, started: MilestoneIndex, installer: ObjectIndex, list: &'static str) {
+pub(super) fn needs_inputs(
+    model: &mut Model<'_>,
+    started: MilestoneIndex,
+    installer: ObjectIndex,
+    list: &'static str,
+) {
     for (index, input) in model.view[installer].items(list).iter().enumerate() {
         let kind = if input["kind"] == "Secret" { kinds::SECRET } else { kinds::CONFIG_MAP };
         if let Some(name) = input.text("name")
             && !input.flag("optional")
         {
-            add_input(model, started, installer, (kind, name), FieldPath::item(list, index), Some(make_optional));
+            add_input(
+                model,
+                started,
+                installer,
+                (kind, name),
+                FieldPath::item(list, index),
+                Some(make_optional),
+            );
         }
     }
 }
@@ -218,6 +295,11 @@ fn add_input(
     let view = model.view;
     if !view.is_bootstrapped(user) {
         let wait = Wait { cut, ..Wait::declared(Cause::Needs(Purpose::Begin)).at(user, field) };
-        model.need(waiter, view.cluster(user), Need::object(kind, view[user].namespace(), name), wait);
+        model.need(
+            waiter,
+            view.cluster(user),
+            Need::object(kind, view[user].namespace(), name),
+            wait,
+        );
     }
 }

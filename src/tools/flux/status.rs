@@ -20,22 +20,33 @@ pub(super) fn failure(own: &Object) -> Option<Failure> {
         let failure = Failure::reported(Trouble::Stalled, stalled);
         let failure = Failure { message: cause.or(failure.message.clone()), ..failure };
         return Some(match own.is(kinds::HELM_RELEASE) {
-            true => failure.remedied("once the cause is fixed, give it its retries back", &reconcile(&["--reset"])),
+            true => failure.remedied(
+                "once the cause is fixed, give it its retries back",
+                &reconcile(&["--reset"]),
+            ),
             false => failure,
         });
     }
     let mut failure = status::by_ready_condition(own)?;
     // A Kustomization is Progressing during each retry, and only its history shows that the last one failed.
     let last = &own.at("status.history")[0];
-    if let Some(reason) = last.text("lastReconciledStatus").filter(|reason| !reason.ends_with("Succeeded"))
+    if let Some(reason) =
+        last.text("lastReconciledStatus").filter(|reason| !reason.ends_with("Succeeded"))
         && failure.reason != "DependencyNotReady"
     {
         let message = failure.message.filter(|_| failure.state == Trouble::Failing);
-        failure = Failure::new(Trouble::Failing, reason).saying(message.as_deref()).since(&last["firstReconciled"]);
+        failure = Failure::new(Trouble::Failing, reason)
+            .saying(message.as_deref())
+            .since(&last["firstReconciled"]);
     }
     Some(match failure.state {
-        Trouble::Unready => Failure { patience: duration(own.at("spec.timeout")).unwrap_or(failure.patience), ..failure },
-        _ if kinds::is_installer(own.id.kind()) => failure.remedied("once the cause is fixed, try it again now", &reconcile(&[])),
+        Trouble::Unready => Failure {
+            patience: duration(own.at("spec.timeout")).unwrap_or(failure.patience),
+            ..failure
+        },
+        _ if kinds::is_installer(own.id.kind()) => {
+            failure.remedied("once the cause is fixed, try it again now", &reconcile(&[]))
+        }
         _ => failure,
     })
 }

@@ -14,7 +14,9 @@ pub(crate) struct HookDeleted;
 
 impl ToolCause for HookDeleted {
     fn sentence(&self, waiter: &str, hook: &str) -> String {
-        format!("{waiter} needs {hook}, which Helm deletes once the hooks of its event have succeeded")
+        format!(
+            "{waiter} needs {hook}, which Helm deletes once the hooks of its event have succeeded"
+        )
     }
 
     fn arrow(&self) -> Option<(Relation, &'static str)> {
@@ -26,7 +28,9 @@ impl ToolCause for HookDeleted {
 pub(crate) fn add(model: &mut Model<'_>) {
     let view = model.view;
     for user in view.all() {
-        let (Some(pod), Some(release)) = (Pod::of(&view[user]), view.installer(user)) else { continue };
+        let (Some(pod), Some(release)) = (Pod::of(&view[user]), view.installer(user)) else {
+            continue;
+        };
         let [before, after] = events(&view[release]);
         let Some(running) = model.find(user, Step::Running) else { continue };
         if !is_run_by_helm(view, release) || event_of(&view[user], &view[release]) == Some(before) {
@@ -44,14 +48,18 @@ pub(crate) fn add(model: &mut Model<'_>) {
             let need = Need::object(reference.kind, view[user].namespace(), reference.name);
             let providers = model.providers_of(view.cluster(user), &need);
             let &[(only, _)] = &providers[..] else { continue };
-            let hook = model.object_of(only).filter(|&hook| is_gone(hook) && view[hook].is(reference.kind));
+            let hook = model
+                .object_of(only)
+                .filter(|&hook| is_gone(hook) && view[hook].is(reference.kind));
             if let Some(hook) = hook
                 && !model.is_given(view.cluster(user), &need)
             {
                 model.wait(
                     running,
                     Vec::new(),
-                    Wait::structural(Cause::own(HookDeleted)).at(user, reference.field).involving(hook),
+                    Wait::structural(Cause::own(HookDeleted))
+                        .at(user, reference.field)
+                        .involving(hook),
                 );
             }
         }
@@ -59,5 +67,6 @@ pub(crate) fn add(model: &mut Model<'_>) {
 }
 
 fn is_run_by_helm(view: &View, installer: ObjectIndex) -> bool {
-    view[installer].is(kinds::HELM_RUN) || view.profile(installer).is_some_and(|profile| profile.records.is_some())
+    view[installer].is(kinds::HELM_RUN)
+        || view.profile(installer).is_some_and(|profile| profile.records.is_some())
 }

@@ -18,7 +18,8 @@ use waitknot_object::{FieldPath, Id, Json, Object};
 
 use crate::input::{Applier, Facts, Install};
 use crate::model::{
-    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile, Timing, Tool,
+    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile,
+    Timing, Tool,
 };
 
 pub(crate) use crate::formats::chart::HOOK;
@@ -42,7 +43,9 @@ impl Install {
 
 /// Whether Helm leaves it behind when its release is uninstalled, or no longer holds it.
 pub(crate) fn is_kept(object: &Object) -> bool {
-    object.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+    object
+        .annotation("helm.sh/resource-policy")
+        .is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
 }
 
 /// Helm asks for all of a release to be deleted without waiting in between. Hooks and `crds/` stay.
@@ -60,7 +63,10 @@ pub(crate) fn was_deployed(release: &Object) -> bool {
 
 /// Hooks do not get it.
 pub(crate) fn managed_by_label(member: &Object) -> Option<(String, String)> {
-    member.annotation(HOOK).is_none().then(|| ("app.kubernetes.io/managed-by".to_owned(), "Helm".to_owned()))
+    member
+        .annotation(HOOK)
+        .is_none()
+        .then(|| ("app.kubernetes.io/managed-by".to_owned(), "Helm".to_owned()))
 }
 
 pub(super) struct Helm;
@@ -82,15 +88,22 @@ impl Tool for Helm {
     fn adopt(&self, loose: &mut Vec<&mut Object>, facts: &Facts) {
         let namespace = facts.namespace.as_deref().unwrap_or_default();
         let named = |name: &str| Id::new(kinds::HELM_RUN, namespace, name);
-        let release = |object: &Object| self.stamp(object).or_else(|| object.template()?.split('/').next().map(named));
+        let release = |object: &Object| {
+            self.stamp(object).or_else(|| object.template()?.split('/').next().map(named))
+        };
         if facts.applier == Some(Applier::Run(kinds::HELM_RUN)) {
-            let only = Arc::new(loose.iter().find_map(|object| release(object)).unwrap_or_else(|| named("(input)")));
+            let only = Arc::new(
+                loose.iter().find_map(|object| release(object)).unwrap_or_else(|| named("(input)")),
+            );
             loose.iter_mut().for_each(|object| object.installer = Some(only.clone()));
         } else if facts.applier.is_none() {
-            let has_bare_hooks =
-                loose.iter().any(|object| object.annotation(HOOK).is_some() && release(object).is_none());
+            let has_bare_hooks = loose
+                .iter()
+                .any(|object| object.annotation(HOOK).is_some() && release(object).is_none());
             for object in loose {
-                object.installer = release(object).or_else(|| has_bare_hooks.then(|| named("(input)"))).map(Arc::new);
+                object.installer = release(object)
+                    .or_else(|| has_bare_hooks.then(|| named("(input)")))
+                    .map(Arc::new);
             }
         }
     }

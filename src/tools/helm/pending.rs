@@ -33,26 +33,42 @@ pub(super) fn add(model: &mut Model<'_>) {
         return;
     }
     let mut releases: BTreeMap<_, Vec<ObjectIndex>> = BTreeMap::new();
-    for record in view.of_kind(kinds::SECRET).filter(|&at| view[at].stored && is_record(&view[at])) {
-        releases.entry((view[record].namespace(), view[record].label("name").unwrap_or_default())).or_default().push(record);
+    for record in view.of_kind(kinds::SECRET).filter(|&at| view[at].stored && is_record(&view[at]))
+    {
+        releases
+            .entry((view[record].namespace(), view[record].label("name").unwrap_or_default()))
+            .or_default()
+            .push(record);
     }
     for ((namespace, name), mut records) in releases {
         records.sort_by_key(|&record| revision(&view[record]));
-        let Some(newest) = records.pop().filter(|&newest| is_pending(&view[newest])) else { continue };
+        let Some(newest) = records.pop().filter(|&newest| is_pending(&view[newest])) else {
+            continue;
+        };
         // A controller takes up its own releases again, and its object tells how they fare.
         if is_of_a_controller(view, namespace, name) {
             continue;
         }
-        let deployed = records.iter().rfind(|&&record| view[record].label("status") == Some("deployed"));
-        status::fails(model, newest, left_pending(&view[newest], name, deployed.and_then(|&record| revision(&view[record]))));
+        let deployed =
+            records.iter().rfind(|&&record| view[record].label("status") == Some("deployed"));
+        status::fails(
+            model,
+            newest,
+            left_pending(&view[newest], name, deployed.and_then(|&record| revision(&view[record]))),
+        );
         let run = Id::new(kinds::HELM_RUN, namespace, name);
-        let candidates = [kinds::JOB, kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET, kinds::CLAIM]
-            .map(|kind| view.in_namespace(view.cluster(newest), kind, namespace));
+        let candidates =
+            [kinds::JOB, kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET, kinds::CLAIM]
+                .map(|kind| view.in_namespace(view.cluster(newest), kind, namespace));
         for object in candidates.into_iter().flatten().filter(|&object| view[object].stored) {
             // Hooks do not say which release they are of.
-            let is_hook = view[object].annotation(HOOK).is_some() && view.installer(object).is_none();
+            let is_hook =
+                view[object].annotation(HOOK).is_some() && view.installer(object).is_none();
             let installer = view.installer(object).map(|installer| Id::clone(&view[installer].id));
-            if is_hook || installer.or_else(|| view.tools.stamped_installer(&view[object])).as_ref() == Some(&run) {
+            if is_hook
+                || installer.or_else(|| view.tools.stamped_installer(&view[object])).as_ref()
+                    == Some(&run)
+            {
                 status::awaits(model, newest, object);
             }
         }
@@ -60,15 +76,27 @@ pub(super) fn add(model: &mut Model<'_>) {
 }
 
 fn is_of_a_controller(view: &View, storage_namespace: &str, name: &str) -> bool {
-    let record = Recorded { name, storage_namespace, chart: "", values: &serde_json::Value::Null, is_upgrade: false };
-    view.all().any(|at| view.profile(at).and_then(|profile| profile.records).is_some_and(|own| (own.is_of)(&record, &view[at])))
+    let record = Recorded {
+        name,
+        storage_namespace,
+        chart: "",
+        values: &serde_json::Value::Null,
+        is_upgrade: false,
+    };
+    view.all().any(|at| {
+        view.profile(at)
+            .and_then(|profile| profile.records)
+            .is_some_and(|own| (own.is_of)(&record, &view[at]))
+    })
 }
 
 fn left_pending(record: &Object, name: &str, deployed: Option<u64>) -> Failure {
     let status = record.label("status").unwrap_or_default();
     let failure = Failure {
         patience: LONGEST_RUN,
-        headline: Some(format!("Helm release {name} was left in {status}, so Helm refuses every further change to it")),
+        headline: Some(format!(
+            "Helm release {name} was left in {status}, so Helm refuses every further change to it"
+        )),
         ..Failure::new(Trouble::Unready, status).since(record.at("metadata.creationTimestamp"))
     };
     let place = ["--namespace", record.namespace()];

@@ -14,13 +14,19 @@ use crate::kubernetes::submission;
 use crate::model::cuts::move_out;
 use crate::model::{Cause, Model, ObjectIndex, Scope, Stage, Step, Wait};
 
-const MAY_NOT_WAIT_FOR_JOBS: &Doubt =
-    &Doubt::new(DoubtKind::Setting, "it holds only if Helm waits for Jobs, as it does with --wait-for-jobs");
-const MAY_NOT_WAIT: &Doubt =
-    &Doubt::new(DoubtKind::Setting, "it holds only if Helm waits, as it does with --wait or --atomic and under Flux");
+const MAY_NOT_WAIT_FOR_JOBS: &Doubt = &Doubt::new(
+    DoubtKind::Setting,
+    "it holds only if Helm waits for Jobs, as it does with --wait-for-jobs",
+);
+const MAY_NOT_WAIT: &Doubt = &Doubt::new(
+    DoubtKind::Setting,
+    "it holds only if Helm waits, as it does with --wait or --atomic and under Flux",
+);
 
-const LEFT_OUT_OF_THE_RETRY: &Doubt =
-    &Doubt::new(DoubtKind::Runtime, "the install times out and is retried as an upgrade, which does not run this hook");
+const LEFT_OUT_OF_THE_RETRY: &Doubt = &Doubt::new(
+    DoubtKind::Runtime,
+    "the install times out and is retried as an upgrade, which does not run this hook",
+);
 
 const TEST: &str = "test";
 const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy \
@@ -31,12 +37,18 @@ const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota
 
 /// The hook events before and after the ordinary objects.
 pub(super) fn events(release: &Object) -> [&'static str; 2] {
-    if release.flag("spec.isUpgrade") { ["pre-upgrade", "post-upgrade"] } else { ["pre-install", "post-install"] }
+    if release.flag("spec.isUpgrade") {
+        ["pre-upgrade", "post-upgrade"]
+    } else {
+        ["pre-install", "post-install"]
+    }
 }
 
 /// The first of the release's events at which the object is a hook.
 pub(super) fn event_of(object: &Object, release: &Object) -> Option<&'static str> {
-    events(release).into_iter().find(|event| object.annotation_list(HOOK).any(|own| own.eq_ignore_ascii_case(event)))
+    events(release)
+        .into_iter()
+        .find(|event| object.annotation_list(HOOK).any(|own| own.eq_ignore_ascii_case(event)))
 }
 
 /// What an installer does about hooks. The default is what Helm does by itself.
@@ -74,7 +86,10 @@ pub(super) fn add_run(model: &mut Model<'_>, release: ObjectIndex) {
     }
     if view.facts.charts.iter().all(|(installer, _)| *installer != view[release].id) {
         model.gap(GapKind::NotInInput, || {
-            format!("the lookups of {} could not be seen in rendered output; check the chart itself", view[release])
+            format!(
+                "the lookups of {} could not be seen in rendered output; check the chart itself",
+                view[release]
+            )
         });
     }
     let doubt = (!view.facts.runs_wait).then_some(MAY_NOT_WAIT);
@@ -110,7 +125,11 @@ pub(crate) fn add_phases(
         return Run { applied, waited: ready };
     }
     let [before, after] = events(&view[release]);
-    let unhooked = view.members(release).iter().copied().filter(|&member| view[member].annotation(HOOK).is_none());
+    let unhooked = view
+        .members(release)
+        .iter()
+        .copied()
+        .filter(|&member| view[member].annotation(HOOK).is_none());
     let (crds, ordinary): (Vec<ObjectIndex>, Vec<ObjectIndex>) =
         unhooked.partition(|&member| is_installed_first(&view[member]));
 
@@ -127,7 +146,12 @@ pub(crate) fn add_phases(
     let waited = model.gate(release, applied);
     for &object in &ordinary {
         submission::add(model, object, hooked, Stage::Main);
-        model.wait_for(applied, &[object], Step::Exists, Wait::structural(Cause::Creates).at(object, ""));
+        model.wait_for(
+            applied,
+            &[object],
+            Step::Exists,
+            Wait::structural(Cause::Creates).at(object, ""),
+        );
         if let Some(waiting) = waiting {
             readiness::add(
                 model,
@@ -153,7 +177,9 @@ fn is_installed_first(object: &Object) -> bool {
 /// `crds` or `templates`, of the chart or of the subchart that an object is from. A subchart may have any name.
 pub(crate) fn chart_folder(object: &Object) -> Option<&str> {
     let mut folders = object.template()?.split('/').skip(1).step_by(2);
-    folders.find(|&folder| folder != "charts").filter(|&folder| folder == "crds" || folder == "templates")
+    folders
+        .find(|&folder| folder != "charts")
+        .filter(|&folder| folder == "crds" || folder == "templates")
 }
 
 /// Hooks run one at a time. Returns the gate behind the last.
@@ -168,13 +194,15 @@ fn add_hooks(
     let members = view.members(release).iter().copied();
     let mut hooks: Vec<ObjectIndex> = members
         .filter(|&member| {
-            event_of(&view[member], &view[release]).or(is_test(&view[member]).then_some(TEST)) == Some(event)
+            event_of(&view[member], &view[release]).or(is_test(&view[member]).then_some(TEST))
+                == Some(event)
         })
         .collect();
     let is_awaited = |hook: ObjectIndex| view[hook].id.is_any(&[kinds::JOB, kinds::POD]);
     // Hooks of one weight and name keep Helm's order of kinds, in which those that it does not know come last.
-    let place =
-        |hook: ObjectIndex| INSTALL_ORDER.split_whitespace().take_while(|&kind| kind != view[hook].kind()).count();
+    let place = |hook: ObjectIndex| {
+        INSTALL_ORDER.split_whitespace().take_while(|&kind| kind != view[hook].kind()).count()
+    };
     hooks.sort_by_cached_key(|&hook| {
         (weight(&view[hook]).unwrap_or(0), view[hook].name(), place(hook), view[hook].kind())
     });
@@ -183,12 +211,21 @@ fn add_hooks(
         let stage = Stage::Hook { event, weight: weight(&view[hook]).unwrap_or(0) };
         submission::add(model, hook, gate, stage);
         gate = model.gate(release, gate);
-        let (step, cause) =
-            if is_awaited(hook) { (Step::Ready, Cause::Awaits(stage)) } else { (Step::Exists, Cause::Creates) };
+        let (step, cause) = if is_awaited(hook) {
+            (Step::Ready, Cause::Awaits(stage))
+        } else {
+            (Step::Exists, Cause::Creates)
+        };
         let on_upgrade = event.replace("install", "upgrade");
-        let is_left_out = retries_as_upgrade && !view[hook].annotation_list(HOOK).any(|own| own == on_upgrade);
+        let is_left_out =
+            retries_as_upgrade && !view[hook].annotation_list(HOOK).any(|own| own == on_upgrade);
         let wait = Wait::declared(cause).at(hook, FieldPath::annotation(HOOK));
-        model.wait_for(gate, &[hook], step, wait.doubted(is_left_out.then_some(LEFT_OUT_OF_THE_RETRY)));
+        model.wait_for(
+            gate,
+            &[hook],
+            step,
+            wait.doubted(is_left_out.then_some(LEFT_OUT_OF_THE_RETRY)),
+        );
     }
     gate
 }

@@ -15,7 +15,10 @@ const MOST_CHARTS: usize = 16;
 const TEMPLATE_STEPS: usize = 6_000_000;
 
 /// Adds each chart in `files` as a release of its own, and returns the paths that belong to charts.
-pub(crate) fn add_unrendered(files: &BTreeMap<String, String>, install: &mut Install) -> BTreeSet<String> {
+pub(crate) fn add_unrendered(
+    files: &BTreeMap<String, String>,
+    install: &mut Install,
+) -> BTreeSet<String> {
     let is_folder = |folder: &&str| folder.is_empty() || folder.ends_with('/');
     let mut folders: Vec<&str> =
         files.keys().filter_map(|path| path.strip_suffix("Chart.yaml")).filter(is_folder).collect();
@@ -27,16 +30,18 @@ pub(crate) fn add_unrendered(files: &BTreeMap<String, String>, install: &mut Ins
         if consumed.contains(&format!("{folder}Chart.yaml")) {
             continue;
         }
-        let inside =
-            files.range(folder.to_owned()..).map_while(|(path, text)| Some((path.strip_prefix(folder)?, text)));
-        let own: BTreeMap<String, String> =
-            inside.filter(|(path, _)| is_of_chart(path)).map(|(path, text)| (path.to_owned(), text.clone())).collect();
+        let inside = files
+            .range(folder.to_owned()..)
+            .map_while(|(path, text)| Some((path.strip_prefix(folder)?, text)));
+        let own: BTreeMap<String, String> = inside
+            .filter(|(path, _)| is_of_chart(path))
+            .map(|(path, text)| (path.to_owned(), text.clone()))
+            .collect();
         consumed.extend(own.keys().map(|path| format!("{folder}{path}")));
         count += 1;
         match Chart::new(folder, own) {
-            _ if count > MOST_CHARTS => {
-                install.add_gap(Gap::limit(format!("only the first {MOST_CHARTS} charts were read")))
-            }
+            _ if count > MOST_CHARTS => install
+                .add_gap(Gap::limit(format!("only the first {MOST_CHARTS} charts were read"))),
             Ok(chart) => add(chart.within(budget.clone()), install),
             Err(error) => install.add_gap(Gap::new(GapKind::Invalid, format!("skipped {error}"))),
         }
@@ -58,11 +63,16 @@ fn add(chart: Chart, install: &mut Install) {
         1 => super::release(chart.name(), &namespace),
         _ => super::release(&format!("{}-{number}", chart.name()), &namespace),
     });
-    let Some(release) = releases.find(|release| install.facts.charts.iter().all(|(id, _)| *id != release.id)) else {
+    let Some(release) =
+        releases.find(|release| install.facts.charts.iter().all(|(id, _)| *id != release.id))
+    else {
         return;
     };
-    let mut chart =
-        chart.released_as(release.name(), if namespace.is_empty() { "default" } else { &namespace }, json!({}));
+    let mut chart = chart.released_as(
+        release.name(),
+        if namespace.is_empty() { "default" } else { &namespace },
+        json!({}),
+    );
     let (objects, estimated) = render(&chart, install);
     chart.estimated = estimated;
     install.add_chart(&release, chart);
@@ -79,7 +89,10 @@ fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String
     let templates = Templates::new(chart);
     let run = templates.run(&templates.library.rendered(), &|_| json!({}));
     if run.is_cut_short {
-        install.add_gap(Gap::limit(format!("the templates of {} take too many steps to render here", chart.name())));
+        install.add_gap(Gap::limit(format!(
+            "the templates of {} take too many steps to render here",
+            chart.name()
+        )));
         return Default::default();
     }
     templates.budget.spend(run.size());
@@ -90,7 +103,11 @@ fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String
         ));
     }
     let (manifest, incomplete) = estimate::manifest(&run);
-    for template in incomplete.iter().chain(run.failures.iter().map(|site| &site.rendering)).collect::<BTreeSet<_>>() {
+    for template in incomplete
+        .iter()
+        .chain(run.failures.iter().map(|site| &site.rendering))
+        .collect::<BTreeSet<_>>()
+    {
         install.add_gap(Gap::new(
             GapKind::Unsupported,
             format!("not all of {} could be rendered without Helm", chart.file_of(template)),
@@ -101,9 +118,10 @@ fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String
         Vec::new()
     });
     for part in templates.parts.iter().flatten() {
-        let is_manifest = |path: &str| [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending));
-        for (path, text) in
-            tree::files_under(chart, &format!("{}crds/", part.folder)).filter(|(path, _)| is_manifest(path))
+        let is_manifest =
+            |path: &str| [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending));
+        for (path, text) in tree::files_under(chart, &format!("{}crds/", part.folder))
+            .filter(|(path, _)| is_manifest(path))
         {
             let template = format!("{}{}", part.prefix, &path[part.folder.len()..]);
             match chart.read_objects(&format!("# Source: {template}\n{text}")) {
@@ -126,10 +144,19 @@ fn render(chart: &Chart, install: &mut Install) -> (Vec<Object>, BTreeSet<String
 
 fn missing_dependencies(chart: &Chart, templates: &Templates<'_>) -> Vec<String> {
     let Some(Some(top)) = templates.parts.first() else { return Vec::new() };
-    let is_there =
-        |entry| templates.parts.iter().flatten().any(|part| part.parent.as_ref().is_some_and(|(_, own)| own == entry));
+    let is_there = |entry| {
+        templates
+            .parts
+            .iter()
+            .flatten()
+            .any(|part| part.parent.as_ref().is_some_and(|(_, own)| own == entry))
+    };
     let declared = tree::dependencies(chart, top);
-    let wanted =
-        declared.iter().filter(|entry| values::is_enabled(entry, &templates.values, &templates.values["tags"]));
-    wanted.filter(|&entry| !is_there(entry)).filter_map(|entry| entry.text("name").map(str::to_owned)).collect()
+    let wanted = declared
+        .iter()
+        .filter(|entry| values::is_enabled(entry, &templates.values, &templates.values["tags"]));
+    wanted
+        .filter(|&entry| !is_there(entry))
+        .filter_map(|entry| entry.text("name").map(str::to_owned))
+        .collect()
 }

@@ -11,18 +11,27 @@ const WAITERS_DIFFER: &Doubt = &Doubt::new(
     "Helm's legacy wait and its kstatus wait differ on one of these objects, and the input does not say which is used",
 );
 
-pub(crate) const LEGACY_MAY_PASS: &Doubt =
-    &Doubt::new(DoubtKind::Setting, "with the chart's defaults, Helm's legacy wait lets this workload pass unready");
+pub(crate) const LEGACY_MAY_PASS: &Doubt = &Doubt::new(
+    DoubtKind::Setting,
+    "with the chart's defaults, Helm's legacy wait lets this workload pass unready",
+);
 const ONE_NODE_PASSES: &Doubt =
     &Doubt::new(DoubtKind::Runtime, "Helm's legacy wait lets one unready pod of a DaemonSet pass");
 
 /// Helm 3's wait, which Helm 4 still has.
 pub(crate) fn legacy(object: &Object) -> Holds {
     match object.id.kind() {
-        kinds::DEPLOYMENT => until_ready(!object.flag("spec.paused") && max_unavailable(object) < object.replicas()),
+        kinds::DEPLOYMENT => {
+            until_ready(!object.flag("spec.paused") && max_unavailable(object) < object.replicas())
+        }
         kinds::STATEFUL_SET => until_ready(!is_replaced_on_delete(object)),
-        kinds::DAEMON_SET if !is_replaced_on_delete(object) => Holds::Maybe(Step::Ready, ONE_NODE_PASSES),
-        kinds::SERVICE if object.at("spec.type") == "LoadBalancer" && object.items("spec.externalIPs").is_empty() => {
+        kinds::DAEMON_SET if !is_replaced_on_delete(object) => {
+            Holds::Maybe(Step::Ready, ONE_NODE_PASSES)
+        }
+        kinds::SERVICE
+            if object.at("spec.type") == "LoadBalancer"
+                && object.items("spec.externalIPs").is_empty() =>
+        {
             Holds::Until(Step::Addressed)
         }
         kind => until_ready([kinds::JOB, kinds::POD, kinds::CLAIM].contains(&kind)),

@@ -15,19 +15,26 @@ const BASICS: [Need; 3] = [Need::Nodes, Need::Cni, Need::Dns];
 
 pub(super) fn add(model: &mut Model<'_>, blocks: &[ObjectIndex]) {
     let view = model.view;
-    let facts: Vec<&Resource> = model.catalog.entries().flat_map(|entry| &entry.resources).collect();
+    let facts: Vec<&Resource> =
+        model.catalog.entries().flat_map(|entry| &entry.resources).collect();
     for plan in view.of_kind(super::PLAN) {
-        let own: Vec<ObjectIndex> =
-            blocks.iter().copied().filter(|&block| view[block].at("spec.plan") == view[plan].name()).collect();
+        let own: Vec<ObjectIndex> = blocks
+            .iter()
+            .copied()
+            .filter(|&block| view[block].at("spec.plan") == view[plan].name())
+            .collect();
         add_apply(model, &own, &facts);
     }
 }
 
 fn add_apply(model: &mut Model<'_>, blocks: &[ObjectIndex], facts: &[&Resource]) {
     let view = model.view;
-    let clients: Vec<ObjectIndex> = blocks.iter().copied().filter(|&block| reaches_a_cluster(view, block)).collect();
-    let targets: BTreeSet<ClusterIndex> = clients.iter().map(|&client| view.target(client)).collect();
-    let cluster_types: BTreeSet<&str> = facts.iter().filter_map(|fact| fact.cluster.as_deref()).collect();
+    let clients: Vec<ObjectIndex> =
+        blocks.iter().copied().filter(|&block| reaches_a_cluster(view, block)).collect();
+    let targets: BTreeSet<ClusterIndex> =
+        clients.iter().map(|&client| view.target(client)).collect();
+    let cluster_types: BTreeSet<&str> =
+        facts.iter().filter_map(|fact| fact.cluster.as_deref()).collect();
     let created: Vec<ObjectIndex> = cluster_types
         .iter()
         .flat_map(|kind| resources_of_type(view, kind))
@@ -35,15 +42,19 @@ fn add_apply(model: &mut Model<'_>, blocks: &[ObjectIndex], facts: &[&Resource])
         .collect();
 
     // With several clusters it is unknown which resource belongs to which.
-    let only =
-        created.first().copied().filter(|&only| created.len() == 1 && targets.len() < 2 && is_certain(&view[only]));
+    let only = created
+        .first()
+        .copied()
+        .filter(|&only| created.len() == 1 && targets.len() < 2 && is_certain(&view[only]));
     let target_of = |block| match targets.first() {
         Some(&only) if targets.len() == 1 => only,
         _ => view.target(block),
     };
     for &block in blocks {
         for fact in facts.iter().filter(|fact| resource_type(&view[block]) == Some(&fact.r#type)) {
-            if fact.cluster.is_none() || fact.cluster.as_deref() == only.and_then(|only| resource_type(&view[only])) {
+            if fact.cluster.is_none()
+                || fact.cluster.as_deref() == only.and_then(|only| resource_type(&view[only]))
+            {
                 add_resource(model, block, fact, target_of(block));
             } else if !fact.needs.is_empty() {
                 model.gap(GapKind::Unresolved, || {
@@ -55,17 +66,21 @@ fn add_apply(model: &mut Model<'_>, blocks: &[ObjectIndex], facts: &[&Resource])
 
     let Some(cluster) = only else {
         // Whatever makes a cluster that the catalog does not know may give it all of these.
-        let is_made_here = |&client: &ObjectIndex| !created.is_empty() || provider_refers(view, client);
+        let is_made_here =
+            |&client: &ObjectIndex| !created.is_empty() || provider_refers(view, client);
         for client in clients.into_iter().filter(is_made_here) {
             BASICS.into_iter().for_each(|need| model.take_as_given(view.target(client), need));
         }
         return;
     };
-    let is_unread = |&block: &ObjectIndex| view[block].is(MODULE) && view[block].text("spec.source").is_some();
+    let is_unread =
+        |&block: &ObjectIndex| view[block].is(MODULE) && view[block].text("spec.source").is_some();
     for module in blocks.iter().copied().filter(is_unread) {
         let (started, ready) = (model.node(module, Step::Started), model.node(module, Step::Ready));
         if !is_certain(&view[module]) || comes_after(model, ready)(cluster) {
-            BASICS.into_iter().for_each(|need| model.provide(started, target_of(cluster), need, Certainty::Possible));
+            BASICS.into_iter().for_each(|need| {
+                model.provide(started, target_of(cluster), need, Certainty::Possible)
+            });
         }
     }
 }
@@ -75,9 +90,13 @@ fn reaches_a_cluster(view: &View, block: ObjectIndex) -> bool {
 }
 
 fn provider_refers(view: &View, block: ObjectIndex) -> bool {
-    let mut providers =
-        view[block].items("spec.references").iter().filter(|reference| reference["field"] == "provider");
-    providers.any(|provider| !provider.items("blocks").is_empty() || !provider.items("outputsOf").is_empty())
+    let mut providers = view[block]
+        .items("spec.references")
+        .iter()
+        .filter(|reference| reference["field"] == "provider");
+    providers.any(|provider| {
+        !provider.items("blocks").is_empty() || !provider.items("outputsOf").is_empty()
+    })
 }
 
 fn add_resource(model: &mut Model<'_>, block: ObjectIndex, fact: &Resource, cluster: ClusterIndex) {

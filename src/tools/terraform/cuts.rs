@@ -22,19 +22,19 @@ pub(super) fn stop_waiting(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let name = site.model.view[block].name();
     Some(vec![match &**field {
         "" => return None,
-        "wait" | "wait_for" => {
-            site.remove(format!("remove the {field} block of {name}")).costs(Harm::Hazards, hides_failures(name))
-        }
-        "wait_until_bound" => {
-            switch_off(site, field).costs(Harm::Slight, "a claim that cannot bind shows only once a pod uses it")
-        }
+        "wait" | "wait_for" => site
+            .remove(format!("remove the {field} block of {name}"))
+            .costs(Harm::Hazards, hides_failures(name)),
+        "wait_until_bound" => switch_off(site, field)
+            .costs(Harm::Slight, "a claim that cannot bind shows only once a pod uses it"),
         _ => switch_off(site, field).costs(Harm::Hazards, hides_failures(name)),
     }])
 }
 
 pub(super) fn stop_waiting_for_release(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     Some(vec![
-        switch_off(site, &"wait".into()).costs(Harm::Hazards, hides_failures(site.model.view[site.waiter].name())),
+        switch_off(site, &"wait".into())
+            .costs(Harm::Hazards, hides_failures(site.model.view[site.waiter].name())),
     ])
 }
 
@@ -60,19 +60,29 @@ pub(super) fn write_out(site: &Site<'_>) -> Option<Vec<DraftFix>> {
         return None;
     }
     let references = view[block].items("spec.references").iter().enumerate();
-    let edits = references.filter(|(_, found)| found["field"] == **site.field).map(|(at, found)| {
-        let kept: Vec<&str> = found.strings("blocks").filter(|&address| address != other).collect();
-        DraftEdit::set(block, FieldPath::item("spec.references", at).join("blocks"), json!(kept))
-    });
-    let description = format!("in {}, write the name out instead of referring to {other}", view[block].name());
+    let edits =
+        references.filter(|(_, found)| found["field"] == **site.field).map(|(at, found)| {
+            let kept: Vec<&str> =
+                found.strings("blocks").filter(|&address| address != other).collect();
+            DraftEdit::set(
+                block,
+                FieldPath::item("spec.references", at).join("blocks"),
+                json!(kept),
+            )
+        });
+    let description =
+        format!("in {}, write the name out instead of referring to {other}", view[block].name());
     let price = "the name is written twice, and Terraform no longer orders the two";
     Some(vec![DraftFix::new(description, edits).by_hand().costs(Harm::Restructures, price)])
 }
 
 pub(super) fn create_namespace(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let name = site.model.view[site.object].name();
-    let description = format!("set create_namespace = true on {name}, in place of the namespace's own resource");
-    let fix = DraftFix::new(description, [DraftEdit::set(site.object, "create_namespace", json!(true))]).by_hand();
+    let description =
+        format!("set create_namespace = true on {name}, in place of the namespace's own resource");
+    let fix =
+        DraftFix::new(description, [DraftEdit::set(site.object, "create_namespace", json!(true))])
+            .by_hand();
     Some(vec![fix.costs(Harm::Restructures, "Terraform no longer labels or deletes the namespace")])
 }
 
@@ -80,15 +90,22 @@ pub(super) fn move_provisioner(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let name = site.model.view[site.object].name();
     let script = FieldPath::item("spec.commands", site.field.keys().last()?.parse().ok()?);
     let description = format!("move the wait of {name} to a resource that nothing here depends on");
-    let fix = DraftFix::new(description, [DraftEdit::set(site.object, script, json!(null))]).by_hand();
-    Some(vec![fix.costs(Harm::Withholds, format!("what follows {name} starts before that wait is over"))])
+    let fix =
+        DraftFix::new(description, [DraftEdit::set(site.object, script, json!(null))]).by_hand();
+    Some(vec![
+        fix.costs(Harm::Withholds, format!("what follows {name} starts before that wait is over")),
+    ])
 }
 
 /// Each entry is a block and an index in its `depends_on`.
-pub(crate) fn remove_depends_on(model: &Model<'_>, entries: &BTreeSet<(ObjectIndex, usize)>) -> DraftFix {
+pub(crate) fn remove_depends_on(
+    model: &Model<'_>,
+    entries: &BTreeSet<(ObjectIndex, usize)>,
+) -> DraftFix {
     let view = model.view;
-    let written =
-        |&(block, index): &(ObjectIndex, usize)| view[block].at("depends_on")[index].text("field").unwrap_or_default();
+    let written = |&(block, index): &(ObjectIndex, usize)| {
+        view[block].at("depends_on")[index].text("field").unwrap_or_default()
+    };
     let holder = |&(block, index): &(ObjectIndex, usize)| {
         let place = view[block].locate(&FieldPath::item("depends_on", index));
         match place.file.zip(place.line) {
@@ -97,12 +114,15 @@ pub(crate) fn remove_depends_on(model: &Model<'_>, entries: &BTreeSet<(ObjectInd
         }
     };
     let removals = entries.iter().map(written).collect::<BTreeSet<_>>().into_iter().map(|target| {
-        let holders: Vec<String> = entries.iter().filter(|entry| written(entry) == target).map(holder).collect();
+        let holders: Vec<String> =
+            entries.iter().filter(|entry| written(entry) == target).map(holder).collect();
         format!("{target} from the depends_on of {}", holders.join(", "))
     });
     // From the last entry to the first, so that the indexes hold.
-    let edits =
-        entries.iter().rev().map(|(block, index)| DraftEdit::remove(*block, FieldPath::item("depends_on", *index)));
+    let edits = entries
+        .iter()
+        .rev()
+        .map(|(block, index)| DraftEdit::remove(*block, FieldPath::item("depends_on", *index)));
     DraftFix::new(format!("remove {}", removals.collect::<Vec<_>>().join("; and ")), edits)
         .costs(Harm::Reorders, "Terraform may create and destroy them in either order")
 }
@@ -118,10 +138,14 @@ pub(super) fn apply_separately(site: &Site<'_>) -> Option<Vec<DraftFix>> {
         .waits_of(planned)
         .filter(|edge| edge.providers.iter().all(|&node| is_crd(node) && !unplanned.reached(node)));
     let manifests: BTreeSet<ObjectIndex> = stuck.filter_map(|edge| edge.why.involves).collect();
-    let blocks: Vec<ObjectIndex> = manifests.iter().filter_map(|&manifest| view.installer(manifest)).collect();
+    let blocks: Vec<ObjectIndex> =
+        manifests.iter().filter_map(|&manifest| view.installer(manifest)).collect();
     let names = listed(&blocks.iter().map(|&block| view[block].name()).collect::<Vec<_>>());
-    let description =
-        format!("move {names} to a root module that is applied after this one; depends_on cannot delay a plan");
-    let fix = DraftFix::new(description, manifests.into_iter().chain(blocks).map(DraftEdit::delete)).by_hand();
+    let description = format!(
+        "move {names} to a root module that is applied after this one; depends_on cannot delay a plan"
+    );
+    let fix =
+        DraftFix::new(description, manifests.into_iter().chain(blocks).map(DraftEdit::delete))
+            .by_hand();
     Some(vec![fix.costs(Harm::Restructures, "two applies in place of one")])
 }

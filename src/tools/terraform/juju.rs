@@ -34,24 +34,33 @@ pub(crate) struct Application<'a> {
 impl Application<'_> {
     /// Whether `name` is its name, or an unknown value that is read from it.
     pub fn is_called(&self, name: &str) -> bool {
-        let attribute = name.strip_prefix("${").and_then(|rest| rest.strip_prefix(self.label)?.strip_suffix('}'));
+        let attribute = name
+            .strip_prefix("${")
+            .and_then(|rest| rest.strip_prefix(self.label)?.strip_suffix('}'));
         self.name == Some(name) || matches!(attribute, Some(".name" | ".app_name"))
     }
 }
 
 /// Two unknown values may stand for one model, unless each is read from a model that Terraform creates.
 fn are_different_models(one: &str, other: &str) -> bool {
-    let is_created = |model: &str| model.contains("juju_model.") && !model.contains("data.juju_model.");
+    let is_created =
+        |model: &str| model.contains("juju_model.") && !model.contains("data.juju_model.");
     let owner = |model: &'_ str| model.rsplit_once('.').map_or(0, |(owner, _)| owner.len());
     match (is_unresolved(one), is_unresolved(other)) {
         (false, false) => one != other,
-        (true, true) => is_created(one) && is_created(other) && one[..owner(one)] != other[..owner(other)],
+        (true, true) => {
+            is_created(one) && is_created(other) && one[..owner(one)] != other[..owner(other)]
+        }
         _ => false,
     }
 }
 
 /// The applications that one end of an integration in `model` may be.
-fn candidates<'l, 'a>(all: &'l [Application<'a>], end: &Value, model: Option<&str>) -> Vec<&'l Application<'a>> {
+fn candidates<'l, 'a>(
+    all: &'l [Application<'a>],
+    end: &Value,
+    model: Option<&str>,
+) -> Vec<&'l Application<'a>> {
     let Some(name) = end.text("name") else { return Vec::new() };
     let mut found: Vec<_> = all.iter().filter(|application| application.is_called(name)).collect();
     let is_surely_there = found.iter().any(|application| application.model == model);
@@ -70,7 +79,9 @@ pub(super) fn charm_of<'a>(model: &Model<'a>, block: ObjectIndex) -> Option<&'a 
         Some(source) => {
             let address = module_address(source);
             charms.find(|charm| {
-                charm.modules.iter().any(|known| address.strip_suffix(known).is_some_and(|host| host.ends_with('/')))
+                charm.modules.iter().any(|known| {
+                    address.strip_suffix(known).is_some_and(|host| host.ends_with('/'))
+                })
             })
         }
         None => charm_name(object).and_then(|name| charms.find(|charm| charm.name == name)),
@@ -81,7 +92,13 @@ pub(super) fn charm_of<'a>(model: &Model<'a>, block: ObjectIndex) -> Option<&'a 
 fn module_address(source: &str) -> String {
     format!(
         "/{}",
-        source.split('?').next().unwrap_or_default().trim_end_matches('/').replace(".git//", "//").replace(':', "/")
+        source
+            .split('?')
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches('/')
+            .replace(".git//", "//")
+            .replace(':', "/")
     )
 }
 
@@ -98,7 +115,9 @@ pub(crate) fn applications<'a>(model: &Model<'a>) -> Vec<Application<'a>> {
     let application = |block: ObjectIndex| {
         let object = &view[block];
         let (name, charm) = match resource_type(object) {
-            Some(APPLICATION) => (object.text("spec.arguments.name").or(charm_name(object)), charm_of(model, block)),
+            Some(APPLICATION) => {
+                (object.text("spec.arguments.name").or(charm_name(object)), charm_of(model, block))
+            }
             // A repeated call has no arguments of its own; its instances are the applications.
             _ if object.is(MODULE) && object.at("spec.arguments").is_object() => {
                 (object.text("spec.arguments.app_name"), Some(charm_of(model, block)?))
@@ -115,23 +134,36 @@ pub(crate) fn applications<'a>(model: &Model<'a>) -> Vec<Application<'a>> {
 pub(super) fn add(model: &mut Model<'_>, applications: &[Application<'_>]) {
     let view = model.view;
     for application in applications {
-        let (created, active) =
-            (model.node(application.block, Step::Applied), model.node(application.block, Step::Running));
+        let (created, active) = (
+            model.node(application.block, Step::Applied),
+            model.node(application.block, Step::Running),
+        );
         model.follows(active, created, Scope::INSTALL);
         if !is_certain(&view[application.block]) {
             continue;
         }
         let Some(charm) = application.charm else { continue };
-        let known = |reason| Wait::new(Cause::own(reason), Evidence::Catalog).at(application.block, "");
+        let known =
+            |reason| Wait::new(Cause::own(reason), Evidence::Catalog).at(application.block, "");
 
         let (integrations, peers) = relations(view, application, charm, applications);
-        model.wait_for(active, &integrations, Step::Applied, known(Reason::Unrelated(charm.endpoint.clone())));
+        model.wait_for(
+            active,
+            &integrations,
+            Step::Applied,
+            known(Reason::Unrelated(charm.endpoint.clone())),
+        );
         if !charm.coordinates {
             continue;
         }
         for worker in peers {
             let done = model.node(application.block, Step::Ready);
-            model.wait_for(done, &[worker], Step::Applied, known(Reason::LacksWorker).doubted(Some(DOES_NOT_WAIT)));
+            model.wait_for(
+                done,
+                &[worker],
+                Step::Applied,
+                known(Reason::LacksWorker).doubted(Some(DOES_NOT_WAIT)),
+            );
         }
     }
 }
@@ -156,9 +188,13 @@ pub(crate) fn relations(
             }
             let (nears, fars) = (candidates(all, near, model), candidates(all, far, model));
             let is_named = nears.iter().any(|application| application.block == own.block);
-            let may_be_own = is_named || (nears.is_empty() && near.text("name").is_some_and(is_unresolved));
-            let is_peer = |other: &Application<'_>| other.charm.is_some_and(|found| charm.peers.contains(&found.name));
-            let may_be_peer = fars.is_empty() || fars.iter().any(|other| is_peer(other) || !other.has_known_charm);
+            let may_be_own =
+                is_named || (nears.is_empty() && near.text("name").is_some_and(is_unresolved));
+            let is_peer = |other: &Application<'_>| {
+                other.charm.is_some_and(|found| charm.peers.contains(&found.name))
+            };
+            let may_be_peer = fars.is_empty()
+                || fars.iter().any(|other| is_peer(other) || !other.has_known_charm);
             if !may_be_own || !may_be_peer {
                 continue;
             }

@@ -17,7 +17,9 @@ use waitknot_object::kinds::{self, Kind};
 use waitknot_object::{FieldPath, Json, Object};
 
 use crate::graph::MilestoneIndex;
-use crate::model::{Cause, LOCAL, Model, ObjectIndex, Relation, Scope, Step, ToolCause, View, Wait};
+use crate::model::{
+    Cause, LOCAL, Model, ObjectIndex, Relation, Scope, Step, ToolCause, View, Wait,
+};
 
 pub use reader::{add_juju_status, add_plan, add_roots, is_plan};
 pub(super) use tool::Terraform;
@@ -84,8 +86,12 @@ impl ToolCause for Reason {
             Self::Holds => format!("{waiter} is complete once {other} is"),
             Self::AfterPlan => format!("{waiter} is applied only after {other} has succeeded"),
             Self::Provider(state) => format!("{waiter} waits until {other} {state}"),
-            Self::Provisioner(state) => format!("the provisioner of {waiter} waits until {other} {state}"),
-            Self::Unrelated(endpoint) => format!("{waiter} is blocked until {other} gives it a {endpoint} relation"),
+            Self::Provisioner(state) => {
+                format!("the provisioner of {waiter} waits until {other} {state}")
+            }
+            Self::Unrelated(endpoint) => {
+                format!("{waiter} is blocked until {other} gives it a {endpoint} relation")
+            }
             Self::LacksWorker => format!("{waiter} is blocked until it has its worker {other}"),
         }
     }
@@ -95,7 +101,10 @@ pub(crate) fn resource_type(block: &Object) -> Option<&str> {
     if block.is(RESOURCE) { block.text("spec.type") } else { None }
 }
 
-pub(crate) fn resources_of_type<'v>(view: &'v View, wanted: &'v str) -> impl Iterator<Item = ObjectIndex> + 'v {
+pub(crate) fn resources_of_type<'v>(
+    view: &'v View,
+    wanted: &'v str,
+) -> impl Iterator<Item = ObjectIndex> + 'v {
     view.of_kind(RESOURCE).filter(move |&block| resource_type(&view[block]) == Some(wanted))
 }
 
@@ -105,7 +114,9 @@ fn is_certain(block: &Object) -> bool {
 }
 
 fn find(view: &View, address: &str) -> Option<ObjectIndex> {
-    [RESOURCE, MODULE, DATA, PLAN].into_iter().find_map(|kind| view.named(LOCAL, kind, "", address).pop())
+    [RESOURCE, MODULE, DATA, PLAN]
+        .into_iter()
+        .find_map(|kind| view.named(LOCAL, kind, "", address).pop())
 }
 
 /// The module call or the repeated block that a block is part of.
@@ -115,17 +126,23 @@ pub(crate) fn parent(view: &View, block: ObjectIndex) -> Option<ObjectIndex> {
 
 /// A switch's value, or `default` if it is not set. `None` if it is unknown.
 fn switch(value: &Value, default: bool) -> Option<bool> {
-    if value.is_null() { Some(default) } else { value.as_bool().or_else(|| value.as_str()?.parse().ok()) }
+    if value.is_null() {
+        Some(default)
+    } else {
+        value.as_bool().or_else(|| value.as_str()?.parse().ok())
+    }
 }
 
 fn add(model: &mut Model<'_>) {
     let view = model.view;
-    let blocks: Vec<ObjectIndex> = [DATA, MODULE, RESOURCE].into_iter().flat_map(|kind| view.of_kind(kind)).collect();
+    let blocks: Vec<ObjectIndex> =
+        [DATA, MODULE, RESOURCE].into_iter().flat_map(|kind| view.of_kind(kind)).collect();
     if blocks.is_empty() {
         return;
     }
     for &block in &blocks {
-        let [started, applied, ready] = [Step::Started, Step::Applied, Step::Ready].map(|step| model.node(block, step));
+        let [started, applied, ready] =
+            [Step::Started, Step::Applied, Step::Ready].map(|step| model.node(block, step));
         model.follows(applied, started, Scope::INSTALL);
         model.follows(ready, applied, Scope::INSTALL);
         if is_certain(&view[block]) {
@@ -146,18 +163,23 @@ fn add(model: &mut Model<'_>) {
 fn add_order(model: &mut Model<'_>, block: ObjectIndex) {
     let view = model.view;
     let object = &view[block];
-    let [started, applied, ready] = [Step::Started, Step::Applied, Step::Ready].map(|step| model.node(block, step));
+    let [started, applied, ready] =
+        [Step::Started, Step::Applied, Step::Ready].map(|step| model.node(block, step));
     let because = |reason| Wait::structural(Cause::own(reason));
 
     match parent(view, block) {
         Some(parent) => {
             // An instance and its block are one thing to whoever reads the chain.
-            let is_instance = object
-                .name()
-                .strip_prefix(view[parent].name())
-                .is_some_and(|key| key.starts_with('[') && key.ends_with(']') && !key.contains("]."));
-            let link =
-                |reason| if is_instance { Wait::structural(Cause::Sequence) } else { because(reason).at(block, "") };
+            let is_instance = object.name().strip_prefix(view[parent].name()).is_some_and(|key| {
+                key.starts_with('[') && key.ends_with(']') && !key.contains("].")
+            });
+            let link = |reason| {
+                if is_instance {
+                    Wait::structural(Cause::Sequence)
+                } else {
+                    because(reason).at(block, "")
+                }
+            };
             model.wait_for(started, &[parent], Step::Started, link(Reason::Within));
             let complete = model.node(parent, Step::Ready);
             model.wait(complete, vec![ready], link(Reason::Holds));
@@ -206,14 +228,23 @@ fn follow(model: &mut Model<'_>, waiter: MilestoneIndex, reference: &Value, wait
 }
 
 /// Tells whether `later` comes after `earlier` is created, by Terraform's order alone.
-pub(crate) fn comes_after<'m>(model: &'m Model<'_>, later: MilestoneIndex) -> impl Fn(ObjectIndex) -> bool + 'm {
+pub(crate) fn comes_after<'m>(
+    model: &'m Model<'_>,
+    later: MilestoneIndex,
+) -> impl Fn(ObjectIndex) -> bool + 'm {
     let is_order = |wait: &Wait| match wait.cause.as_own() {
         Some(reason) => matches!(
             reason,
-            Reason::DependsOn(_) | Reason::Refers | Reason::Configured | Reason::Within | Reason::Holds
+            Reason::DependsOn(_)
+                | Reason::Refers
+                | Reason::Configured
+                | Reason::Within
+                | Reason::Holds
         ),
         None => wait.cause == Cause::Sequence,
     };
     let upstream = model.graph.upstream(later, is_order);
-    move |earlier| model.find(earlier, Step::Applied).is_some_and(|applied| upstream.contains(&applied))
+    move |earlier| {
+        model.find(earlier, Step::Applied).is_some_and(|applied| upstream.contains(&applied))
+    }
 }

@@ -15,7 +15,8 @@ pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
     let view = model.view;
     let (object, cluster) = (&view[block], view.target(block));
     let is_on = |name, default| switch(object.at(name), default);
-    let waits = is_certain(object) && (is_on("wait", true) == Some(true) || is_on("atomic", false) == Some(true));
+    let waits = is_certain(object)
+        && (is_on("wait", true) == Some(true) || is_on("atomic", false) == Some(true));
     let jobs = until_ready(is_on("wait_for_jobs", false) == Some(true));
     let waiting = waits.then_some(Waiting {
         check: |_, object, _| legacy(object),
@@ -27,7 +28,8 @@ pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
     let started = model.node(block, Step::Started);
     let run = phases::add_phases(model, block, started, waiting, phases::Hooks::default());
 
-    let namespace = Need::object(kinds::NAMESPACE, "", object.text("spec.targetNamespace").unwrap_or_default());
+    let namespace =
+        Need::object(kinds::NAMESPACE, "", object.text("spec.targetNamespace").unwrap_or_default());
     match is_on("create_namespace", false) {
         Some(false) if is_certain(object) => {
             model.need(
@@ -40,7 +42,9 @@ pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
             );
         }
         Some(false) => {}
-        Some(true) => model.provide(started, cluster, namespace, Certainty::Sure(Evidence::Declared)),
+        Some(true) => {
+            model.provide(started, cluster, namespace, Certainty::Sure(Evidence::Declared))
+        }
         None => model.provide(started, cluster, namespace, Certainty::Possible),
     }
 

@@ -6,7 +6,8 @@ use waitknot_object::{Id, Json, Object};
 use super::{GROUP, HELM_RELEASE, resource_type};
 use crate::input::Facts;
 use crate::model::{
-    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile, Timing, Tool,
+    Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile,
+    Timing, Tool,
 };
 
 pub(crate) struct Terraform;
@@ -17,7 +18,11 @@ impl Tool for Terraform {
     }
 
     fn installer_kind(&self, block: &Object) -> Option<&'static dyn InstallerKind> {
-        Some(if resource_type(block) == Some(HELM_RELEASE) { &Block(&RELEASE) } else { &Block(&OTHER) })
+        Some(if resource_type(block) == Some(HELM_RELEASE) {
+            &Block(&RELEASE)
+        } else {
+            &Block(&OTHER)
+        })
     }
 
     /// Its state, and no label, says what it has created.

@@ -42,10 +42,16 @@ struct Earlier {
 
 impl Baseline {
     fn read(path: &Path) -> Result<Self> {
-        let unusable = || format!("{}: it is not a report of `waitknot check --format json`", path.display());
-        let baseline: Self = serde_json::from_str(&files::read_text(path)?).with_context(unusable)?;
+        let unusable =
+            || format!("{}: it is not a report of `waitknot check --format json`", path.display());
+        let baseline: Self =
+            serde_json::from_str(&files::read_text(path)?).with_context(unusable)?;
         let version = baseline.version;
-        ensure!(version == FORMAT_VERSION, "{}: its version is {version}, not {FORMAT_VERSION}", path.display());
+        ensure!(
+            version == FORMAT_VERSION,
+            "{}: its version is {version}, not {FORMAT_VERSION}",
+            path.display()
+        );
         Ok(baseline)
     }
 
@@ -53,7 +59,9 @@ impl Baseline {
     pub fn known(&self, findings: &[Finding]) -> Result<Vec<bool>> {
         let mut by_object: BTreeMap<&Subject, BTreeSet<usize>> = BTreeMap::new();
         for (index, old) in self.findings.iter().enumerate() {
-            old.identity.objects().for_each(|object| _ = by_object.entry(object).or_default().insert(index));
+            old.identity
+                .objects()
+                .for_each(|object| _ = by_object.entry(object).or_default().insert(index));
         }
         let mut is_spent = vec![false; self.findings.len()];
         let is_known = |new: &Finding| {
@@ -61,9 +69,11 @@ impl Baseline {
             // The rarest of its objects narrows the search most.
             let having = identity.key_objects().into_iter().map(|object| by_object.get(object));
             let rarest = having.min_by_key(|found| found.map(BTreeSet::len)).flatten();
-            let matching = rarest.into_iter().flatten().map(|&index| (index, &self.findings[index]));
-            let closest = (matching.filter(|&(index, old)| !is_spent[index] && old.covers(new, &identity)))
-                .min_by_key(|(_, old)| (old.cluster != new.cluster, old.severity));
+            let matching =
+                rarest.into_iter().flatten().map(|&index| (index, &self.findings[index]));
+            let closest = (matching
+                .filter(|&(index, old)| !is_spent[index] && old.covers(new, &identity)))
+            .min_by_key(|(_, old)| (old.cluster != new.cluster, old.severity));
             closest.map(|(index, _)| is_spent[index] = true).is_some()
         };
         Ok(findings.iter().map(is_known).collect())
@@ -74,7 +84,9 @@ impl Earlier {
     fn covers(&self, new: &Finding, identity: &Identity) -> bool {
         // A cluster's name is its path, which depends on where the check was run from.
         let is_same_cluster = match (&self.cluster, &new.cluster) {
-            (Some(old), Some(new)) => Path::new(old).ends_with(new) || Path::new(new).ends_with(old),
+            (Some(old), Some(new)) => {
+                Path::new(old).ends_with(new) || Path::new(new).ends_with(old)
+            }
             _ => true,
         };
         self.severity >= new.severity && is_same_cluster && self.identity.covers(identity)

@@ -69,7 +69,9 @@ fn tell(plan: &Plan, passed_over: &[&Finding], fixed: &str) {
     let refusal = Resolution::Refused(UNPROVEN.to_owned());
     let planned = plan.outcomes.iter().map(|outcome| (&outcome.finding, &outcome.resolution));
     let mut lines = Vec::new();
-    for (finding, resolution) in planned.chain(passed_over.iter().map(|&finding| (finding, &refusal))) {
+    for (finding, resolution) in
+        planned.chain(passed_over.iter().map(|&finding| (finding, &refusal)))
+    {
         let (style, label, details) = match resolution {
             Resolution::Fixed(fix) => {
                 let price = fix.price.iter().map(|price| format!("price: {price}"));
@@ -81,8 +83,10 @@ fn tell(plan: &Plan, passed_over: &[&Finding], fixed: &str) {
                 (YELLOW, "not fixed", [cause.clone()].into_iter().chain(best).collect())
             }
         };
-        let cluster = finding.cluster.as_ref().map(|name| format!(" (in {name})")).unwrap_or_default();
-        let headline = plain(&format!("{}[{}]: {}{cluster}", finding.severity, finding.rule, finding.message));
+        let cluster =
+            finding.cluster.as_ref().map(|name| format!(" (in {name})")).unwrap_or_default();
+        let headline =
+            plain(&format!("{}[{}]: {}{cluster}", finding.severity, finding.rule, finding.message));
         lines.push(format!("{style}{label}{style:#} {BOLD}{headline}{BOLD:#}"));
         lines.extend(details.iter().map(|detail| format!("  {}", plain(detail))));
     }
@@ -113,8 +117,12 @@ fn print(patch: Patch) -> Result<()> {
         };
         return output::print(&patch.lines.iter().map(styled).collect::<String>());
     }
-    match std::io::stdout().write_all(&patch.lines.into_iter().flat_map(|(_, line)| line).collect::<Vec<u8>>()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+    match std::io::stdout()
+        .write_all(&patch.lines.into_iter().flat_map(|(_, line)| line).collect::<Vec<u8>>())
+    {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the output")
+        }
         _ => Ok(()),
     }
 }

@@ -40,7 +40,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         !args.fixing.diff || args.presentation.format == Format::Text,
         "--diff prints a patch, and takes no --format; the JSON report has each fix's edits"
     );
-    let Configured { settings, exclusions, found, .. } = args.configuration.for_paths(&input.paths)?;
+    let Configured { settings, exclusions, found, .. } =
+        args.configuration.for_paths(&input.paths)?;
     let baseline = args.baseline.read()?;
     let loaded = input.load(&exclusions).or_else(|error| {
         if let Some(NothingRead { gaps }) = error.downcast_ref() {
@@ -61,7 +62,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
     if args.fixing.diff {
         Work::of(&checked, &known, args.fail_on.severity()).diff(&fixer)?;
-        unread::failures(&checked.report.gaps).for_each(|gap| output::complain("not read", &gap.message));
+        unread::failures(&checked.report.gaps)
+            .for_each(|gap| output::complain("not read", &gap.message));
     } else {
         let mut coverage = Coverage::of(&checked.loaded);
         coverage.origin = Origin::of_settings(found.as_deref());
@@ -75,19 +77,31 @@ pub fn run(args: &Args) -> Result<Outcome> {
     outcome(&checked.report, &known, args.fail_on, &args.completeness)
 }
 
-pub fn outcome(report: &Report, known: &[bool], fail_on: FailOn, completeness: &Completeness) -> Result<Outcome> {
+pub fn outcome(
+    report: &Report,
+    known: &[bool],
+    fail_on: FailOn,
+    completeness: &Completeness,
+) -> Result<Outcome> {
     let mut new = report.findings.iter().zip(known).filter(|&(_, is_known)| !is_known);
-    let outcome = completeness.outcome(new.any(|(finding, _)| finding.severity >= fail_on.severity()), &report.gaps)?;
+    let outcome = completeness
+        .outcome(new.any(|(finding, _)| finding.severity >= fail_on.severity()), &report.gaps)?;
     if outcome == Outcome::Failed || fail_on != FailOn::Gap {
         return Ok(outcome);
     }
     // The user has asked for the one, and the other hides no finding.
-    let gaps = report.gaps.iter().filter(|gap| !matches!(gap.kind, GapKind::Excluded | GapKind::UntriedFixes));
+    let gaps = report
+        .gaps
+        .iter()
+        .filter(|gap| !matches!(gap.kind, GapKind::Excluded | GapKind::UntriedFixes));
     let lines: Vec<&str> = gaps.map(|gap| gap.message.as_str()).collect();
     if let Some(first) = lines.first() {
         output::complain(
             "failed",
-            &format!("--fail-on gap, with {}; the first: {first}", output::count(lines.len(), "gap")),
+            &format!(
+                "--fail-on gap, with {}; the first: {first}",
+                output::count(lines.len(), "gap")
+            ),
         );
     }
     Ok(Outcome::failed_if(!lines.is_empty()))

@@ -55,9 +55,14 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if args.presentation.format == Format::Text {
         let (verbose, mut text) = (args.presentation.verbose, String::new());
         write_by_scenario(&mut text, &report.findings, &known, verbose)?;
-        let hidden = elsewhere.iter().filter(|finding| verbose || finding.severity > Severity::Note).count();
+        let hidden =
+            elsewhere.iter().filter(|finding| verbose || finding.severity > Severity::Note).count();
         if let Some(namespace) = args.namespace.as_deref().filter(|_| hidden > 0).map(plain) {
-            writeln!(text, "{DIM}Not shown: {} outside namespace {namespace}.{DIM:#}", count(hidden, "finding"))?;
+            writeln!(
+                text,
+                "{DIM}Not shown: {} outside namespace {namespace}.{DIM:#}",
+                count(hidden, "finding")
+            )?;
         }
         write_ending(&mut text, &report, &known, &coverage, verbose)?;
         output::print(&text)?;
@@ -80,14 +85,20 @@ fn scan(args: &Args, cluster: &Cluster, settings: &Settings) -> Result<Scanned> 
     let (mut report, mut elsewhere) = (loaded.analyse(settings), Vec::new());
     if let Some(namespace) = &args.namespace {
         // A slip of the keyboard must not pass for a clean bill of health.
-        ensure!(may_exist(namespace, &loaded.install), "the cluster has no namespace {namespace} ({})", cluster.name());
+        ensure!(
+            may_exist(namespace, &loaded.install),
+            "the cluster has no namespace {namespace} ({})",
+            cluster.name()
+        );
         elsewhere = keep_those_of(namespace, &mut report, &loaded.install, settings);
         report.unready.retain(|object| object.namespace == *namespace);
     }
     args.reading.connection.add_commands(&mut report.findings);
     let mut coverage = Coverage::of(&[loaded]);
     (coverage.origin, coverage.may_be_incomplete) = (origin, args.completeness.allow_incomplete);
-    coverage.ways_to_read_more.push("the rest have applied nothing that a scan lists, so check their repository");
+    coverage
+        .ways_to_read_more
+        .push("the rest have applied nothing that a scan lists, so check their repository");
     Ok(Scanned { report, elsewhere, coverage })
 }
 
@@ -98,10 +109,17 @@ fn may_exist(namespace: &str, install: &Install) -> bool {
 }
 
 /// Leaves the findings that have a member in the namespace or hold up an object of it, and returns the others.
-fn keep_those_of(namespace: &str, report: &mut Report, install: &Install, settings: &Settings) -> Vec<Finding> {
+fn keep_those_of(
+    namespace: &str,
+    report: &mut Report,
+    install: &Install,
+    settings: &Settings,
+) -> Vec<Finding> {
     let is_inside = |finding: &Finding| {
-        (finding.members.iter().chain([&finding.subject]))
-            .any(|member| member.namespace == namespace || (member.kind == "Namespace" && member.name == namespace))
+        (finding.members.iter().chain([&finding.subject])).any(|member| {
+            member.namespace == namespace
+                || (member.kind == "Namespace" && member.name == namespace)
+        })
     };
     if report.findings.iter().all(is_inside) {
         return Vec::new();
@@ -109,23 +127,34 @@ fn keep_those_of(namespace: &str, report: &mut Report, install: &Install, settin
     // A namespace is held up by a knot elsewhere through its installers and its workloads.
     let may_wait = |object: &Object| {
         let is_workload = Pod::of(object).is_some() && !object.is(kinds::CRON_JOB);
-        object.namespace() == namespace && (is_workload || kinds::role(object.id.kind()) == Role::Installer)
+        object.namespace() == namespace
+            && (is_workload || kinds::role(object.id.kind()) == Role::Installer)
     };
-    let roots = waitknot::why(install, settings, may_wait).into_iter().flat_map(|explanation| explanation.findings);
+    let roots = waitknot::why(install, settings, may_wait)
+        .into_iter()
+        .flat_map(|explanation| explanation.findings);
     let roots: HashSet<_> = roots.map(|root| (root.rule, root.members)).collect();
     let is_root = |finding: &Finding| roots.contains(&(finding.rule, finding.members.clone()));
     report.findings.extract_if(.., |finding| !is_inside(finding) && !is_root(finding)).collect()
 }
 
-fn write_by_scenario(text: &mut String, findings: &[Finding], known: &[bool], verbose: bool) -> fmt::Result {
+fn write_by_scenario(
+    text: &mut String,
+    findings: &[Finding],
+    known: &[bool],
+    verbose: bool,
+) -> fmt::Result {
     let mut by_scenario: BTreeMap<Scenario, Vec<_>> = BTreeMap::new();
     for (finding, &is_known) in findings.iter().zip(known) {
         if verbose || (!is_known && finding.severity > Severity::Note) {
             by_scenario.entry(finding.scenario).or_default().push((finding, is_known));
         }
     }
-    let has_commands =
-        by_scenario.values().flatten().flat_map(|(one, _)| &one.fixes).any(|fix| !fix.commands.is_empty());
+    let has_commands = by_scenario
+        .values()
+        .flatten()
+        .flat_map(|(one, _)| &one.fixes)
+        .any(|fix| !fix.commands.is_empty());
     for (scenario, findings) in by_scenario {
         let heading = heading(scenario);
         writeln!(text, "{BOLD}{heading}{BOLD:#}\n{DIM}{}{DIM:#}", "-".repeat(heading.len()))?;
@@ -137,7 +166,10 @@ fn write_by_scenario(text: &mut String, findings: &[Finding], known: &[bool], ve
         }
     }
     if has_commands {
-        writeln!(text, "{DIM}Nothing was changed. Its installer may undo a patch, so fix the source too.{DIM:#}")?;
+        writeln!(
+            text,
+            "{DIM}Nothing was changed. Its installer may undo a patch, so fix the source too.{DIM:#}"
+        )?;
     }
     Ok(())
 }

@@ -30,11 +30,21 @@ pub struct Options {
     interval: Duration,
 }
 
-pub(super) fn follow(args: &Args, scan: impl Fn() -> Result<Scanned>, baseline: &Baseline) -> Result<Outcome> {
-    ensure!(matches!(args.presentation.format, Format::Text | Format::Json), "--watch prints text or JSON");
+pub(super) fn follow(
+    args: &Args,
+    scan: impl Fn() -> Result<Scanned>,
+    baseline: &Baseline,
+) -> Result<Outcome> {
+    ensure!(
+        matches!(args.presentation.format, Format::Text | Format::Json),
+        "--watch prints text or JSON"
+    );
     let (started, mut shown, mut was_ready) = (Instant::now(), HashMap::new(), false);
     let first = scan()?;
-    output::complain("watching", first.coverage.origin.cluster.as_ref().map_or("", |cluster| &cluster.described));
+    output::complain(
+        "watching",
+        first.coverage.origin.cluster.as_ref().map_or("", |cluster| &cluster.described),
+    );
     let mut latest = Ok(first);
     loop {
         let is_late = args.watching.timeout.is_some_and(|timeout| started.elapsed() >= timeout);
@@ -51,7 +61,9 @@ pub(super) fn follow(args: &Args, scan: impl Fn() -> Result<Scanned>, baseline: 
             }
             Err(error) if is_late => return Err(error),
             // A bootstrap may well restart the API server.
-            Err(error) => (output::complain("not read", &format!("{error:#}")), was_ready = false).0,
+            Err(error) => {
+                (output::complain("not read", &format!("{error:#}")), was_ready = false).0
+            }
         }
         thread::sleep(args.watching.interval);
         latest = scan();
@@ -59,22 +71,40 @@ pub(super) fn follow(args: &Args, scan: impl Fn() -> Result<Scanned>, baseline: 
 }
 
 fn roots<'r>(report: &'r Report, baseline: &Baseline) -> Result<Vec<&'r Finding>> {
-    let new = report.findings.iter().zip(baseline.known(&report.findings)?).filter(|(_, is_known)| !is_known);
-    let is_root = |one: &&Finding| one.severity > Severity::Note && matches!(one.scenario, Scenario::Now | Scenario::Install);
+    let new = report
+        .findings
+        .iter()
+        .zip(baseline.known(&report.findings)?)
+        .filter(|(_, is_known)| !is_known);
+    let is_root = |one: &&Finding| {
+        one.severity > Severity::Note && matches!(one.scenario, Scenario::Now | Scenario::Install)
+    };
     Ok(new.map(|(finding, _)| finding).filter(is_root).collect())
 }
 
-fn tell_changes(args: &Args, shown: &mut HashMap<Identity, Finding>, roots: &[&Finding]) -> Result<()> {
-    let present: HashMap<Identity, Finding> = roots.iter().map(|&root| (Identity::of(root), root.clone())).collect();
-    let mut cleared: Vec<&Finding> = shown.iter().filter(|(old, _)| !present.contains_key(old)).map(|(_, old)| old).collect();
+fn tell_changes(
+    args: &Args,
+    shown: &mut HashMap<Identity, Finding>,
+    roots: &[&Finding],
+) -> Result<()> {
+    let present: HashMap<Identity, Finding> =
+        roots.iter().map(|&root| (Identity::of(root), root.clone())).collect();
+    let mut cleared: Vec<&Finding> =
+        shown.iter().filter(|(old, _)| !present.contains_key(old)).map(|(_, old)| old).collect();
     cleared.sort_by_key(|old| &old.message);
     let appeared = roots.iter().copied().filter(|root| !shown.contains_key(&Identity::of(root)));
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-    for (event, finding) in cleared.into_iter().map(|old| ("cleared", old)).chain(appeared.map(|new| ("appeared", new))) {
+    for (event, finding) in
+        cleared.into_iter().map(|old| ("cleared", old)).chain(appeared.map(|new| ("appeared", new)))
+    {
         let mut text = format!("{DIM}{time}{DIM:#} ");
         match args.presentation.format {
-            Format::Json => text = format!("{}\n", json!({"time": time, "event": event, "finding": finding})),
-            _ if event == "cleared" => text += &format!("{GREEN}cleared:{GREEN:#} {}\n\n", plain(&finding.message)),
+            Format::Json => {
+                text = format!("{}\n", json!({"time": time, "event": event, "finding": finding}))
+            }
+            _ if event == "cleared" => {
+                text += &format!("{GREEN}cleared:{GREEN:#} {}\n\n", plain(&finding.message))
+            }
             _ => write_finding(&mut text, finding, args.presentation.verbose)?,
         }
         output::print(&text)?;
@@ -85,14 +115,23 @@ fn tell_changes(args: &Args, shown: &mut HashMap<Identity, Finding>, roots: &[&F
 
 fn finish(args: &Args, report: &Report, roots: usize, elapsed: Duration) -> Result<Outcome> {
     let (is_ready, after) = (roots == 0 && report.unready.is_empty(), spoken_duration(elapsed));
-    let waiting = if report.unready.is_empty() { String::new() } else { format!("; not ready: {}", names(&report.unready)) };
+    let waiting = if report.unready.is_empty() {
+        String::new()
+    } else {
+        format!("; not ready: {}", names(&report.unready))
+    };
     output::print(&match (args.presentation.format, is_ready) {
         (Format::Json, _) => {
             let event = if is_ready { "ready" } else { "timeout" };
-            format!("{}\n", json!({"event": event, "unready": report.unready, "complete": !report.is_incomplete()}))
+            format!(
+                "{}\n",
+                json!({"event": event, "unready": report.unready, "complete": !report.is_incomplete()})
+            )
         }
         (_, true) => format!("Everything that was read is ready, after {after}.\n"),
-        (_, false) => format!("Timed out after {after}, with {}{waiting}.\n", count(roots, "root cause")),
+        (_, false) => {
+            format!("Timed out after {after}, with {}{waiting}.\n", count(roots, "root cause"))
+        }
     })?;
     args.completeness.outcome(!is_ready, &report.gaps)
 }

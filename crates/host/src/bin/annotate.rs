@@ -13,7 +13,9 @@ fn main() -> ExitCode {
     let outcome = match arguments.as_slice() {
         [module, metadata, output] => annotate(module.as_ref(), metadata.as_ref(), output.as_ref()),
         [flag, module] if flag == "--for-oras" => print_for_oras(module.as_ref()),
-        _ => Err("usage: annotate MODULE METADATA OUTPUT, or annotate --for-oras MODULE".to_owned()),
+        _ => {
+            Err("usage: annotate MODULE METADATA OUTPUT, or annotate --for-oras MODULE".to_owned())
+        }
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -27,7 +29,8 @@ fn main() -> ExitCode {
 fn annotate(module: &Path, metadata: &Path, output: &Path) -> Result<(), String> {
     let wasm = fs::read(module).map_err(about(module))?;
     let yaml = fs::read_to_string(metadata).map_err(about(metadata))?;
-    let annotated = Metadata::from_yaml(&yaml).map_err(about(metadata))?.embed(&wasm).map_err(about(module))?;
+    let annotated =
+        Metadata::from_yaml(&yaml).map_err(about(metadata))?.embed(&wasm).map_err(about(module))?;
     fs::write(output, annotated).map_err(about(output))
 }
 

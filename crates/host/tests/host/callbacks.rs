@@ -33,25 +33,40 @@ fn call(callbacks: &Callbacks, operation: &str, mut payload: Value) -> Result<Va
 }
 
 fn names(list: &Value) -> Vec<&str> {
-    list["items"].as_array().unwrap().iter().map(|item| item["metadata"]["name"].as_str().unwrap()).collect()
+    list["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item["metadata"]["name"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
 fn a_list_is_masked_and_loses_what_kubewarden_drops() {
     let (_, callbacks) = cluster([deployment("a", "web", "front")]);
-    let list = call(&callbacks, "list_resources_all", json!({"field_masks": ["spec", "spec.containers.image"]}));
+    let list = call(
+        &callbacks,
+        "list_resources_all",
+        json!({"field_masks": ["spec", "spec.containers.image"]}),
+    );
     let item = json!({
         "metadata": {"namespace": "a", "name": "web", "labels": {"tier": "front"}, "annotations": {"kept": "yes"}},
         "spec": {"containers": [{"image": "app:1"}]},
     });
-    assert_eq!(list, Ok(json!({"apiVersion": "apps/v1", "kind": "DeploymentList", "metadata": {}, "items": [item]})));
+    assert_eq!(
+        list,
+        Ok(
+            json!({"apiVersion": "apps/v1", "kind": "DeploymentList", "metadata": {}, "items": [item]})
+        )
+    );
 }
 
 #[test]
 fn a_get_is_masked_but_keeps_all_metadata() {
     let stored = deployment("a", "web", "front");
     let (_, callbacks) = cluster([stored.clone()]);
-    let query = json!({"namespace": "a", "name": "web", "field_masks": ["metadata.name", "status"]});
+    let query =
+        json!({"namespace": "a", "name": "web", "field_masks": ["metadata.name", "status"]});
     let expected = json!({
         "apiVersion": "apps/v1", "kind": "Deployment", "metadata": stored["metadata"], "status": stored["status"],
     });
@@ -72,9 +87,13 @@ fn lists_are_complete_and_unordered() {
 #[test]
 fn a_repeated_list_follows_changes() {
     let (store, callbacks) = cluster([deployment("a", "web", "front")]);
-    let list = || call(&callbacks, "list_resources_all", json!({"label_selector": "tier=front"})).unwrap();
+    let list =
+        || call(&callbacks, "list_resources_all", json!({"label_selector": "tier=front"})).unwrap();
     assert_eq!(names(&list()), ["web"]);
-    assert_eq!(store.insert(deployment("a", "web", "back")).unwrap(), Some(deployment("a", "web", "front")));
+    assert_eq!(
+        store.insert(deployment("a", "web", "back")).unwrap(),
+        Some(deployment("a", "web", "front"))
+    );
     store.insert(deployment("a", "shop", "front")).unwrap();
     assert_eq!(names(&list()), ["shop"]);
     assert!(store.remove("apps", "Deployment", Some("a"), "shop").is_some());
@@ -101,18 +120,30 @@ fn namespaces_and_selectors_narrow_a_list() {
 #[test]
 fn failures_read_as_kubewardens_do() {
     let (store, callbacks) = cluster([]);
-    let get = |callbacks| call(callbacks, "get_resource", json!({"namespace": "a", "name": "web"})).unwrap_err();
-    assert!(get(&callbacks).ends_with(r#"Cannot find apps/v1/Deployment named 'web' inside of namespace 'Some("a")'"#));
+    let get = |callbacks| {
+        call(callbacks, "get_resource", json!({"namespace": "a", "name": "web"})).unwrap_err()
+    };
+    assert!(get(&callbacks).ends_with(
+        r#"Cannot find apps/v1/Deployment named 'web' inside of namespace 'Some("a")'"#
+    ));
 
     let other_version = Callbacks::new(store.clone(), Grants::only([("apps/v2", "Deployment")]));
-    assert!(get(&other_version).starts_with("Policy has not been granted access to Kubernetes apps/v1/Deployment"));
+    assert!(
+        get(&other_version)
+            .starts_with("Policy has not been granted access to Kubernetes apps/v1/Deployment")
+    );
 
-    for (fault, text) in
-        [(Fault::Unserved, "code: 404"), (Fault::Forbidden, ": Forbidden ("), (Fault::Malformed, "JSON")]
-    {
+    for (fault, text) in [
+        (Fault::Unserved, "code: 404"),
+        (Fault::Forbidden, ": Forbidden ("),
+        (Fault::Malformed, "JSON"),
+    ] {
         store.set_fault("apps", "Deployment", Some(fault));
         assert!(get(&callbacks).contains(text), "{fault:?}");
-        assert!(call(&callbacks, "list_resources_all", json!({})).unwrap_err().contains(text), "{fault:?}");
+        assert!(
+            call(&callbacks, "list_resources_all", json!({})).unwrap_err().contains(text),
+            "{fault:?}"
+        );
     }
 }
 
@@ -121,14 +152,17 @@ fn can_i_is_refused_only_for_a_forbidden_kind() {
     let (store, callbacks) = cluster([]);
     store.set_fault("source.toolkit.fluxcd.io", "GitRepository", Some(Fault::Forbidden));
     for (resource, allowed) in [("gitrepositories", false), ("buckets", true)] {
-        let attributes = json!({"verb": "list", "group": "source.toolkit.fluxcd.io", "resource": resource});
-        let review = json!({"subject_access_review": {"user": "me", "resource_attributes": attributes}});
+        let attributes =
+            json!({"verb": "list", "group": "source.toolkit.fluxcd.io", "resource": resource});
+        let review =
+            json!({"subject_access_review": {"user": "me", "resource_attributes": attributes}});
         assert_eq!(call(&callbacks, "can_i", review), Ok(json!({"allowed": allowed})));
     }
 }
 
 #[test]
 fn an_object_without_a_name_is_refused() {
-    let error = MemoryStore::new().insert(json!({"apiVersion": "v1", "kind": "Service"})).unwrap_err();
+    let error =
+        MemoryStore::new().insert(json!({"apiVersion": "v1", "kind": "Service"})).unwrap_err();
     assert_eq!(error.to_string(), "cannot store an object without metadata.name");
 }

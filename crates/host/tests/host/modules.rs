@@ -32,12 +32,16 @@ fn validate(policy: &Policy) -> Response {
 #[track_caller]
 fn assert_failed(response: Response, text: &str) {
     assert_eq!((response.accepted, response.code), (false, Some(500)));
-    assert!(response.message.as_ref().is_some_and(|message| message.contains(text)), "{response:?}");
+    assert!(
+        response.message.as_ref().is_some_and(|message| message.contains(text)),
+        "{response:?}"
+    );
 }
 
 #[test]
 fn every_request_gets_a_new_instance() {
-    let trap_if_reused = "(if (global.get $used) (then unreachable)) (global.set $used (i32.const 1))";
+    let trap_if_reused =
+        "(if (global.get $used) (then unreachable)) (global.set $used (i32.const 1))";
     let policy = accepting_after(trap_if_reused, Options::default());
     assert!(validate(&policy).accepted);
     assert!(validate(&policy).accepted);
@@ -46,7 +50,10 @@ fn every_request_gets_a_new_instance() {
 #[test]
 fn a_module_that_never_ends_is_denied() {
     let options = Options { deadline: Duration::from_millis(1), ..Options::default() };
-    assert_failed(validate(&accepting_after("(loop (br 0))", options)), "exceeded the allowed execution time");
+    assert_failed(
+        validate(&accepting_after("(loop (br 0))", options)),
+        "exceeded the allowed execution time",
+    );
 }
 
 #[test]
@@ -54,7 +61,10 @@ fn traps_wild_pointers_and_bad_replies_are_denied() {
     assert_failed(validate(&accepting_after("unreachable", Options::default())), "unreachable");
     let wild = "(call $respond (i32.const -1) (i32.const -1))";
     assert_failed(validate(&accepting_after(wild, Options::default())), "out of bounds");
-    assert_failed(validate(&Policy::new(&module("", "{}"), Options::default()).unwrap()), "invalid reply");
+    assert_failed(
+        validate(&Policy::new(&module("", "{}"), Options::default()).unwrap()),
+        "invalid reply",
+    );
 }
 
 #[test]
@@ -79,7 +89,11 @@ fn a_module_that_is_cut_at_any_byte_has_no_metadata() {
 fn what_is_not_a_policy_is_refused() {
     let whole = module("", "");
     let empty = wat::parse_str("(module)").unwrap();
-    for (bytes, text) in [(&b"kind: Pod"[..], "not WebAssembly"), (&whole[..20], "cut short"), (&empty, "not export")] {
+    for (bytes, text) in [
+        (&b"kind: Pod"[..], "not WebAssembly"),
+        (&whole[..20], "cut short"),
+        (&empty, "not export"),
+    ] {
         let error = Policy::new(bytes, Options::default()).err().unwrap().to_string();
         assert!(error.contains(text), "{error}");
     }
@@ -100,7 +114,10 @@ fn embedded_metadata_replaces_the_old_and_reads_back() {
 #[test]
 fn bad_metadata_is_refused_by_name() {
     let rule = "rules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [PATCH]}]";
-    for (yaml, name) in [(format!("mutating: false\n{rule}"), "PATCH"), ("rules: []\nmutates: no".into(), "mutates")] {
+    for (yaml, name) in [
+        (format!("mutating: false\n{rule}"), "PATCH"),
+        ("rules: []\nmutates: no".into(), "mutates"),
+    ] {
         assert!(Metadata::from_yaml(&yaml).unwrap_err().to_string().contains(name));
     }
 }

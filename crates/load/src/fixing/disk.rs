@@ -42,7 +42,12 @@ impl Disk {
     }
 
     pub fn replacement(&self, rewrite: &Rewrite) -> Result<Replacement> {
-        let spelling = self.spellings.borrow().get(&rewrite.file).cloned().context("a file was edited unread")?;
+        let spelling = self
+            .spellings
+            .borrow()
+            .get(&rewrite.file)
+            .cloned()
+            .context("a file was edited unread")?;
         let path = fs::canonicalize(&rewrite.file).with_context(|| rewrite.file.clone())?;
         let [old, new] = [&rewrite.old, &rewrite.new].map(|text| spelling.encode(text));
         Ok(Replacement { path, old, new })
@@ -71,7 +76,8 @@ impl Sources for Disk {
     }
 
     fn identify(&self, file: &str) -> String {
-        fs::canonicalize(file).map_or_else(|_| file.to_owned(), |real| real.to_string_lossy().into_owned())
+        fs::canonicalize(file)
+            .map_or_else(|_| file.to_owned(), |real| real.to_string_lossy().into_owned())
     }
 
     fn refusal(&self, file: &str, bytes: Range<usize>) -> Option<String> {
@@ -80,6 +86,12 @@ impl Sources for Disk {
         }
         let overlaps = |part: &Range<usize>| part.start < bytes.end && bytes.start < part.end;
         let refusals = self.refusals.get(&fs::canonicalize(file).ok()?)?;
-        Some(refusals.iter().find(|refusal| refusal.part.as_ref().is_none_or(overlaps))?.cause.clone())
+        Some(
+            refusals
+                .iter()
+                .find(|refusal| refusal.part.as_ref().is_none_or(overlaps))?
+                .cause
+                .clone(),
+        )
     }
 }

@@ -11,7 +11,11 @@ use waitknot::fix::Secrecy;
 const CONTEXT_LINES: usize = 3;
 
 /// The hunks, or else each place that cannot be shown, as a range of the old lines.
-pub fn of(old: &[&[u8]], new: &[&[u8]], secrecy: &[Secrecy]) -> Result<Vec<Vec<DiffOp>>, Vec<Range<usize>>> {
+pub fn of(
+    old: &[&[u8]],
+    new: &[&[u8]],
+    secrecy: &[Secrecy],
+) -> Result<Vec<Vec<DiffOp>>, Vec<Range<usize>>> {
     let secrecy = |line: usize| secrecy.get(line).copied().unwrap_or(Secrecy::Secret);
     let is_public = |line: &usize| secrecy(*line) == Secrecy::Public;
     let groups = groups(capture_diff_slices(Algorithm::Myers, old, new), |mut between| {
@@ -23,7 +27,8 @@ pub fn of(old: &[&[u8]], new: &[&[u8]], secrecy: &[Secrecy]) -> Result<Vec<Vec<D
         let (first, last) = (group[0], group[group.len() - 1]);
         let (start, end) = (first.old_range().start, last.old_range().end);
         let next = groups.get(at + 1).map_or(old.len(), |next| next[0].old_range().start);
-        let is_showable = |line: &usize| is_public(line) || (*line == end && secrecy(end) == Secrecy::Private);
+        let is_showable =
+            |line: &usize| is_public(line) || (*line == end && secrecy(end) == Secrecy::Private);
         let after = (end..next).take(CONTEXT_LINES).take_while(is_showable).count();
         let ends_the_file = end + after == old.len();
         let most_before = if ends_the_file { CONTEXT_LINES } else { after };
@@ -35,9 +40,13 @@ pub fn of(old: &[&[u8]], new: &[&[u8]], secrecy: &[Secrecy]) -> Result<Vec<Vec<D
         if after == 0 && !ends_the_file {
             hidden.push(end.saturating_sub(1)..end);
         }
-        let leading =
-            DiffOp::Equal { old_index: start - before, new_index: first.new_range().start - before, len: before };
-        let trailing = DiffOp::Equal { old_index: end, new_index: last.new_range().end, len: after };
+        let leading = DiffOp::Equal {
+            old_index: start - before,
+            new_index: first.new_range().start - before,
+            len: before,
+        };
+        let trailing =
+            DiffOp::Equal { old_index: end, new_index: last.new_range().end, len: after };
         hunks.push([&[leading], &group[..], &[trailing]].concat());
     }
     if hidden.is_empty() { Ok(hunks) } else { Err(hidden) }
@@ -56,7 +65,9 @@ fn groups(operations: Vec<DiffOp>, may_join: impl Fn(Range<usize>) -> bool) -> V
             let difference = DiffOp::Replace { old_index, old_len, new_index, new_len };
             match (groups.last_mut(), between.take()) {
                 (Some(group), None) => group.push(difference),
-                (Some(group), Some(equal)) if may_join(equal.old_range()) => group.extend([equal, difference]),
+                (Some(group), Some(equal)) if may_join(equal.old_range()) => {
+                    group.extend([equal, difference])
+                }
                 _ => groups.push(vec![difference]),
             }
         }

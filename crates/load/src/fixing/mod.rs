@@ -53,7 +53,9 @@ impl Fixer<'_> {
     /// Fixes the findings of the report at these positions, in the files.
     pub fn write(&self, checked: &Checked, chosen: &[usize]) -> Result<Fixing> {
         if let Some(pipe) = pipe_in(checked) {
-            bail!("--fix rewrites files, and {pipe} is none; give it the files that this came from");
+            bail!(
+                "--fix rewrites files, and {pipe} is none; give it the files that this came from"
+            );
         }
         let fixing = self.prepare(checked, chosen, false)?;
         writing::replace(&fixing.replacements)?;
@@ -72,9 +74,11 @@ impl Fixer<'_> {
         }
         let mut disk = Disk::new(is_for_a_patch);
         if let Some(unread) = trial::unread(&before.report) {
-            disk.refusal_of_all = Some(format!("something that could use it was not read: {unread}"));
+            disk.refusal_of_all =
+                Some(format!("something that could use it was not read: {unread}"));
         } else if let Some(pipe) = pipe_in(before) {
-            disk.refusal_of_all = Some(format!("the edit cannot be tried, since {pipe} cannot be read twice"));
+            disk.refusal_of_all =
+                Some(format!("the edit cannot be tried, since {pipe} cannot be read twice"));
         }
         let (mut plans, mut has_failed) = (0, false);
         let (plan, replacements, after) = loop {
@@ -84,9 +88,19 @@ impl Fixer<'_> {
             if replacements.is_empty() {
                 break (plan, replacements, None);
             }
-            let mut refusals = if is_for_a_patch { patch::refusals(&plan.rewrites, &replacements) } else { Vec::new() };
+            let mut refusals = if is_for_a_patch {
+                patch::refusals(&plan.rewrites, &replacements)
+            } else {
+                Vec::new()
+            };
             if refusals.is_empty() {
-                let trial = Trial { fixer: self, before, plan: &plan, replacements: &replacements, sources: &disk };
+                let trial = Trial {
+                    fixer: self,
+                    before,
+                    plan: &plan,
+                    replacements: &replacements,
+                    sources: &disk,
+                };
                 refusals = match trial.run() {
                     Verdict::Holds(after) => break (plan, replacements, Some(*after)),
                     Verdict::Untried(refusals) => refusals,
@@ -99,7 +113,9 @@ impl Fixer<'_> {
             plans += 1;
             if plans == MOST_PLANS {
                 let last = refusals.first().map_or("", |refusal| &refusal.cause);
-                disk.refusal_of_all = Some(format!("{MOST_PLANS} sets of edits were refused, the last because {last}"));
+                disk.refusal_of_all = Some(format!(
+                    "{MOST_PLANS} sets of edits were refused, the last because {last}"
+                ));
             }
             refusals.into_iter().for_each(|refusal| disk.refuse(refusal));
         };

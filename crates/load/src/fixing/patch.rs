@@ -57,27 +57,39 @@ pub(super) fn refusals(rewrites: &[Rewrite], replacements: &[Replacement]) -> Ve
         refusals.extend(hidden.into_iter().map(|lines| Refusal {
             path: replacement.path.clone(),
             part: Some(starts[lines.start]..starts[lines.end]),
-            cause: format!("a patch would show what may be a secret, near line {}; --fix can edit the file", lines.end),
+            cause: format!(
+                "a patch would show what may be a secret, near line {}; --fix can edit the file",
+                lines.end
+            ),
         }));
     }
     refusals
 }
 
 fn lines_of(replacement: &Replacement) -> [Vec<&[u8]>; 2] {
-    [&replacement.old, &replacement.new].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect())
+    [&replacement.old, &replacement.new]
+        .map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect())
 }
 
 /// Neither program follows a path out of its folder. So: this one, or the files' repository, or what holds them all.
 fn folder_for(replacements: &[Replacement], here: &Path) -> PathBuf {
     let holds_all = |folder: &&Path| replacements.iter().all(|one| one.path.starts_with(folder));
-    let around = || replacements.iter().take(1).flat_map(|one| one.path.ancestors().skip(1)).filter(holds_all);
+    let around = || {
+        replacements.iter().take(1).flat_map(|one| one.path.ancestors().skip(1)).filter(holds_all)
+    };
     let repository = || around().find(|folder| folder.join(".git").exists());
-    Some(here).filter(holds_all).or_else(repository).or_else(|| around().next()).unwrap_or(here).to_owned()
+    Some(here)
+        .filter(holds_all)
+        .or_else(repository)
+        .or_else(|| around().next())
+        .unwrap_or(here)
+        .to_owned()
 }
 
 fn diff(path: &Path, rewrite: &Rewrite, replacement: &Replacement) -> Vec<(Line, Vec<u8>)> {
     let [old, new] = lines_of(replacement);
-    let header = |mark, side| (Line::Header, format!("{mark} {}\n", file_name(side, path)).into_bytes());
+    let header =
+        |mark, side| (Line::Header, format!("{mark} {}\n", file_name(side, path)).into_bytes());
     let mut lines = vec![header("---", "a"), header("+++", "b")];
     for hunk in hunks::of(&old, &new, &rewrite.secrecy()).unwrap_or_default() {
         lines.push((Line::Remark, format!("{}\n", UnifiedHunkHeader::new(&hunk)).into_bytes()));
@@ -89,8 +101,11 @@ fn diff(path: &Path, rewrite: &Rewrite, replacement: &Replacement) -> Vec<(Line,
             };
             let line: &[u8] = change.value();
             let is_ended = line.ends_with(b"\n");
-            lines.push((kind, [mark.as_slice(), line, if is_ended { b"" } else { b"\n" }].concat()));
-            lines.extend((!is_ended).then(|| (Line::Remark, b"\\ No newline at end of file\n".to_vec())));
+            lines
+                .push((kind, [mark.as_slice(), line, if is_ended { b"" } else { b"\n" }].concat()));
+            lines.extend(
+                (!is_ended).then(|| (Line::Remark, b"\\ No newline at end of file\n".to_vec())),
+            );
         }
     }
     lines
@@ -98,8 +113,10 @@ fn diff(path: &Path, rewrite: &Rewrite, replacement: &Replacement) -> Vec<(Line,
 
 /// In C's quotes if it needs any, as git writes it.
 fn file_name(side: &str, path: &Path) -> String {
-    let parts: Vec<&[u8]> =
-        [side.as_bytes()].into_iter().chain(path.iter().map(|part| part.as_encoded_bytes())).collect();
+    let parts: Vec<&[u8]> = [side.as_bytes()]
+        .into_iter()
+        .chain(path.iter().map(|part| part.as_encoded_bytes()))
+        .collect();
     let escaped = |byte: u8| match byte {
         b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),

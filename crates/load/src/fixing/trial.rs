@@ -40,7 +40,10 @@ pub struct Trial<'a> {
 pub fn unread(report: &Report) -> Option<&str> {
     let gap = report.gaps.iter().find(|gap| gap.kind.is_failure()).map(|gap| gap.message.as_str());
     let builds = report.findings.iter().filter(|finding| finding.rule == Rule::FailedBuild);
-    gap.or(builds.filter_map(|finding| finding.chain.last()).map(|step| step.reason.as_str()).next())
+    gap.or(builds
+        .filter_map(|finding| finding.chain.last())
+        .map(|step| step.reason.as_str())
+        .next())
 }
 
 impl Trial<'_> {
@@ -52,12 +55,14 @@ impl Trial<'_> {
             &self.before.loaded,
         );
         let built_before = users.build_overlays();
-        let out_of_sight = users.out_of_sight.iter().map(|(path, cause)| refusal(path.clone(), cause));
+        let out_of_sight =
+            users.out_of_sight.iter().map(|(path, cause)| refusal(path.clone(), cause));
         let mut untried: Vec<Refusal> = out_of_sight.collect();
         for (overlay, built) in users.overlays.iter().zip(&built_before) {
             // One that others build on need not build alone.
             if let (true, Err(cause)) = (overlay.is_top, built) {
-                let cause = format!("the overlay {} uses it, and does not build: {cause}", overlay.name);
+                let cause =
+                    format!("the overlay {} uses it, and does not build: {cause}", overlay.name);
                 untried.extend(overlay.edited.iter().map(|path| refusal(path.clone(), &cause)));
             }
         }
@@ -65,11 +70,14 @@ impl Trial<'_> {
             return Verdict::Untried(untried);
         }
 
-        let files = self.replacements.iter().map(|one| (one.path.clone(), one.new.clone())).collect();
-        let (after, built_after) = edited::with(files, || (self.fixer.check_again(), users.build_overlays()));
+        let files =
+            self.replacements.iter().map(|one| (one.path.clone(), one.new.clone())).collect();
+        let (after, built_after) =
+            edited::with(files, || (self.fixer.check_again(), users.build_overlays()));
         let overlays = users.overlays.iter().zip(built_before).zip(built_after);
-        let mut faults: Vec<Fault> =
-            overlays.filter_map(|((overlay, old), new)| self.fault_in_overlay(overlay, &old.ok()?, new)).collect();
+        let mut faults: Vec<Fault> = overlays
+            .filter_map(|((overlay, old), new)| self.fault_in_overlay(overlay, &old.ok()?, new))
+            .collect();
         match after {
             // An overlay that breaks would be reported again for each cluster, with less to go on.
             _ if !faults.is_empty() => {}
@@ -79,7 +87,10 @@ impl Trial<'_> {
                     return Verdict::Holds(Box::new(after));
                 }
             }
-            Err(error) => faults.push(Fault { cause: format!("the input cannot be read: {error:#}"), files: vec![] }),
+            Err(error) => faults.push(Fault {
+                cause: format!("the input cannot be read: {error:#}"),
+                files: vec![],
+            }),
         }
         Verdict::Fails(faults.into_iter().flat_map(|fault| self.refusals(fault)).collect())
     }
@@ -98,18 +109,32 @@ impl Trial<'_> {
     /// The edited files among these.
     fn edited_among(&self, files: impl IntoIterator<Item = String>) -> Vec<PathBuf> {
         let files: HashSet<String> = files.into_iter().collect();
-        let real: HashSet<PathBuf> = files.iter().filter_map(|file| Path::new(file).canonicalize().ok()).collect();
+        let real: HashSet<PathBuf> =
+            files.iter().filter_map(|file| Path::new(file).canonicalize().ok()).collect();
         self.paths().filter(|path| real.contains(path)).collect()
     }
 
-    fn fault_in_overlay(&self, overlay: &Overlay, old: &Install, new: Result<Install, String>) -> Option<Fault> {
+    fn fault_in_overlay(
+        &self,
+        overlay: &Overlay,
+        old: &Install,
+        new: Result<Install, String>,
+    ) -> Option<Fault> {
         let name = &overlay.name;
         let (cause, file) = match new {
             Err(cause) => (format!("the overlay {name} no longer builds: {cause}"), None),
             Ok(new) => match self.plan.side_effect(old, &new, self.sources) {
                 Some(effect) => (format!("{effect} in the overlay {name}"), effect.file()),
-                None if overlay.is_top && !overlay.is_checked && !gains(old, &new, self.fixer.settings) => {
-                    (format!("the overlay {name} would differ too, and is not known to need that"), None)
+                None if overlay.is_top
+                    && !overlay.is_checked
+                    && !gains(old, &new, self.fixer.settings) =>
+                {
+                    (
+                        format!(
+                            "the overlay {name} would differ too, and is not known to need that"
+                        ),
+                        None,
+                    )
                 }
                 None => return None,
             },
@@ -130,14 +155,19 @@ impl Trial<'_> {
         let mut faults = Vec::new();
         for (old, new) in olds.iter().zip(news) {
             if let Some(effect) = self.plan.side_effect(&old.install, &new.install, self.sources) {
-                let place = if old.name.is_empty() { String::new() } else { format!(" in {}", old.name) };
-                faults.push(Fault { cause: format!("{effect}{place}"), files: self.edited_among(effect.file()) });
+                let place =
+                    if old.name.is_empty() { String::new() } else { format!(" in {}", old.name) };
+                faults.push(Fault {
+                    cause: format!("{effect}{place}"),
+                    files: self.edited_among(effect.file()),
+                });
             }
         }
         if faults.is_empty() {
             for left in self.plan.unexpected(&self.before.report.findings, &after.report.findings) {
                 let files = left.chain.iter().filter_map(|step| step.location.file.clone());
-                let cause = format!("a check finds {}[{}]: {}", left.severity, left.rule, left.message);
+                let cause =
+                    format!("a check finds {}[{}]: {}", left.severity, left.rule, left.message);
                 faults.push(Fault { cause, files: self.edited_among(files) });
             }
         }
@@ -155,6 +185,7 @@ fn gains(old: &Install, new: &Install, settings: &Settings) -> bool {
         let findings = waitknot::analyse(install, settings).findings;
         findings.iter().filter(|finding| finding.severity > Severity::Note).count()
     };
-    let is_the_same = old.objects().iter().map(|one| one.json()).eq(new.objects().iter().map(|one| one.json()));
+    let is_the_same =
+        old.objects().iter().map(|one| one.json()).eq(new.objects().iter().map(|one| one.json()));
     is_the_same || count(new) < count(old)
 }

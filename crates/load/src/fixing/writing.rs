@@ -19,7 +19,8 @@ pub struct Replacement {
 /// No file is replaced until all are ready to be. From then on, a signal waits until all are.
 pub fn replace(replacements: &[Replacement]) -> Result<()> {
     let failed = |one: &Replacement| format!("cannot write {}", one.path.display());
-    let staged = replacements.iter().map(|one| stage(&one.path, &one.new).with_context(|| failed(one)));
+    let staged =
+        replacements.iter().map(|one| stage(&one.path, &one.new).with_context(|| failed(one)));
     let staged: Vec<Temporary> = staged.collect::<Result<_>>()?;
     for one in replacements {
         let now = fs::read(&one.path).with_context(|| failed(one))?;
@@ -28,7 +29,8 @@ pub fn replace(replacements: &[Replacement]) -> Result<()> {
     uninterrupted(|| {
         for (done, (staged, one)) in staged.iter().zip(replacements).enumerate() {
             if let Err(error) = fs::rename(staged.path(), &one.path) {
-                put_back(&replacements[..done]).with_context(|| format!("{}: {error}", failed(one)))?;
+                put_back(&replacements[..done])
+                    .with_context(|| format!("{}: {error}", failed(one)))?;
                 return Err(error).with_context(|| failed(one));
             }
         }
@@ -37,10 +39,15 @@ pub fn replace(replacements: &[Replacement]) -> Result<()> {
 }
 
 fn put_back(replaced: &[Replacement]) -> Result<()> {
-    let restore = |one: &Replacement| anyhow::Ok(fs::rename(stage(&one.path, &one.old)?.path(), &one.path)?);
+    let restore =
+        |one: &Replacement| anyhow::Ok(fs::rename(stage(&one.path, &one.old)?.path(), &one.path)?);
     let edited = replaced.iter().filter(|one| restore(one).is_err());
     let edited: Vec<String> = edited.map(|one| one.path.display().to_string()).collect();
-    ensure!(edited.is_empty(), "these files were edited, and cannot be put back: {}", edited.join(", "));
+    ensure!(
+        edited.is_empty(),
+        "these files were edited, and cannot be put back: {}",
+        edited.join(", ")
+    );
     Ok(())
 }
 
@@ -86,7 +93,9 @@ fn copy_attributes(from: &File, to: &File) -> Result<()> {
     }
     for name in names.iter().filter(|name| !DIGESTS.iter().any(|digest| name == digest)) {
         let copy = || match from.get_xattr(name)? {
-            Some(value) if to.get_xattr(name)?.as_ref() != Some(&value) => to.set_xattr(name, &value),
+            Some(value) if to.get_xattr(name)?.as_ref() != Some(&value) => {
+                to.set_xattr(name, &value)
+            }
             _ => Ok(()),
         };
         copy().with_context(|| format!("cannot keep its attribute {}", name.display()))?;

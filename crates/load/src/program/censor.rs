@@ -14,10 +14,15 @@ const LONGEST_CAUSE: usize = 600;
 const LONGEST_COMPLAINT: usize = 16 << 10;
 /// A shorter text could not be told from the words around it.
 const SHORTEST_SECRET: usize = 4;
-const MARKS: [char; 15] = ['"', '\'', '`', '(', ')', '[', ']', '{', '}', '<', '>', ',', ';', ':', '.'];
+const MARKS: [char; 15] =
+    ['"', '\'', '`', '(', ')', '[', ']', '{', '}', '<', '>', ',', ';', ':', '.'];
 
 static VOCABULARY: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-    include_str!("vocabulary.txt").lines().filter(|line| !line.starts_with('#')).flat_map(parts).collect()
+    include_str!("vocabulary.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .flat_map(parts)
+        .collect()
 });
 
 #[derive(Default)]
@@ -44,7 +49,8 @@ impl Censor {
         for (key, value) in values.as_object().into_iter().flatten() {
             self.allow(key);
             let key = key.to_lowercase();
-            let is_secret = ["pass", "token", "secret", "key"].iter().any(|word| key.contains(word));
+            let is_secret =
+                ["pass", "token", "secret", "key"].iter().any(|word| key.contains(word));
             match value {
                 Value::String(text) if is_secret && !key.contains("name") => self.forbid(text),
                 inner => self.note_values(inner),
@@ -56,7 +62,10 @@ impl Censor {
     /// The complaint on one line, with `***` for each run of words that could be secret.
     pub fn apply(&self, complaint: &str) -> String {
         let complaint = &complaint[..complaint.floor_char_boundary(LONGEST_COMPLAINT)];
-        let mut line = waitknot::text::without_logins(complaint).split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut line = waitknot::text::without_logins(complaint)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         let mut secrets: Vec<&String> = self.secrets.iter().collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         for secret in secrets {
@@ -74,7 +83,10 @@ impl Censor {
                 continue;
             }
             let hidden = word.replacen(core, HIDDEN, 1);
-            match shown.last_mut().filter(|last| last.ends_with(HIDDEN) && hidden.starts_with(HIDDEN)) {
+            match shown
+                .last_mut()
+                .filter(|last| last.ends_with(HIDDEN) && hidden.starts_with(HIDDEN))
+            {
                 Some(last) => last.push_str(&hidden[HIDDEN.len()..]),
                 None => shown.push(hidden),
             }
@@ -89,12 +101,21 @@ impl Censor {
     fn is_public(&self, word: &str) -> bool {
         // The line and column of a file.
         let name = match word.split_once(':') {
-            Some((file, place)) if file.contains('/') && place.split(':').all(|n| n.parse::<u32>().is_ok()) => file,
+            Some((file, place))
+                if file.contains('/') && place.split(':').all(|n| n.parse::<u32>().is_ok()) =>
+            {
+                file
+            }
             _ => word,
         };
-        let is_known = |part: &str| self.public.contains(part) || VOCABULARY.contains(&*part.to_lowercase());
+        let is_known =
+            |part: &str| self.public.contains(part) || VOCABULARY.contains(&*part.to_lowercase());
         // A secret may be all punctuation too.
-        if name.contains(char::is_alphanumeric) { parts(name).all(is_known) } else { name.len() < 3 || name == HIDDEN }
+        if name.contains(char::is_alphanumeric) {
+            parts(name).all(is_known)
+        } else {
+            name.len() < 3 || name == HIDDEN
+        }
     }
 }
 
@@ -116,8 +137,14 @@ mod tests {
                 "at '/db': 'hunter2' does not match pattern '^[a-z]+$'",
                 "at '/db': '***' does not match pattern '^[a-z]+$'",
             ),
-            ("shop/templates/a.yaml:3:14:\n  bad aHVudGVyMg==", "shop/templates/a.yaml:3:14: bad ***"),
-            ("line 7: line [104 117 110] has invalid bytes", "line 7: line [***] has invalid bytes"),
+            (
+                "shop/templates/a.yaml:3:14:\n  bad aHVudGVyMg==",
+                "shop/templates/a.yaml:3:14: bad ***",
+            ),
+            (
+                "line 7: line [104 117 110] has invalid bytes",
+                "line 7: line [***] has invalid bytes",
+            ),
             ("cannot parse the wrong value, or !@#$%", "cannot parse ***, or ***"),
         ] {
             assert_eq!(censor.apply(complaint), shown);

@@ -20,8 +20,12 @@ const MEMORY_VARIABLE: &str = "WAITKNOT_PROGRAM_MEMORY_MIB";
 /// Each thread's stack counts as memory, and builds run side by side anyway.
 const THREADS: u64 = 4;
 /// How Go's runtime says that it was refused memory.
-const OUT_OF_MEMORY: [&str; 4] =
-    ["out of memory", "cannot allocate memory", "pthread_create failed", "failed to create new OS thread"];
+const OUT_OF_MEMORY: [&str; 4] = [
+    "out of memory",
+    "cannot allocate memory",
+    "pthread_create failed",
+    "failed to create new OS thread",
+];
 
 /// Why a program gave no answer. None of these says anything about its input being right or wrong.
 #[derive(Debug)]
@@ -63,7 +67,11 @@ pub fn output(command: &mut Command) -> Result<Output, Error> {
     cleanup::uninterrupted(|| output_within(command, DEADLINE, MOST_BYTES))
 }
 
-fn output_within(command: &mut Command, deadline: Duration, most_bytes: u64) -> Result<Output, Error> {
+fn output_within(
+    command: &mut Command,
+    deadline: Duration,
+    most_bytes: u64,
+) -> Result<Output, Error> {
     let memory = memory_mib()?;
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
@@ -80,7 +88,10 @@ fn output_within(command: &mut Command, deadline: Duration, most_bytes: u64) -> 
         } else if let Some(status) = status {
             break status;
         } else if start.elapsed() > deadline {
-            return Err(Error::Limit(format!("it did not finish within {} seconds", deadline.as_secs())));
+            return Err(Error::Limit(format!(
+                "it did not finish within {} seconds",
+                deadline.as_secs()
+            )));
         }
         std::thread::sleep(PAUSE);
     };
@@ -91,7 +102,9 @@ fn output_within(command: &mut Command, deadline: Duration, most_bytes: u64) -> 
     }
     let said = String::from_utf8_lossy(&stderr);
     if OUT_OF_MEMORY.iter().any(|sign| said.contains(sign)) {
-        return Err(Error::Limit(format!("it needs more than {memory} MiB of memory ({MEMORY_VARIABLE} sets that)")));
+        return Err(Error::Limit(format!(
+            "it needs more than {memory} MiB of memory ({MEMORY_VARIABLE} sets that)"
+        )));
     }
     Err(Error::Broken(format!("it ended with {status}")))
 }
@@ -99,7 +112,9 @@ fn output_within(command: &mut Command, deadline: Duration, most_bytes: u64) -> 
 fn memory_mib() -> Result<u64, Error> {
     let Some(chosen) = std::env::var_os(MEMORY_VARIABLE) else { return Ok(MEMORY_MIB) };
     let chosen = chosen.to_str().and_then(|text| text.parse::<u32>().ok()).filter(|&mib| mib > 0);
-    chosen.map(u64::from).ok_or_else(|| Error::Broken(format!("{MEMORY_VARIABLE} is not a number of MiB")))
+    chosen
+        .map(u64::from)
+        .ok_or_else(|| Error::Broken(format!("{MEMORY_VARIABLE} is not a number of MiB")))
 }
 
 /// A program that is killed when this is dropped, with all that it started.
@@ -122,7 +137,9 @@ impl Running {
     fn cap(&self, memory_mib: u64) {
         use rlimit::Resource;
         // The second ends a program that outlives us, after SIGKILL.
-        for (resource, most) in [(Resource::DATA, memory_mib << 20), (Resource::CPU, DEADLINE.as_secs() * THREADS)] {
+        for (resource, most) in
+            [(Resource::DATA, memory_mib << 20), (Resource::CPU, DEADLINE.as_secs() * THREADS)]
+        {
             let most = resource.get().map_or(most, |(inherited, _)| inherited.min(most));
             // It may have ended already.
             let _ = rlimit::prlimit(self.0.id() as _, resource, Some((most, most)), None);
@@ -141,7 +158,9 @@ impl Drop for Running {
         }
         // The standard library cannot signal a group. Each of these fails only if there is nothing left to end.
         #[cfg(unix)]
-        let _ = Command::new("/bin/sh").args(["-c", &format!("kill -s KILL -- -{}", self.0.id())]).output();
+        let _ = Command::new("/bin/sh")
+            .args(["-c", &format!("kill -s KILL -- -{}", self.0.id())])
+            .output();
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
@@ -160,12 +179,21 @@ mod tests {
 
     #[test]
     fn a_program_is_ended_when_it_goes_on_or_prints_too_much() {
-        let run = |script, deadline| output_within(Command::new("sh").args(["-c", script]), deadline, 1 << 20);
+        let run = |script, deadline| {
+            output_within(Command::new("sh").args(["-c", script]), deadline, 1 << 20)
+        };
         let done = run("echo out; echo err >&2; exit 1", DEADLINE).unwrap();
-        assert_eq!((done.status.code(), &*done.stdout, &*done.stderr), (Some(1), &b"out\n"[..], &b"err\n"[..]));
+        assert_eq!(
+            (done.status.code(), &*done.stdout, &*done.stderr),
+            (Some(1), &b"out\n"[..], &b"err\n"[..])
+        );
         let slow = run("exec sleep 600", Duration::ZERO);
-        assert!(matches!(slow, Err(Error::Limit(limit)) if limit == "it did not finish within 0 seconds"));
-        assert!(matches!(run("exec yes", DEADLINE), Err(Error::Limit(limit)) if limit == "it printed more than 1 MiB"));
+        assert!(
+            matches!(slow, Err(Error::Limit(limit)) if limit == "it did not finish within 0 seconds")
+        );
+        assert!(
+            matches!(run("exec yes", DEADLINE), Err(Error::Limit(limit)) if limit == "it printed more than 1 MiB")
+        );
         assert!(matches!(run("kill -9 $$", DEADLINE), Err(Error::Broken(_))));
     }
 }

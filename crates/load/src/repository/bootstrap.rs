@@ -46,18 +46,30 @@ pub struct Bootstrap {
 
 impl Bootstrap {
     /// `built` are the files that installers apply, whatever their folder is called.
-    pub(super) fn find(repository: &Repository, roots: &BTreeSet<PathBuf>, built: &HashSet<PathBuf>) -> Result<Self> {
+    pub(super) fn find(
+        repository: &Repository,
+        roots: &BTreeSet<PathBuf>,
+        built: &HashSet<PathBuf>,
+    ) -> Result<Self> {
         let (mut bootstrap, mut folders) = (Self::default(), Vec::new());
         for root in roots {
             // Task runners keep their scripts in hidden folders.
-            let is_own =
-                |entry: &DirEntry| !matches!(file_name(entry.path()), ".git" | ".terraform" | ".venv" | "node_modules");
-            for entry in WalkDir::new(root).min_depth(1).max_depth(MAX_DEPTH).into_iter().filter_entry(is_own).flatten()
+            let is_own = |entry: &DirEntry| {
+                !matches!(file_name(entry.path()), ".git" | ".terraform" | ".venv" | "node_modules")
+            };
+            for entry in WalkDir::new(root)
+                .min_depth(1)
+                .max_depth(MAX_DEPTH)
+                .into_iter()
+                .filter_entry(is_own)
+                .flatten()
             {
                 let path = entry.path();
-                let place = path.strip_prefix(root).unwrap_or(path).to_string_lossy().to_lowercase();
+                let place =
+                    path.strip_prefix(root).unwrap_or(path).to_string_lossy().to_lowercase();
                 let is_hidden = place.split('/').any(|part| part.starts_with('.'));
-                if entry.file_type().is_dir() && file_name(path).contains("bootstrap") && !is_hidden {
+                if entry.file_type().is_dir() && file_name(path).contains("bootstrap") && !is_hidden
+                {
                     folders.push(path.to_owned());
                 } else if entry.file_type().is_file() && !built.contains(path) {
                     bootstrap.add_file(repository, path, &place);
@@ -69,13 +81,16 @@ impl Bootstrap {
         for unit in survey.units(&repository.disk, &repository.documents, built) {
             let build = repository.read(&unit)?;
             let is_excluded = build.gaps.iter().any(|gap| gap.kind == GapKind::Excluded);
-            let objects = if is_excluded { unit.documents(&repository.documents) } else { build.objects };
+            let objects =
+                if is_excluded { unit.documents(&repository.documents) } else { build.objects };
             // What cannot be read here is often a template. It is left to be reported as a stray.
             if build.faults.is_empty() && build.gaps.iter().all(|gap| !gap.kind.is_failure()) {
                 bootstrap.files.extend(unit.files);
             }
             bootstrap.has_installers |= objects.iter().any(tools::needs_entry);
-            bootstrap.objects.extend(objects.into_iter().filter(|object| object.id.is_any(&AWAITED)));
+            bootstrap
+                .objects
+                .extend(objects.into_iter().filter(|object| object.id.is_any(&AWAITED)));
         }
         Ok(bootstrap)
     }
@@ -89,7 +104,10 @@ impl Bootstrap {
                 repository.documents.objects(path).is_ok_and(|objects| objects.is_empty())
                     && !is_file_name(file_name(path))
             }
-            false => path.extension().is_none() || has_extension(path, &["sh", "bash", "just", "mk", "nu", "py", "tf"]),
+            false => {
+                path.extension().is_none()
+                    || has_extension(path, &["sh", "bash", "just", "mk", "nu", "py", "tf"])
+            }
         };
         if place.contains("helmfile") && (is_yaml || has_extension(path, &["gotmpl"])) {
             self.charts.extend(releases(&text()));
@@ -104,19 +122,28 @@ impl Bootstrap {
                 .filter(|line| line.trim_start().starts_with("- https://"))
                 .for_each(|line| self.add_command(line));
         } else if has_extension(path, &["tf"]) {
-            self.words.extend(text().lines().filter(|line| line.trim_start().starts_with("chart ")).flat_map(words));
+            self.words.extend(
+                text()
+                    .lines()
+                    .filter(|line| line.trim_start().starts_with("chart "))
+                    .flat_map(words),
+            );
         }
     }
 
     fn add_command(&mut self, line: &str) {
         let code = line.split('#').next().unwrap_or(line);
         self.words.extend(words(code));
-        let arguments: Vec<&str> = code.split([' ', '/', '"', '\'']).filter(|word| !word.is_empty()).collect();
-        self.named_files.extend(arguments.iter().filter(|word| word.contains(".y")).map(|&word| word.to_owned()));
+        let arguments: Vec<&str> =
+            code.split([' ', '/', '"', '\'']).filter(|word| !word.is_empty()).collect();
+        self.named_files.extend(
+            arguments.iter().filter(|word| word.contains(".y")).map(|&word| word.to_owned()),
+        );
         for command in arguments.windows(3) {
             if let ["create", "namespace" | "ns", name] = command {
-                self.objects
-                    .extend(Object::new(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})));
+                self.objects.extend(Object::new(
+                    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
+                ));
             }
         }
         // CRDs from a project's URL are those of its chart, or of the chart that holds only them.
@@ -129,18 +156,31 @@ impl Bootstrap {
     pub fn applied_first(&self, objects: &[Object]) -> Vec<Object> {
         let is_named = |object: &&Object| {
             object.id.is_any(&AWAITED)
-                && object.locate("").file.is_some_and(|file| self.named_files.contains(file_name(Path::new(&file))))
+                && object
+                    .locate("")
+                    .file
+                    .is_some_and(|file| self.named_files.contains(file_name(Path::new(&file))))
         };
         let copy = |object: &Object| {
-            Some(Object::new(object.json().clone())?.defaulted_to(object.namespace()).written_as(object))
+            Some(
+                Object::new(object.json().clone())?
+                    .defaulted_to(object.namespace())
+                    .written_as(object),
+            )
         };
         objects.iter().filter(is_named).filter_map(copy).collect()
     }
 
     /// The charts, and those of a cluster's releases that a script names.
     pub fn installed<'a>(&'a self, objects: &'a [Object]) -> impl Iterator<Item = String> + 'a {
-        let names = objects.iter().filter_map(|object| Some(tools::builder(object)?.chart_names(object))).flatten();
-        self.charts.iter().cloned().chain(names.filter(|name| self.words.contains(*name)).map(str::to_owned))
+        let names = objects
+            .iter()
+            .filter_map(|object| Some(tools::builder(object)?.chart_names(object)))
+            .flatten();
+        self.charts
+            .iter()
+            .cloned()
+            .chain(names.filter(|name| self.words.contains(*name)).map(str::to_owned))
     }
 }
 
@@ -157,7 +197,9 @@ fn releases(text: &str) -> Vec<String> {
             (is_inside, margin) = (line == "releases:", None);
         }
         let field = line.trim_start_matches([' ', '-']);
-        let Some((key, value)) = field.split_once(':').filter(|_| is_inside && !field.starts_with(['#', '{'])) else {
+        let Some((key, value)) =
+            field.split_once(':').filter(|_| is_inside && !field.starts_with(['#', '{']))
+        else {
             continue;
         };
         let (indent, starts_item) = (line.len() - field.len(), line.trim_start().starts_with('-'));
@@ -167,16 +209,26 @@ fn releases(text: &str) -> Vec<String> {
         if starts_item || releases.is_empty() {
             releases.push(Vec::new());
         }
-        releases.last_mut().into_iter().for_each(|release| release.push((key, value.trim().trim_matches(['"', '\'']))));
+        releases
+            .last_mut()
+            .into_iter()
+            .for_each(|release| release.push((key, value.trim().trim_matches(['"', '\'']))));
     }
-    let installed = releases.into_iter().filter(|release| !release.contains(&("installed", "false"))).flatten();
-    let names = installed.filter(|(key, value)| matches!(*key, "name" | "chart") && !is_unresolved(value));
-    names.filter_map(|(_, value)| Some(value.rsplit('/').next()?.split([':', '@']).next()?.to_owned())).collect()
+    let installed =
+        releases.into_iter().filter(|release| !release.contains(&("installed", "false"))).flatten();
+    let names =
+        installed.filter(|(key, value)| matches!(*key, "name" | "chart") && !is_unresolved(value));
+    names
+        .filter_map(|(_, value)| {
+            Some(value.rsplit('/').next()?.split([':', '@']).next()?.to_owned())
+        })
+        .collect()
 }
 
 /// A decryption key that is stored encrypted is a backup: nothing could apply it without having it.
 pub fn drop_encrypted_keys(objects: &mut Vec<Object>) {
-    let keys: HashSet<Id> = objects.iter().filter_map(|user| tools::builder(user)?.decryption_key(user)).collect();
+    let keys: HashSet<Id> =
+        objects.iter().filter_map(|user| tools::builder(user)?.decryption_key(user)).collect();
     objects.retain(|object| *object.at("sops") == Value::Null || !keys.contains(&*object.id));
 }
 

@@ -29,7 +29,9 @@ impl Budget {
         if level >= MOST_LEVELS {
             Err(format!("they are nested too deep, past {MOST_LEVELS} levels"))
         } else if level >= USUAL_LEVELS && self.deep_installers > MOST_BELOW_USUAL_LEVELS {
-            Err(format!("more than {MOST_BELOW_USUAL_LEVELS} are nested {USUAL_LEVELS} or more levels deep"))
+            Err(format!(
+                "more than {MOST_BELOW_USUAL_LEVELS} are nested {USUAL_LEVELS} or more levels deep"
+            ))
         } else if self.installers > MOST_INSTALLERS {
             Err(format!("one cluster has more than {MOST_INSTALLERS}"))
         } else {
@@ -38,13 +40,17 @@ impl Budget {
     }
 
     pub fn spend(&self, objects: &[Object]) {
-        self.bytes.fetch_add(objects.iter().map(|object| size(object.json())).sum(), Ordering::Relaxed);
+        self.bytes
+            .fetch_add(objects.iter().map(|object| size(object.json())).sum(), Ordering::Relaxed);
     }
 
     /// An error says that nothing more may be built.
     pub fn has_room(&self) -> Result<(), String> {
         if self.bytes.load(Ordering::Relaxed) > MOST_BYTES {
-            return Err(format!("the objects of one cluster take more than {} MiB", MOST_BYTES >> 20));
+            return Err(format!(
+                "the objects of one cluster take more than {} MiB",
+                MOST_BYTES >> 20
+            ));
         }
         Ok(())
     }

@@ -55,7 +55,10 @@ impl Build {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.gaps.is_empty() && self.faults.is_empty() && self.failures.is_empty() && self.outcomes.failed.is_empty()
+        self.gaps.is_empty()
+            && self.faults.is_empty()
+            && self.failures.is_empty()
+            && self.outcomes.failed.is_empty()
     }
 
     /// For what went through kustomize, which was given the files without their doubled keys.
@@ -74,12 +77,16 @@ impl Build {
             self.outcomes.passed_over.extend(lost.map(|message| Gap::new(GapKind::Stray, message)));
             return self;
         };
-        let mut causes: Vec<String> = failures.iter().take(MOST_CAUSES).map(|one| one.cause.clone()).collect();
+        let mut causes: Vec<String> =
+            failures.iter().take(MOST_CAUSES).map(|one| one.cause.clone()).collect();
         if failures.len() > MOST_CAUSES {
             causes.push(format!("and {} more", failures.len() - MOST_CAUSES));
         }
-        let failure =
-            FailedBuild { cause: causes.join("; "), is_certain: first.is_certain && is_sure(), ..first.clone() };
+        let failure = FailedBuild {
+            cause: causes.join("; "),
+            is_certain: first.is_certain && is_sure(),
+            ..first.clone()
+        };
         self.outcomes.failed.push((installer.clone(), failure));
         self
     }
@@ -99,7 +106,8 @@ impl Build {
 
     pub fn pass_over_miscased(&mut self, file: &Path, tool: &str, documents: &Documents) {
         let file = documents.name(file);
-        let message = format!("{file}: {tool} does not apply it, since its extension is not in lower case");
+        let message =
+            format!("{file}: {tool} does not apply it, since its extension is not in lower case");
         self.outcomes.passed_over.push(Gap::new(GapKind::Stray, message));
     }
 

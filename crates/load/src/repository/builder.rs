@@ -62,7 +62,12 @@ pub struct Use {
 /// How a tool's repositories are laid out.
 pub trait Layout: Sync {
     /// Where clusters start, the surest first. A later one may turn out to be part of an earlier one.
-    fn entries(&self, repository: &Repository, objects: &Written, manifests: &[PathBuf]) -> Vec<Entry>;
+    fn entries(
+        &self,
+        repository: &Repository,
+        objects: &Written,
+        manifests: &[PathBuf],
+    ) -> Vec<Entry>;
 
     /// The entry point that the tool's installer would make of a folder.
     fn entry_at(&self, repository: &Repository, objects: &Written, folder: &Path) -> Option<Entry>;

@@ -55,13 +55,20 @@ impl Pending {
 
 impl<'r> Cluster<'r> {
     /// `own` is the source of the entry point, and its top.
-    pub fn grow(repository: &'r Repository, own: Option<(Id, PathBuf)>, loose: Vec<Object>) -> Result<Self> {
+    pub fn grow(
+        repository: &'r Repository,
+        own: Option<(Id, PathBuf)>,
+        loose: Vec<Object>,
+    ) -> Result<Self> {
         let mut cluster = Self::follow(repository, own.clone(), loose)?;
         // An entry point may patch itself, and is then built as patched.
         let twins = cluster.twins();
-        let differs = |old: &Object, new: &Object| old.id != new.id || old.at("spec") != new.at("spec");
+        let differs =
+            |old: &Object, new: &Object| old.id != new.id || old.at("spec") != new.at("spec");
         let pairs = || cluster.loose.iter().zip(&twins);
-        if pairs().any(|(old, new)| tools::is_installer(old) && new.is_some_and(|new| differs(old, new))) {
+        if pairs()
+            .any(|(old, new)| tools::is_installer(old) && new.is_some_and(|new| differs(old, new)))
+        {
             let patched = pairs().map(|(old, new)| new.unwrap_or(old).clone()).collect();
             let again = Self::follow(repository, own, patched)?;
             if !again.built.is_empty() {
@@ -86,7 +93,8 @@ impl<'r> Cluster<'r> {
 
     /// Whether every installer that others can depend on is in view.
     pub fn has_every_installer(&self) -> bool {
-        let may_hide = |object: &Object| LAYOUTS.iter().any(|layout| layout.may_hide_installers(self, object));
+        let may_hide =
+            |object: &Object| LAYOUTS.iter().any(|layout| layout.may_hide_installers(self, object));
         self.log.is_complete() && !self.objects().any(may_hide)
     }
 
@@ -99,50 +107,87 @@ impl<'r> Cluster<'r> {
         let (mut by_place, mut by_key) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
         for (position, built) in self.built.iter().enumerate() {
             let place = built.locate("");
-            by_place.entry((built.kind(), built.name(), place.file, place.line)).or_default().push(position);
+            by_place
+                .entry((built.kind(), built.name(), place.file, place.line))
+                .or_default()
+                .push(position);
             by_key.entry(Id::clone(&built.id)).or_insert(position);
         }
         let twin = |loose: &Object| {
             let place = loose.locate("");
-            let named = by_key.get(&*loose.id).filter(|_| place.line.is_none() || tools::is_installer(loose));
-            let placed = place.line.and_then(|_| by_place.get(&(loose.kind(), loose.name(), place.file, place.line)));
+            let named = by_key
+                .get(&*loose.id)
+                .filter(|_| place.line.is_none() || tools::is_installer(loose));
+            let placed = place
+                .line
+                .and_then(|_| by_place.get(&(loose.kind(), loose.name(), place.file, place.line)));
             let found = placed.into_iter().flatten().chain(named).copied();
-            found.min_by_key(|&position| (self.built[position].namespace() != loose.namespace(), position))
+            found.min_by_key(|&position| {
+                (self.built[position].namespace() != loose.namespace(), position)
+            })
         };
         self.loose.iter().map(|loose| Some(&self.built[twin(loose)?])).collect()
     }
 
-    fn follow(repository: &'r Repository, own: Option<(Id, PathBuf)>, loose: Vec<Object>) -> Result<Self> {
+    fn follow(
+        repository: &'r Repository,
+        own: Option<(Id, PathBuf)>,
+        loose: Vec<Object>,
+    ) -> Result<Self> {
         let (own_source, root) = own.unzip();
         let (artifacts, built, charts, log, unread) = Default::default();
         let in_view = loose.iter().map(|object| (Id::clone(&object.id), object.clone())).collect();
-        let mut cluster = Self { repository, own_source, root, artifacts, loose, built, charts, log, unread, in_view };
+        let mut cluster = Self {
+            repository,
+            own_source,
+            root,
+            artifacts,
+            loose,
+            built,
+            charts,
+            log,
+            unread,
+            in_view,
+        };
 
         let mut followed = HashSet::new();
-        let mut is_new = |object: &Object| tools::is_installer(object) && followed.insert(Id::clone(&object.id));
+        let mut is_new =
+            |object: &Object| tools::is_installer(object) && followed.insert(Id::clone(&object.id));
         // The objects of these were rendered beforehand, and given along with them.
         let labelled: HashSet<(&str, &str)> =
             (cluster.loose.iter().flat_map(|object| object.entries("metadata.labels")))
                 .filter_map(|(label, value)| label.strip_suffix("/name").zip(value.as_str()))
                 .collect();
-        let is_open = |object: &&Object| !is_dumped(object) && !labelled.contains(&(object.group(), object.name()));
+        let is_open = |object: &&Object| {
+            !is_dumped(object) && !labelled.contains(&(object.group(), object.name()))
+        };
         let installers = cluster.loose.iter().filter(|object| tools::is_installer(object));
         let by_hand = |object: &Object| Pending::new(object.clone(), 0, true);
-        let mut pending: Vec<Pending> =
-            installers.filter(is_open).filter(|object| is_new(object)).filter_map(by_hand).collect();
+        let mut pending: Vec<Pending> = installers
+            .filter(is_open)
+            .filter(|object| is_new(object))
+            .filter_map(by_hand)
+            .collect();
         let mut budget = Budget::default();
         while !pending.is_empty() {
             // What a build reads may be brought by another, so those that lack the least go first.
-            let least = pending.iter().map(|one| one.builder.unseen_inputs(&cluster, &one.installer)).min();
-            let (ready, later): (Vec<_>, _) =
-                pending.into_iter().partition(|one| Some(one.builder.unseen_inputs(&cluster, &one.installer)) == least);
+            let least =
+                pending.iter().map(|one| one.builder.unseen_inputs(&cluster, &one.installer)).min();
+            let (ready, later): (Vec<_>, _) = pending.into_iter().partition(|one| {
+                Some(one.builder.unseen_inputs(&cluster, &one.installer)) == least
+            });
             pending = later;
             repository.progress.inc_length(ready.len() as u64);
-            let builds: Vec<Result<Build>> = ready.par_iter().map(|one| cluster.build(one, &budget)).collect();
+            let builds: Vec<Result<Build>> =
+                ready.par_iter().map(|one| cluster.build(one, &budget)).collect();
             for (parent, build) in ready.iter().zip(builds) {
                 let mut build = build?;
-                build.failures.iter_mut().for_each(|failure| failure.is_certain &= parent.is_as_applied);
-                let (level, is_as_applied) = (parent.level + 1, parent.is_as_applied && build.is_complete());
+                build
+                    .failures
+                    .iter_mut()
+                    .for_each(|failure| failure.is_certain &= parent.is_as_applied);
+                let (level, is_as_applied) =
+                    (parent.level + 1, parent.is_as_applied && build.is_complete());
                 for installer in cluster.add(parent, build).into_iter().filter(&mut is_new) {
                     match budget.admit(level) {
                         Ok(()) => pending.extend(Pending::new(installer, level, is_as_applied)),
@@ -163,7 +208,11 @@ impl<'r> Cluster<'r> {
         self.unread.push(installer);
     }
 
-    fn build(&self, Pending { installer, builder, .. }: &Pending, budget: &Budget) -> Result<Build> {
+    fn build(
+        &self,
+        Pending { installer, builder, .. }: &Pending,
+        budget: &Budget,
+    ) -> Result<Build> {
         if let Err(limit) = budget.has_room() {
             return Ok(Build { gaps: vec![past(&limit)], ..Build::default() });
         }
@@ -173,13 +222,19 @@ impl<'r> Cluster<'r> {
         build.inspect(|build| budget.spend(&build.objects))
     }
 
-    fn add(&mut self, Pending { installer, builder, .. }: &Pending, mut build: Build) -> Vec<Object> {
+    fn add(
+        &mut self,
+        Pending { installer, builder, .. }: &Pending,
+        mut build: Build,
+    ) -> Vec<Object> {
         if !build.is_complete() {
             self.unread.push(installer.clone());
         }
         self.charts.extend(build.charts.drain(..).map(|chart| (installer.clone(), chart)));
         let applies = builder.profile().applies;
-        let own = |object: Object| if applies { without_status(object).applied_by(installer) } else { object };
+        let own = |object: Object| {
+            if applies { without_status(object).applied_by(installer) } else { object }
+        };
         let objects: Vec<Object> = build.objects.drain(..).map(own).collect();
         self.in_view.extend(objects.iter().map(|object| (Id::clone(&object.id), object.clone())));
         self.built.extend(objects.iter().cloned());

@@ -29,7 +29,10 @@ impl Documents {
 
     /// How findings name a file: from the path that was typed, or else from the working folder.
     pub fn name(&self, real: &Path) -> String {
-        let as_typed = self.spellings.iter().find_map(|(root, typed)| Some((typed, real.strip_prefix(root).ok()?)));
+        let as_typed = self
+            .spellings
+            .iter()
+            .find_map(|(root, typed)| Some((typed, real.strip_prefix(root).ok()?)));
         let path = match as_typed {
             Some((typed, rest)) => typed.components().chain(rest.components()).collect(),
             None if self.spellings.iter().all(|(_, typed)| typed.is_absolute()) => real.to_owned(),
@@ -45,8 +48,13 @@ impl Documents {
     }
 
     pub fn objects(&self, real: &Path) -> Parsed {
-        let cell =
-            self.parsed.lock().unwrap_or_else(PoisonError::into_inner).entry(real.to_owned()).or_default().clone();
+        let cell = self
+            .parsed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(real.to_owned())
+            .or_default()
+            .clone();
         cell.get_or_init(|| self.parse(real, waitknot::read_objects).map(Arc::from)).clone()
     }
 
@@ -55,10 +63,15 @@ impl Documents {
     }
 
     pub fn text(&self, real: &Path) -> Result<String, String> {
-        files::read_found_text(real).map_err(|error| format!("{}: {}", self.name(real), error.root_cause()))
+        files::read_found_text(real)
+            .map_err(|error| format!("{}: {}", self.name(real), error.root_cause()))
     }
 
-    fn parse<T>(&self, real: &Path, read: fn(&str, &str) -> Result<T, waitknot::Error>) -> Result<T, String> {
+    fn parse<T>(
+        &self,
+        real: &Path,
+        read: fn(&str, &str) -> Result<T, waitknot::Error>,
+    ) -> Result<T, String> {
         read(&self.text(real)?, &self.name(real)).map_err(|error| error.to_string())
     }
 }
@@ -77,5 +90,7 @@ pub fn file_name(path: &Path) -> &str {
 
 /// Whether it was read from a cluster, which has built whatever it points at already.
 pub fn is_dumped(object: &Object) -> bool {
-    ["metadata.resourceVersion", "status.conditions", "status.sync"].iter().any(|field| !object.at(field).is_null())
+    ["metadata.resourceVersion", "status.conditions", "status.sync"]
+        .iter()
+        .any(|field| !object.at(field).is_null())
 }

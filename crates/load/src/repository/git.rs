@@ -17,38 +17,62 @@ impl Git {
         let top = folder.ancestors().find(|parent| parent.join(".git").exists())?;
         let read = |path: PathBuf| read_found_text(&path).unwrap_or_default();
         // In a worktree or a submodule, `.git` is a file that says where the rest is.
-        let own = top.join(read(top.join(".git")).strip_prefix("gitdir:").map_or(".git", str::trim));
+        let own =
+            top.join(read(top.join(".git")).strip_prefix("gitdir:").map_or(".git", str::trim));
         let config = read(own.join(read(own.join("commondir")).trim()).join("config"));
-        let of_remotes = config.split('[').filter(|section| section.starts_with("remote ")).flat_map(str::lines);
-        let urls = of_remotes.filter_map(|line| line.trim().strip_prefix("url")?.trim().strip_prefix('='));
-        let branch = read(own.join("HEAD")).trim().trim_start_matches("ref: refs/heads/").to_owned();
+        let of_remotes =
+            config.split('[').filter(|section| section.starts_with("remote ")).flat_map(str::lines);
+        let urls =
+            of_remotes.filter_map(|line| line.trim().strip_prefix("url")?.trim().strip_prefix('='));
+        let branch =
+            read(own.join("HEAD")).trim().trim_start_matches("ref: refs/heads/").to_owned();
         let settings = config.clone() + &read(own.join("config.worktree"));
-        let is_sparse =
-            settings.lines().any(|line| line.replace([' ', '\t'], "").eq_ignore_ascii_case("sparseCheckout=true"));
+        let is_sparse = settings
+            .lines()
+            .any(|line| line.replace([' ', '\t'], "").eq_ignore_ascii_case("sparseCheckout=true"));
         let lacks_files = is_sparse || lacks_submodule(top);
-        Some(Self { top: top.to_owned(), remotes: urls.map(address).collect(), branch, lacks_files })
+        Some(Self {
+            top: top.to_owned(),
+            remotes: urls.map(address).collect(),
+            branch,
+            lacks_files,
+        })
     }
 
     /// A fork or a mirror keeps the name.
     pub fn is_other_than(&self, url: &str) -> bool {
-        !self.remotes.is_empty() && self.remotes.iter().all(|remote| last_part(remote) != last_part(url))
+        !self.remotes.is_empty()
+            && self.remotes.iter().all(|remote| last_part(remote) != last_part(url))
     }
 }
 
 /// Whether a submodule of the repository at `top` is not checked out.
 pub fn lacks_submodule(top: &Path) -> bool {
     let modules = read_found_text(&top.join(".gitmodules")).unwrap_or_default();
-    let mut paths = modules.lines().filter_map(|line| line.trim().strip_prefix("path")?.trim().strip_prefix('='));
-    paths.any(|path| !top.join(path.trim()).read_dir().is_ok_and(|mut entries| entries.next().is_some()))
+    let mut paths = modules
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("path")?.trim().strip_prefix('='));
+    paths.any(|path| {
+        !top.join(path.trim()).read_dir().is_ok_and(|mut entries| entries.next().is_some())
+    })
 }
 
 /// The host and path of a URL, the same however it is reached.
 pub fn address(url: &str) -> String {
     let url = url.trim().to_lowercase();
     let (has_scheme, rest) = url.split_once("://").map_or((false, &*url), |(_, rest)| (true, rest));
-    let rest = rest.split_once('@').filter(|(login, _)| !login.contains('/')).map_or(rest, |(_, rest)| rest);
-    let (host, path) = rest.split_once(if has_scheme { &['/'][..] } else { &['/', ':'][..] }).unwrap_or((rest, ""));
-    format!("{}/{}", host.split(':').next().unwrap_or(host), path.trim_matches('/').trim_end_matches(".git"))
+    let rest = rest
+        .split_once('@')
+        .filter(|(login, _)| !login.contains('/'))
+        .map_or(rest, |(_, rest)| rest);
+    let (host, path) = rest
+        .split_once(if has_scheme { &['/'][..] } else { &['/', ':'][..] })
+        .unwrap_or((rest, ""));
+    format!(
+        "{}/{}",
+        host.split(':').next().unwrap_or(host),
+        path.trim_matches('/').trim_end_matches(".git")
+    )
 }
 
 pub fn last_part(address: &str) -> &str {

@@ -28,14 +28,18 @@ impl Candidate {
     pub fn new(repository: &Repository, unit: Unit) -> Self {
         let mut objects = unit.documents(&repository.documents);
         objects.retain(|object| !is_dumped(object));
-        let installers = || objects.iter().filter_map(|object| Some((tools::builder(object)?, object)));
+        let installers =
+            || objects.iter().filter_map(|object| Some((tools::builder(object)?, object)));
         let profiles = || installers().map(|(builder, _)| builder.profile());
-        let has_settings = objects.iter().any(|object| LAYOUTS.iter().any(|layout| layout.is_settings(object)));
+        let has_settings =
+            objects.iter().any(|object| LAYOUTS.iter().any(|layout| layout.is_settings(object)));
         Self {
             leads: profiles().any(|profile| profile.leads),
             needs_no_entry: profiles().any(|profile| !profile.needs_entry),
             is_company: has_settings || profiles().any(|profile| !profile.leads),
-            targets: installers().flat_map(|(builder, installer)| builder.targets(repository, installer)).collect(),
+            targets: installers()
+                .flat_map(|(builder, installer)| builder.targets(repository, installer))
+                .collect(),
             unit,
         }
     }
@@ -50,7 +54,11 @@ pub fn shadowed(candidates: &[Candidate]) -> Vec<bool> {
     let builders_of = |index: usize| {
         let unit = &candidates[index].unit;
         let around = unit.files.first().unwrap_or(&unit.path).ancestors();
-        around.filter_map(|path| builders.get(path)).flatten().copied().filter(move |&other| other != index)
+        around
+            .filter_map(|path| builders.get(path))
+            .flatten()
+            .copied()
+            .filter(move |&other| other != index)
     };
     (0..candidates.len())
         .map(|index| builders_of(index).any(|other| !builders_of(other).any(|back| back == index)))
@@ -66,14 +74,18 @@ pub fn groups(units: &[(&Unit, &[Object])]) -> BTreeMap<Option<PathBuf>, Vec<usi
     for (unit, objects) in units {
         for installer in objects.iter().filter(|object| tools::is_installer(object)) {
             let other = *owners.entry(Id::clone(&installer.id)).or_insert(&unit.path);
-            let shared = other.components().zip(unit.path.components()).take_while(|(a, b)| a == b).count();
-            let branches = [other, &unit.path].map(|path| path.components().take(shared + 1).collect());
+            let shared =
+                other.components().zip(unit.path.components()).take_while(|(a, b)| a == b).count();
+            let branches =
+                [other, &unit.path].map(|path| path.components().take(shared + 1).collect());
             if other != unit.path {
                 apart.extend(branches);
             }
         }
     }
-    let is_cluster = |path: &Path| path.is_dir() && path.parent().is_some_and(|parent| file_name(parent) == "clusters");
+    let is_cluster = |path: &Path| {
+        path.is_dir() && path.parent().is_some_and(|parent| file_name(parent) == "clusters")
+    };
     let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (index, (unit, _)) in units.iter().enumerate() {
         let label = unit.path.ancestors().find(|path| apart.contains(*path) || is_cluster(path));

@@ -25,14 +25,16 @@ impl Missing<'_> {
         if is_unresolved(path) || path.contains('$') {
             return Build::gap(GapKind::Unresolved, format!("{installer} was not built: {cause}"));
         }
-        let full_path = path.strip_prefix('/').map_or_else(|| folder.join(path), |path| tree.root.join(path));
+        let full_path =
+            path.strip_prefix('/').map_or_else(|| folder.join(path), |path| tree.root.join(path));
         if let Some(gap) = documents.excluded(&full_path) {
             return Build::left_out(gap);
         }
         let mut build = Build::failure(installer, field, cause);
         // A controller may make something of a way up past the top, or of a link, that waitknot does not follow.
         let goes_up = full_path.components().any(|part| part == Component::ParentDir);
-        let has_link = full_path.ancestors().take_while(|part| *part != tree.root).any(Path::is_symlink);
+        let has_link =
+            full_path.ancestors().take_while(|part| *part != tree.root).any(Path::is_symlink);
         if goes_up || has_link || full_path.exists() {
             build.failures.iter_mut().for_each(|failure| failure.is_certain = false);
         }

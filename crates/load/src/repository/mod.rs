@@ -101,7 +101,8 @@ pub struct Repository {
 
 /// Whether a folder holds an installer that points at folders, whatever else it is.
 pub fn has_installers(folder: &Path, exclusions: &Exclusions) -> bool {
-    let files = super::files::manifest_files(folder).flatten().filter(|file| !exclusions.holds(file));
+    let files =
+        super::files::manifest_files(folder).flatten().filter(|file| !exclusions.holds(file));
     let mut read = files.flat_map(|file| super::files::read_file(&file));
     read.any(|objects| objects.iter().any(tools::leads))
 }
@@ -117,21 +118,33 @@ pub fn load(
     let given: Vec<PathBuf> = paths.iter().map(real).collect::<Result<_>>()?;
     let entries = options.entries.iter().map(|entry| {
         let inside = given.iter().map(|folder| folder.join(entry)).find(|path| path.exists());
-        real(&inside.filter(|_| !entry.exists()).unwrap_or_else(|| entry.clone())).context("--entry")
+        real(&inside.filter(|_| !entry.exists()).unwrap_or_else(|| entry.clone()))
+            .context("--entry")
     });
     let entries: Vec<PathBuf> = entries.collect::<Result<_>>()?;
 
-    let documents = Documents::new(given.iter().cloned().zip(paths.iter().cloned()).collect(), exclusions.clone());
+    let documents = Documents::new(
+        given.iter().cloned().zip(paths.iter().cloned()).collect(),
+        exclusions.clone(),
+    );
     let mut survey = Survey::of(&[&given[..], &entries[..]].concat(), &documents);
     survey.manifests.retain(|file| !taken.contains(file));
-    let (folders, files): (Vec<PathBuf>, Vec<PathBuf>) = given.iter().cloned().partition(|path| path.is_dir());
+    let (folders, files): (Vec<PathBuf>, Vec<PathBuf>) =
+        given.iter().cloned().partition(|path| path.is_dir());
     let beside_files = files.iter().filter_map(|file| file.parent()).map(Path::to_owned);
     let sources = Sources::new(&folders.into_iter().chain(beside_files).collect::<Vec<_>>());
     let top = sources.top().filter(|top| given.iter().all(|path| path.starts_with(top)));
-    let disk = Tree::checkout(top.or_else(|| given.first()?.ancestors().last()).unwrap_or(Path::new("/")));
+    let disk =
+        Tree::checkout(top.or_else(|| given.first()?.ancestors().last()).unwrap_or(Path::new("/")));
     let fetcher = options.fetch_charts.then(Fetcher::new).transpose()?;
-    let repository =
-        Repository { documents, sources, disk, kustomize: Kustomize::default(), fetcher, progress: progress_bar() };
+    let repository = Repository {
+        documents,
+        sources,
+        disk,
+        kustomize: Kustomize::default(),
+        fetcher,
+        progress: progress_bar(),
+    };
     search::run(repository, &survey, &given, &entries)
 }
 
@@ -142,17 +155,20 @@ impl Repository {
         let overlays: Vec<PathBuf> = if is_overlay(&folder) {
             vec![folder.clone()]
         } else {
-            let outermost = tree::walk(&folder, |entry| !entry.path().parent().is_some_and(is_overlay));
+            let outermost =
+                tree::walk(&folder, |entry| !entry.path().parent().is_some_and(is_overlay));
             outermost.map(walkdir::DirEntry::into_path).filter(|path| is_overlay(path)).collect()
         };
-        let inputs = overlays.iter().flat_map(|overlay| kustomize::inputs(tree, overlay, &self.documents));
+        let inputs =
+            overlays.iter().flat_map(|overlay| kustomize::inputs(tree, overlay, &self.documents));
         inputs.chain([folder]).collect()
     }
 
     /// The objects that applying a unit by hand would send.
     fn read(&self, unit: &Unit) -> Result<Build> {
         if unit.is_overlay {
-            let mut build = self.kustomize.build(&self.disk, &unit.path, &json!({}), &self.documents)?;
+            let mut build =
+                self.kustomize.build(&self.disk, &unit.path, &json!({}), &self.documents)?;
             build.refuse_doubled_keys();
             return Ok(build);
         }

@@ -33,23 +33,49 @@ struct Search<'a> {
 }
 
 /// `chosen` are the paths of `--entry`.
-pub fn run(mut repository: Repository, survey: &Survey, given: &[PathBuf], chosen: &[PathBuf]) -> Result<Contents> {
+pub fn run(
+    mut repository: Repository,
+    survey: &Survey,
+    given: &[PathBuf],
+    chosen: &[PathBuf],
+) -> Result<Contents> {
     let objects = survey.objects(&repository.documents);
-    let mut entries: Vec<Entry> =
-        LAYOUTS.iter().flat_map(|layout| layout.entries(&repository, &objects, &survey.manifests)).collect();
+    let mut entries: Vec<Entry> = LAYOUTS
+        .iter()
+        .flat_map(|layout| layout.entries(&repository, &objects, &survey.manifests))
+        .collect();
     let urls = entries.iter().map(|entry| (entry.url.as_deref(), &*entry.root));
     repository.sources.learn(&objects, &urls.collect::<Vec<_>>());
 
-    let contents = Contents { gaps: survey.gaps.clone(), has_entries: !chosen.is_empty(), ..Contents::default() };
-    let roots = repository.sources.roots().chain(given.iter().filter(|path| path.is_dir())).cloned().collect();
+    let contents = Contents {
+        gaps: survey.gaps.clone(),
+        has_entries: !chosen.is_empty(),
+        ..Contents::default()
+    };
+    let roots = repository
+        .sources
+        .roots()
+        .chain(given.iter().filter(|path| path.is_dir()))
+        .cloned()
+        .collect();
     let (built, unparsed) = Default::default();
-    let mut search =
-        Search { repository: &repository, survey, given, objects: &objects, contents, built, roots, unparsed };
+    let mut search = Search {
+        repository: &repository,
+        survey,
+        given,
+        objects: &objects,
+        contents,
+        built,
+        roots,
+        unparsed,
+    };
     if chosen.is_empty() {
         search.discover(&entries)?;
     }
     for path in chosen {
-        let known = entries.iter().position(|entry| entry.folder == *path || entry.file.as_ref() == Some(path));
+        let known = entries
+            .iter()
+            .position(|entry| entry.folder == *path || entry.file.as_ref() == Some(path));
         search.add_chosen(path, known.map(|index| entries.swap_remove(index)))?;
     }
     if !chosen.is_empty() {
@@ -63,7 +89,8 @@ impl Search<'_> {
     fn discover(&mut self, entries: &[Entry]) -> Result<()> {
         let (mut guessed, mut names) = (Vec::new(), BTreeSet::new());
         for entry in entries {
-            let inside = || self.survey.manifests.iter().filter(|file| file.starts_with(&entry.folder));
+            let inside =
+                || self.survey.manifests.iter().filter(|file| file.starts_with(&entry.folder));
             let is_part_of_another = match &entry.file {
                 Some(file) => !entry.has_usual_name && self.built.contains(file),
                 None => inside().next().is_some() && inside().all(|file| self.built.contains(file)),
@@ -90,8 +117,9 @@ impl Search<'_> {
             self.contents.has_entries = true;
             self.add_unparsed(&mut candidates)?;
             let tops = self.take_tops(&mut candidates, true);
-            let (live, dead) =
-                tops.into_iter().partition::<Vec<_>, _>(|top| !has_entries || top.needs_no_entry || !top.leads);
+            let (live, dead) = tops
+                .into_iter()
+                .partition::<Vec<_>, _>(|top| !has_entries || top.needs_no_entry || !top.leads);
             if live.iter().any(|top| top.leads) {
                 self.add_groups(live, false)?;
             } else {
@@ -110,7 +138,11 @@ impl Search<'_> {
         }
 
         let shown = |path: &PathBuf| PathBuf::from(self.repository.documents.name(path));
-        let unused = self.survey.charts.iter().filter(|chart| !self.built.contains(&chart.join("Chart.yaml")));
+        let unused = self
+            .survey
+            .charts
+            .iter()
+            .filter(|chart| !self.built.contains(&chart.join("Chart.yaml")));
         self.contents.charts = unused.map(shown).collect();
         self.contents.modules = self.survey.modules.iter().map(shown).collect();
         Ok(())
@@ -120,14 +152,17 @@ impl Search<'_> {
     fn add_unparsed(&mut self, candidates: &mut Vec<Candidate>) -> Result<()> {
         let documents = &self.repository.documents;
         // What an installer's folder holds is for its build to judge.
-        let targets: HashSet<PathBuf> = candidates.iter().flat_map(|one| one.targets.iter().cloned()).collect();
-        let is_unparsed =
-            |Candidate { unit, .. }: &mut Candidate| !unit.is_overlay && documents.objects(&unit.path).is_err();
+        let targets: HashSet<PathBuf> =
+            candidates.iter().flat_map(|one| one.targets.iter().cloned()).collect();
+        let is_unparsed = |Candidate { unit, .. }: &mut Candidate| {
+            !unit.is_overlay && documents.objects(&unit.path).is_err()
+        };
         for Candidate { unit, .. } in candidates.extract_if(.., is_unparsed).collect::<Vec<_>>() {
             let is_aimed_at = unit.path.ancestors().any(|path| targets.contains(path));
             let is_stray = is_aimed_at || !strays::may_be_entry(&unit, documents);
             for gap in strays::take_gaps(&mut self.repository.read(&unit)?) {
-                self.unparsed.push((unit.path.clone(), if is_stray { strays::as_stray(gap) } else { gap }));
+                self.unparsed
+                    .push((unit.path.clone(), if is_stray { strays::as_stray(gap) } else { gap }));
             }
         }
         Ok(())
@@ -140,21 +175,26 @@ impl Search<'_> {
         for (path, fault) in &self.survey.faults {
             let gap = Gap::new(GapKind::Unreadable, fault);
             // A build does not notice a folder that it cannot list.
-            let may_be_applied = path.is_dir() && self.built.iter().any(|file| file.parent() == path.parent());
+            let may_be_applied =
+                path.is_dir() && self.built.iter().any(|file| file.parent() == path.parent());
             let is_stray = self.contents.has_entries && !may_be_applied;
             self.contents.gaps.push(if is_stray { strays::as_stray(gap) } else { gap });
         }
     }
 
     fn add_chosen(&mut self, path: &Path, known: Option<Entry>) -> Result<()> {
-        let needs_entry =
-            self.objects.iter().any(|(file, object)| file.starts_with(path) && tools::needs_entry(object));
+        let needs_entry = self
+            .objects
+            .iter()
+            .any(|(file, object)| file.starts_with(path) && tools::needs_entry(object));
         self.built.clear();
         let mut inside = self.candidates();
         inside.retain(|candidate| candidate.unit.path.starts_with(path));
         let needs_no_entry = inside.iter().any(|candidate| candidate.needs_no_entry);
         let is_entry = path.is_dir() && (needs_entry || !needs_no_entry);
-        let made = || LAYOUTS.iter().find_map(|layout| layout.entry_at(self.repository, self.objects, path));
+        let made = || {
+            LAYOUTS.iter().find_map(|layout| layout.entry_at(self.repository, self.objects, path))
+        };
         match known.or_else(|| is_entry.then(made)?) {
             Some(entry) => self.add_entry(&Entry { is_guess: false, ..entry }),
             None => {
@@ -179,13 +219,19 @@ impl Search<'_> {
     fn add_entry(&mut self, entry: &Entry) -> Result<()> {
         let first = &entry.installer;
         // What a tool makes when it is installed, it also writes into the folder that it syncs.
-        let own =
-            |object: &Object| if entry.file.is_none() { object.clone().applied_by(first) } else { object.clone() };
+        let own = |object: &Object| {
+            if entry.file.is_none() { object.clone().applied_by(first) } else { object.clone() }
+        };
         let loose = [first].into_iter().chain(&entry.source).map(own).collect();
-        let mut cluster = Cluster::grow(self.repository, Some((entry.source_id.clone(), entry.root.clone())), loose)?;
+        let mut cluster = Cluster::grow(
+            self.repository,
+            Some((entry.source_id.clone(), entry.root.clone())),
+            loose,
+        )?;
         cluster.loose.extend(entry.first_secret.clone());
         self.built.extend(entry.file.clone());
-        let generated = self.survey.manifests.iter().filter(|file| (entry.is_generated)(&entry.folder, file));
+        let generated =
+            self.survey.manifests.iter().filter(|file| (entry.is_generated)(&entry.folder, file));
         self.built.extend(generated.cloned());
         self.roots.insert(entry.root.clone());
         let is_complete = cluster.has_every_installer();
@@ -201,15 +247,21 @@ impl Search<'_> {
 
     /// The paths on the command line are one install, so one that no cluster reads from joins each of them.
     fn add_extra_paths(&mut self, candidates: &mut Vec<Candidate>) -> Result<()> {
-        let extras: Vec<&PathBuf> =
-            self.given.iter().filter(|path| !self.built.iter().any(|file| file.starts_with(path))).collect();
-        let is_extra = |candidate: &mut Candidate| extras.iter().any(|path| candidate.unit.path.starts_with(path));
+        let extras: Vec<&PathBuf> = self
+            .given
+            .iter()
+            .filter(|path| !self.built.iter().any(|file| file.starts_with(path)))
+            .collect();
+        let is_extra = |candidate: &mut Candidate| {
+            extras.iter().any(|path| candidate.unit.path.starts_with(path))
+        };
         for candidate in candidates.extract_if(.., is_extra).collect::<Vec<_>>() {
             let mut read = self.repository.read(&candidate.unit)?;
             for part in &mut self.contents.parts {
                 part.is_complete &= read.is_complete() && !candidate.leads;
                 part.objects.extend(read.objects.iter().cloned());
-                part.missing_separators.extend(read.objects.iter().filter_map(doubled::missing_separator));
+                part.missing_separators
+                    .extend(read.objects.iter().filter_map(doubled::missing_separator));
             }
             self.contents.gaps.extend(strays::take_gaps(&mut read));
         }
@@ -220,12 +272,19 @@ impl Search<'_> {
     fn take_tops(&self, candidates: &mut Vec<Candidate>, with_company: bool) -> Vec<Candidate> {
         candidates.retain(|candidate| !candidate.unit.is_among(&self.built));
         let shadowed = layout::shadowed(candidates);
-        let is_ring = candidates.iter().zip(&shadowed).all(|(candidate, shadowed)| !candidate.leads || *shadowed);
+        let is_ring = candidates
+            .iter()
+            .zip(&shadowed)
+            .all(|(candidate, shadowed)| !candidate.leads || *shadowed);
         let mut shadowed = shadowed.into_iter();
         let is_top = |candidate: &mut Candidate| {
             let is_free = shadowed.next() == Some(false);
             let is_company = candidate.is_company || !candidate.unit.is_overlay;
-            if candidate.leads { is_free || (is_ring && !with_company) } else { is_free && with_company && is_company }
+            if candidate.leads {
+                is_free || (is_ring && !with_company)
+            } else {
+                is_free && with_company && is_company
+            }
         };
         candidates.extract_if(.., is_top).collect()
     }
@@ -233,7 +292,9 @@ impl Search<'_> {
     /// An overlay that holds no installer is applied on its own.
     fn add_rest(&mut self, mut candidates: Vec<Candidate>, is_unreached: bool) -> Result<()> {
         candidates.retain(|candidate| !candidate.unit.is_among(&self.built));
-        let is_alone = |candidate: &Candidate| candidate.unit.is_overlay && !candidate.leads && !candidate.is_company;
+        let is_alone = |candidate: &Candidate| {
+            candidate.unit.is_overlay && !candidate.leads && !candidate.is_company
+        };
         let (alone, together): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_alone);
         self.add_groups(together, is_unreached)?;
         for (candidate, read) in alone.iter().zip(self.read_all(&alone)?) {
@@ -250,10 +311,18 @@ impl Search<'_> {
     fn add_groups(&mut self, candidates: Vec<Candidate>, is_unreached: bool) -> Result<()> {
         let mut reads = self.read_all(&candidates)?;
         // Plain manifests are one install, even if they name something twice.
-        let is_plain = !is_unreached && candidates.iter().all(|one| !one.unit.is_overlay && one.targets.is_empty());
-        let units: Vec<(&Unit, &[Object])> =
-            candidates.iter().zip(&reads).map(|(one, read)| (&one.unit, &read.objects[..])).collect();
-        let groups = if is_plain { [(None, (0..units.len()).collect())].into() } else { layout::groups(&units) };
+        let is_plain = !is_unreached
+            && candidates.iter().all(|one| !one.unit.is_overlay && one.targets.is_empty());
+        let units: Vec<(&Unit, &[Object])> = candidates
+            .iter()
+            .zip(&reads)
+            .map(|(one, read)| (&one.unit, &read.objects[..]))
+            .collect();
+        let groups = if is_plain {
+            [(None, (0..units.len()).collect())].into()
+        } else {
+            layout::groups(&units)
+        };
         for (label, members) in groups {
             let mut read = Build::default();
             members.iter().for_each(|&index| read.absorb(std::mem::take(&mut reads[index])));
@@ -280,7 +349,9 @@ impl Search<'_> {
         let Cluster { loose, built, charts, mut log, unread, own_source, .. } = cluster;
         let has_installers = own_source.is_some() || !built.is_empty();
         // kustomize has refused those of an overlay already.
-        let is_told = |message: &String| log.failures.iter().any(|failure| failure.cause.starts_with(message));
+        let is_told = |message: &String| {
+            log.failures.iter().any(|failure| failure.cause.starts_with(message))
+        };
         let missing_separators = loose.iter().filter_map(doubled::missing_separator);
         part.missing_separators = missing_separators.filter(|message| !is_told(message)).collect();
         let mut objects = [loose, built].concat();
@@ -288,25 +359,51 @@ impl Search<'_> {
         let mut gaps = strays::take_gaps(&mut log);
         let mut outcomes = log.outcomes;
         if part.is_unreached {
-            let failed =
-                outcomes.failed.drain(..).map(|(installer, failure)| format!("{installer}: {}", failure.cause));
-            gaps.extend(failed.chain(part.missing_separators.drain(..)).map(|cause| Gap::new(GapKind::Invalid, cause)));
-            gaps = gaps.into_iter().chain(outcomes.passed_over.drain(..)).map(strays::as_stray).collect();
+            let failed = outcomes
+                .failed
+                .drain(..)
+                .map(|(installer, failure)| format!("{installer}: {}", failure.cause));
+            gaps.extend(
+                failed
+                    .chain(part.missing_separators.drain(..))
+                    .map(|cause| Gap::new(GapKind::Invalid, cause)),
+            );
+            gaps = gaps
+                .into_iter()
+                .chain(outcomes.passed_over.drain(..))
+                .map(strays::as_stray)
+                .collect();
         }
         self.built.extend(log.files);
         if !objects.is_empty() || !gaps.is_empty() {
             let name = self.repository.documents.name(path);
-            self.contents.parts.push(Part { name, objects, charts, gaps, unread, outcomes, has_installers, ..part });
+            self.contents.parts.push(Part {
+                name,
+                objects,
+                charts,
+                gaps,
+                unread,
+                outcomes,
+                has_installers,
+                ..part
+            });
         }
     }
 
     /// Gives every cluster what is installed beforehand, and returns the files of that.
     fn add_bootstrap(&mut self) -> Result<HashSet<PathBuf>> {
         let bootstrap = Bootstrap::find(self.repository, &self.roots, &self.built)?;
-        for part in self.contents.parts.iter_mut().filter(|part| part.has_installers && !part.is_unreached) {
-            let there: HashSet<_> =
-                part.objects.iter().map(|object| (Id::clone(&object.id), object.locate("").file)).collect();
-            let is_new = |object: &&Object| !there.contains(&(Id::clone(&object.id), object.locate("").file));
+        for part in
+            self.contents.parts.iter_mut().filter(|part| part.has_installers && !part.is_unreached)
+        {
+            let there: HashSet<_> = part
+                .objects
+                .iter()
+                .map(|object| (Id::clone(&object.id), object.locate("").file))
+                .collect();
+            let is_new = |object: &&Object| {
+                !there.contains(&(Id::clone(&object.id), object.locate("").file))
+            };
             part.objects.extend(bootstrap.applied_first(&part.objects));
             part.objects.extend(bootstrap.objects.iter().filter(is_new).cloned());
             part.is_complete &= !bootstrap.has_installers;

@@ -39,10 +39,11 @@ impl Sources {
         let git = folders.first().and_then(|folder| Git::around(folder));
         let mut bases = folders.to_vec();
         for folder in folders {
-            let is_within = |parent: &&Path| match git.as_ref().filter(|git| folder.starts_with(&git.top)) {
-                Some(git) => parent.starts_with(&git.top),
-                None => parent.parent().is_some(),
-            };
+            let is_within =
+                |parent: &&Path| match git.as_ref().filter(|git| folder.starts_with(&git.top)) {
+                    Some(git) => parent.starts_with(&git.top),
+                    None => parent.parent().is_some(),
+                };
             bases.extend(folder.ancestors().skip(1).take_while(is_within).map(Path::to_owned));
         }
         Self { bases, git, ..Self::default() }
@@ -66,22 +67,33 @@ impl Sources {
             }
         }
         self.uses = self.uses_in(objects);
-        self.roots.extend(entries.iter().filter_map(|&(url, root)| Some((address(url?), root.to_owned()))));
+        self.roots.extend(
+            entries.iter().filter_map(|&(url, root)| Some((address(url?), root.to_owned()))),
+        );
         let mut guesses = Vec::new();
         for (url, uses) in &self.uses {
             let best = self.best_base(uses.paths.iter().map(String::as_str));
             if let Some(git) = self.git.as_ref().filter(|git| git.remotes.contains(url)) {
-                self.roots.entry(url.clone()).or_insert_with(|| best.map_or_else(|| git.top.clone(), |(base, _)| base));
-            } else if let Some((base, found)) = best.filter(|(_, found)| found * 2 >= uses.paths.len()) {
+                self.roots
+                    .entry(url.clone())
+                    .or_insert_with(|| best.map_or_else(|| git.top.clone(), |(base, _)| base));
+            } else if let Some((base, found)) =
+                best.filter(|(_, found)| found * 2 >= uses.paths.len())
+            {
                 let is_convincing = found >= CONVINCING_PATHS && found == uses.paths.len();
-                let is_denied = self.git.as_ref().is_some_and(|git| git.top == base && git.is_other_than(url))
-                    || (!entries.is_empty() && self.roots.keys().all(|known| last_part(known) != last_part(url)));
+                let is_denied =
+                    self.git.as_ref().is_some_and(|git| git.top == base && git.is_other_than(url))
+                        || (!entries.is_empty()
+                            && self.roots.keys().all(|known| last_part(known) != last_part(url)));
                 guesses.extend((is_convincing || !is_denied).then(|| (found, url.clone(), base)));
             }
         }
         // A checkout is one repository, though it may be reached through several hosts.
         let most = guesses.iter().map(|(found, ..)| *found).max();
-        let leaders = guesses.iter().filter(|(found, ..)| Some(*found) == most).map(|(_, url, _)| last_part(url));
+        let leaders = guesses
+            .iter()
+            .filter(|(found, ..)| Some(*found) == most)
+            .map(|(_, url, _)| last_part(url));
         let mut names: BTreeSet<String> = leaders.map(str::to_owned).collect();
         if names.len() > 1 || !self.roots.is_empty() {
             names = self.roots.keys().map(|url| last_part(url).to_owned()).collect();
@@ -96,9 +108,15 @@ impl Sources {
     /// The top of the repository at `url`, if this checkout is it at that revision.
     pub fn root_of(&self, url: &str, revision: &str) -> Option<PathBuf> {
         let url = address(url);
-        let is_only_one = self.uses.get(&url).is_some_and(|uses| uses.revisions.iter().all(|used| used == revision));
+        let is_only_one = self
+            .uses
+            .get(&url)
+            .is_some_and(|uses| uses.revisions.iter().all(|used| used == revision));
         let is_checked_out = self.git.as_ref().is_some_and(|git| git.branch == revision);
-        self.roots.get(&url).filter(|_| MAIN_LINES.contains(&revision) || is_checked_out || is_only_one).cloned()
+        self.roots
+            .get(&url)
+            .filter(|_| MAIN_LINES.contains(&revision) || is_checked_out || is_only_one)
+            .cloned()
     }
 
     /// Whether Git itself says that this checkout is the repository at `url`. Otherwise only its paths suggest it.
@@ -109,7 +127,8 @@ impl Sources {
     /// Whether a file that is missing here is missing at that revision of this repository too.
     pub fn has_all_of(&self, revision: &str) -> bool {
         let is_checked_out = self.git.as_ref().is_some_and(|git| git.branch == revision);
-        (MAIN_LINES.contains(&revision) || is_checked_out) && !self.git.as_ref().is_some_and(|git| git.lacks_files)
+        (MAIN_LINES.contains(&revision) || is_checked_out)
+            && !self.git.as_ref().is_some_and(|git| git.lacks_files)
     }
 
     /// Whether some document defines a source of this name.
@@ -136,7 +155,10 @@ impl Sources {
     }
 
     /// The nearest of the bases that have the most of these paths, and how many it has.
-    pub fn best_base<'p>(&self, paths: impl Iterator<Item = &'p str> + Clone) -> Option<(PathBuf, usize)> {
+    pub fn best_base<'p>(
+        &self,
+        paths: impl Iterator<Item = &'p str> + Clone,
+    ) -> Option<(PathBuf, usize)> {
         let found = |base: &PathBuf| {
             let tree = Tree::checkout(base);
             paths.clone().filter(|path| !is_top(path) && tree.folder(path).is_some()).count()
@@ -153,13 +175,17 @@ impl Sources {
             // Of a pattern or a template, the part before it must be there.
             let fixed = |path: &str| {
                 let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
-                parts.take_while(|part| !part.contains(['*', '{', '?', '['])).collect::<Vec<_>>().join("/")
+                parts
+                    .take_while(|part| !part.contains(['*', '{', '?', '[']))
+                    .collect::<Vec<_>>()
+                    .join("/")
             };
             uses.paths.extend(path.map(fixed).filter(|path| !path.is_empty()));
         };
         self.named.values().flatten().for_each(|(url, revision)| note(url, revision, None));
         for (_, object) in objects {
-            for Use { url, revision, path } in tools::builder(object).into_iter().flat_map(|one| one.uses(self, object))
+            for Use { url, revision, path } in
+                tools::builder(object).into_iter().flat_map(|one| one.uses(self, object))
             {
                 note(&url, &revision, path.as_deref());
             }

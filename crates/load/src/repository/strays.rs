@@ -11,7 +11,10 @@ use crate::tools::LAYOUTS;
 /// Takes out all that a build left unread. A failure that is still there belongs to no installer.
 pub fn take_gaps(build: &mut Build) -> Vec<Gap> {
     let of_failure = |failure: FailedBuild| {
-        Gap::new(if failure.is_certain { GapKind::Invalid } else { GapKind::Unsupported }, failure.cause)
+        Gap::new(
+            if failure.is_certain { GapKind::Invalid } else { GapKind::Unsupported },
+            failure.cause,
+        )
     };
     let faults = build.faults.drain(..).map(|fault| Gap::new(GapKind::Invalid, fault));
     build.gaps.drain(..).chain(faults).chain(build.failures.drain(..).map(of_failure)).collect()
@@ -36,5 +39,7 @@ pub(super) fn may_be_entry(unit: &Unit, documents: &Documents) -> bool {
 
 /// For a file that does not parse.
 pub fn has_kind(text: &str, kind: &str) -> bool {
-    text.lines().filter_map(|line| line.strip_prefix("kind:")).any(|rest| rest.trim().trim_matches('"') == kind)
+    text.lines()
+        .filter_map(|line| line.strip_prefix("kind:"))
+        .any(|rest| rest.trim().trim_matches('"') == kind)
 }

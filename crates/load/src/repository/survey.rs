@@ -66,16 +66,24 @@ impl Survey {
             }
             if exclusions.holds(entry.path()) {
                 let path = entry.path();
-                if entry.file_type().is_dir() || files::is_manifest(path) || terraform::is_module_file(path) {
+                if entry.file_type().is_dir()
+                    || files::is_manifest(path)
+                    || terraform::is_module_file(path)
+                {
                     self.gaps.push(Exclusions::gap(&documents.name(path)));
                 }
                 return false;
             }
             if let Some(program) = unknown::program_of(file_name(entry.path())) {
-                let message = format!("{}: what {program} installs from it is not read", documents.name(entry.path()));
+                let message = format!(
+                    "{}: what {program} installs from it is not read",
+                    documents.name(entry.path())
+                );
                 self.gaps.push(Gap::new(GapKind::UnknownInstaller, message));
             }
-            let Some(path) = entry.file_type().is_dir().then(|| entry.path().canonicalize().ok()).flatten() else {
+            let Some(path) =
+                entry.file_type().is_dir().then(|| entry.path().canonicalize().ok()).flatten()
+            else {
                 return true;
             };
             let is_overlay = kustomize::file_in(&path).is_some();
@@ -85,8 +93,10 @@ impl Survey {
             !is_chart
         };
         let (mut has_modules, mut links) = (false, Vec::new());
-        for entry in walk_noting(folder, Again::Skip, is_searched, |link| links.push(link.clone())) {
-            has_modules |= entry.as_ref().is_ok_and(|entry| terraform::is_module_file(entry.path()));
+        for entry in walk_noting(folder, Again::Skip, is_searched, |link| links.push(link.clone()))
+        {
+            has_modules |=
+                entry.as_ref().is_ok_and(|entry| terraform::is_module_file(entry.path()));
             let path = entry.as_ref().map_or_else(|error| error.path(), |entry| Some(entry.path()));
             let path = path.unwrap_or(folder).to_owned();
             match files::manifest_in(entry) {
@@ -96,14 +106,20 @@ impl Survey {
                 Ok(_) => {}
                 Err(_) if exclusions.holds(&path) => {}
                 Err(fault) => {
-                    let fault = fault.to_string().replacen(&path.display().to_string(), &documents.name(&path), 1);
+                    let fault = fault.to_string().replacen(
+                        &path.display().to_string(),
+                        &documents.name(&path),
+                        1,
+                    );
                     self.faults.push((path, fault));
                 }
             }
         }
         for link in links {
             match gap_of_link(&link, &documents.name(link.path()), exclusions) {
-                Some(gap) if gap.kind.is_failure() => self.faults.push((link.into_path(), gap.message)),
+                Some(gap) if gap.kind.is_failure() => {
+                    self.faults.push((link.into_path(), gap.message))
+                }
                 gap => self.gaps.extend(gap),
             }
         }
@@ -127,18 +143,32 @@ impl Survey {
             let files = kustomize::inputs(tree, folder, documents);
             Unit { path: folder.clone(), files, is_overlay: true }
         };
-        let is_unused = |folder: &&PathBuf| kustomize::file_in(folder).is_some_and(|file| !used.contains(&file));
-        let mut overlays: Vec<Unit> = self.overlays.par_iter().filter(is_unused).map(inputs).collect();
-        // The first file of each is its own kustomization file.
-        let listed: HashSet<PathBuf> = overlays.iter().flat_map(|unit| unit.files.iter().skip(1).cloned()).collect();
-        let is_component = |file: &Path| {
-            documents.values(file).unwrap_or_default().first().is_some_and(|fields| fields.at("kind") == "Component")
+        let is_unused = |folder: &&PathBuf| {
+            kustomize::file_in(folder).is_some_and(|file| !used.contains(&file))
         };
-        overlays.retain(|unit| unit.files.first().is_none_or(|own| !listed.contains(own) && !is_component(own)));
+        let mut overlays: Vec<Unit> =
+            self.overlays.par_iter().filter(is_unused).map(inputs).collect();
+        // The first file of each is its own kustomization file.
+        let listed: HashSet<PathBuf> =
+            overlays.iter().flat_map(|unit| unit.files.iter().skip(1).cloned()).collect();
+        let is_component = |file: &Path| {
+            documents
+                .values(file)
+                .unwrap_or_default()
+                .first()
+                .is_some_and(|fields| fields.at("kind") == "Component")
+        };
+        overlays.retain(|unit| {
+            unit.files.first().is_none_or(|own| !listed.contains(own) && !is_component(own))
+        });
 
         let is_loose = |file: &&PathBuf| !used.contains(*file) && !listed.contains(*file);
         let loose = self.manifests.iter().filter(is_loose);
-        let loose = loose.map(|file| Unit { path: file.clone(), files: vec![file.clone()], is_overlay: false });
+        let loose = loose.map(|file| Unit {
+            path: file.clone(),
+            files: vec![file.clone()],
+            is_overlay: false,
+        });
         loose.chain(overlays).collect()
     }
 }
@@ -146,7 +176,8 @@ impl Survey {
 impl Unit {
     /// Its documents as they are written.
     pub fn documents(&self, documents: &Documents) -> Vec<Object> {
-        let manifests = self.files.iter().filter(|file| !self.is_overlay || files::is_manifest(file));
+        let manifests =
+            self.files.iter().filter(|file| !self.is_overlay || files::is_manifest(file));
         manifests.flat_map(|file| documents.objects(file).unwrap_or_default().to_vec()).collect()
     }
 

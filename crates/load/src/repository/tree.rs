@@ -22,16 +22,26 @@ pub struct Tree {
 
 impl Tree {
     pub fn checkout(root: &Path) -> Self {
-        Self { root: root.to_owned(), ignore: String::new(), originals: HashMap::new(), copies: None }
+        Self {
+            root: root.to_owned(),
+            ignore: String::new(),
+            originals: HashMap::new(),
+            copies: None,
+        }
     }
 
-    pub fn artifact(root: PathBuf, copies: Temporary, originals: HashMap<PathBuf, PathBuf>) -> Self {
+    pub fn artifact(
+        root: PathBuf,
+        copies: Temporary,
+        originals: HashMap<PathBuf, PathBuf>,
+    ) -> Self {
         Self { root, ignore: String::new(), originals, copies: Some(copies) }
     }
 
     /// Where a reference written in `folder` really leads, if that exists and is in the tree.
     pub fn resolve(&self, folder: &Path, reference: impl AsRef<Path>) -> Option<PathBuf> {
-        let is_inside = |path: &PathBuf| is_within(path, &self.root) && (path.is_file() || path.is_dir());
+        let is_inside =
+            |path: &PathBuf| is_within(path, &self.root) && (path.is_file() || path.is_dir());
         folder.join(reference).canonicalize().ok().filter(is_inside)
     }
 
@@ -41,11 +51,18 @@ impl Tree {
     /// empty folder, which is how Git leaves a submodule that was not fetched.
     pub fn surely_lacks(&self, folder: &Path, reference: impl AsRef<Path>) -> bool {
         let path = folder.join(reference);
-        let Some(nearest) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else { return false };
-        let is_filled = |folder: PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        let Some(nearest) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else {
+            return false;
+        };
+        let is_filled =
+            |folder: PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
         // kustomize drops `missing/..` without looking.
-        let is_plain = path.strip_prefix(nearest).is_ok_and(|rest| rest.iter().all(|part| part != ".."));
-        self.copies.is_none() && nearest != path && is_plain && self.resolve(nearest, ".").is_some_and(is_filled)
+        let is_plain =
+            path.strip_prefix(nearest).is_ok_and(|rest| rest.iter().all(|part| part != ".."));
+        self.copies.is_none()
+            && nearest != path
+            && is_plain
+            && self.resolve(nearest, ".").is_some_and(is_filled)
     }
 
     /// The folder at a path from the root, which may be written with a leading slash.
@@ -55,7 +72,9 @@ impl Tree {
 
     /// Whether all that is in `folder` came from `original`.
     pub fn is_copy_of(&self, folder: &Path, original: &Path) -> bool {
-        self.originals.iter().all(|(copy, source)| !copy.starts_with(folder) || source.starts_with(original))
+        self.originals
+            .iter()
+            .all(|(copy, source)| !copy.starts_with(folder) || source.starts_with(original))
     }
 
     /// The user's file that `path` is, or is a copy of.
@@ -75,7 +94,9 @@ pub fn walk(
     mut enter: impl FnMut(&walkdir::DirEntry) -> bool,
 ) -> impl Iterator<Item = walkdir::DirEntry> {
     let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-    entries.filter_entry(move |entry| !file_name(entry.path()).starts_with('.') && enter(entry)).flatten()
+    entries
+        .filter_entry(move |entry| !file_name(entry.path()).starts_with('.') && enter(entry))
+        .flatten()
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -87,7 +87,8 @@ pub fn group_of(api_version: &str) -> &str {
 
 /// Whether every API server serves the group.
 pub fn is_built_in(group: &str) -> bool {
-    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|name| BUILT_IN_GROUPS.contains(&name))
+    !group.contains('.')
+        || group.strip_suffix(".k8s.io").is_some_and(|name| BUILT_IN_GROUPS.contains(&name))
 }
 
 /// Knows built-in kinds only: a custom kind's scope is in its CRD.
@@ -105,7 +106,9 @@ pub fn plural(kind: &str) -> String {
     match kind.as_bytes() {
         b"endpoints" => kind,
         [.., b's' | b'x'] | [.., b'c' | b's', b'h'] => kind + "es",
-        [.., before, b'y'] if !b"aeiou".contains(before) => format!("{}ies", &kind[..kind.len() - 1]),
+        [.., before, b'y'] if !b"aeiou".contains(before) => {
+            format!("{}ies", &kind[..kind.len() - 1])
+        }
         _ => kind + "s",
     }
 }

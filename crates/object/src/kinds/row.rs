@@ -140,6 +140,8 @@ impl Read {
     pub fn keeps(&self, key: &str) -> bool {
         let starts = |path: &str| path.split('.').next() == Some(key);
         let mut fields = self.fields.iter();
-        fields.any(|&(parent, names)| starts(parent) || (parent.is_empty() && names.split(' ').any(starts)))
+        fields.any(|&(parent, names)| {
+            starts(parent) || (parent.is_empty() && names.split(' ').any(starts))
+        })
     }
 }

@@ -29,16 +29,27 @@ const AUDITS: &[&str] = &["CREATE"];
 /// An empty list of masks would keep everything.
 const NAME_ONLY: Fields = &[("", "metadata")];
 
-const FLUX_SPEC: (&str, &str) = ("spec", "dependsOn healthCheckExprs kubeConfig suspend targetNamespace");
+const FLUX_SPEC: (&str, &str) =
+    ("spec", "dependsOn healthCheckExprs kubeConfig suspend targetNamespace");
 const FLUX_STATUS: (&str, &str) = ("status", "conditions history.status");
 
-const CONTAINER: &str = "args command env envFrom image name ports readinessProbe restartPolicy volumeMounts";
+const CONTAINER: &str =
+    "args command env envFrom image name ports readinessProbe restartPolicy volumeMounts";
 const WORKLOAD: Fields = &[
-    ("spec", "backoffLimit paused podManagementPolicy replicas serviceName strategy suspend template.metadata"),
+    (
+        "spec",
+        "backoffLimit paused podManagementPolicy replicas serviceName strategy suspend template.metadata",
+    ),
     ("spec", "ttlSecondsAfterFinished updateStrategy"),
     ("spec.volumeClaimTemplates", "metadata spec.storageClassName spec.volumeName"),
-    ("spec.template.spec", "affinity dnsPolicy hostAliases hostNetwork nodeName nodeSelector priorityClassName"),
-    ("spec.template.spec", "restartPolicy runtimeClassName serviceAccount serviceAccountName tolerations volumes"),
+    (
+        "spec.template.spec",
+        "affinity dnsPolicy hostAliases hostNetwork nodeName nodeSelector priorityClassName",
+    ),
+    (
+        "spec.template.spec",
+        "restartPolicy runtimeClassName serviceAccount serviceAccountName tolerations volumes",
+    ),
     ("spec.template.spec.containers", CONTAINER),
     ("spec.template.spec.initContainers", CONTAINER),
     ("", "status"),
@@ -62,8 +73,14 @@ pub const TABLE: &[Row] = &[
             &[
                 FLUX_SPEC,
                 ("spec.chart.spec", "chart sourceRef valuesFiles version"),
-                ("spec", "chartRef driftDetection.mode install releaseName storageNamespace upgrade"),
-                ("spec", "postRenderStrategy postRenderers.kustomize.patches.target test valuesFrom waitStrategy"),
+                (
+                    "spec",
+                    "chartRef driftDetection.mode install releaseName storageNamespace upgrade",
+                ),
+                (
+                    "spec",
+                    "postRenderStrategy postRenderers.kustomize.patches.target test valuesFrom waitStrategy",
+                ),
                 FLUX_STATUS,
             ],
         ),
@@ -88,7 +105,10 @@ pub const TABLE: &[Row] = &[
             "v1",
             &[
                 FLUX_SPEC,
-                ("spec", "decryption deletionPolicy force healthChecks postBuild.substituteFrom prune sourceRef wait"),
+                (
+                    "spec",
+                    "decryption deletionPolicy force healthChecks postBuild.substituteFrom prune sourceRef wait",
+                ),
                 FLUX_STATUS,
             ],
         ),
@@ -99,20 +119,29 @@ pub const TABLE: &[Row] = &[
             ("spec.targetNamespace", Meaning::TargetNamespace),
             ("spec.wait", Meaning::AwaitsMembers),
         ]),
-        owner_labels: Some(["kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"]),
+        owner_labels: Some([
+            "kustomize.toolkit.fluxcd.io/name",
+            "kustomize.toolkit.fluxcd.io/namespace",
+        ]),
         judged: Some(("flux", WRITES)),
         ..Row::scanned(KUSTOMIZATION)
     },
     Row {
         admission: list(
             "v1",
-            &[("spec", "certSecretRef proxySecretRef ref secretRef url verify.secretRef"), ("status", "conditions")],
+            &[
+                ("spec", "certSecretRef proxySecretRef ref secretRef url verify.secretRef"),
+                ("status", "conditions"),
+            ],
         ),
         summary: Some(&[("spec.url", Meaning::Chart)]),
         ..Row::scanned(OCI_REPOSITORY)
     },
     Row {
-        admission: list("v1", &[("spec", "chart sourceRef verify.secretRef version"), ("status", "conditions")]),
+        admission: list(
+            "v1",
+            &[("spec", "chart sourceRef verify.secretRef version"), ("status", "conditions")],
+        ),
         summary: Some(&[("spec.chart", Meaning::Chart)]),
         ..Row::scanned(HELM_CHART)
     },
@@ -144,14 +173,21 @@ pub const TABLE: &[Row] = &[
         judged: Some(("workloads", WRITES_AND_DELETE)),
         ..Row::scanned(DAEMON_SET)
     },
-    Row { admission: list("v1", WORKLOAD), judged: Some(("workloads", WRITES)), ..Row::scanned(JOB) },
+    Row {
+        admission: list("v1", WORKLOAD),
+        judged: Some(("workloads", WRITES)),
+        ..Row::scanned(JOB)
+    },
     Row { judged: Some(("workloads", WRITES)), ..Row::scanned(CRON_JOB) },
     Row {
         short_name: Some("svc"),
         admission: list(
             "v1",
             &[
-                ("spec", "clusterIP externalIPs loadBalancerClass ports publishNotReadyAddresses selector type"),
+                (
+                    "spec",
+                    "clusterIP externalIPs loadBalancerClass ports publishNotReadyAddresses selector type",
+                ),
                 ("", "status"),
             ],
         ),
@@ -161,24 +197,49 @@ pub const TABLE: &[Row] = &[
     },
     Row { short_name: Some("po"), ..Row::scanned(POD) },
     Row::scanned(EVENT),
-    Row { short_name: Some("quota"), admission: list("v1", &[("", "spec")]), ..Row::scanned(QUOTA) },
-    Row { short_name: Some("limits"), admission: list("v1", &[("", "spec")]), ..Row::scanned(LIMIT_RANGE) },
-    Row { short_name: Some("netpol"), admission: list("v1", &[("", "spec")]), ..Row::scanned(NETWORK_POLICY) },
-    Row { short_name: Some("ing"), admission: list("v1", &[("spec", "ingressClassName")]), ..Row::scanned(INGRESS) },
+    Row {
+        short_name: Some("quota"),
+        admission: list("v1", &[("", "spec")]),
+        ..Row::scanned(QUOTA)
+    },
+    Row {
+        short_name: Some("limits"),
+        admission: list("v1", &[("", "spec")]),
+        ..Row::scanned(LIMIT_RANGE)
+    },
+    Row {
+        short_name: Some("netpol"),
+        admission: list("v1", &[("", "spec")]),
+        ..Row::scanned(NETWORK_POLICY)
+    },
+    Row {
+        short_name: Some("ing"),
+        admission: list("v1", &[("spec", "ingressClassName")]),
+        ..Row::scanned(INGRESS)
+    },
     Row::scanned(INGRESS_CLASS),
     Row {
         short_name: Some("pvc"),
-        admission: list("v1", &[("spec", "accessModes storageClassName volumeName"), ("status", "phase")]),
+        admission: list(
+            "v1",
+            &[("spec", "accessModes storageClassName volumeName"), ("status", "phase")],
+        ),
         ..Row::scanned(CLAIM)
     },
-    Row { admission: list("v1", &[("", "provisioner volumeBindingMode")]), ..Row::scanned(STORAGE_CLASS) },
+    Row {
+        admission: list("v1", &[("", "provisioner volumeBindingMode")]),
+        ..Row::scanned(STORAGE_CLASS)
+    },
     Row {
         short_name: Some("pdb"),
         admission: list("v1", &[("", "spec")]),
         judged: Some(("workloads", WRITES)),
         ..Row::scanned(BUDGET)
     },
-    Row { admission: list("v2", &[("spec", "maxReplicas minReplicas scaleTargetRef")]), ..Row::scanned(AUTOSCALER) },
+    Row {
+        admission: list("v2", &[("spec", "maxReplicas minReplicas scaleTargetRef")]),
+        ..Row::scanned(AUTOSCALER)
+    },
     Row { admission: list("v1", &[("spec", "taints")]), ..Row::scanned(NODE) },
     Row {
         admission: list("v1", &[("spec", "service")]),
@@ -189,7 +250,10 @@ pub const TABLE: &[Row] = &[
         short_name: Some("crd"),
         admission: list(
             "v1",
-            &[("spec", "conversion.webhook.clientConfig.service group names scope versions.name versions.served")],
+            &[(
+                "spec",
+                "conversion.webhook.clientConfig.service group names scope versions.name versions.served",
+            )],
         ),
         bulk: Some(Bulk { key: "openAPIV3Schema", is_nested: true, unless: &[] }),
         judged: Some(("webhooks", AUDITS)),
@@ -201,14 +265,26 @@ pub const TABLE: &[Row] = &[
         judged: Some(("workloads", &["DELETE"])),
         ..Row::scanned(NAMESPACE)
     },
-    Row { admission: list("v1", WEBHOOKS), judged: Some(("webhooks", AUDITS)), ..Row::scanned(MUTATING_WEBHOOKS) },
-    Row { admission: list("v1", WEBHOOKS), judged: Some(("webhooks", AUDITS)), ..Row::scanned(VALIDATING_WEBHOOKS) },
+    Row {
+        admission: list("v1", WEBHOOKS),
+        judged: Some(("webhooks", AUDITS)),
+        ..Row::scanned(MUTATING_WEBHOOKS)
+    },
+    Row {
+        admission: list("v1", WEBHOOKS),
+        judged: Some(("webhooks", AUDITS)),
+        ..Row::scanned(VALIDATING_WEBHOOKS)
+    },
     Row {
         short_name: Some("cm"),
         scan: Some(Detail::Metadata),
         configurations: &[("kube-system", "coredns"), ("argocd", "argocd-cm")],
         admission: get(&[("data", "Corefile")]),
-        bulk: Some(Bulk { key: "data", is_nested: false, unless: &["Corefile", "resource.customizations"] }),
+        bulk: Some(Bulk {
+            key: "data",
+            is_nested: false,
+            unless: &["Corefile", "resource.customizations"],
+        }),
         ..Row::new(CONFIG_MAP)
     },
     Row {
@@ -233,9 +309,25 @@ pub const TABLE: &[Row] = &[
     // What stands for something that is no Kubernetes object.
     Row { role: Role::Run, spoken: Some("Helm release"), ..Row::new(HELM_RUN) },
     Row { role: Role::Run, spoken: Some("Argo CD sync"), ..Row::new(ARGO_SYNC) },
-    Row { role: Role::Block, spoken: Some("Terraform resource"), ..Row::new((TERRAFORM_GROUP, "Resource")) },
-    Row { role: Role::Block, spoken: Some("Terraform data source"), ..Row::new((TERRAFORM_GROUP, "DataSource")) },
-    Row { role: Role::Block, spoken: Some("Juju status"), ..Row::new((TERRAFORM_GROUP, "JujuStatus")) },
-    Row { role: Role::Group, spoken: Some("Terraform module"), ..Row::new((TERRAFORM_GROUP, "Module")) },
+    Row {
+        role: Role::Block,
+        spoken: Some("Terraform resource"),
+        ..Row::new((TERRAFORM_GROUP, "Resource"))
+    },
+    Row {
+        role: Role::Block,
+        spoken: Some("Terraform data source"),
+        ..Row::new((TERRAFORM_GROUP, "DataSource"))
+    },
+    Row {
+        role: Role::Block,
+        spoken: Some("Juju status"),
+        ..Row::new((TERRAFORM_GROUP, "JujuStatus"))
+    },
+    Row {
+        role: Role::Group,
+        spoken: Some("Terraform module"),
+        ..Row::new((TERRAFORM_GROUP, "Module"))
+    },
     Row { role: Role::Group, spoken: Some("Terraform plan"), ..Row::new(TERRAFORM_PLAN) },
 ];

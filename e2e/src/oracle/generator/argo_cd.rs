@@ -9,8 +9,16 @@ use super::{Files, annotate, chance, pick, stream};
 pub(super) fn repository(random: &mut Rng, mut objects: Vec<Value>) -> Files {
     for object in &mut objects {
         if object["kind"] == "Job" && chance(random, 70) {
-            annotate(object, "argocd.argoproj.io/hook", pick(random, &["PreSync", "Sync", "PostSync"]));
-        } else if ["Secret", "ConfigMap", "ServiceAccount"].iter().any(|kind| object["kind"] == *kind) && chance(random, 25) {
+            annotate(
+                object,
+                "argocd.argoproj.io/hook",
+                pick(random, &["PreSync", "Sync", "PostSync"]),
+            );
+        } else if ["Secret", "ConfigMap", "ServiceAccount"]
+            .iter()
+            .any(|kind| object["kind"] == *kind)
+            && chance(random, 25)
+        {
             annotate(object, "argocd.argoproj.io/hook", "PreSync");
         }
         if chance(random, 60) {
@@ -26,5 +34,8 @@ pub(super) fn repository(random: &mut Rng, mut objects: Vec<Value>) -> Files {
             "syncPolicy": {"automated": {}, "syncOptions": ["CreateNamespace=true"]},
         },
     });
-    vec![("application.yaml".to_owned(), stream([&application])), ("shop/objects.yaml".to_owned(), stream(&objects))]
+    vec![
+        ("application.yaml".to_owned(), stream([&application])),
+        ("shop/objects.yaml".to_owned(), stream(&objects)),
+    ]
 }

@@ -22,7 +22,11 @@ pub(super) fn repository(random: &mut Rng, objects: Vec<Value>) -> Files {
     let mut files = vec![("clusters/one/flux-system.yaml".to_owned(), stream(&entry))];
     let mut installers = Vec::new();
     for (index, name) in NAMES[..count].iter().enumerate() {
-        let mut installer = if are_releases { release(random, name) } else { kustomization(name, &format!("./{name}")) };
+        let mut installer = if are_releases {
+            release(random, name)
+        } else {
+            kustomization(name, &format!("./{name}"))
+        };
         let mut own = layers[index].clone();
         if are_releases {
             files.extend(chart(random, name, &mut own));
@@ -32,7 +36,8 @@ pub(super) fn repository(random: &mut Rng, objects: Vec<Value>) -> Files {
         }
         let odds = |other: usize| if other < index { 55 } else { 4 };
         let others = (0..count).filter(|&other| other != index && chance(random, odds(other)));
-        installer["spec"]["dependsOn"] = others.map(|other| json!({"name": NAMES[other]})).collect();
+        installer["spec"]["dependsOn"] =
+            others.map(|other| json!({"name": NAMES[other]})).collect();
         installers.push(installer);
     }
     files.push(("clusters/one/layers.yaml".to_owned(), stream(&installers)));
@@ -65,7 +70,8 @@ fn add_waits(random: &mut Rng, kustomization: &mut Value, layers: &[Vec<Value>])
 
 fn release(random: &mut Rng, name: &str) -> Value {
     let chart = json!({"chart": format!("./{name}"), "sourceRef": {"kind": "GitRepository", "name": "flux-system"}});
-    let mut install = json!({"disableWait": chance(random, 20), "disableWaitForJobs": chance(random, 15)});
+    let mut install =
+        json!({"disableWait": chance(random, 20), "disableWaitForJobs": chance(random, 15)});
     if chance(random, 25) {
         install["remediation"] = json!({"retries": -1});
     }
@@ -82,7 +88,11 @@ fn chart(random: &mut Rng, name: &str, objects: &mut [Value]) -> Files {
         }
     }
     let head = json!({"apiVersion": "v2", "name": name, "version": "1.0.0"});
-    let parts = [("crds", definitions), ("templates", templates)].into_iter().filter(|(_, objects)| !objects.is_empty());
-    let parts = parts.map(|(folder, objects)| (format!("{name}/{folder}/objects.yaml"), stream(objects.iter().map(|one| &**one))));
+    let parts = [("crds", definitions), ("templates", templates)]
+        .into_iter()
+        .filter(|(_, objects)| !objects.is_empty());
+    let parts = parts.map(|(folder, objects)| {
+        (format!("{name}/{folder}/objects.yaml"), stream(objects.iter().map(|one| &**one)))
+    });
     parts.chain([(format!("{name}/Chart.yaml"), format!("{head:#}\n"))]).collect()
 }

@@ -17,7 +17,8 @@ pub(super) fn install(random: &mut Rng, mut objects: Vec<Value>) -> (Files, Vec<
         text += &format!("---\n# Source: shop/{folder}/object.yaml\n{object:#}\n");
     }
     let waits = chance(random, 75).then_some("--wait");
-    let flags = ["--installer", "helm", "--namespace", NAMESPACE].into_iter().chain(waits).collect();
+    let flags =
+        ["--installer", "helm", "--namespace", NAMESPACE].into_iter().chain(waits).collect();
     (vec![("release.yaml".to_owned(), text)], flags)
 }
 
@@ -26,7 +27,11 @@ pub(super) fn add_hook(random: &mut Rng, object: &mut Value) {
     if !chance(random, if is_job { 85 } else { 30 }) {
         return;
     }
-    annotate(object, "helm.sh/hook", pick(random, &["pre-install", "pre-install,pre-upgrade", "post-install"]));
+    annotate(
+        object,
+        "helm.sh/hook",
+        pick(random, &["pre-install", "pre-install,pre-upgrade", "post-install"]),
+    );
     if chance(random, 60) {
         annotate(object, "helm.sh/hook-weight", random.i8(-2..=2));
     }

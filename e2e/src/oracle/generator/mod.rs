@@ -21,7 +21,9 @@ pub const TOOLS: [&str; 3] = ["helm", "flux", "argocd"];
 pub fn generate(tool: &str, seed: u64, parent: &Path) -> Result<Trial> {
     let name = format!("{tool}-{seed}");
     // The same seed gives each tool other objects.
-    let mut random = Rng::with_seed(seed.wrapping_mul(1_000_003) + tool.len() as u64 + u64::from(tool.as_bytes()[0]));
+    let mut random = Rng::with_seed(
+        seed.wrapping_mul(1_000_003) + tool.len() as u64 + u64::from(tool.as_bytes()[0]),
+    );
     let objects = objects::random(&mut random, &name);
     let (files, flags) = match tool {
         "helm" => helm::install(&mut random, objects),
@@ -32,7 +34,11 @@ pub fn generate(tool: &str, seed: u64, parent: &Path) -> Result<Trial> {
     for (path, text) in files {
         write(&parent.join(&name).join(path), &text)?;
     }
-    Ok(Trial { folder: parent.join(&name), name, args: ["."].into_iter().chain(flags).map(str::to_owned).collect() })
+    Ok(Trial {
+        folder: parent.join(&name),
+        name,
+        args: ["."].into_iter().chain(flags).map(str::to_owned).collect(),
+    })
 }
 
 type Files = Vec<(String, String)>;

@@ -14,19 +14,30 @@ pub(super) fn random(random: &mut Rng, unique: &str) -> Vec<Value> {
     let names = ["store", "migrate", "web"];
     for name in &names[..random.usize(2..=3)] {
         let is_job = *name == "migrate" || chance(random, 15);
-        let mut pod = json!({"containers": [{"name": "main", "image": format!("example.org/{name}:1")}]});
+        let mut pod =
+            json!({"containers": [{"name": "main", "image": format!("example.org/{name}:1")}]});
         for _ in 0..pick(random, &[0, 1, 1, 2]) {
             add_need(random, &mut pod, &mut objects, &servers, unique);
         }
         if is_job {
             pod["restartPolicy"] = "Never".into();
-            objects.push(object("batch/v1", "Job", name, json!({"spec": {"template": {"spec": pod}}})));
+            objects.push(object(
+                "batch/v1",
+                "Job",
+                name,
+                json!({"spec": {"template": {"spec": pod}}}),
+            ));
         } else {
             pod["containers"][0]["ports"] = json!([{"containerPort": 8080}]);
             let labels = json!({"app": name});
             let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
             objects.push(object("apps/v1", "Deployment", name, json!({"spec": spec})));
-            objects.push(object("v1", "Service", name, json!({"spec": {"selector": labels, "ports": [{"port": 8080}]}})));
+            objects.push(object(
+                "v1",
+                "Service",
+                name,
+                json!({"spec": {"selector": labels, "ports": [{"port": 8080}]}}),
+            ));
             servers.push(name);
         }
     }
@@ -42,7 +53,13 @@ fn object(api_version: &str, kind: &str, name: &str, mut content: Value) -> Valu
     content
 }
 
-fn add_need(random: &mut Rng, pod: &mut Value, objects: &mut Vec<Value>, servers: &[&str], unique: &str) {
+fn add_need(
+    random: &mut Rng,
+    pod: &mut Value,
+    objects: &mut Vec<Value>,
+    servers: &[&str],
+    unique: &str,
+) {
     let mut provide = |new: Value| {
         if objects.iter().all(|old| old["kind"] != new["kind"]) {
             objects.push(new);
@@ -56,7 +73,8 @@ fn add_need(random: &mut Rng, pod: &mut Value, objects: &mut Vec<Value>, servers
     match random.u8(..if servers.is_empty() { 4 } else { 7 }) {
         0 => {
             provide(object("v1", "Secret", "login", json!({"stringData": {"user": "shop"}})));
-            pod["containers"][0]["envFrom"] = json!([{"secretRef": {"name": "login", "optional": chance(random, 20)}}]);
+            pod["containers"][0]["envFrom"] =
+                json!([{"secretRef": {"name": "login", "optional": chance(random, 20)}}]);
         }
         1 => {
             provide(object("v1", "ServiceAccount", "worker", json!({})));
@@ -81,13 +99,22 @@ fn add_need(random: &mut Rng, pod: &mut Value, objects: &mut Vec<Value>, servers
             let host = pick(random, servers);
             let script = match random.u8(..6) {
                 0 => format!("until nc -z {host} 8080; do sleep 3; done"),
-                1 => format!("while ! wget -q -O /dev/null http://{host}.{NAMESPACE}.svc:8080/; do sleep 3; done"),
-                2 => format!("HOST={host}; while true; do nc -z $HOST 8080 && break; sleep 3; done"),
-                3 => format!("until nslookup {host}.{NAMESPACE}.svc.cluster.local; do sleep 3; done"),
-                4 => format!("for try in 1 2; do nc -z {host} 8080 && break; sleep 1; done; echo go"),
+                1 => format!(
+                    "while ! wget -q -O /dev/null http://{host}.{NAMESPACE}.svc:8080/; do sleep 3; done"
+                ),
+                2 => {
+                    format!("HOST={host}; while true; do nc -z $HOST 8080 && break; sleep 3; done")
+                }
+                3 => {
+                    format!("until nslookup {host}.{NAMESPACE}.svc.cluster.local; do sleep 3; done")
+                }
+                4 => {
+                    format!("for try in 1 2; do nc -z {host} 8080 && break; sleep 1; done; echo go")
+                }
                 _ => format!("until pg_isready -h {host} -p 8080; do sleep 3; done"),
             };
-            pod["initContainers"] = json!([{"name": "wait", "image": "busybox:1.36", "command": ["sh", "-c", script]}]);
+            pod["initContainers"] =
+                json!([{"name": "wait", "image": "busybox:1.36", "command": ["sh", "-c", script]}]);
         }
     }
 }
@@ -102,6 +129,11 @@ fn custom_resource(unique: &str) -> [Value; 2] {
     let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}});
     let names = json!({"kind": "Widget", "plural": "widgets"});
     let spec = json!({"spec": {"group": group, "scope": "Namespaced", "names": names, "versions": [version]}});
-    let definition = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("widgets.{group}"), spec);
+    let definition = object(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        &format!("widgets.{group}"),
+        spec,
+    );
     [without_namespace(definition), object(&format!("{group}/v1"), "Widget", "first", json!({}))]
 }

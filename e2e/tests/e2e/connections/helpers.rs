@@ -44,9 +44,14 @@ impl Setup {
     pub fn prepare(&self, command: &mut Command, variables: Variables) -> Result<()> {
         let kubectl = find_program("kubectl").context("no kubectl")?;
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let path =
-            env::join_paths(kubectl.parent().map(PathBuf::from).into_iter().chain(env::split_paths(&inherited)))?;
-        command.current_dir(&self.folder).env_clear().env("PATH", path).env("HOME", self.folder.path());
+        let path = env::join_paths(
+            kubectl.parent().map(PathBuf::from).into_iter().chain(env::split_paths(&inherited)),
+        )?;
+        command
+            .current_dir(&self.folder)
+            .env_clear()
+            .env("PATH", path)
+            .env("HOME", self.folder.path());
         command.env("KUBECONFIG", "config").envs(variables.iter().copied());
         Ok(())
     }
@@ -76,7 +81,10 @@ impl Setup {
 
     pub fn scan_fails(&self, variables: Variables, cause: &str) -> Result<()> {
         let scanned = self.scan(variables)?;
-        assert!(scanned.as_ref().is_err_and(|error| error.contains(cause)), "expected {cause}: {scanned:?}");
+        assert!(
+            scanned.as_ref().is_err_and(|error| error.contains(cause)),
+            "expected {cause}: {scanned:?}"
+        );
         Ok(())
     }
 }

@@ -22,18 +22,29 @@ pub fn falls_back_only_without_a_kubeconfig(setup: &Setup) -> Result<()> {
         let mut command = Command::new("unshare");
         let service = [("KUBERNETES_SERVICE_HOST", "127.0.0.1"), ("KUBERNETES_SERVICE_PORT", port)];
         setup.prepare(&mut command, &service)?;
-        command.env("KUBECONFIG", kubeconfig).args(["--mount", "--map-root-user", "sh", "-c", MOUNT_AND_RUN, "sh"]);
+        command.env("KUBECONFIG", kubeconfig).args([
+            "--mount",
+            "--map-root-user",
+            "sh",
+            "-c",
+            MOUNT_AND_RUN,
+            "sh",
+        ]);
         Ok(command)
     };
     if run(in_pod("")?.arg("true")).is_err() {
         skip("the cases in a pod need a mount namespace, which this system does not allow");
         return Ok(());
     }
-    let scan =
-        |kubeconfig, flags: &[&str]| outcome(in_pod(kubeconfig)?.arg(built("waitknot")?).arg("scan").args(flags));
+    let scan = |kubeconfig, flags: &[&str]| {
+        outcome(in_pod(kubeconfig)?.arg(built("waitknot")?).arg("scan").args(flags))
+    };
     let fails = |kubeconfig, flags, cause: &str| -> Result<()> {
         let scanned = scan(kubeconfig, flags)?;
-        assert!(scanned.as_ref().is_err_and(|error| error.contains(cause)), "expected {cause}: {scanned:?}");
+        assert!(
+            scanned.as_ref().is_err_and(|error| error.contains(cause)),
+            "expected {cause}: {scanned:?}"
+        );
         Ok(())
     };
 

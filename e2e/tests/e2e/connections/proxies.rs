@@ -17,7 +17,9 @@ pub fn compare(setup: &Setup) -> Result<()> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let proxy = &*listener.local_addr()?.to_string();
     let (sender, requests) = mpsc::channel();
-    thread::spawn(move || listener.incoming().flatten().try_for_each(|client| tunnel(client, port, &sender)));
+    thread::spawn(move || {
+        listener.incoming().flatten().try_for_each(|client| tunnel(client, port, &sender))
+    });
     // The head of the last request that the proxy got from kubectl, and from waitknot.
     let seen = |variables: Variables| -> Result<[Option<String>; 2]> {
         setup.kubectl(variables)?;
@@ -28,7 +30,8 @@ pub fn compare(setup: &Setup) -> Result<()> {
 
     // This address leads to loopback, but unlike 127.0.0.1 it is not exempt from proxies.
     let address = &*format!("0.0.0.0:{port}");
-    let mut cluster = json!({"server": format!("https://{address}"), "tls-server-name": "localhost"});
+    let mut cluster =
+        json!({"server": format!("https://{address}"), "tls-server-name": "localhost"});
     setup.write_kubeconfig(cluster.clone(), json!({"token": TOKEN}))?;
     let cases: [(Variables, bool); 6] = [
         (&[("HTTPS_PROXY", proxy)], true),
@@ -53,7 +56,10 @@ pub fn compare(setup: &Setup) -> Result<()> {
     let url = format!("http://{proxy}");
     cluster["proxy-url"] = json!(url);
     setup.write_kubeconfig(cluster, json!({"token": TOKEN}))?;
-    assert_eq!(seen(&[("HTTPS_PROXY", &url), ("NO_PROXY", "*")])?.map(|head| head.is_some()), [true; 2]);
+    assert_eq!(
+        seen(&[("HTTPS_PROXY", &url), ("NO_PROXY", "*")])?.map(|head| head.is_some()),
+        [true; 2]
+    );
     Ok(())
 }
 

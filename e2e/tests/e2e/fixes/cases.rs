@@ -32,7 +32,11 @@ const PATCHED_RULES: [&str; 12] = [
 fn rules(folder: &Path, arguments: &[&str]) -> Result<Vec<String>> {
     let ran = run_in(folder, &[arguments, &["--format=json"]].concat(), Stdio::null())?;
     let report: Value = serde_json::from_slice(&ran.stdout).context(ran.stderr)?;
-    let loud = report["findings"].as_array().into_iter().flatten().filter(|finding| finding["severity"] != "note");
+    let loud = report["findings"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|finding| finding["severity"] != "note");
     Ok(loud.filter_map(|finding| finding["rule"].as_str().map(str::to_owned)).collect())
 }
 
@@ -44,9 +48,13 @@ fn patched(case: &Path, arguments: &[&str]) -> Result<Vec<String>> {
         let scratch = tempfile::Builder::new().prefix("case").suffix(suffix).tempdir()?;
         let folder = scratch.path().join("cases/one");
         for path in outside.clone().copied().chain(["."]) {
-            let parent = folder.join(path).parent().filter(|_| path != ".").unwrap_or(&folder).to_owned();
+            let parent =
+                folder.join(path).parent().filter(|_| path != ".").unwrap_or(&folder).to_owned();
             [&folder, &parent].into_iter().try_for_each(fs::create_dir_all)?;
-            run(Command::new("cp").args(["-R", "--no-preserve=mode"]).arg(case.join(path)).arg(parent))?;
+            run(Command::new("cp")
+                .args(["-R", "--no-preserve=mode"])
+                .arg(case.join(path))
+                .arg(parent))?;
         }
         run(Command::new("git").args(["init", "--quiet"]).arg(scratch.path()).arg("--template="))?;
         Ok((scratch, folder))
@@ -58,14 +66,20 @@ fn patched(case: &Path, arguments: &[&str]) -> Result<Vec<String>> {
     let (by_patch, folder) = copy("-patch")?;
     let diff = run_in(&folder, &with("--diff"), Stdio::null())?;
     let before = rules(&folder, arguments)?;
-    apply(GIT_APPLY, &diff.stdout, if diff.stderr.contains("apply the patch in") { by_patch.path() } else { &folder })?;
+    apply(
+        GIT_APPLY,
+        &diff.stdout,
+        if diff.stderr.contains("apply the patch in") { by_patch.path() } else { &folder },
+    )?;
     let after = rules(&folder, arguments)?;
     ensure!(after.is_empty(), "the patch leaves {after:?} of {before:?}");
 
     let (by_fix, folder) = copy("-fix")?;
     let fix = run_in(&folder, &with("--fix"), Stdio::null())?;
     ensure!(fix.status == Some(0), "--fix: {}", fix.stderr);
-    run(Command::new("git").args(["diff", "--no-index", "--exit-code"]).args([by_patch.path(), by_fix.path()]))?;
+    run(Command::new("git")
+        .args(["diff", "--no-index", "--exit-code"])
+        .args([by_patch.path(), by_fix.path()]))?;
     Ok(before)
 }
 

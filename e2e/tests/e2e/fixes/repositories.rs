@@ -5,8 +5,7 @@ use waitknot_e2e::has_programs;
 
 use super::{Folder, looped, release};
 
-const PATCH_HEAD: &str =
-    "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: api, namespace: apps}\n";
+const PATCH_HEAD: &str = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: api, namespace: apps}\n";
 
 /// Two clusters whose overlays use one base. `staging` is more for that one's kustomization.
 fn repository(base: &str, staging: &str, patch: &str) -> Result<Option<Folder>> {
@@ -22,7 +21,10 @@ fn repository(base: &str, staging: &str, patch: &str) -> Result<Option<Folder>> 
         ("clusters/staging/apps.yaml", entry("staging")),
         ("apps/base/kustomization.yaml", "resources: [api.yaml]\n".to_owned()),
         ("apps/base/api.yaml", base.to_owned()),
-        ("apps/production/kustomization.yaml", "resources: [../base]\ncommonAnnotations: {team: a}\n".to_owned()),
+        (
+            "apps/production/kustomization.yaml",
+            "resources: [../base]\ncommonAnnotations: {team: a}\n".to_owned(),
+        ),
         ("apps/staging/kustomization.yaml", format!("resources: [../base]\n{staging}")),
         ("apps/staging/patch.yaml", format!("{PATCH_HEAD}{patch}")),
     ];
@@ -33,9 +35,15 @@ const PATCHED: &str = "patches: [{path: patch.yaml}]\n";
 
 #[test]
 fn a_base_is_edited_once_when_every_cluster_needs_the_edit() -> Result<()> {
-    let Some(folder) = repository(&looped("api"), PATCHED, "spec: {interval: 1m}\n")? else { return Ok(()) };
+    let Some(folder) = repository(&looped("api"), PATCHED, "spec: {interval: 1m}\n")? else {
+        return Ok(());
+    };
     let ran = folder.run("check . --fix")?;
-    assert!(ran.status == Some(0) && ran.stderr.matches("fixed error").count() == 2, "{}", ran.stderr);
+    assert!(
+        ran.status == Some(0) && ran.stderr.matches("fixed error").count() == 2,
+        "{}",
+        ran.stderr
+    );
     assert_eq!(folder.text("apps/base/api.yaml")?, release("api", ""));
     Ok(())
 }
@@ -44,7 +52,10 @@ fn a_base_is_edited_once_when_every_cluster_needs_the_edit() -> Result<()> {
 fn a_base_that_another_cluster_relies_on_is_refused() -> Result<()> {
     let base = release("api", "  dependsOn: [{name: db}]\n");
     let Some(folder) = repository(&base, "", "")? else { return Ok(()) };
-    std::fs::write(folder.path("apps/staging/kustomization.yaml"), "resources: [../base, patch.yaml]\n")?;
+    std::fs::write(
+        folder.path("apps/staging/kustomization.yaml"),
+        "resources: [../base, patch.yaml]\n",
+    )?;
     std::fs::write(folder.path("apps/staging/patch.yaml"), release("db", ""))?;
     folder.refuses("apps/base/api.yaml", "2 objects are built from these lines")
 }
@@ -83,7 +94,11 @@ fn a_field_that_an_overlay_changes_is_refused() -> Result<()> {
 fn an_edit_that_an_overlay_undoes_is_not_written() -> Result<()> {
     let Some(folder) = repository(&looped("api"), LOOPING, "")? else { return Ok(()) };
     let ran = folder.run("check . --fix")?;
-    assert!(ran.status == Some(2) && ran.stderr.contains("with the edit, a check finds error"), "{}", ran.stderr);
+    assert!(
+        ran.status == Some(2) && ran.stderr.contains("with the edit, a check finds error"),
+        "{}",
+        ran.stderr
+    );
     assert_eq!(folder.text("apps/base/api.yaml")?, looped("api"));
     Ok(())
 }

@@ -9,7 +9,8 @@ use waitknot_e2e::{Cluster, ClusterOptions, built, has_programs, isolated};
 use super::{Folder, GIT_APPLY, PATCH, apply, looped, release};
 
 const CANARY: &str = "CANARY";
-const SECRET: &str = "stringData: {p: CANARY}\nkind: Secret\napiVersion: v1\nmetadata: {name: s, namespace: apps}\n";
+const SECRET: &str =
+    "stringData: {p: CANARY}\nkind: Secret\napiVersion: v1\nmetadata: {name: s, namespace: apps}\n";
 
 /// A Service, and a Deployment whose init container runs this.
 fn waiting(name: &str, script: &str) -> String {
@@ -22,7 +23,8 @@ fn waiting(name: &str, script: &str) -> String {
     )
 }
 
-const WITH_LOGIN: &str = "until pg_isready -d postgres://app:CANARY@db.default.svc.cluster.local/app; do sleep 1; done";
+const WITH_LOGIN: &str =
+    "until pg_isready -d postgres://app:CANARY@db.default.svc.cluster.local/app; do sleep 1; done";
 
 #[test]
 fn context_stops_short_of_a_secret_and_the_patch_still_applies() -> Result<()> {
@@ -53,14 +55,24 @@ resource "kubernetes_deployment_v1" "app" {
 }
 "#;
     for (name, text) in [
-        ("in.yaml", release("api", &format!("{order}  values:\n    password: CANARY\n  suspend: false\n"))),
-        ("in.yaml", release("api", &format!("  values:\n    any: CANARY\n{order}  suspend: false\n  timeout: 1m\n"))),
+        (
+            "in.yaml",
+            release("api", &format!("{order}  values:\n    password: CANARY\n  suspend: false\n")),
+        ),
+        (
+            "in.yaml",
+            release(
+                "api",
+                &format!("  values:\n    any: CANARY\n{order}  suspend: false\n  timeout: 1m\n"),
+            ),
+        ),
         ("in.yaml", release("api", &format!("  values:\n    any: |\n      CANARY\n{order}"))),
         ("in.yaml", release("api", &format!("  # once CANARY\n{order}  suspend: false\n"))),
         ("in.yaml", format!("{}---\n{SECRET}---\n{}", looped("api"), looped("web"))),
         (
             "in.yaml",
-            format!("{}  values:\n    any: CANARY\n---\n{}", looped("api"), looped("web")).replace('\n', "\r\n"),
+            format!("{}  values:\n    any: CANARY\n---\n{}", looped("api"), looped("web"))
+                .replace('\n', "\r\n"),
         ),
         ("main.tf", claim.to_owned()),
     ] {
@@ -75,7 +87,9 @@ resource "kubernetes_deployment_v1" "app" {
         assert_eq!(folder.run("check . --fix --fail-on warning")?.status, Some(0));
         let fixed = folder.text(name)?;
         let exactly = [&PATCH[..1], &["--fuzz=0"], &PATCH[1..]].concat();
-        for program in [GIT_APPLY, &exactly].into_iter().filter(|program| has_programs(&program[..1])) {
+        for program in
+            [GIT_APPLY, &exactly].into_iter().filter(|program| has_programs(&program[..1]))
+        {
             folder.write(name, &text)?;
             apply(program, patch.as_bytes(), &folder.path(""))?;
             assert_eq!(folder.text(name)?, fixed, "{program:?}");
@@ -100,15 +114,23 @@ fn there_is_no_patch_where_it_would_have_to_show_one() -> Result<()> {
         let folder = Folder::of(&[("in.yaml", &text)])?;
         let run = |flag: &str| folder.run(&format!("check . --cluster-domain corp.local {flag}"));
         let diff = run("--diff")?;
-        assert!(diff.stdout.is_empty() && diff.stderr.contains("may be a secret"), "{}", diff.stderr);
+        assert!(
+            diff.stdout.is_empty() && diff.stderr.contains("may be a secret"),
+            "{}",
+            diff.stderr
+        );
         for ran in [diff, run("--format=json")?, run("--fix")?] {
-            assert!(!String::from_utf8(ran.stdout)?.contains(CANARY) && !ran.stderr.contains(CANARY));
+            assert!(
+                !String::from_utf8(ran.stdout)?.contains(CANARY) && !ran.stderr.contains(CANARY)
+            );
         }
         assert_ne!(folder.text("in.yaml")?, text);
     }
     // The other objects of the file are still in the patch.
-    let folder =
-        Folder::of(&[("in.yaml", format!("{}  values: {{any: CANARY}}\n---\n{}", looped("api"), looped("web")))])?;
+    let folder = Folder::of(&[(
+        "in.yaml",
+        format!("{}  values: {{any: CANARY}}\n---\n{}", looped("api"), looped("web")),
+    )])?;
     let patch = String::from_utf8(folder.run("check . --diff")?.stdout)?;
     assert!(patch.contains("-    - name: web") && !patch.contains(CANARY), "{patch}");
     Ok(())
@@ -128,14 +150,23 @@ fn scan_shows_no_login_in_any_format() -> Result<()> {
         for format in ["text", "json", "sarif", "github"] {
             let mut command = Command::new(built("waitknot")?);
             command.env("KUBECONFIG", cluster.kubeconfig("admin"));
-            let output = command.args(["scan", "-v", "--cluster-domain=corp.local", "--format", format]).output()?;
+            let output = command
+                .args(["scan", "-v", "--cluster-domain=corp.local", "--format", format])
+                .output()?;
             let shown = String::from_utf8([&output.stdout[..], &output.stderr].concat())?;
-            assert!(shown.contains("login waits for db.default.svc") && !shown.contains(CANARY), "{shown}");
+            assert!(
+                shown.contains("login waits for db.default.svc") && !shown.contains(CANARY),
+                "{shown}"
+            );
             if format == "json" {
                 let report: Value = serde_json::from_slice(&output.stdout)?;
                 let findings = report["findings"].as_array().into_iter().flatten();
-                let with_command = findings.filter(|finding| finding["fixes"][0]["commands"].is_array());
-                assert_eq!(with_command.map(|finding| &finding["subject"]["name"]).collect::<Vec<_>>(), ["plain"]);
+                let with_command =
+                    findings.filter(|finding| finding["fixes"][0]["commands"].is_array());
+                assert_eq!(
+                    with_command.map(|finding| &finding["subject"]["name"]).collect::<Vec<_>>(),
+                    ["plain"]
+                );
             }
         }
         Ok(())

@@ -26,10 +26,15 @@ rm -r "$name"
 
 fn step(workspace: impl AsRef<Path>, inputs: &[(&str, &str)]) -> Ran {
     let workspace = workspace.as_ref();
-    let action: Value = serde_saphyr::from_str(&fs::read_to_string(repository().join("action.yml")).unwrap()).unwrap();
+    let action: Value =
+        serde_saphyr::from_str(&fs::read_to_string(repository().join("action.yml")).unwrap())
+            .unwrap();
     let [step] = &action["runs"]["steps"].as_array().unwrap()[..] else { panic!("{action:#}") };
     let script = step["run"].as_str().unwrap();
-    assert!(!script.contains("${{") && inputs.iter().all(|(name, _)| action["inputs"][name].is_object()));
+    assert!(
+        !script.contains("${{")
+            && inputs.iter().all(|(name, _)| action["inputs"][name].is_object())
+    );
     let value = |expression: &str| match expression.trim_matches(['$', '{', '}', ' ']) {
         "github.action_ref" => "v0.1.0",
         "github.action_repository" => "owner/waitknot",
@@ -42,8 +47,16 @@ fn step(workspace: impl AsRef<Path>, inputs: &[(&str, &str)]) -> Ran {
     };
     let runner = checkout(&[("gh", GH)]);
     let mut bash = Command::new("bash");
-    bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]).current_dir(workspace).env_remove("GH_TOKEN");
-    bash.envs(step["env"].as_object().unwrap().iter().map(|(name, written)| (name, value(written.as_str().unwrap()))));
+    bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script])
+        .current_dir(workspace)
+        .env_remove("GH_TOKEN");
+    bash.envs(
+        step["env"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(name, written)| (name, value(written.as_str().unwrap()))),
+    );
     bash.env("PATH", format!("{}:{}", runner.path().display(), std::env::var("PATH").unwrap()));
     bash.env("GITHUB_ACTION_PATH", repository()).env("GITHUB_WORKSPACE", workspace);
     bash.env("GITHUB_OUTPUT", workspace.join("output")).env("RUNNER_TEMP", runner.path());
@@ -63,26 +76,44 @@ fn the_action_downloads_its_release_annotates_and_writes_sarif() {
 
 #[test]
 fn each_input_reaches_the_program() {
-    let folder = checkout(&[("my apps/a.yaml", &dead_end("a", "b")), ("off", "rules: {missing-dependency: 'off'}")]);
+    let folder = checkout(&[
+        ("my apps/a.yaml", &dead_end("a", "b")),
+        ("off", "rules: {missing-dependency: 'off'}"),
+    ]);
     let program = built("waitknot").unwrap().display().to_string();
     let status = |inputs: &[(&str, &str)]| {
-        step(&folder, &[inputs, &[("program", &program), ("paths", "\n my apps/a.yaml\r\n")]].concat()).status
+        step(
+            &folder,
+            &[inputs, &[("program", &program), ("paths", "\n my apps/a.yaml\r\n")]].concat(),
+        )
+        .status
     };
     assert_eq!(status(&[]), 0);
     assert_eq!(status(&[("fail-on", "warning")]), 1);
-    assert_eq!(status(&[("fail-on", "warning"), ("config", "off"), ("cluster-domain", "cozy.local")]), 0);
+    assert_eq!(
+        status(&[("fail-on", "warning"), ("config", "off"), ("cluster-domain", "cozy.local")]),
+        0
+    );
     assert_eq!(status(&[("fail-on", "warning"), ("arguments", "-v\n--config\noff")]), 0);
     assert_eq!(status(&[("baseline", "off")]), 2);
 }
 
 #[test]
 fn what_could_not_be_read_fails_the_step_unless_that_is_allowed() {
-    let folder = checkout(&[("a.yaml", &dead_end("a", "b")), ("torn.yaml", "apiVersion: v1\nkind: [")]);
+    let folder =
+        checkout(&[("a.yaml", &dead_end("a", "b")), ("torn.yaml", "apiVersion: v1\nkind: [")]);
     let program = built("waitknot").unwrap().display().to_string();
     for (allowed, status) in [("false", 2), ("true", 0)] {
-        let ran = step(&folder, &[("program", &program), ("sarif-file", "log"), ("allow-incomplete", allowed)]);
-        assert!(ran.status == status && ran.stdout.contains("could not read::torn.yaml"), "{ran:?}");
-        let log: Value = serde_json::from_str(&fs::read_to_string(folder.path().join("log")).unwrap()).unwrap();
+        let ran = step(
+            &folder,
+            &[("program", &program), ("sarif-file", "log"), ("allow-incomplete", allowed)],
+        );
+        assert!(
+            ran.status == status && ran.stdout.contains("could not read::torn.yaml"),
+            "{ran:?}"
+        );
+        let log: Value =
+            serde_json::from_str(&fs::read_to_string(folder.path().join("log")).unwrap()).unwrap();
         assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], status == 0);
     }
     assert_eq!(step(&folder, &[("program", &program), ("allow-incomplete", "yes")]).status, 2);
@@ -91,9 +122,17 @@ fn what_could_not_be_read_fails_the_step_unless_that_is_allowed() {
 #[test]
 fn no_input_is_read_as_shell() {
     let folder = checkout(&[("ring.yaml", &ring("a", "b"))]);
-    for input in
-        ["paths", "fail-on", "config", "baseline", "cluster-domain", "arguments", "sarif-file", "version", "program"]
-    {
+    for input in [
+        "paths",
+        "fail-on",
+        "config",
+        "baseline",
+        "cluster-domain",
+        "arguments",
+        "sarif-file",
+        "version",
+        "program",
+    ] {
         let ran = step(&folder, &[(input, "\"; touch ran; '$(touch ran)' `touch ran` *")]);
         assert!(ran.status != 0 && !folder.path().join("ran").exists(), "{input}: {ran:?}");
     }
@@ -101,7 +140,8 @@ fn no_input_is_read_as_shell() {
 
 #[test]
 fn a_download_that_is_absent_or_altered_is_refused() {
-    let refusal = |ran: Ran, why: &str| assert!(ran.status == 2 && ran.stdout.contains(why), "{ran:?}");
+    let refusal =
+        |ran: Ran, why: &str| assert!(ran.status == 2 && ran.stdout.contains(why), "{ran:?}");
     refusal(step(checkout(&[("tamper", "")]), &[]), "does not match its checksum");
     refusal(step(checkout(&[]), &[("version", "v9.9.9")]), "could not be downloaded");
     refusal(step(checkout(&[]), &[("version", "main")]), "must be the tag of a release");

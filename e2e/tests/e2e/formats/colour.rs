@@ -8,20 +8,27 @@ use super::{Ran, checkout, ring};
 
 /// Whether the command's output sets a colour or a style.
 fn is_styled(arguments: &str, on_terminal: bool, variables: &[(&str, &str)]) -> bool {
-    let (folder, line) = (checkout(&[("ring.yaml", &ring("a", "b"))]), format!(r#""$WAITKNOT" {arguments}"#));
+    let (folder, line) =
+        (checkout(&[("ring.yaml", &ring("a", "b"))]), format!(r#""$WAITKNOT" {arguments}"#));
     let mut command = Command::new(if on_terminal { "script" } else { "sh" });
     match on_terminal {
-        true if cfg!(target_os = "linux") => command.args(["--quiet", "--command", &line, "/dev/null"]),
+        true if cfg!(target_os = "linux") => {
+            command.args(["--quiet", "--command", &line, "/dev/null"])
+        }
         true => command.args(["-q", "/dev/null", "sh", "-c", &line]),
         false => command.args(["-c", &line]),
     };
-    command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).env("TERM", "xterm");
+    command
+        .env_clear()
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+        .env("TERM", "xterm");
     command.env("WAITKNOT", built("waitknot").unwrap()).envs(variables.iter().copied());
     let ran = Ran::of(command.current_dir(&folder).stdin(Stdio::null()));
     let output = ran.stdout + &ran.stderr;
     assert!(["wait", "absent"].iter().any(|word| output.contains(word)), "{output}");
-    let is_style =
-        |sequence: &str| sequence.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').starts_with('m');
+    let is_style = |sequence: &str| {
+        sequence.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').starts_with('m')
+    };
     output.split("\x1b[").skip(1).any(is_style)
 }
 
@@ -30,7 +37,9 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
     if !has_programs(&["script"]) {
         return;
     }
-    for arguments in ["check .", "check absent.yaml", "why hr/a ring.yaml", "admit ring.yaml", "--help"] {
+    for arguments in
+        ["check .", "check absent.yaml", "why hr/a ring.yaml", "admit ring.yaml", "--help"]
+    {
         assert!(is_styled(arguments, true, &[]), "{arguments}");
         assert!(!is_styled(arguments, true, &[("NO_COLOR", "1")]), "{arguments}");
     }

@@ -20,7 +20,10 @@ const LIST: &str = "GET /apis/helm.toolkit.fluxcd.io/v2/helmreleases";
 
 #[test]
 fn a_first_list_that_outlasts_the_webhooks_timeout_ends_in_an_allowed_request() -> Result<()> {
-    if ![&["policy-server", "flux", "curl"], Cluster::PROGRAMS, Registry::PROGRAMS].into_iter().all(has_programs) {
+    if ![&["policy-server", "flux", "curl"], Cluster::PROGRAMS, Registry::PROGRAMS]
+        .into_iter()
+        .all(has_programs)
+    {
         return Ok(());
     }
     isolated(|| {
@@ -38,7 +41,9 @@ fn a_first_list_that_outlasts_the_webhooks_timeout_ends_in_an_allowed_request() 
         })?;
 
         let held = || proxy.traffic.held.load(SeqCst);
-        let review = json!({"request": payload(&release("healthy", &[]), None, &Value::Null)["request"]}).to_string();
+        let review =
+            json!({"request": payload(&release("healthy", &[]), None, &Value::Null)["request"]})
+                .to_string();
         let (created, late_reply) = thread::scope(|scope| -> Result<_> {
             // This caller has no timeout, and so hears what Kubewarden says once the list has come.
             let patient = scope.spawn(|| server.post("validate/waitknot-flux-enforce", &review));
@@ -50,7 +55,11 @@ fn a_first_list_that_outlasts_the_webhooks_timeout_ends_in_an_allowed_request() 
         assert!(created?.contains("slow serverside-applied"));
         assert_eq!(held(), 2, "the API server's request waited for a list too");
         // Were the evaluation cut off with the webhook, a list that came a moment sooner would have ended in a denial.
-        assert_eq!((&late_reply["allowed"], &late_reply["status"]), (&json!(true), &Value::Null), "{late_reply}");
+        assert_eq!(
+            (&late_reply["allowed"], &late_reply["status"]),
+            (&json!(true), &Value::Null),
+            "{late_reply}"
+        );
 
         let looping = release("again", &["again"]);
         wait_until("it denies", || {
@@ -84,7 +93,8 @@ struct Traffic {
 impl Proxy {
     fn start(cluster: &Cluster) -> Result<Self> {
         // kubectl adds TLS and the login, so that requests pass this proxy in the clear.
-        let (mut command, port) = (cluster.command_as(account("kubewarden"), "kubectl")?, free_port()?);
+        let (mut command, port) =
+            (cluster.command_as(account("kubewarden"), "kubectl")?, free_port()?);
         command.args(["proxy", "--address=127.0.0.1", &format!("--port={port}")]);
         let mut kubectl = Server::start(command, &cluster.folder().join("proxy.log"))?;
         kubectl.wait_until_ready(|| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok())?;
@@ -115,7 +125,9 @@ impl Traffic {
     fn forward(&self, mut client: TcpStream, port: u16) -> Result<()> {
         let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
         let (mut replies, mut caller) = (server.try_clone()?, client.try_clone()?);
-        thread::spawn(move || io::copy(&mut replies, &mut caller).and_then(|_| caller.shutdown(Shutdown::Both)));
+        thread::spawn(move || {
+            io::copy(&mut replies, &mut caller).and_then(|_| caller.shutdown(Shutdown::Both))
+        });
         let mut buffer = [0; 16 << 10];
         while let length @ 1.. = client.read(&mut buffer)? {
             self.has_any.store(true, SeqCst);

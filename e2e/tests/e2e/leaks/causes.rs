@@ -30,7 +30,10 @@ fn helm_is_not_quoted_on_a_value_however_a_template_encodes_it() -> Result<()> {
     }
     let folder = Folder::of(&[])?;
     write_chart(folder.path(), "shop", &[])?;
-    folder.run("check shop --set=password=a,CANARY")?.says("key \"***\" has no value").keeps_secrets();
+    folder
+        .run("check shop --set=password=a,CANARY")?
+        .says("key \"***\" has no value")
+        .keeps_secrets();
     Ok(())
 }
 
@@ -42,13 +45,17 @@ fn a_failed_pull_does_not_show_the_login() -> Result<()> {
     isolated(|| {
         let port = free_port()?;
         for login in ["bot:CANARY", "bot:CANARY/CANARY", "bot:CANARY%zz", "CANARY"] {
-            let source = json!({"repoURL": format!("http://{login}@127.0.0.1:{port}"), "chart": "shop"});
+            let source =
+                json!({"repoURL": format!("http://{login}@127.0.0.1:{port}"), "chart": "shop"});
             let application = json!({
                 "apiVersion": "argoproj.io/v1alpha1", "kind": "Application",
                 "metadata": {"name": "shop"}, "spec": {"source": source},
             });
             let folder = Folder::of(&[("shop.yaml", &application.to_string())])?;
-            folder.run("check . --fetch-charts --format=json")?.says("helm cannot pull it").keeps_secrets();
+            folder
+                .run("check . --fetch-charts --format=json")?
+                .says("helm cannot pull it")
+                .keeps_secrets();
         }
         Ok(())
     })
@@ -73,25 +80,49 @@ fn a_refusal_of_kustomize_is_an_error_only_if_nothing_was_left_out() -> Result<(
         return Ok(());
     }
     let repo = bootstrapped()?;
-    let spec = json!({"path": "apps", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}});
-    repo.write("clusters/c/apps.yaml", &installer("kustomize.toolkit.fluxcd.io/v1", "Kustomization", spec))?;
+    let spec =
+        json!({"path": "apps", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}});
+    repo.write(
+        "clusters/c/apps.yaml",
+        &installer("kustomize.toolkit.fluxcd.io/v1", "Kustomization", spec),
+    )?;
     repo.write("apps/s.yaml", SECRET)?;
     std::fs::create_dir(repo.path().join("apps/submodule"))?;
     let remote = "https://example.invalid/base";
     let merged = json!([{"name": "other", "behavior": "merge", "literals": ["a=CANARY"]}]);
     let of_list = SECRET.replace("{a: CANARY}", "[CANARY]");
     for (kustomization, cause, expected) in [
-        (json!({"resources": ["s.yaml", "lost.yaml"]}), "lost.yaml is not in the repository", "error"),
-        (json!({"resources": ["s.yaml"], "patches": [{"path": "lost.yaml"}]}), "lost.yaml is not in", "error"),
-        (json!({"resources": ["s.yaml"], "secretGenerator": merged}), "cannot merge or replace", "error"),
-        (json!({"resources": ["s.yaml", remote], "secretGenerator": merged}), "cannot merge or replace", "warning"),
+        (
+            json!({"resources": ["s.yaml", "lost.yaml"]}),
+            "lost.yaml is not in the repository",
+            "error",
+        ),
+        (
+            json!({"resources": ["s.yaml"], "patches": [{"path": "lost.yaml"}]}),
+            "lost.yaml is not in",
+            "error",
+        ),
+        (
+            json!({"resources": ["s.yaml"], "secretGenerator": merged}),
+            "cannot merge or replace",
+            "error",
+        ),
+        (
+            json!({"resources": ["s.yaml", remote], "secretGenerator": merged}),
+            "cannot merge or replace",
+            "warning",
+        ),
         (json!({"resources": ["s.yaml", "submodule/base"]}), "submodule/base is not in", "warning"),
         (
             json!({"resources": ["s.yaml"], "patches": [{"patch": "a: b: CANARY"}]}),
             "unable to parse SM or JSON",
             "warning",
         ),
-        (json!({"resources": ["s.yaml"], "patches": [{"patch": of_list}]}), "wrong node kind", "warning"),
+        (
+            json!({"resources": ["s.yaml"], "patches": [{"patch": of_list}]}),
+            "wrong node kind",
+            "warning",
+        ),
         (json!({"resources": ["s.yaml", remote]}), "has a remote base", ""),
         (json!({"resources": ["s.yaml"], "patches": [{"path": remote}]}), remote, ""),
     ] {
@@ -109,23 +140,34 @@ fn a_refusal_of_helm_is_an_error_only_if_the_installer_would_give_it_the_same() 
         return Ok(());
     }
     let needs_host = r#"{{ required "give a host" .Values.host }}"#;
-    let needs_api = r#"{{ if not (.Capabilities.APIVersions.Has "a/v1") }}{{ fail "install a" }}{{ end }}"#;
+    let needs_api =
+        r#"{{ if not (.Capabilities.APIVersions.Has "a/v1") }}{{ fail "install a" }}{{ end }}"#;
     let refused = json!({"port": "CANARY"});
     for (template, mut spec, expected) in [
         (needs_host, json!({}), "error"),
         (needs_api, json!({}), "warning"),
         (SECRET, json!({"values": refused}), "error"),
         (SECRET, json!({"values": {"port": "${PORT}"}}), "warning"),
-        (SECRET, json!({"valuesFrom": [{"kind": "Secret", "name": "a", "targetPath": "port"}]}), "warning"),
+        (
+            SECRET,
+            json!({"valuesFrom": [{"kind": "Secret", "name": "a", "targetPath": "port"}]}),
+            "warning",
+        ),
         (SECRET, json!({"values": refused, "install": {"disableSchemaValidation": true}}), ""),
         (SECRET, json!({"releaseName": "a".repeat(60)}), ""),
     ] {
         let repo = bootstrapped()?;
         let schema = r#"{"properties": {"port": {"type": "integer"}}}"#;
-        write_chart(repo.path(), "shop", &[("templates/a.yaml", template), ("values.schema.json", schema)])?;
-        spec["chart"] =
-            json!({"spec": {"chart": "shop", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}});
-        repo.write("clusters/c/shop.yaml", &installer("helm.toolkit.fluxcd.io/v2", "HelmRelease", spec.clone()))?;
+        write_chart(
+            repo.path(),
+            "shop",
+            &[("templates/a.yaml", template), ("values.schema.json", schema)],
+        )?;
+        spec["chart"] = json!({"spec": {"chart": "shop", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}});
+        repo.write(
+            "clusters/c/shop.yaml",
+            &installer("helm.toolkit.fluxcd.io/v2", "HelmRelease", spec.clone()),
+        )?;
         let ran = repo.run("check . --format=json")?;
         assert_eq!(severity(ran.keeps_secrets())?, expected, "{template} {spec}: {}", ran.said);
     }

@@ -53,7 +53,11 @@ fn a_link_in_a_folder_is_followed_only_within_the_checkout() -> Result<()> {
     for (settings, status) in [("{}", 2), ("exclude: [apps/file.yaml]", 0)] {
         folder.write("repo/waitknot.yaml", settings)?;
         for command in ["check", "admit"] {
-            assert_eq!(folder.run(&format!("{command} repo/apps"))?.status, Some(status), "{command}: {settings}");
+            assert_eq!(
+                folder.run(&format!("{command} repo/apps"))?.status,
+                Some(status),
+                "{command}: {settings}"
+            );
         }
     }
     // What the user names is theirs to name.
@@ -63,10 +67,13 @@ fn a_link_in_a_folder_is_followed_only_within_the_checkout() -> Result<()> {
 
 #[test]
 fn terraform_reads_files_only_within_the_checkout() -> Result<()> {
-    for (file, is_inside) in [("../.shared/knot.yaml", true), ("../../out/knot.yaml", false), ("link.tpl", false)] {
+    for (file, is_inside) in
+        [("../.shared/knot.yaml", true), ("../../out/knot.yaml", false), ("link.tpl", false)]
+    {
         let folder = beside_a_checkout()?;
-        let module =
-            format!("resource \"kubectl_manifest\" \"a\" {{\n  yaml_body = file(\"${{path.module}}/{file}\")\n}}\n");
+        let module = format!(
+            "resource \"kubectl_manifest\" \"a\" {{\n  yaml_body = file(\"${{path.module}}/{file}\")\n}}\n"
+        );
         folder.write("repo/infra/main.tf", &module)?;
         symlink("../../out/knot.yaml", folder.path().join("repo/infra/link.tpl"))?;
         let ran = folder.run("check repo/infra -v")?;
@@ -85,7 +92,11 @@ fn helm_follows_a_link_only_within_the_checkout() -> Result<()> {
         ("key", "../.shared/key", "xinside"),
         ("key", "../../out/key", "shop/key leads out of the checkout"),
         ("key", "../.git/config", "shop/key leads out of the checkout"),
-        ("templates/b.yaml", "../../../out/knot.yaml", "shop/templates/b.yaml leads out of the checkout"),
+        (
+            "templates/b.yaml",
+            "../../../out/knot.yaml",
+            "shop/templates/b.yaml leads out of the checkout",
+        ),
     ] {
         let folder = beside_a_checkout()?;
         write_chart(&folder.path().join("repo"), "shop", &[("templates/a.yaml", NAMED_BY_FILE)])?;
@@ -111,7 +122,11 @@ fn helm_fetches_no_schema_and_the_chart_is_still_checked() -> Result<()> {
         let check = |file: &str, schema: serde_json::Value| -> Result<Ran> {
             let folder = Folder::of(&[("out.json", r#"{"required": ["canary"]}"#)])?;
             let schema = schema.to_string().replace("FOLDER", &folder.path().to_string_lossy());
-            write_chart(folder.path(), "shop", &[("templates/a.yaml", NAMED_BY_FILE), (file, &schema)])?;
+            write_chart(
+                folder.path(),
+                "shop",
+                &[("templates/a.yaml", NAMED_BY_FILE), (file, &schema)],
+            )?;
             write_chart(&folder.path().join("shop/charts"), "db", &[])?;
             folder.run("check shop --format=json")
         };
@@ -119,9 +134,15 @@ fn helm_fetches_no_schema_and_the_chart_is_still_checked() -> Result<()> {
             ("values.schema.json", json!({"$ref": url})),
             ("values.schema.json", json!({"$schema": url})),
             ("values.schema.json", json!({"$ref": "file://FOLDER/out.json"})),
-            ("charts/db/values.schema.json", json!({"$id": url, "properties": {"a": {"$ref": "other.json"}}})),
+            (
+                "charts/db/values.schema.json",
+                json!({"$id": url, "properties": {"a": {"$ref": "other.json"}}}),
+            ),
         ] {
-            check(file, schema)?.says("wait-cycle").says("the values were not checked").keeps_secrets();
+            check(file, schema)?
+                .says("wait-cycle")
+                .says("the values were not checked")
+                .keeps_secrets();
         }
         let whole = json!({
             "$schema": "http://json-schema.org/draft-07/schema#",

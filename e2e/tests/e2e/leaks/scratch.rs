@@ -29,7 +29,9 @@ fn copies_are_private_and_go_with_the_programs_on_a_signal() -> Result<()> {
     write_chart(folder.path(), "shop", &[])?;
     // Written by another process, since a file that any thread here has open for writing cannot be run.
     for name in ["helm", "kustomize"] {
-        run(Command::new("install").args(["-D", "slow", &format!("bin/{name}")]).current_dir(folder.path()))?;
+        run(Command::new("install")
+            .args(["-D", "slow", &format!("bin/{name}")])
+            .current_dir(folder.path()))?;
     }
     let path = format!("{}/bin:{}", folder.path().display(), std::env::var("PATH")?);
     for (signal, arguments) in
@@ -38,13 +40,21 @@ fn copies_are_private_and_go_with_the_programs_on_a_signal() -> Result<()> {
         let (scratch, started) = (tempfile::tempdir()?, folder.path().join("started"));
         // Whatever runs the tests may have signals ignored.
         let mut command = Command::new("env");
-        command.arg("--default-signal").arg(waitknot_e2e::built("waitknot")?).arg("check").args(arguments.split(' '));
+        command
+            .arg("--default-signal")
+            .arg(waitknot_e2e::built("waitknot")?)
+            .arg("check")
+            .args(arguments.split(' '));
         command.current_dir(folder.path()).env("PATH", &path).env_remove("WAITKNOT_KUSTOMIZE");
-        let mut child =
-            command.env("TMPDIR", scratch.path()).env("STARTED", &started).stdout(Stdio::piped()).spawn()?;
+        let mut child = command
+            .env("TMPDIR", scratch.path())
+            .env("STARTED", &started)
+            .stdout(Stdio::piped())
+            .spawn()?;
         wait_until("the program has started", || Ok(started.exists()))?;
         let copies = run(Command::new("grep").args(["-rl", "CANARY"]).arg(scratch.path()));
-        let modes = fs::read_dir(&scratch)?.map(|entry| Ok(entry?.metadata()?.permissions().mode() & 0o777));
+        let modes = fs::read_dir(&scratch)?
+            .map(|entry| Ok(entry?.metadata()?.permissions().mode() & 0o777));
         let modes: Result<Vec<u32>> = modes.collect();
 
         run(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]))?;

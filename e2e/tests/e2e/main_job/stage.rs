@@ -22,12 +22,19 @@ pub struct Stage {
 
 impl Stage {
     pub fn start(kubewarden_charts: &Path) -> Result<Self> {
-        let programs: Vec<PathBuf> = KUBEWARDEN.into_iter().chain(["coredns"]).filter_map(find_program).collect();
+        let programs: Vec<PathBuf> =
+            KUBEWARDEN.into_iter().chain(["coredns"]).filter_map(find_program).collect();
         let mut node = Node::start(Dns::Absent, &programs)?;
         Controllers(&mut node).start(FLUX)?;
-        let (sources, registry) = (Sources::serve(&node.cluster.folder().join("sources"))?, Registry::start()?);
+        let (sources, registry) =
+            (Sources::serve(&node.cluster.folder().join("sources"))?, Registry::start()?);
         registry.make_push()?;
-        let stage = Self { registry: node.expose(registry.host(), 5000)?, node, sources, _registry: registry };
+        let stage = Self {
+            registry: node.expose(registry.host(), 5000)?,
+            node,
+            sources,
+            _registry: registry,
+        };
         let sources = format!("policyServer.insecureSources={{{}}}", stage.registry);
         for (name, values) in [
             ("kubewarden-crds", None),
@@ -35,8 +42,17 @@ impl Stage {
             ("kubewarden-defaults", Some(sources.as_str())),
         ] {
             let mut helm = stage.cluster().command("helm")?;
-            helm.args(["install", name, "--namespace=kubewarden", "--create-namespace", "--wait", "--timeout=2m"]);
-            run(helm.arg(kubewarden_charts.join(name)).args(values.map(|values| format!("--set={values}"))))?;
+            helm.args([
+                "install",
+                name,
+                "--namespace=kubewarden",
+                "--create-namespace",
+                "--wait",
+                "--timeout=2m",
+            ]);
+            run(helm
+                .arg(kubewarden_charts.join(name))
+                .args(values.map(|values| format!("--set={values}"))))?;
         }
         Ok(stage)
     }
@@ -49,14 +65,26 @@ impl Stage {
     pub fn chart(&self, name: &str, template: &str, values: &Value) -> Result<PathBuf> {
         let folder = self.cluster().folder().join(name);
         fs::create_dir_all(folder.join("templates"))?;
-        fs::write(folder.join("Chart.yaml"), json!({"apiVersion": "v2", "name": name, "version": "1.0.0"}).to_string())?;
+        fs::write(
+            folder.join("Chart.yaml"),
+            json!({"apiVersion": "v2", "name": name, "version": "1.0.0"}).to_string(),
+        )?;
         fs::write(folder.join("values.yaml"), values.to_string())?;
-        fs::copy(repository().join(format!("e2e/oracle/charts/{template}.yaml")), folder.join("templates/all.yaml"))?;
+        fs::copy(
+            repository().join(format!("e2e/oracle/charts/{template}.yaml")),
+            folder.join("templates/all.yaml"),
+        )?;
         Ok(folder)
     }
 
     /// Serves a [`chart`](Self::chart) from a HelmRepository of the same name.
-    pub fn publish(&self, namespace: &str, name: &str, template: &str, values: &Value) -> Result<()> {
+    pub fn publish(
+        &self,
+        namespace: &str,
+        name: &str,
+        template: &str,
+        values: &Value,
+    ) -> Result<()> {
         self.sources.publish(name, &self.chart(name, template, values)?)?;
         let source = json!({
             "apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "HelmRepository",
@@ -66,15 +94,29 @@ impl Stage {
     }
 
     pub fn install_waitknot(&self, registry: &str) -> Result<()> {
-        let values = format!("mode=enforce,registry={registry},kubewarden.server.insecureSources={{{}}}", self.registry);
-        run(chart::select(self.cluster().command("helm")?.args(["upgrade", "--install"]), "kubewarden", &[&values])).map(drop)
+        let values = format!(
+            "mode=enforce,registry={registry},kubewarden.server.insecureSources={{{}}}",
+            self.registry
+        );
+        run(chart::select(
+            self.cluster().command("helm")?.args(["upgrade", "--install"]),
+            "kubewarden",
+            &[&values],
+        ))
+        .map(drop)
     }
 
     /// `kubectl apply`, with its warnings and denials.
     pub fn apply(&self, manifests: &str, flags: &[&str]) -> Result<Output> {
         let file = tempfile::NamedTempFile::new()?;
         fs::write(&file, manifests)?;
-        Ok(self.cluster().command("kubectl")?.args(["apply", "--filename"]).arg(file.path()).args(flags).output()?)
+        Ok(self
+            .cluster()
+            .command("kubectl")?
+            .args(["apply", "--filename"])
+            .arg(file.path())
+            .args(flags)
+            .output()?)
     }
 
     /// The manifests after `check --fix`, and the description of the fix that comes first.
@@ -82,9 +124,16 @@ impl Stage {
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("releases.yaml");
         fs::write(&file, manifests)?;
-        let check = |flag| Command::new(built("waitknot")?).args(["check", flag]).arg(&file).output().context("check");
+        let check = |flag| {
+            Command::new(built("waitknot")?)
+                .args(["check", flag])
+                .arg(&file)
+                .output()
+                .context("check")
+        };
         let report: Value = serde_json::from_slice(&check("--format=json")?.stdout)?;
-        let description = report["findings"][0]["fixes"][0]["description"].as_str().context("no fix")?.to_owned();
+        let description =
+            report["findings"][0]["fixes"][0]["description"].as_str().context("no fix")?.to_owned();
         check("--fix")?;
         Ok((fs::read_to_string(file)?, description))
     }
@@ -107,7 +156,14 @@ impl Stage {
 
     pub fn state(&self) -> String {
         let pods = self.cluster().kubectl(&["get", "pods,helmreleases", "--all-namespaces"]);
-        let logs = self.cluster().kubectl(&["logs", "-n", "kubewarden", "--selector=!none", "--tail=15", "--prefix"]);
+        let logs = self.cluster().kubectl(&[
+            "logs",
+            "-n",
+            "kubewarden",
+            "--selector=!none",
+            "--tail=15",
+            "--prefix",
+        ]);
         pods.unwrap_or_default() + &logs.unwrap_or_default()
     }
 }

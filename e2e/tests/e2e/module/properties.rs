@@ -19,10 +19,11 @@ fn send(object: &Value, stored: &[Value]) -> Response {
     let store = Arc::new(MemoryStore::new());
     // What an API server would refuse is not in the cluster.
     stored.iter().for_each(|object| drop(store.insert(object.clone())));
-    let old = stored.iter().find(|old| old["kind"] == object["kind"] && old["metadata"] == object["metadata"]);
+    let old = stored
+        .iter()
+        .find(|old| old["kind"] == object["kind"] && old["metadata"] == object["metadata"]);
     let operation = if old.is_some() { "UPDATE" } else { "CREATE" };
-    let request =
-        json!({"operation": operation, "userInfo": {"username": "alice"}, "object": object, "oldObject": old});
+    let request = json!({"operation": operation, "userInfo": {"username": "alice"}, "object": object, "oldObject": old});
     judge(&json!({"request": request, "settings": {}}), &Callbacks::new(store, Grants::Everything))
 }
 
@@ -63,10 +64,14 @@ fn no_damaged_manifest_traps() {
 #[test]
 fn no_template_in_a_record_traps_or_hides_the_knot() {
     let ((examples, values), mut dice) = (templates(), Dice::default());
-    let damaged: Vec<String> = examples.iter().cycle().take(100).map(|example| dice.damage(example)).collect();
+    let damaged: Vec<String> =
+        examples.iter().cycle().take(100).map(|example| dice.damage(example)).collect();
     for template in deep_templates().iter().chain(&damaged) {
         let response = send(&release_secret(template, &values), &[]);
-        assert!(response.message.is_some_and(|message| message.contains("hook-order")), "{template:.300}");
+        assert!(
+            response.message.is_some_and(|message| message.contains("hook-order")),
+            "{template:.300}"
+        );
     }
 }
 
@@ -77,7 +82,10 @@ fn a_module_that_is_compiled_quickly_has_stack_enough_too() {
     for template in deep_templates() {
         let request = payload(&release_secret(&template, "{}"), None, &json!({})).to_string();
         let response = policy.try_validate(request.as_bytes(), &callbacks).unwrap();
-        assert!(response.message.is_some_and(|message| message.contains("hook-order")), "{template:.300}");
+        assert!(
+            response.message.is_some_and(|message| message.contains("hook-order")),
+            "{template:.300}"
+        );
     }
 }
 
@@ -85,18 +93,21 @@ fn a_module_that_is_compiled_quickly_has_stack_enough_too() {
 fn any_cluster(dice: &mut Dice) -> Vec<Value> {
     let mut objects = Vec::new();
     for (name, is_release) in NAMES.into_iter().flat_map(|name| [(name, true), (name, false)]) {
-        let others: Vec<&str> = NAMES.into_iter().filter(|other| *other != name && dice.below(4) == 0).collect();
+        let others: Vec<&str> =
+            NAMES.into_iter().filter(|other| *other != name && dice.below(4) == 0).collect();
         let mut object = release(name, &others);
         if is_release {
             object["spec"]["kubeConfig"] = json!({"secretRef": {"name": "far"}});
             object["spec"]["values"] = json!({"hubble": {"relay": {"enabled": true}}});
         } else {
-            (object["apiVersion"], object["kind"]) = (json!("kustomize.toolkit.fluxcd.io/v1"), json!("Kustomization"));
+            (object["apiVersion"], object["kind"]) =
+                (json!("kustomize.toolkit.fluxcd.io/v1"), json!("Kustomization"));
             object["spec"] = json!({"dependsOn": object["spec"]["dependsOn"], "wait": true});
         }
         if dice.below(3) == 0 {
             let label = |key| format!("kustomize.toolkit.fluxcd.io/{key}");
-            object["metadata"]["labels"] = json!({label("name"): dice.pick(&NAMES), label("namespace"): "apps"});
+            object["metadata"]["labels"] =
+                json!({label("name"): dice.pick(&NAMES), label("namespace"): "apps"});
         }
         if dice.below(6) == 0 {
             object["status"] = json!({"conditions": [{"type": "Ready", "status": "True"}]});
@@ -131,5 +142,8 @@ fn no_update_that_only_removes_a_wait_is_denied() {
         let heavier = std::mem::replace(&mut cluster[position], lighter);
         reversals_denied += usize::from(!send(&heavier, &cluster).accepted);
     }
-    assert!(reversals_denied >= 30, "putting the wait back was denied only {reversals_denied} times");
+    assert!(
+        reversals_denied >= 30,
+        "putting the wait back was denied only {reversals_denied} times"
+    );
 }

@@ -17,7 +17,9 @@ const POLICY: &str = "ClusterAdmissionPolicy";
 /// The settings that the module gets under this engine.
 pub fn settings(objects: &[Value]) -> Result<Value> {
     match of_kind(objects, "ConfigMap").first() {
-        Some(map) => Ok(serde_saphyr::from_str(map["data"]["waitknot.yaml"].as_str().unwrap_or_default())?),
+        Some(map) => {
+            Ok(serde_saphyr::from_str(map["data"]["waitknot.yaml"].as_str().unwrap_or_default())?)
+        }
         None => Ok(of_kind(objects, POLICY)[0]["spec"]["settings"].clone()),
     }
 }
@@ -28,7 +30,9 @@ fn expand<'a>(rules: impl IntoIterator<Item = &'a Value>, actions: &str) -> BTre
     for rule in rules {
         for group in strings(&rule["apiGroups"]) {
             for resource in strings(&rule["resources"]) {
-                all.extend(strings(&rule[actions]).map(|action| format!("{group} {resource} {action}")));
+                all.extend(
+                    strings(&rule[actions]).map(|action| format!("{group} {resource} {action}")),
+                );
             }
         }
     }
@@ -36,7 +40,9 @@ fn expand<'a>(rules: impl IntoIterator<Item = &'a Value>, actions: &str) -> BTre
 }
 
 fn granted(objects: &[Value], role: &str) -> BTreeSet<String> {
-    let roles = of_kind(objects, "ClusterRole").into_iter().filter(|object| object["metadata"]["name"] == role);
+    let roles = of_kind(objects, "ClusterRole")
+        .into_iter()
+        .filter(|object| object["metadata"]["name"] == role);
     expand(roles.flat_map(|role| items(&role["rules"])), "verbs")
 }
 
@@ -49,7 +55,9 @@ fn the_context_and_rbac_are_exactly_what_the_module_asks_for() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    for (engine, read_secrets) in ENGINES.into_iter().flat_map(|engine| [(engine, false), (engine, true)]) {
+    for (engine, read_secrets) in
+        ENGINES.into_iter().flat_map(|engine| [(engine, false), (engine, true)])
+    {
         let objects = render(engine, &[&format!("readSecrets={read_secrets}")])?;
         let settings = settings(&objects)?;
         let mut wanted = queries(&Settings::default());
@@ -64,10 +72,16 @@ fn the_context_and_rbac_are_exactly_what_the_module_asks_for() -> Result<()> {
         let mut needed = BTreeSet::new();
         for query in &wanted {
             let verbs = if query.verb == "list" { &["list", "watch"][..] } else { &["get"] };
-            needed
-                .extend(verbs.iter().map(|verb| format!("{} {} {verb}", group_of(&query.api_version), query.resource)));
+            needed.extend(
+                verbs.iter().map(|verb| {
+                    format!("{} {} {verb}", group_of(&query.api_version), query.resource)
+                }),
+            );
         }
-        needed.extend((engine == "kubewarden").then(|| "authorization.k8s.io subjectaccessreviews create".into()));
+        needed.extend(
+            (engine == "kubewarden")
+                .then(|| "authorization.k8s.io subjectaccessreviews create".into()),
+        );
         assert_eq!(granted(&objects, "waitknot"), needed, "{engine}");
 
         for policy in of_kind(&objects, POLICY) {
@@ -109,7 +123,11 @@ fn no_policy_can_wedge_a_cluster() -> Result<()> {
         }
     }
     let requests = judged(policies);
-    assert!(!requests.iter().any(|request| [" pods", " leases", "*"].iter().any(|word| request.contains(word))));
+    assert!(
+        !requests
+            .iter()
+            .any(|request| [" pods", " leases", "*"].iter().any(|word| request.contains(word)))
+    );
     assert!(requests.iter().filter(|request| request.contains("secrets")).eq([" secrets CREATE"]));
     Ok(())
 }
@@ -122,14 +140,21 @@ fn an_audit_can_list_what_it_judges_and_a_missing_ecosystem_spoils_no_other() ->
     let objects = render("kubewarden", &[])?;
     let mut audited = of_kind(&objects, POLICY);
     audited.retain(|policy| policy["spec"]["backgroundAudit"] == true);
-    let lists = judged(audited.clone()).into_iter().filter_map(|r| Some(format!("{}list", r.strip_suffix("CREATE")?)));
+    let lists = judged(audited.clone())
+        .into_iter()
+        .filter_map(|r| Some(format!("{}list", r.strip_suffix("CREATE")?)));
     assert_eq!(granted(&objects, "waitknot-audit"), lists.collect());
     assert!(granted(&objects, "waitknot-audit").iter().all(|grant| !grant.contains("secrets")));
 
     for policy in audited {
         let is_built_in = |group: &str| !group.contains('.') || group.ends_with(".k8s.io");
         let groups = items(&policy["spec"]["rules"]).flat_map(|rule| strings(&rule["apiGroups"]));
-        assert_eq!(groups.map(is_built_in).collect::<BTreeSet<_>>().len(), 1, "{}", policy["metadata"]);
+        assert_eq!(
+            groups.map(is_built_in).collect::<BTreeSet<_>>().len(),
+            1,
+            "{}",
+            policy["metadata"]
+        );
     }
     Ok(())
 }
@@ -149,7 +174,9 @@ fn one_value_turns_monitoring_into_enforcement() -> Result<()> {
         let objects = render("gatekeeper", &[mode])?;
         let actions = of_kind(&objects, "Waitknot").into_iter().map(|constraint| {
             let spec = &constraint["spec"];
-            let action = spec.pointer("/scopedEnforcementActions/0/action").unwrap_or(&spec["enforcementAction"]);
+            let action = spec
+                .pointer("/scopedEnforcementActions/0/action")
+                .unwrap_or(&spec["enforcementAction"]);
             json!([spec["parameters"]["level"], action])
         });
         let pair = [json!(["deny", on_denial]), json!(["warn", "warn"])];
@@ -189,9 +216,13 @@ fn the_provider_listens_on_both_families_and_answers_before_gatekeeper_gives_up(
     for (seconds, deadline) in [(1, "--deadline-ms=800"), (29, "--deadline-ms=28800")] {
         let objects = render("gatekeeper", &[&format!("gatekeeper.timeoutSeconds={seconds}")])?;
         assert_eq!(of_kind(&objects, "Provider")[0]["spec"]["timeout"], seconds);
-        let arguments = &of_kind(&objects, "Deployment")[0]["spec"]["template"]["spec"]["containers"][0]["args"];
+        let arguments = &of_kind(&objects, "Deployment")[0]["spec"]["template"]["spec"]["containers"]
+            [0]["args"];
         for wanted in [deadline, "--listen=[::]:8443", "--health-listen=[::]:8080"] {
-            assert!(strings(arguments).any(|argument| argument == wanted), "{arguments} lacks {wanted}");
+            assert!(
+                strings(arguments).any(|argument| argument == wanted),
+                "{arguments} lacks {wanted}"
+            );
         }
     }
     Ok(())
@@ -203,12 +234,21 @@ fn no_constraint_matches_every_kind_or_every_secret() -> Result<()> {
         return Ok(());
     }
     let nothing = "policies.flux=false,policies.workloads=false,policies.webhooks=false";
-    for (values, matches_anything) in [(&[][..], true), (&[nothing, "policies.helm=false"], false)] {
-        for matched in of_kind(&render("gatekeeper", values)?, "Waitknot").iter().map(|c| &c["spec"]["match"]) {
-            let kinds: Vec<_> = items(&matched["kinds"]).flat_map(|group| strings(&group["kinds"])).collect();
-            assert!(!kinds.is_empty() && !["*", "Pod", "Lease"].iter().any(|kind| kinds.contains(kind)));
+    for (values, matches_anything) in [(&[][..], true), (&[nothing, "policies.helm=false"], false)]
+    {
+        for matched in
+            of_kind(&render("gatekeeper", values)?, "Waitknot").iter().map(|c| &c["spec"]["match"])
+        {
+            let kinds: Vec<_> =
+                items(&matched["kinds"]).flat_map(|group| strings(&group["kinds"])).collect();
+            assert!(
+                !kinds.is_empty() && !["*", "Pod", "Lease"].iter().any(|kind| kinds.contains(kind))
+            );
             assert_eq!(kinds != ["Nothing"], matches_anything);
-            assert!(!kinds.contains(&"Secret") || matched["labelSelector"]["matchLabels"]["owner"] == "helm");
+            assert!(
+                !kinds.contains(&"Secret")
+                    || matched["labelSelector"]["matchLabels"]["owner"] == "helm"
+            );
         }
     }
     Ok(())
@@ -219,11 +259,17 @@ fn another_api_version_is_both_read_and_granted() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    let objects = render("kubewarden", &["apiVersions.HelmRelease=helm.toolkit.fluxcd.io/v2beta2"])?;
-    let flux =
-        of_kind(&objects, POLICY).into_iter().find(|p| p["metadata"]["name"] == "waitknot-flux-monitor").unwrap();
+    let objects =
+        render("kubewarden", &["apiVersions.HelmRelease=helm.toolkit.fluxcd.io/v2beta2"])?;
+    let flux = of_kind(&objects, POLICY)
+        .into_iter()
+        .find(|p| p["metadata"]["name"] == "waitknot-flux-monitor")
+        .unwrap();
     let kind = json!({"apiVersion": "helm.toolkit.fluxcd.io/v2beta2", "kind": "HelmRelease"});
-    assert_eq!([&flux["spec"]["contextAwareResources"][0], &flux["spec"]["settings"]["context"][0]], [&kind, &kind]);
+    assert_eq!(
+        [&flux["spec"]["contextAwareResources"][0], &flux["spec"]["settings"]["context"][0]],
+        [&kind, &kind]
+    );
     assert_eq!(flux["spec"]["rules"][0]["apiVersions"], json!(["v2beta2"]));
     Ok(())
 }
@@ -235,10 +281,22 @@ fn a_custom_resource_is_both_read_and_granted() -> Result<()> {
     }
     // Neither plural can be guessed, and YAML would read a bare No as false.
     for (engine, kind, resource) in [("gatekeeper", "Redis", "redis"), ("kubewarden", "No", "on")] {
-        let fields = ["apiVersion=example.org/v1".to_owned(), format!("kind={kind}"), format!("resource={resource}")];
-        let objects = render(engine, &[&fields.map(|field| format!("customResources[0].{field}")).join(",")])?;
+        let fields = [
+            "apiVersion=example.org/v1".to_owned(),
+            format!("kind={kind}"),
+            format!("resource={resource}"),
+        ];
+        let objects = render(
+            engine,
+            &[&fields.map(|field| format!("customResources[0].{field}")).join(",")],
+        )?;
         let asked = queries(&Settings::from_json(settings(&objects)?.to_string().as_bytes())?);
-        assert!(asked.iter().any(|query| (&*query.kind, &*query.resource, query.verb) == (kind, resource, "list")));
+        assert!(
+            asked
+                .iter()
+                .any(|query| (&*query.kind, &*query.resource, query.verb)
+                    == (kind, resource, "list"))
+        );
         assert!(granted(&objects, "waitknot").contains(&format!("example.org {resource} watch")));
         for policy in of_kind(&objects, POLICY) {
             let last = items(&policy["spec"]["contextAwareResources"]).last();
@@ -264,17 +322,36 @@ fn bad_values_are_refused_by_name() {
         ("kubewarden", "apiVersions.Pod=v1", "apiVersions.Pod"),
         ("kubewarden", "apiVersions.HelmRelease=apps/v1", "apiVersions.HelmRelease"),
         ("kubewarden", "kubewarden.server.insecureSources={http://registry}", "insecureSources"),
-        ("kubewarden", "kubewarden.server.sourceAuthorities.registry={ca.pem}", "sourceAuthorities"),
-        ("kubewarden", "kubewarden.server.env[0].name=KUBEWARDEN_POLICY_TIMEOUT", "kubewarden.timeoutSeconds"),
-        ("kubewarden", "kubewarden.policyServer=default,kubewarden.server.imagePullSecret=a", "server.imagePullSecret"),
-        ("kubewarden", "kubewarden.serviceAccount=a,kubewarden.server.accountPullSecrets[0].name=a", "PullSecrets"),
+        (
+            "kubewarden",
+            "kubewarden.server.sourceAuthorities.registry={ca.pem}",
+            "sourceAuthorities",
+        ),
+        (
+            "kubewarden",
+            "kubewarden.server.env[0].name=KUBEWARDEN_POLICY_TIMEOUT",
+            "kubewarden.timeoutSeconds",
+        ),
+        (
+            "kubewarden",
+            "kubewarden.policyServer=default,kubewarden.server.imagePullSecret=a",
+            "server.imagePullSecret",
+        ),
+        (
+            "kubewarden",
+            "kubewarden.serviceAccount=a,kubewarden.server.accountPullSecrets[0].name=a",
+            "PullSecrets",
+        ),
         ("gatekeeper", "registry=", "gatekeeper.image"),
         ("gatekeeper", "gatekeeper.timeoutSeconds=0", "timeoutSeconds"),
         ("gatekeeper", "gatekeeper.tls.existingSecret=mine", "gatekeeper.tls.caBundle"),
         ("gatekeeper", "gatekeeper.namespace=elsewhere", "--namespace elsewhere"),
     ] {
         let error = template(engine, &[value]).expect_err(value).to_string();
-        assert!(error.split_once("Error:").is_some_and(|(_, message)| message.contains(named)), "{error}");
+        assert!(
+            error.split_once("Error:").is_some_and(|(_, message)| message.contains(named)),
+            "{error}"
+        );
     }
 }
 
@@ -284,12 +361,16 @@ fn the_chart_is_clean_under_helm_lint_and_every_rule() -> Result<()> {
         return Ok(());
     }
     for engine in ENGINES {
-        let (namespace, values) = (chart::namespace(engine), format!("engine={engine},registry=localhost:5000"));
+        let (namespace, values) =
+            (chart::namespace(engine), format!("engine={engine},registry=localhost:5000"));
         let arguments = ["--namespace", namespace, "--set", &values];
         run(program("helm")?.args(["lint", "--strict"]).arg(chart::folder()).args(arguments))?;
 
         let mut check = Command::new(built("waitknot")?);
-        check.args(["check", "--wait", "--verbose", "--format=json"]).arg(chart::folder()).args(arguments);
+        check
+            .args(["check", "--wait", "--verbose", "--format=json"])
+            .arg(chart::folder())
+            .args(arguments);
         let report: Value = serde_json::from_str(&run(&mut check)?)?;
         assert_eq!(report["findings"], json!([]), "{engine}");
         assert!(!report["gaps"].to_string().contains("render"), "{engine}: {}", report["gaps"]);

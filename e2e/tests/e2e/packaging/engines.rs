@@ -22,7 +22,15 @@ pub fn helm(cluster: &Cluster, verb: &str, engine: &str, values: &[&str]) -> Res
 /// Field validation is strict, so a misspelt field fails too.
 pub fn validate(cluster: &Cluster, manifests: &str) -> Result<String> {
     let mut kubectl = cluster.command("kubectl")?;
-    kubectl.args(["apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "-f", "-"]);
+    kubectl.args([
+        "apply",
+        "--server-side",
+        "--force-conflicts",
+        "--dry-run=server",
+        "--validate=strict",
+        "-f",
+        "-",
+    ]);
     run_with_input(&mut kubectl, manifests)
 }
 
@@ -46,9 +54,18 @@ fn the_chart_installs_into_kubewardens_crds_and_changes_mode_both_ways() -> Resu
         let manifests = read("policies/manifests/kubewarden.yaml")?;
         validate(&cluster, &manifests)?;
         assert!(validate(&cluster, &manifests.replace("timeoutSeconds", "timeout")).is_err());
-        validate(&cluster, &chart::template("kubewarden", &["excludedNamespaces={a},readSecrets=true"])?)?;
+        validate(
+            &cluster,
+            &chart::template("kubewarden", &["excludedNamespaces={a},readSecrets=true"])?,
+        )?;
 
-        let modes = || cluster.kubectl(&["get", "clusteradmissionpolicies", "--output=jsonpath={.items[*].spec.mode}"]);
+        let modes = || {
+            cluster.kubectl(&[
+                "get",
+                "clusteradmissionpolicies",
+                "--output=jsonpath={.items[*].spec.mode}",
+            ])
+        };
         helm(&cluster, "install", "kubewarden", &[])?;
         assert_eq!(modes()?, ["monitor"; 4].join(" "));
         helm(&cluster, "upgrade", "kubewarden", &["mode=enforce"])?;

@@ -17,16 +17,22 @@ use super::{items, parse, read, strings};
 
 /// Compares documents and not text, since versions of Helm differ in their blank lines.
 fn keep_current(path: &str, text: &str) -> Result<()> {
-    let documents = |text: &str| serde_saphyr::from_multiple::<Value>(text).with_context(|| path.to_owned());
+    let documents =
+        |text: &str| serde_saphyr::from_multiple::<Value>(text).with_context(|| path.to_owned());
     if read(path).and_then(|old| documents(&old)).ok() != Some(documents(text)?) {
-        ensure!(env::var_os("WAITKNOT_GENERATE").is_some(), "{path} is out of date: run `make generate`");
+        ensure!(
+            env::var_os("WAITKNOT_GENERATE").is_some(),
+            "{path} is out of date: run `make generate`"
+        );
         fs::write(repository().join(path), text)?;
     }
     Ok(())
 }
 
 fn indent(text: &str, spaces: usize) -> String {
-    text.lines().map(|line| format!("\n{:spaces$}{line}", "").trim_end_matches(' ').to_owned()).collect()
+    text.lines()
+        .map(|line| format!("\n{:spaces$}{line}", "").trim_end_matches(' ').to_owned())
+        .collect()
 }
 
 /// The version that is judged is the one that is read.
@@ -49,11 +55,15 @@ fn the_charts_kinds_are_those_of_the_table() -> Result<()> {
             .to_owned();
     for row in TABLE.iter().filter(|row| row.admission.is_some() || row.judged.is_some()) {
         let kind = row.kind.1;
-        text += &format!("- kind: {kind}\n  apiVersion: {}\n  resource: {}\n", api_version(row), kinds::plural(kind));
-        text.extend(row.admission.map(|read| format!("  read: {}\n", read.verb)));
-        text.extend(
-            row.judged.map(|(policy, verbs)| format!("  policy: {policy}\n  judged: [{}]\n", verbs.join(", "))),
+        text += &format!(
+            "- kind: {kind}\n  apiVersion: {}\n  resource: {}\n",
+            api_version(row),
+            kinds::plural(kind)
         );
+        text.extend(row.admission.map(|read| format!("  read: {}\n", read.verb)));
+        text.extend(row.judged.map(|(policy, verbs)| {
+            format!("  policy: {policy}\n  judged: [{}]\n", verbs.join(", "))
+        }));
     }
     keep_current("policies/chart/kinds.yaml", &text)
 }
@@ -62,7 +72,8 @@ fn the_charts_kinds_are_those_of_the_table() -> Result<()> {
 fn the_metadatas_rules_and_resources_are_those_of_the_table() -> Result<()> {
     let rule = |row: &Row| {
         // These two need a selector and a condition.
-        let (_, operations) = row.judged.filter(|(policy, _)| !["helm", "webhooks"].contains(policy))?;
+        let (_, operations) =
+            row.judged.filter(|(policy, _)| !["helm", "webhooks"].contains(policy))?;
         let (group, resource) = (row.kind.0, kinds::plural(row.kind.1));
         Some(format!(
             "  - apiGroups: [{group:?}]\n    apiVersions: [{}]\n    resources: [{resource}]\n    operations: [{}]\n",
@@ -70,20 +81,29 @@ fn the_metadatas_rules_and_resources_are_those_of_the_table() -> Result<()> {
             operations.join(", ")
         ))
     };
-    let resource =
-        |row: &Row| row.admission.map(|_| format!("  - {{apiVersion: {}, kind: {}}}\n", api_version(row), row.kind.1));
+    let resource = |row: &Row| {
+        row.admission
+            .map(|_| format!("  - {{apiVersion: {}, kind: {}}}\n", api_version(row), row.kind.1))
+    };
     let path = "policies/admission/metadata.yml";
-    let text = with_list(&read(path)?, "rules", &TABLE.iter().filter_map(rule).collect::<String>())?;
+    let text =
+        with_list(&read(path)?, "rules", &TABLE.iter().filter_map(rule).collect::<String>())?;
     keep_current(
         path,
-        &with_list(&text, "contextAwareResources", &TABLE.iter().filter_map(resource).collect::<String>())?,
+        &with_list(
+            &text,
+            "contextAwareResources",
+            &TABLE.iter().filter_map(resource).collect::<String>(),
+        )?,
     )
 }
 
 /// The document with other lines under one of its top keys.
 fn with_list(text: &str, key: &str, lines: &str) -> Result<String> {
-    let (before, rest) = text.split_once(&format!("\n{key}:\n")).with_context(|| format!("there is no {key}"))?;
-    let after: String = rest.split_inclusive('\n').skip_while(|line| line.starts_with(' ')).collect();
+    let (before, rest) =
+        text.split_once(&format!("\n{key}:\n")).with_context(|| format!("there is no {key}"))?;
+    let after: String =
+        rest.split_inclusive('\n').skip_while(|line| line.starts_with(' ')).collect();
     Ok(format!("{before}\n{key}:\n{lines}{after}"))
 }
 
@@ -93,9 +113,9 @@ fn the_plain_manifests_are_what_the_chart_renders() -> Result<()> {
         return Ok(());
     }
     // A private key cannot be shipped, and kubectl runs no hooks.
-    let own_tls =
-        "gatekeeper.tls.existingSecret=waitknot-tls,gatekeeper.tls.caBundle=CA_BUNDLE,gatekeeper.kubectlImage=";
-    let (kubewarden, gatekeeper) = (template("kubewarden", &[])?, template("gatekeeper", &[own_tls])?);
+    let own_tls = "gatekeeper.tls.existingSecret=waitknot-tls,gatekeeper.tls.caBundle=CA_BUNDLE,gatekeeper.kubectlImage=";
+    let (kubewarden, gatekeeper) =
+        (template("kubewarden", &[])?, template("gatekeeper", &[own_tls])?);
     let registry = "# Put your registry in place of localhost:5000.\n";
     let tls = "# Create the TLS Secret waitknot-tls for waitknot.gatekeeper-system.svc, and put its authority, as base64 of\n\
                # PEM, in place of CA_BUNDLE.\n";
@@ -105,9 +125,13 @@ fn the_plain_manifests_are_what_the_chart_renders() -> Result<()> {
         ("gatekeeper", &gatekeeper, false, &format!("{registry}{tls}")),
         ("gatekeeper-constraints", &gatekeeper, true, later),
     ] {
-        let documents = rendered.split("---\n# Source: ").filter_map(|document| Some(document.split_once('\n')?.1));
-        let wanted = documents.filter(|document| document.contains("\nkind: Waitknot\n") == constraints);
-        let body: String = wanted.flat_map(|document| ["---\n", document.trim_end(), "\n"]).collect();
+        let documents = rendered
+            .split("---\n# Source: ")
+            .filter_map(|document| Some(document.split_once('\n')?.1));
+        let wanted =
+            documents.filter(|document| document.contains("\nkind: Waitknot\n") == constraints);
+        let body: String =
+            wanted.flat_map(|document| ["---\n", document.trim_end(), "\n"]).collect();
         let text = format!("# Rendered from policies/chart by `make generate`.\n{advice}{body}");
         keep_current(&format!("policies/manifests/{name}.yaml"), &text)?;
     }
@@ -117,7 +141,8 @@ fn the_plain_manifests_are_what_the_chart_renders() -> Result<()> {
 /// Helm follows no reference to another file.
 #[test]
 fn the_charts_schema_holds_that_of_the_settings() -> Result<()> {
-    let (path, mut settings) = ("policies/chart/values.schema.json", parse("policies/admission/settings.schema.json")?);
+    let (path, mut settings) =
+        ("policies/chart/values.schema.json", parse("policies/admission/settings.schema.json")?);
     let fields = settings.as_object_mut().context("the schema is an object")?;
     fields.remove("$schema");
     let mut schema = parse(path)?;
@@ -129,8 +154,12 @@ fn the_charts_schema_holds_that_of_the_settings() -> Result<()> {
 #[test]
 fn the_artifact_hub_package_is_valid_and_says_what_the_metadata_says() -> Result<()> {
     let metadata = parse("policies/admission/metadata.yml")?;
-    let about = |key: &str| metadata["annotations"][key].as_str().with_context(|| format!("metadata.yml lacks {key}"));
-    let list = |key: &str| indent(&items(&metadata[key]).map(|item| format!("- {item}\n")).collect::<String>(), 4);
+    let about = |key: &str| {
+        metadata["annotations"][key].as_str().with_context(|| format!("metadata.yml lacks {key}"))
+    };
+    let list = |key: &str| {
+        indent(&items(&metadata[key]).map(|item| format!("- {item}\n")).collect::<String>(), 4)
+    };
     let version = about("io.kubewarden.policy.version")?;
     let image = format!("{}:v{version}", about("io.kubewarden.policy.ociUrl")?);
     let text = format!(
@@ -187,9 +216,14 @@ impl Host for Recorder {
     fn call(&self, operation: &str, payload: &[u8]) -> Result<Vec<u8>, String> {
         assert_eq!(operation, "list_resources_all");
         let reply = self.0.call(operation, payload)?;
-        let [query, mut list] = [payload, &reply].map(|json| serde_json::from_slice::<Value>(json).unwrap());
-        list["items"].as_array_mut().unwrap().sort_by_key(|item| item["metadata"]["name"].to_string());
-        let mut masks: Vec<_> = strings(&query["field_masks"]).map(|mask| format!("- {mask}\n")).collect();
+        let [query, mut list] =
+            [payload, &reply].map(|json| serde_json::from_slice::<Value>(json).unwrap());
+        list["items"]
+            .as_array_mut()
+            .unwrap()
+            .sort_by_key(|item| item["metadata"]["name"].to_string());
+        let mut masks: Vec<_> =
+            strings(&query["field_masks"]).map(|mask| format!("- {mask}\n")).collect();
         masks.sort();
         let request = format!(
             "!KubernetesListResourceAll\napi_version: {}\nkind: {}\nfield_masks:\n{}",
@@ -198,8 +232,9 @@ impl Host for Recorder {
             masks.concat()
         );
         let (request, list) = (indent(&request, 4), indent(&format!("{list:#}"), 6));
-        *self.1.borrow_mut() +=
-            &format!("- type: Exchange\n  request: |{request}\n  response:\n    type: Success\n    payload: |{list}\n");
+        *self.1.borrow_mut() += &format!(
+            "- type: Exchange\n  request: |{request}\n  response:\n    type: Success\n    payload: |{list}\n"
+        );
         Ok(reply)
     }
 }
@@ -217,9 +252,16 @@ fn the_kwctl_example_holds_the_calls_that_the_policy_makes() -> Result<()> {
             store.insert(release)?;
         }
         let heading = "# Recorded by `make generate`, from a cluster in memory that holds cilium and metrics-server.\n";
-        let recorder = Recorder(Callbacks::new(store, Grants::Everything), RefCell::new(heading.to_owned()));
-        assert_eq!(admission::validate(arriving.to_string().as_bytes(), &recorder).allowed, allowed);
-        keep_current(&format!("examples/kwctl/{variant}.json"), &format!("{:#}\n", arriving["request"]))?;
+        let recorder =
+            Recorder(Callbacks::new(store, Grants::Everything), RefCell::new(heading.to_owned()));
+        assert_eq!(
+            admission::validate(arriving.to_string().as_bytes(), &recorder).allowed,
+            allowed
+        );
+        keep_current(
+            &format!("examples/kwctl/{variant}.json"),
+            &format!("{:#}\n", arriving["request"]),
+        )?;
         keep_current("examples/kwctl/session.yaml", &recorder.1.into_inner())?;
     }
     Ok(())

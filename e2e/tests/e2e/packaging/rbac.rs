@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use waitknot::Settings;
 use waitknot::admission::{Query, queries};
 use waitknot_e2e::chart::{ENGINES, account, render};
-use waitknot_e2e::{Cluster, ClusterOptions, has_programs, isolated, run, run_with_input, wait_until};
+use waitknot_e2e::{
+    Cluster, ClusterOptions, has_programs, isolated, run, run_with_input, wait_until,
+};
 
 use super::chart::settings;
 use super::{group_of, items};
@@ -18,11 +20,16 @@ fn the_shipped_rbac_is_enough_for_every_host_call_and_lists_no_secret() -> Resul
         return Ok(());
     }
     isolated(|| {
-        let cluster = Cluster::start(ClusterOptions { users: &ENGINES.map(account), ..Default::default() })?;
+        let cluster =
+            Cluster::start(ClusterOptions { users: &ENGINES.map(account), ..Default::default() })?;
         cluster.install_flux_crds()?;
         for (engine, account) in ENGINES.map(|engine| (engine, account(engine))) {
-            let get = |path: &str| run(cluster.command_as(account, "kubectl")?.args(["get", "--raw", path]));
-            let is_forbidden = |path: &str| get(path).is_err_and(|error| error.to_string().contains("(Forbidden)"));
+            let get = |path: &str| {
+                run(cluster.command_as(account, "kubectl")?.args(["get", "--raw", path]))
+            };
+            let is_forbidden = |path: &str| {
+                get(path).is_err_and(|error| error.to_string().contains("(Forbidden)"))
+            };
             let a_secret = "/api/v1/namespaces/default/secrets/absent";
             assert!(is_forbidden("/api/v1/services"));
 
@@ -35,11 +42,16 @@ fn the_shipped_rbac_is_enough_for_every_host_call_and_lists_no_secret() -> Resul
             // At once, since each watch lasts a second.
             thread::scope(|scope| {
                 for query in queries(&settings) {
-                    scope.spawn(move || make_call(&query, get).unwrap_or_else(|error| panic!("{engine}: {error}")));
+                    scope.spawn(move || {
+                        make_call(&query, get).unwrap_or_else(|error| panic!("{engine}: {error}"))
+                    });
                 }
             });
             for resource in ["secrets", "configmaps", "pods"] {
-                assert!(is_forbidden(&format!("/api/v1/{resource}")), "{engine} may list {resource}");
+                assert!(
+                    is_forbidden(&format!("/api/v1/{resource}")),
+                    "{engine} may list {resource}"
+                );
             }
             assert_eq!(ask_can_i(&cluster, account).ok(), (engine == "kubewarden").then_some(true));
         }
@@ -58,17 +70,23 @@ fn grant(cluster: &Cluster, engine: &str, values: &[&str]) -> Result<Settings> {
 
 /// The requests that a host makes for a query. It finds the resource by discovery, not by our name for it.
 fn make_call(query: &Query, get: impl Fn(&str) -> Result<String>) -> Result<()> {
-    let root =
-        format!("/{}/{}", if group_of(&query.api_version).is_empty() { "api" } else { "apis" }, query.api_version);
+    let root = format!(
+        "/{}/{}",
+        if group_of(&query.api_version).is_empty() { "api" } else { "apis" },
+        query.api_version
+    );
     let discovery: Value = serde_json::from_str(&get(&root)?)?;
-    let resource = items(&discovery["resources"]).find(|resource| resource["kind"] == query.kind).expect(&query.kind);
+    let resource = items(&discovery["resources"])
+        .find(|resource| resource["kind"] == query.kind)
+        .expect(&query.kind);
     assert_eq!(resource["name"], query.resource);
     if query.verb == "list" {
         get(&format!("{root}/{}", query.resource))?;
         get(&format!("{root}/{}?watch=true&timeoutSeconds=1", query.resource))?;
     } else {
         let scope = if resource["namespaced"] == true { "/namespaces/default" } else { "" };
-        let error = get(&format!("{root}{scope}/{}/absent", query.resource)).unwrap_err().to_string();
+        let error =
+            get(&format!("{root}{scope}/{}/absent", query.resource)).unwrap_err().to_string();
         assert!(error.contains("(NotFound)"), "{error}");
     }
     Ok(())
@@ -80,6 +98,11 @@ fn ask_can_i(cluster: &Cluster, account: &str) -> Result<bool> {
         "spec": {"user": account, "resourceAttributes": {"verb": "watch", "resource": "services"}},
     });
     let mut kubectl = cluster.command_as(account, "kubectl")?;
-    kubectl.args(["create", "--filename=-", "--validate=false", "--output=jsonpath={.status.allowed}"]);
+    kubectl.args([
+        "create",
+        "--filename=-",
+        "--validate=false",
+        "--output=jsonpath={.status.allowed}",
+    ]);
     Ok(run_with_input(&mut kubectl, &review.to_string())? == "true")
 }

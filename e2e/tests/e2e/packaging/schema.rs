@@ -38,7 +38,8 @@ fn the_schema_and_the_code_accept_the_same_settings() -> Result<()> {
     assert!(!catalog.is_empty());
     let message = refusal(&json!({"provided": ["?"]})).unwrap_or_default();
     let (_, listed) = message.split_once("is not one of ").expect(&message);
-    let words: Vec<_> = listed.replace(" or ", ", ").split(", ").map(|word| word.replace(['<', '>'], "")).collect();
+    let words: Vec<_> =
+        listed.replace(" or ", ", ").split(", ").map(|word| word.replace(['<', '>'], "")).collect();
     for good in [
         json!({}),
         json!({"catalog": catalog}),
@@ -69,7 +70,10 @@ fn the_schema_and_the_code_accept_the_same_settings() -> Result<()> {
         json!({"redactOtherNamespaces": "yes"}),
     ] {
         assert!(refusal(&bad).is_some(), "the code accepts {bad}");
-        assert!(schema_refusal(&bad)?.is_some_and(|error| error.contains("schema")), "the schema accepts {bad}");
+        assert!(
+            schema_refusal(&bad)?.is_some_and(|error| error.contains("schema")),
+            "the schema accepts {bad}"
+        );
     }
     Ok(())
 }
@@ -96,7 +100,10 @@ fn the_chart_refuses_what_the_module_refuses_and_no_schema_can_tell() -> Result<
             chart::select(helm.args(["template", "--values=-"]), engine, &[]);
             let error = run_with_input(&mut helm, &json!({"settings": settings}).to_string()).err();
             assert_eq!(error.is_some(), cause.is_some(), "{settings}: {error:?}");
-            assert!(error.zip(cause).is_none_or(|(error, cause)| error.to_string().contains(cause)), "{settings}");
+            assert!(
+                error.zip(cause).is_none_or(|(error, cause)| error.to_string().contains(cause)),
+                "{settings}"
+            );
         }
     }
     Ok(())
@@ -105,7 +112,8 @@ fn the_chart_refuses_what_the_module_refuses_and_no_schema_can_tell() -> Result<
 #[test]
 fn the_schema_has_every_rule_and_every_key_at_every_depth() -> Result<()> {
     let schema = parse(SCHEMA)?;
-    let rules: BTreeSet<_> = strings(&schema["properties"]["rules"]["propertyNames"]["enum"]).collect();
+    let rules: BTreeSet<_> =
+        strings(&schema["properties"]["rules"]["propertyNames"]["enum"]).collect();
     assert_eq!(rules, Rule::ALL.iter().map(|rule| rule.name()).collect());
     assert!(compare_keys(&schema, &schema, &|settings| settings) > 1);
     Ok(())
@@ -121,11 +129,15 @@ fn compare_keys(schema: &Value, node: &Value, place: &dyn Fn(Value) -> Value) ->
     }
     let Some(properties) = node["properties"].as_object() else { return 0 };
     let message = refusal(&place(json!({"?": 0}))).expect("an unknown key is refused");
-    let (_, listed) = message.split_once("expected ").or(message.split_once("the keys are ")).expect(&message);
+    let (_, listed) =
+        message.split_once("expected ").or(message.split_once("the keys are ")).expect(&message);
     let words = listed.split(|c: char| !c.is_alphanumeric());
-    let known: BTreeSet<_> = words.filter(|word| !["", "one", "of", "or", "and"].contains(word)).collect();
+    let known: BTreeSet<_> =
+        words.filter(|word| !["", "one", "of", "or", "and"].contains(word)).collect();
     assert_eq!(properties.keys().map(String::as_str).collect::<BTreeSet<_>>(), known);
-    let below = properties.iter().map(|(key, child)| compare_keys(schema, child, &|value| place(json!({key: value}))));
+    let below = properties
+        .iter()
+        .map(|(key, child)| compare_keys(schema, child, &|value| place(json!({key: value}))));
     1 + below.sum::<usize>()
 }
 

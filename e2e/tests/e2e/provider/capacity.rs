@@ -28,10 +28,13 @@ fn is_open(stream: &TcpStream) -> bool {
 fn a_review_does_not_wait_for_idle_connections_to_end() -> Result<()> {
     with_curl(|scratch| {
         Certificate::self_signed(&[])?.write(scratch.folder.path(), "gatekeeper")?;
-        let provider = scratch.start(Misbehaviour::Traps, &[PATIENT, "--client-ca=gatekeeper.crt"])?;
-        let idle = (0..IDLE).map(|_| TcpStream::connect(address(&provider))).collect::<Result<Vec<_>, _>>()?;
-        let (_, reply) =
-            provider.post(&request(&["null"]), &["--cert", "gatekeeper.crt", "--key", "gatekeeper.key"])?;
+        let provider =
+            scratch.start(Misbehaviour::Traps, &[PATIENT, "--client-ca=gatekeeper.crt"])?;
+        let idle = (0..IDLE)
+            .map(|_| TcpStream::connect(address(&provider)))
+            .collect::<Result<Vec<_>, _>>()?;
+        let (_, reply) = provider
+            .post(&request(&["null"]), &["--cert", "gatekeeper.crt", "--key", "gatekeeper.key"])?;
         assert!(is_denied(&reply["response"]["items"][0]["value"]), "{reply}");
         // The oldest made room, and none had to time out.
         assert!(!is_open(&idle[0]) && idle[IDLE / 3..].iter().all(is_open));

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use waitknot_e2e::releases::payload;
 use waitknot_e2e::{
-    Certificate, Cluster, ClusterOptions, built, free_port, program, repository, run, run_with_input, wait_until,
+    Certificate, Cluster, ClusterOptions, built, free_port, program, repository, run,
+    run_with_input, wait_until,
 };
 
 /// The account that the chart gives the provider.
@@ -36,7 +37,8 @@ impl Provider {
         let certificate = Certificate::self_signed(&[])?;
         certificate.write(folder, "provider")?;
         certificate.write(folder, "trusted")?;
-        let [address, health] = [free_port()?, free_port()?].map(|port| format!("127.0.0.1:{port}"));
+        let [address, health] =
+            [free_port()?, free_port()?].map(|port| format!("127.0.0.1:{port}"));
         let mut command = serve(folder, kubeconfig)?;
         command.args(["--health-listen", &health]).args(flags);
         if !flags.iter().any(|flag| flag.starts_with("--listen")) {
@@ -53,7 +55,11 @@ impl Provider {
         let started = Instant::now();
         while !provider.log().contains("answering at") {
             let has_ended = provider.child.try_wait()?.is_some();
-            ensure!(!has_ended && started.elapsed() < LONGEST_START, "it did not start:\n{}", provider.log());
+            ensure!(
+                !has_ended && started.elapsed() < LONGEST_START,
+                "it did not start:\n{}",
+                provider.log()
+            );
             thread::sleep(Duration::from_millis(100));
         }
         wait_until("the provider is ready", || Ok(provider.health("/readyz").is_ok()))
@@ -63,7 +69,8 @@ impl Provider {
 
     /// With the chart's settings, as the chart's account.
     pub fn start_in(cluster: &Cluster, chart: &Chart, flags: &[&str]) -> Result<Self> {
-        let settings = chart.only("ConfigMap")?["data"]["waitknot.yaml"].as_str().context("no settings")?;
+        let settings =
+            chart.only("ConfigMap")?["data"]["waitknot.yaml"].as_str().context("no settings")?;
         fs::write(cluster.folder().join("waitknot.yaml"), settings)?;
         let flags = [&["--config=waitknot.yaml", PATIENT], flags].concat();
         Self::start(cluster.folder(), &cluster.kubeconfig(ACCOUNT), &flags)
@@ -72,7 +79,13 @@ impl Provider {
     /// A client that trusts `trusted.crt`, which is at first the provider's certificate.
     pub fn curl(&self) -> Result<Command> {
         let mut command = program("curl")?;
-        command.current_dir(&self.folder).args(["-q", "--silent", "--show-error", "--noproxy", "*"]);
+        command.current_dir(&self.folder).args([
+            "-q",
+            "--silent",
+            "--show-error",
+            "--noproxy",
+            "*",
+        ]);
         command.args(["--cacert", "trusted.crt"]);
         Ok(command)
     }
@@ -99,7 +112,12 @@ impl Provider {
     }
 
     /// Asks about the creation of a release until the verdict is as expected.
-    pub fn judge_until(&self, what: &str, release: &Value, is_expected: impl Fn(&Value) -> bool) -> Result<()> {
+    pub fn judge_until(
+        &self,
+        what: &str,
+        release: &Value,
+        is_expected: impl Fn(&Value) -> bool,
+    ) -> Result<()> {
         let mut verdict = Value::Null;
         let waited = wait_until(what, || {
             verdict = self.judge(&creation(release))?;
@@ -128,7 +146,8 @@ impl Provider {
     }
 
     pub fn terminate(&self) -> Result<()> {
-        run(Command::new("sh").args(["-c", r#"kill -TERM "$0""#, &self.child.id().to_string()])).map(drop)
+        run(Command::new("sh").args(["-c", r#"kill -TERM "$0""#, &self.child.id().to_string()]))
+            .map(drop)
     }
 
     pub fn wait(&mut self) -> Result<ExitStatus> {
@@ -163,7 +182,8 @@ pub fn creation(release: &Value) -> Value {
 }
 
 pub fn is_denied(verdict: &Value) -> bool {
-    verdict["allowed"] == false && verdict["message"].as_str().is_some_and(|message| message.contains("wait-cycle"))
+    verdict["allowed"] == false
+        && verdict["message"].as_str().is_some_and(|message| message.contains("wait-cycle"))
 }
 
 pub fn is_clean(verdict: &Value) -> bool {
@@ -188,25 +208,39 @@ pub struct Chart(Vec<Value>);
 impl Chart {
     pub fn render(values: &[&str]) -> Result<Self> {
         let mut helm = program("helm")?;
-        helm.args(["template", "waitknot", "--namespace", NAMESPACE]).arg(repository().join("policies/chart"));
+        helm.args(["template", "waitknot", "--namespace", NAMESPACE])
+            .arg(repository().join("policies/chart"));
         helm.arg("--set=engine=gatekeeper,registry=localhost:5000,gatekeeper.kubectlImage=");
         helm.args(values.iter().map(|value| format!("--set={value}")));
         Ok(Self(serde_saphyr::from_multiple(&run(&mut helm)?)?))
     }
 
     pub fn only(&self, kind: &str) -> Result<&Value> {
-        self.0.iter().find(|object| object["kind"] == kind).with_context(|| format!("the chart has no {kind}"))
+        self.0
+            .iter()
+            .find(|object| object["kind"] == kind)
+            .with_context(|| format!("the chart has no {kind}"))
     }
 
     pub fn apply(&self, cluster: &Cluster, kinds: &[&str]) -> Result<()> {
-        let items: Vec<_> = self.0.iter().filter(|object| kinds.iter().any(|kind| object["kind"] == *kind)).collect();
-        cluster.apply(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()).map(drop)
+        let items: Vec<_> = self
+            .0
+            .iter()
+            .filter(|object| kinds.iter().any(|kind| object["kind"] == *kind))
+            .collect();
+        cluster
+            .apply(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string())
+            .map(drop)
     }
 
     /// Binds the chart's role to its account.
     pub fn grant(&self, cluster: &Cluster) -> Result<()> {
         self.apply(cluster, &["ClusterRole", "ClusterRoleBinding"])?;
-        let can_i = || run(cluster.command_as(ACCOUNT, "kubectl")?.args(["auth", "can-i", "watch", "services"]));
+        let can_i = || {
+            run(cluster
+                .command_as(ACCOUNT, "kubectl")?
+                .args(["auth", "can-i", "watch", "services"]))
+        };
         wait_until("the binding takes effect", || Ok(can_i().is_ok()))
     }
 }

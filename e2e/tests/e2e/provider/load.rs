@@ -16,7 +16,9 @@ use serde_json::{Value, json};
 use waitknot_e2e::releases::{GROUP, release};
 use waitknot_e2e::{Cluster, has_programs, isolated, wait_until};
 
-use super::fixture::{Chart, NAMES, Provider, creation, is_allowed_with, is_clean, is_denied, request, start_cluster};
+use super::fixture::{
+    Chart, NAMES, Provider, creation, is_allowed_with, is_clean, is_denied, request, start_cluster,
+};
 
 const CLIENTS: usize = 32;
 /// How many of the releases that come and go there are at a time.
@@ -35,12 +37,16 @@ fn a_minute_of_load_gives_no_wrong_verdict_no_error_and_flat_memory() -> Result<
         cluster.install_flux_crds()?;
         chart.grant(&cluster)?;
         let provider = Provider::start_in(&cluster, &chart, &[])?;
-        let Figures { mut times, changes, flips, kib } = withstand(&cluster, &provider, Duration::from_secs(60))?;
+        let Figures { mut times, changes, flips, kib } =
+            withstand(&cluster, &provider, Duration::from_secs(60))?;
 
         ensure!(kib.len() >= 4, "memory is read from /proc, which this system lacks");
-        let quarters: Vec<u64> =
-            kib.chunks_exact(kib.len() / 4).map(|quarter| percentile(&mut quarter.to_vec(), 50)).collect();
-        let [median, slow, slowest] = [50, 99, 100].map(|percent| percentile(&mut times, percent).as_millis());
+        let quarters: Vec<u64> = kib
+            .chunks_exact(kib.len() / 4)
+            .map(|quarter| percentile(&mut quarter.to_vec(), 50))
+            .collect();
+        let [median, slow, slowest] =
+            [50, 99, 100].map(|percent| percentile(&mut times, percent).as_millis());
         // The test runner shows a direct write.
         writeln!(
             std::io::stderr(),
@@ -71,14 +77,25 @@ fn overload(cluster: &Cluster, deadline: Duration) -> Result<()> {
         std::iter::from_fn(|| (Instant::now() < end).then(|| load.judge(&closing))).collect()
     };
     let verdicts = thread::scope(|scope| {
-        let clients: Vec<_> = (0..CLIENTS as u32).map(|position| scope.spawn(move || client(position))).collect();
+        let clients: Vec<_> =
+            (0..CLIENTS as u32).map(|position| scope.spawn(move || client(position))).collect();
         clients.into_iter().map(|client| client.join().unwrap()).collect::<Result<Vec<_>>>()
     })?;
     let (denied, others): (Vec<Value>, _) = verdicts.concat().into_iter().partition(is_denied);
-    writeln!(std::io::stderr(), "overloaded: {} judged, {} allowed unchecked", denied.len(), others.len())?;
-    let is_late = |verdict| is_allowed_with(verdict, "ran out of time") || is_allowed_with(verdict, "did not confirm");
+    writeln!(
+        std::io::stderr(),
+        "overloaded: {} judged, {} allowed unchecked",
+        denied.len(),
+        others.len()
+    )?;
+    let is_late = |verdict| {
+        is_allowed_with(verdict, "ran out of time") || is_allowed_with(verdict, "did not confirm")
+    };
     ensure!(others.iter().all(is_late), "{:?}", others.first());
-    ensure!(denied.len() > others.len() / 4, "the provider spends its time on reviews that it cannot finish");
+    ensure!(
+        denied.len() > others.len() / 4,
+        "the provider spends its time on reviews that it cannot finish"
+    );
     Ok(())
 }
 
@@ -110,19 +127,34 @@ pub fn withstand(cluster: &Cluster, provider: &Provider, duration: Duration) -> 
     let figures = thread::scope(|scope| {
         let load = &load;
         let ask = move |client| {
-            scope.spawn(move || rounds().map(|round| load.ask(client, round)).collect::<Result<Vec<_>>>())
+            scope.spawn(move || {
+                rounds().map(|round| load.ask(client, round)).collect::<Result<Vec<_>>>()
+            })
         };
         let clients: Vec<_> = (0..CLIENTS).map(ask).collect();
-        let churn = scope.spawn(move || rounds().map(|round| load.churn(round)).sum::<Result<usize>>());
-        let flips = scope.spawn(move || rounds().map(|round| load.flip(round).map(|()| 1)).sum::<Result<usize>>());
+        let churn =
+            scope.spawn(move || rounds().map(|round| load.churn(round)).sum::<Result<usize>>());
+        let flips = scope.spawn(move || {
+            rounds().map(|round| load.flip(round).map(|()| 1)).sum::<Result<usize>>()
+        });
         let sample = |_| provider.resident_kib().inspect(|_| thread::sleep(PAUSE_BETWEEN_SAMPLES));
         let kib = rounds().map_while(sample).collect();
-        let times = clients.into_iter().map(|client| client.join().unwrap()).collect::<Result<Vec<_>>>()?.concat();
+        let times = clients
+            .into_iter()
+            .map(|client| client.join().unwrap())
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         let (changes, flips) = (churn.join().unwrap()?, flips.join().unwrap()?);
         anyhow::Ok(Figures { times, changes: changes + flips, flips, kib })
     });
     let metrics = provider.health("/metrics")?;
-    let faults = ["refused_requests_total", r#""timeout""#, r#""unconfirmed""#, r#""trap""#, r#""unreadable""#];
+    let faults = [
+        "refused_requests_total",
+        r#""timeout""#,
+        r#""unconfirmed""#,
+        r#""trap""#,
+        r#""unreadable""#,
+    ];
     ensure!(!faults.iter().any(|fault| metrics.contains(fault)), "{metrics}");
     figures.with_context(|| provider.log())
 }
@@ -156,8 +188,16 @@ impl Load {
         let started = Instant::now();
         let verdict = self.judge(&release(&asked, &[if closes { &held } else { "free" }]))?;
         let names = |name: &str| verdict["message"].to_string().contains(&format!("{name} "));
-        let is_right = if closes { is_denied(&verdict) && names(&asked) && names(&held) } else { is_clean(&verdict) };
-        ensure!(is_right, "{asked}, which closes {} loop, got {verdict}", if closes { "a" } else { "no" });
+        let is_right = if closes {
+            is_denied(&verdict) && names(&asked) && names(&held)
+        } else {
+            is_clean(&verdict)
+        };
+        ensure!(
+            is_right,
+            "{asked}, which closes {} loop, got {verdict}",
+            if closes { "a" } else { "no" }
+        );
         Ok(started.elapsed())
     }
 
@@ -167,7 +207,9 @@ impl Load {
         self.apply(&held(round % CLIENTS, round + 1))?;
         self.apply(&release(&format!("passing-{round}"), &["free"]))?;
         let Some(oldest) = round.checked_sub(PASSING) else { return Ok(2) };
-        self.api_server.send("DELETE", &path(&format!("passing-{oldest}")), "application/json", "").map(|_| 3)
+        self.api_server
+            .send("DELETE", &path(&format!("passing-{oldest}")), "application/json", "")
+            .map(|_| 3)
     }
 
     /// Makes or repairs half of a loop. The verdict on the other half must follow, and then stay.
@@ -182,15 +224,19 @@ impl Load {
 
     fn judge(&self, release: &Value) -> Result<Value> {
         let key = creation(release).to_string();
-        let mut reply = self.provider.send("POST", "/validate", "application/json", &request(&[&key]))?;
+        let mut reply =
+            self.provider.send("POST", "/validate", "application/json", &request(&[&key]))?;
         let item = &mut reply["response"]["items"][0];
         ensure!(item["key"] == key, "the reply is to another request: {item}");
         Ok(item["value"].take())
     }
 
     fn apply(&self, release: &Value) -> Result<()> {
-        let path = path(release["metadata"]["name"].as_str().context("no name")?) + "?fieldManager=load";
-        self.api_server.send("PATCH", &path, "application/apply-patch+yaml", &release.to_string()).map(drop)
+        let path =
+            path(release["metadata"]["name"].as_str().context("no name")?) + "?fieldManager=load";
+        self.api_server
+            .send("PATCH", &path, "application/apply-patch+yaml", &release.to_string())
+            .map(drop)
     }
 }
 
@@ -209,10 +255,16 @@ impl Https {
     pub fn new(url: &str, authority: &Path, token: &str) -> Result<Self> {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(authority)?)?;
-        #[allow(deprecated, reason = "a test on loopback needs no post-quantum keys, and ring builds quickly")]
-        let builder = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
-        let mut config =
-            builder.with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth();
+        #[allow(
+            deprecated,
+            reason = "a test on loopback needs no post-quantum keys, and ring builds quickly"
+        )]
+        let builder =
+            ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let mut config = builder
+            .with_safe_default_protocol_versions()?
+            .with_root_certificates(roots)
+            .with_no_client_auth();
         config.resumption = rustls::client::Resumption::disabled();
         let address = url.split('/').nth(2).context("no host")?.to_owned();
         Ok(Self { address, config: config.into(), token: token.to_owned() })
@@ -221,7 +273,10 @@ impl Https {
     pub fn connect(&self) -> Result<StreamOwned<ClientConnection, TcpStream>> {
         let socket = TcpStream::connect(&self.address)?;
         socket.set_nodelay(true)?;
-        Ok(StreamOwned::new(ClientConnection::new(self.config.clone(), "localhost".try_into()?)?, socket))
+        Ok(StreamOwned::new(
+            ClientConnection::new(self.config.clone(), "localhost".try_into()?)?,
+            socket,
+        ))
     }
 
     /// In HTTP/1.0, so that the reply is not chunked.
@@ -237,7 +292,10 @@ impl Https {
         let mut reply = String::new();
         stream.read_to_string(&mut reply)?;
         let (head, body) = reply.split_once("\r\n\r\n").context("no reply")?;
-        ensure!(head.split(' ').nth(1).is_some_and(|status| status.starts_with('2')), "{method} {path}: {reply}");
+        ensure!(
+            head.split(' ').nth(1).is_some_and(|status| status.starts_with('2')),
+            "{method} {path}: {reply}"
+        );
         Ok(serde_json::from_str(body)?)
     }
 }

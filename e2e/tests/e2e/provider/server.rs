@@ -46,18 +46,23 @@ impl Scratch {
 
     pub fn start(&self, misbehaviour: Misbehaviour, flags: &[&str]) -> Result<Provider> {
         fs::write(self.folder.path().join("stub.wasm"), wat::parse_str(stub(misbehaviour))?)?;
-        Provider::start(self.folder.path(), &self.kubeconfig, &[&["--module=stub.wasm"], flags].concat())
+        Provider::start(
+            self.folder.path(),
+            &self.kubeconfig,
+            &[&["--module=stub.wasm"], flags].concat(),
+        )
     }
 }
 
 fn stub(misbehaviour: Misbehaviour) -> String {
-    let reply =
-        r#"{"valid":true,"accepted":false,"message":"error[wait-cycle]: payroll/vault","warnings":["payroll"]}"#;
+    let reply = r#"{"valid":true,"accepted":false,"message":"error[wait-cycle]: payroll/vault","warnings":["payroll"]}"#;
     let longest_harmless = r#"{"settings":{"redactOtherNamespaces":false},"request":null}"#.len();
     let body = match misbehaviour {
         Misbehaviour::Traps => "unreachable",
         Misbehaviour::Spins => "(loop (br 0))",
-        Misbehaviour::Grows => "(if (i32.lt_s (memory.grow (i32.const 1024)) (i32.const 0)) (then unreachable))",
+        Misbehaviour::Grows => {
+            "(if (i32.lt_s (memory.grow (i32.const 1024)) (i32.const 0)) (then unreachable))"
+        }
     };
     format!(
         r#"(module
@@ -90,8 +95,16 @@ fn with_no_api_server_the_real_module_allows_and_says_so() -> Result<()> {
     with_curl(|scratch| {
         let provider = Provider::start(scratch.folder.path(), &scratch.kubeconfig, &[PATIENT])?;
         let verdict = provider.judge(&creation(&release("web", &["web"])))?;
-        assert!(is_allowed_with(&verdict, "wait-cycle") && is_allowed_with(&verdict, "could not be read"), "{verdict}");
-        assert!(provider.log().contains("reading context none at http://127.0.0.1:"), "{}", provider.log());
+        assert!(
+            is_allowed_with(&verdict, "wait-cycle")
+                && is_allowed_with(&verdict, "could not be read"),
+            "{verdict}"
+        );
+        assert!(
+            provider.log().contains("reading context none at http://127.0.0.1:"),
+            "{}",
+            provider.log()
+        );
         Ok(())
     })
 }
@@ -117,7 +130,12 @@ fn modules_that_never_end_allow_and_give_up_their_places() -> Result<()> {
         let provider = scratch.start(Misbehaviour::Spins, &["--deadline-ms=200"])?;
         thread::scope(|scope| {
             for _ in 0..8 {
-                scope.spawn(|| assert!(is_allowed_with(&provider.judge(&secret_review()).unwrap(), "ran out of time")));
+                scope.spawn(|| {
+                    assert!(is_allowed_with(
+                        &provider.judge(&secret_review()).unwrap(),
+                        "ran out of time"
+                    ))
+                });
             }
         });
         wait_until("it judges again", || Ok(provider.judge(&Value::Null)?["allowed"] == false))
@@ -127,7 +145,8 @@ fn modules_that_never_end_allow_and_give_up_their_places() -> Result<()> {
 #[test]
 fn a_module_over_the_memory_cap_allows() -> Result<()> {
     with_curl(|scratch| {
-        let within = |cap| scratch.start(Misbehaviour::Grows, &[PATIENT, cap])?.judge(&secret_review());
+        let within =
+            |cap| scratch.start(Misbehaviour::Grows, &[PATIENT, cap])?.judge(&secret_review());
         assert!(is_allowed_with(&within("--max-memory-mib=32")?, "memory"));
         assert_eq!(within("--max-memory-mib=128")?["allowed"], false);
         Ok(())
@@ -149,7 +168,10 @@ fn bad_requests_get_errors_that_quote_nothing() -> Result<()> {
             (request(&["null"]), &["--request-target", "/metrics"], 404),
         ] {
             let (status, reply) = provider.post(&body, flags)?;
-            assert!(status == expected && reply["response"]["systemError"].is_string(), "{status}: {reply}");
+            assert!(
+                status == expected && reply["response"]["systemError"].is_string(),
+                "{status}: {reply}"
+            );
             assert!(!reply.to_string().contains(CONFIDENTIAL));
         }
         let (_, reply) = provider.post(&request(&[r#"null,"settings":{}"#, "null"]), &[])?;
@@ -166,13 +188,18 @@ fn only_tls_1_3_and_the_client_authority_are_accepted() -> Result<()> {
         for name in ["gatekeeper", "stranger"] {
             Certificate::self_signed(&[])?.write(scratch.folder.path(), name)?;
         }
-        let provider = scratch.start(Misbehaviour::Traps, &[PATIENT, "--client-ca=gatekeeper.crt"])?;
-        let post = |flags: &str| provider.post(&request(&["null"]), &flags.split_whitespace().collect::<Vec<_>>());
+        let provider =
+            scratch.start(Misbehaviour::Traps, &[PATIENT, "--client-ca=gatekeeper.crt"])?;
+        let post = |flags: &str| {
+            provider.post(&request(&["null"]), &flags.split_whitespace().collect::<Vec<_>>())
+        };
         assert_eq!(post("--cert gatekeeper.crt --key gatekeeper.key")?.0, 200);
         assert!(post("--cert gatekeeper.crt --key gatekeeper.key --tls-max 1.2").is_err());
         assert!(post("--cert stranger.crt --key stranger.key").is_err());
         assert!(post("").is_err());
-        wait_until("all three are counted", || Ok(provider.health("/metrics")?.contains(r#"{reason="tls"} 3"#)))
+        wait_until("all three are counted", || {
+            Ok(provider.health("/metrics")?.contains(r#"{reason="tls"} 3"#))
+        })
     })
 }
 
@@ -184,8 +211,10 @@ fn only_a_known_client_is_told_names_unless_the_settings_say_otherwise() -> Resu
         fs::write(folder.join("open.yaml"), "redactOtherNamespaces: false")?;
         let is_told = |flags: &[&str]| -> Result<bool> {
             let provider = scratch.start(Misbehaviour::Traps, &[&[PATIENT], flags].concat())?;
-            let (_, reply) =
-                provider.post(&request(&["null"]), &["--cert", "gatekeeper.crt", "--key", "gatekeeper.key"])?;
+            let (_, reply) = provider.post(
+                &request(&["null"]),
+                &["--cert", "gatekeeper.crt", "--key", "gatekeeper.key"],
+            )?;
             assert!(is_denied(&reply["response"]["items"][0]["value"]), "{reply}");
             Ok(reply.to_string().contains("payroll"))
         };
@@ -200,14 +229,16 @@ fn only_a_known_client_is_told_names_unless_the_settings_say_otherwise() -> Resu
 fn the_ipv6_wildcard_takes_both_families_whatever_the_system_prefers() -> Result<()> {
     with_curl(|scratch| {
         // Only in the test's own network namespace may it change a setting, or listen on every address.
-        if std::env::var_os("WAITKNOT_ISOLATED").is_none() || TcpListener::bind("[::1]:0").is_err() {
+        if std::env::var_os("WAITKNOT_ISOLATED").is_none() || TcpListener::bind("[::1]:0").is_err()
+        {
             skip("it needs a network namespace with IPv6");
             return Ok(());
         }
         fs::write("/proc/sys/net/ipv6/bindv6only", "1")?;
         let families = || -> Result<[bool; 2]> {
             let port = free_port()?;
-            let _provider = scratch.start(Misbehaviour::Traps, &[&format!("--listen=[::]:{port}")])?;
+            let _provider =
+                scratch.start(Misbehaviour::Traps, &[&format!("--listen=[::]:{port}")])?;
             Ok(["127.0.0.1", "::1"].map(|host| TcpStream::connect((host, port)).is_ok()))
         };
         assert_eq!(families()?, [true, true]);
@@ -220,7 +251,8 @@ fn the_ipv6_wildcard_takes_both_families_whatever_the_system_prefers() -> Result
 #[test]
 fn a_new_certificate_is_served_and_half_of_one_is_not() -> Result<()> {
     with_curl(|scratch| {
-        let (folder, provider) = (scratch.folder.path(), scratch.start(Misbehaviour::Traps, &[PATIENT])?);
+        let (folder, provider) =
+            (scratch.folder.path(), scratch.start(Misbehaviour::Traps, &[PATIENT])?);
         let (certificate, key) = Certificate::self_signed(&[])?.write(folder, "next")?;
         fs::copy(&certificate, folder.join("provider.crt"))?;
         wait_until("the mismatch is noticed", || Ok(provider.log().contains("are no pair")))?;
@@ -242,12 +274,17 @@ fn a_request_under_way_is_answered_after_sigterm() -> Result<()> {
         let body = request(&["null", &secret_review().to_string()]);
         let (_, reply) = thread::scope(|scope| {
             let posted = scope.spawn(|| provider.post(&body, &[]));
-            wait_until("the request has arrived", || Ok(provider.health("/metrics")?.contains(r#"outcome="denied""#)))?;
+            wait_until("the request has arrived", || {
+                Ok(provider.health("/metrics")?.contains(r#"outcome="denied""#))
+            })?;
             provider.terminate()?;
             wait_until("it is no longer ready", || Ok(provider.health("/readyz").is_err()))?;
             posted.join().unwrap()
         })?;
-        assert!(is_allowed_with(&reply["response"]["items"][1]["value"], "ran out of time"), "{reply}");
+        assert!(
+            is_allowed_with(&reply["response"]["items"][1]["value"], "ran out of time"),
+            "{reply}"
+        );
         assert!(provider.wait()?.success());
         Ok(())
     })
@@ -267,7 +304,9 @@ fn bad_files_stop_it_with_their_names() -> Result<()> {
             ("--module=good.wasm --client-ca=typo.yaml", "typo.yaml: it holds no PEM certificate"),
             ("--module=good.wasm --context=other", "no context named other"),
         ] {
-            let error = run(serve(folder, &scratch.kubeconfig)?.args(flags.split(' '))).unwrap_err().to_string();
+            let error = run(serve(folder, &scratch.kubeconfig)?.args(flags.split(' ')))
+                .unwrap_err()
+                .to_string();
             assert!(error.contains("exit status: 2") && error.contains(expected), "{error}");
         }
         Ok(())

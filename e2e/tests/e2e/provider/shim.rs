@@ -11,8 +11,10 @@ fn the_shim_passes_its_tests_under_opa() -> Result<()> {
     if !has_programs(&["opa"]) {
         return Ok(());
     }
-    let mut capabilities: Value = serde_json::from_str(&run(program("opa")?.args(["capabilities", "--current"]))?)?;
-    let signature = json!({"type": "function", "args": [{"type": "any"}], "result": {"type": "any"}});
+    let mut capabilities: Value =
+        serde_json::from_str(&run(program("opa")?.args(["capabilities", "--current"]))?)?;
+    let signature =
+        json!({"type": "function", "args": [{"type": "any"}], "result": {"type": "any"}});
     let builtins = capabilities["builtins"].as_array_mut().context("opa lists no built-ins")?;
     builtins.push(json!({"name": "external_data", "decl": signature}));
     let folder = tempfile::tempdir()?;

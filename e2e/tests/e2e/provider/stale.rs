@@ -28,7 +28,8 @@ fn a_cache_behind_a_silent_connection_never_denies_a_repaired_cluster() -> Resul
     isolated(|| {
         let cluster = start_cluster()?;
         cluster.install_flux_crds()?;
-        let store = |name: &str, waits_for: &[&str]| cluster.apply(&release(name, waits_for).to_string());
+        let store =
+            |name: &str, waits_for: &[&str]| cluster.apply(&release(name, waits_for).to_string());
         store("database", &["web"])?;
         let silence = Arc::new(Silence::default());
         let (provider, _proxy) = start_behind_relay(&cluster, &silence)?;
@@ -49,16 +50,20 @@ fn a_cache_behind_a_silent_connection_never_denies_a_repaired_cluster() -> Resul
         store("database", &["web"])?;
         provider.judge_until("a loop that is back is denied", &closing, is_denied)?;
 
-        let mut items: Vec<_> = (0..10).map(|number| release(&format!("other-{number}"), &[])).collect();
+        let mut items: Vec<_> =
+            (0..10).map(|number| release(&format!("other-{number}"), &[])).collect();
         items.push(release("database", &[]));
         cluster.apply(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string())?;
         never_denies_until("a repair among many changes is read", &is_clean)?;
         cluster.kubectl(&["delete", "helmrelease", "database", "--namespace=apps"])?;
-        never_denies_until("the delete is read", &|verdict| is_allowed_with(verdict, "missing-dependency"))?;
+        never_denies_until("the delete is read", &|verdict| {
+            is_allowed_with(verdict, "missing-dependency")
+        })?;
 
         silence.all.store(true, SeqCst);
         never_denies_until("it says what it could not confirm", &|verdict| {
-            let is_unconfirmed = is_allowed_with(verdict, "did not confirm") && is_allowed_with(verdict, "wait-cycle");
+            let is_unconfirmed = is_allowed_with(verdict, "did not confirm")
+                && is_allowed_with(verdict, "wait-cycle");
             is_unconfirmed || is_allowed_with(verdict, "could not be read")
         })
     })
@@ -81,10 +86,13 @@ fn start_behind_relay(cluster: &Cluster, silence: &Arc<Silence>) -> Result<(Prov
     });
     fs::write(&kubeconfig, content.to_string())?;
     let silence = silence.clone();
-    thread::spawn(move || listener.incoming().flatten().try_for_each(|client| relay(client, port, silence.clone())));
+    thread::spawn(move || {
+        listener.incoming().flatten().try_for_each(|client| relay(client, port, silence.clone()))
+    });
 
     let provider = Provider::start(cluster.folder(), &kubeconfig, &["--deadline-ms=5000"])?;
-    let has_release = || Ok(provider.health("/metrics")?.contains(r#"cache_objects{kind="HelmRelease"} 1"#));
+    let has_release =
+        || Ok(provider.health("/metrics")?.contains(r#"cache_objects{kind="HelmRelease"} 1"#));
     wait_until("the release is cached", has_release).with_context(|| provider.log())?;
     Ok((provider, proxy))
 }
@@ -101,7 +109,8 @@ fn relay(client: TcpStream, port: u16, silence: Arc<Silence>) -> Result<()> {
         });
     });
     thread::spawn(move || {
-        let is_silent = || silence.all.load(SeqCst) || (silence.watches.load(SeqCst) && is_watch.load(SeqCst));
+        let is_silent =
+            || silence.all.load(SeqCst) || (silence.watches.load(SeqCst) && is_watch.load(SeqCst));
         copy(server, to_client, |_| !is_silent());
     });
     Ok(())

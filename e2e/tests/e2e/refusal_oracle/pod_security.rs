@@ -22,11 +22,23 @@ fn change(dice: &mut Rng) -> (String, Value) {
         ["seLinuxOptions", {"level": "s0"}],
     ]);
     let of_container = json!([
-        ["allowPrivilegeEscalation", null], ["allowPrivilegeEscalation", true], ["privileged", true], ["privileged", false],
-        ["capabilities", null], ["capabilities/drop", ["NET_RAW"]], ["capabilities/add", ["NET_BIND_SERVICE"]],
-        ["capabilities/add", ["CHOWN"]], ["capabilities/add", ["NET_ADMIN"]], ["procMount", "Unmasked"], ["procMount", "Default"],
+        ["allowPrivilegeEscalation", null],
+        ["allowPrivilegeEscalation", true],
+        ["privileged", true],
+        ["privileged", false],
+        ["capabilities", null],
+        ["capabilities/drop", ["NET_RAW"]],
+        ["capabilities/add", ["NET_BIND_SERVICE"]],
+        ["capabilities/add", ["CHOWN"]],
+        ["capabilities/add", ["NET_ADMIN"]],
+        ["procMount", "Unmasked"],
+        ["procMount", "Default"],
     ]);
-    let container = if dice.bool() { "containers/0/securityContext/" } else { "initContainers/0/securityContext/" };
+    let container = if dice.bool() {
+        "containers/0/securityContext/"
+    } else {
+        "initContainers/0/securityContext/"
+    };
     let (prefix, choices) = match dice.u8(..4) {
         0 => ("", of_pod),
         1 => ("securityContext/", of_either),
@@ -41,9 +53,14 @@ fn change(dice: &mut Rng) -> (String, Value) {
 fn the_same_pods_are_refused() -> Result<()> {
     with_cluster(|cluster, dice| {
         let levels = ["privileged", "baseline", "baseline", "restricted", "restricted"];
-        let policies = levels.iter().flat_map(|level| ["latest", "v1.33", "v1.28", "v1.22"].map(|version| (level, version)));
+        let policies = levels.iter().flat_map(|level| {
+            ["latest", "v1.33", "v1.28", "v1.22"].map(|version| (level, version))
+        });
         let labels = |(level, version)| json!({"pod-security.kubernetes.io/enforce": level, "pod-security.kubernetes.io/enforce-version": version});
-        let namespaces: Vec<Value> = policies.enumerate().map(|(index, policy)| namespace(&format!("n{index}"), labels(policy))).collect();
+        let namespaces: Vec<Value> = policies
+            .enumerate()
+            .map(|(index, policy)| namespace(&format!("n{index}"), labels(policy)))
+            .collect();
         cluster.apply(&list(&namespaces))?;
 
         let own = json!({"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}});
@@ -59,7 +76,8 @@ fn the_same_pods_are_refused() -> Result<()> {
         let (admitted, said) = admitted(cluster, &pods)?;
         agree(pods.iter().enumerate().filter_map(|(index, pod)| {
             let (name, namespace) = (name_of(pod), &namespaces[index % namespaces.len()]);
-            let is_refused = said.contains(&format!("\"{name}\" is forbidden: violates PodSecurity"));
+            let is_refused =
+                said.contains(&format!("\"{name}\" is forbidden: violates PodSecurity"));
             let input = format!("{} {}", namespace["metadata"]["labels"], json!(changes[index]));
             let is_reported = is_reported(Rule::RefusedPod, pod, std::slice::from_ref(namespace));
             (is_refused || admitted.contains(name)).then_some((input, is_refused, is_reported))

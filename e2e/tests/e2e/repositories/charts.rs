@@ -20,8 +20,7 @@ fn write_chart(repo: &Repo, default_hook: &str) -> Result<()> {
 }
 
 fn release_from_git(mut spec: Value) -> String {
-    spec["chart"] =
-        json!({"spec": {"chart": "./charts/shop", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}});
+    spec["chart"] = json!({"spec": {"chart": "./charts/shop", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}});
     release("shop", spec)
 }
 
@@ -33,11 +32,15 @@ fn a_helm_release_renders_its_chart_with_its_values() -> Result<()> {
     let (repo, file) = (Repo::bootstrapped()?, "clusters/prod/shop.yaml");
     write_chart(&repo, "pre-install")?;
     repo.write(file, &release_from_git(json!({})))?;
-    assert_points_at(repo.check()?.only("error", "hook-order"), &repo.place_of(TEMPLATE, "secretRef")?);
+    assert_points_at(
+        repo.check()?.only("error", "hook-order"),
+        &repo.place_of(TEMPLATE, "secretRef")?,
+    );
 
     let values = "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop, namespace: flux-system}, data: {values.yaml: 'hook: post-install'}}";
     repo.write("clusters/prod/values.yaml", values)?;
-    let removal = json!([{"op": "remove", "path": "/spec/template/spec/containers/0/envFrom"}]).to_string();
+    let removal =
+        json!([{"op": "remove", "path": "/spec/template/spec/containers/0/envFrom"}]).to_string();
     for spec in [
         json!({"values": {"hook": "post-install"}}),
         json!({"valuesFrom": [{"kind": "ConfigMap", "name": "shop"}]}),
@@ -76,7 +79,10 @@ fn an_application_renders_an_umbrella_chart_with_values_from_another_source() ->
     assert!(!repo.path().join("charts/all/charts").exists());
 
     let parameters = json!([{"name": "shop.hook", "value": "post-install"}]);
-    repo.write("shop.yaml", &with(json!({"valueFiles": ["$own/values/prod.yaml"], "parameters": parameters})))?;
+    repo.write(
+        "shop.yaml",
+        &with(json!({"valueFiles": ["$own/values/prod.yaml"], "parameters": parameters})),
+    )?;
     repo.check()?.assert_clean();
     Ok(())
 }
@@ -115,15 +121,19 @@ fn charts_are_pulled_only_on_request_and_then_kept() -> Result<()> {
             json!({"url": server.url}),
             json!({}),
         );
-        let chart =
-            json!({"chart": "shop", "version": "1.0.0", "sourceRef": {"kind": "HelmRepository", "name": "charts"}});
-        repo.write("clusters/prod/shop.yaml", &(source + &release("shop", json!({"chart": {"spec": chart}}))))?;
+        let chart = json!({"chart": "shop", "version": "1.0.0", "sourceRef": {"kind": "HelmRepository", "name": "charts"}});
+        repo.write(
+            "clusters/prod/shop.yaml",
+            &(source + &release("shop", json!({"chart": {"spec": chart}}))),
+        )?;
         let checked = repo.check()?;
         checked.assert_clean();
         checked.assert_gap("shop was not read");
         assert_eq!(server.requests(), 0);
 
-        let fetching = || Checked::by(repo.command(&[".", "--fetch-charts"])?.env("XDG_CACHE_HOME", cache.path()));
+        let fetching = || {
+            Checked::by(repo.command(&[".", "--fetch-charts"])?.env("XDG_CACHE_HOME", cache.path()))
+        };
         fetching()?.only("error", "hook-order");
         let first_pull = server.requests();
         fetching()?.only("error", "hook-order");
@@ -137,7 +147,10 @@ fn charts_are_pulled_only_on_request_and_then_kept() -> Result<()> {
 
         repo.write(
             "shop.yaml",
-            &application("shop", json!([{"repoURL": server.url, "chart": "shop", "targetRevision": "1.x"}])),
+            &application(
+                "shop",
+                json!([{"repoURL": server.url, "chart": "shop", "targetRevision": "1.x"}]),
+            ),
         )?;
         fetching()?.only("error", "hook-order");
         Ok(())

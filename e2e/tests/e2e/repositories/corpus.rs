@@ -17,7 +17,10 @@ fn with_copy(name: &str, test: impl FnOnce(Repo) -> Result<()>) -> Result<()> {
         return Ok(());
     }
     let repo = Repo::new()?;
-    run(Command::new("cp").arg("-R").arg(shared.join("corpus/gitops").join(name).join(".")).arg(repo.path()))?;
+    run(Command::new("cp")
+        .arg("-R")
+        .arg(shared.join("corpus/gitops").join(name).join("."))
+        .arg(repo.path()))?;
     run(Command::new("chmod").args(["-R", "u+w"]).arg(repo.path()))?;
     test(repo)
 }
@@ -31,7 +34,11 @@ fn home_ops_is_read_in_full_and_each_planted_deadlock_is_found() -> Result<()> {
         assert_eq!(checked.report["coverage"]["installs"][0]["installers"]["HelmRelease"], 79);
 
         let gateway = "kubernetes/apps/network/envoy-gateway/ks.yaml";
-        repo.replace(gateway, "spec:\n", "spec:\n  dependsOn:\n    - name: envoy-gateway-gateway # planted\n")?;
+        repo.replace(
+            gateway,
+            "spec:\n",
+            "spec:\n  dependsOn:\n    - name: envoy-gateway-gateway # planted\n",
+        )?;
         let echo = "kubernetes/apps/network/echo-server/ks.yaml";
         repo.replace(echo, "spec:\n", "spec:\n  dependsOn:\n    - name: retired # planted\n")?;
         let operator = "kubernetes/apps/system/descheduler/app/helmrelease.yaml";
@@ -41,7 +48,9 @@ fn home_ops_is_read_in_full_and_each_planted_deadlock_is_found() -> Result<()> {
         let checked = repo.check()?;
         let errors = checked.findings("error");
         assert_eq!(errors.len(), 3, "{errors:#?}");
-        for (rule, file) in [("wait-cycle", gateway), ("missing-dependency", echo), ("crd-order", operator)] {
+        for (rule, file) in
+            [("wait-cycle", gateway), ("missing-dependency", echo), ("crd-order", operator)]
+        {
             let found = errors.iter().find(|finding| finding["rule"] == rule).expect(rule);
             assert_points_at(found, &repo.place_of(file, "planted")?);
         }
@@ -97,7 +106,10 @@ fn a_wave_that_needs_a_later_secret_is_found() -> Result<()> {
 
         let file = "ref-implementation/argo-workflows/manifests/dev/sa-admin.yaml";
         repo.append(file, &format!("\n{}", job_before_its_secret(EARLY_WAVE)))?;
-        assert_points_at(repo.check()?.only("error", "hook-order"), &repo.place_of(file, "secretRef: {name: planted")?);
+        assert_points_at(
+            repo.check()?.only("error", "hook-order"),
+            &repo.place_of(file, "secretRef: {name: planted")?,
+        );
         Ok(())
     })
 }

@@ -4,7 +4,9 @@ use anyhow::Result;
 use serde_json::json;
 use waitknot_e2e::has_programs;
 
-use super::{Checked, Repo, after, assert_points_at, document, git_repository, knot, layer, release};
+use super::{
+    Checked, Repo, after, assert_points_at, document, git_repository, knot, layer, release,
+};
 
 const APPS: &str = "clusters/prod/apps.yaml";
 
@@ -23,7 +25,11 @@ fn a_patch_of_a_child_s_patches_reaches_the_grandchild() -> Result<()> {
     let inner = add("/spec/dependsOn", json!([{"name": "api"}]), json!({"name": "db"}));
     repo.write(
         APPS,
-        &layer("apps", "layers", json!({"patches": add("/spec/patches", inner, json!({"kind": "Kustomization"}))})),
+        &layer(
+            "apps",
+            "layers",
+            json!({"patches": add("/spec/patches", inner, json!({"kind": "Kustomization"}))}),
+        ),
     )?;
     let checked = repo.check()?;
     let found = checked.only("error", "wait-cycle");
@@ -39,9 +45,15 @@ fn an_overlay_s_dependency_is_shown_in_its_patch_and_stays_in_its_cluster() -> R
     }
     let repo = Repo::new()?;
     repo.write("apps/base/kustomization.yaml", "resources: [releases.yaml]")?;
-    repo.write("apps/base/releases.yaml", &(release("api", json!({})) + &release("db", json!({}))))?;
+    repo.write(
+        "apps/base/releases.yaml",
+        &(release("api", json!({})) + &release("db", json!({}))),
+    )?;
     for (cluster, first, second) in [("east", "api", "db"), ("west", "db", "api")] {
-        repo.write(&format!("clusters/{cluster}/apps.yaml"), &layer("apps", &format!("apps/{cluster}"), json!({})))?;
+        repo.write(
+            &format!("clusters/{cluster}/apps.yaml"),
+            &layer("apps", &format!("apps/{cluster}"), json!({})),
+        )?;
         repo.write(
             &format!("apps/{cluster}/kustomization.yaml"),
             "{resources: [../base], patches: [{path: order.yaml}]}",
@@ -58,7 +70,8 @@ fn an_overlay_s_dependency_is_shown_in_its_patch_and_stays_in_its_cluster() -> R
     assert_eq!(found["cluster"], "clusters/west");
     assert_points_at(found, &repo.place_of("apps/west/order.yaml", "dependsOn")?);
     Checked::by(&mut repo.command(&[".", "--entry", "clusters/east"])?)?.assert_clean();
-    Checked::by(&mut repo.command(&[".", "--entry", "clusters/west"])?)?.only("error", "wait-cycle");
+    Checked::by(&mut repo.command(&[".", "--entry", "clusters/west"])?)?
+        .only("error", "wait-cycle");
     Checked::by(&mut repo.command(&["clusters/west"])?)?.only("error", "wait-cycle");
     Ok(())
 }
@@ -78,7 +91,10 @@ fn a_patch_of_a_workload_merges_its_containers() -> Result<()> {
         "kustomization.yaml",
         &json!({"resources": ["job.yaml"], "namePrefix": "a-", "patches": patches}).to_string(),
     )?;
-    assert_points_at(repo.check()?.only("error", "hook-order"), &repo.place_of("job.yaml", "secretRef")?);
+    assert_points_at(
+        repo.check()?.only("error", "hook-order"),
+        &repo.place_of("job.yaml", "secretRef")?,
+    );
     Ok(())
 }
 
@@ -88,8 +104,7 @@ fn variables_come_from_a_sibling_s_config_map_and_reach_components() -> Result<(
         return Ok(());
     }
     let repo = Repo::bootstrapped()?;
-    let spec =
-        json!({"components": ["../part"], "postBuild": {"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}});
+    let spec = json!({"components": ["../part"], "postBuild": {"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}});
     repo.write(APPS, &(layer("apps", "apps", spec) + &layer("vars", "vars", json!({}))))?;
     repo.write("apps/api.yaml", &release("api", after("db")))?;
     repo.write(
@@ -99,7 +114,10 @@ fn variables_come_from_a_sibling_s_config_map_and_reach_components() -> Result<(
     repo.write("part/db.yaml", &release("db", after("${FIRST:=api}")))?;
     let vars = "{apiVersion: v1, kind: ConfigMap, metadata: {name: vars, namespace: flux-system}, data: {FIRST: api}}";
     repo.write("vars/vars.yaml", vars)?;
-    assert_points_at(repo.check()?.only("error", "wait-cycle"), &repo.place_of("part/db.yaml", "dependsOn")?);
+    assert_points_at(
+        repo.check()?.only("error", "wait-cycle"),
+        &repo.place_of("part/db.yaml", "dependsOn")?,
+    );
 
     repo.replace("vars/vars.yaml", "name: vars", "name: others")?;
     repo.check()?.assert_clean();
@@ -110,8 +128,15 @@ fn variables_come_from_a_sibling_s_config_map_and_reach_components() -> Result<(
 fn a_missing_dependency_is_an_error_only_when_nothing_could_hide_it() -> Result<()> {
     let elsewhere = json!({"sourceRef": {"kind": "GitRepository", "name": "tenant"}});
     let hiding = [
-        git_repository("tenant", "https://git.example.org/other/tenant") + &layer("tenant", "apps", elsewhere),
-        document("fluxcd.controlplane.io/v1", "ResourceSet", ("flux-system", "set"), json!({"inputs": []}), json!({})),
+        git_repository("tenant", "https://git.example.org/other/tenant")
+            + &layer("tenant", "apps", elsewhere),
+        document(
+            "fluxcd.controlplane.io/v1",
+            "ResourceSet",
+            ("flux-system", "set"),
+            json!({"inputs": []}),
+            json!({}),
+        ),
         release("${NAME}", json!({})),
         "a: [".to_owned(),
     ];
@@ -140,10 +165,19 @@ fn unreached_files_are_checked_apart_from_the_cluster() -> Result<()> {
     repo.write(".sourceignore", "old/\n")?;
     let checked = repo.check()?;
     checked.assert_clean();
-    assert_eq!(checked.report["coverage"]["installs"][0]["installers"], json!({"HelmRelease": 2, "Kustomization": 2}));
+    assert_eq!(
+        checked.report["coverage"]["installs"][0]["installers"],
+        json!({"HelmRelease": 2, "Kustomization": 2})
+    );
 
-    repo.write("drafts/layers.yaml", &(layer("one", "one", after("two")) + &layer("two", "two", after("one"))))?;
-    assert_points_at(repo.check()?.only("error", "wait-cycle"), &repo.place_of("drafts/layers.yaml", "dependsOn")?);
+    repo.write(
+        "drafts/layers.yaml",
+        &(layer("one", "one", after("two")) + &layer("two", "two", after("one"))),
+    )?;
+    assert_points_at(
+        repo.check()?.only("error", "wait-cycle"),
+        &repo.place_of("drafts/layers.yaml", "dependsOn")?,
+    );
     Ok(())
 }
 
@@ -154,11 +188,17 @@ fn an_artifact_is_waited_for_like_any_source() -> Result<()> {
         "sources": [{"alias": "git", "kind": "GitRepository", "name": "flux-system"}],
         "artifacts": [{"name": "apps", "copy": [{"from": "@git/apps/**", "to": "@artifact/"}]}],
     });
-    let generator =
-        document("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", ("flux-system", "all"), spec, json!({}));
+    let generator = document(
+        "source.extensions.fluxcd.io/v1beta1",
+        "ArtifactGenerator",
+        ("flux-system", "all"),
+        spec,
+        json!({}),
+    );
     repo.write("sources/generator.yaml", &generator)?;
     repo.write("apps/api.yaml", &release("api", json!({})))?;
-    let apps = layer("apps", ".", json!({"sourceRef": {"kind": "ExternalArtifact", "name": "apps"}}));
+    let apps =
+        layer("apps", ".", json!({"sourceRef": {"kind": "ExternalArtifact", "name": "apps"}}));
     repo.write(APPS, &(layer("sources", "sources", json!({})) + &apps))?;
     let checked = repo.check()?;
     checked.assert_clean();
@@ -172,20 +212,28 @@ fn an_artifact_is_waited_for_like_any_source() -> Result<()> {
 #[test]
 fn an_encrypted_secret_counts_by_its_name_unless_it_is_the_key() -> Result<()> {
     let repo = Repo::bootstrapped()?;
-    let decrypts =
-        json!({"decryption": {"provider": "sops", "secretRef": {"name": "key"}}, "dependsOn": [{"name": "apps"}]});
-    repo.write(APPS, &(layer("apps", "apps", json!({"wait": true})) + &layer("secrets", "secrets", decrypts)))?;
+    let decrypts = json!({"decryption": {"provider": "sops", "secretRef": {"name": "key"}}, "dependsOn": [{"name": "apps"}]});
+    repo.write(
+        APPS,
+        &(layer("apps", "apps", json!({"wait": true})) + &layer("secrets", "secrets", decrypts)),
+    )?;
     let encrypted = |name: &str| {
         let metadata = json!({"name": name, "namespace": "flux-system"});
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": {"a": "ENC[x]"}, "sops": {"age": []}}).to_string()
     };
     repo.write("secrets/key.sops.yaml", &encrypted("key"))?;
-    repo.write("apps/api.yaml", &release("api", json!({"valuesFrom": [{"kind": "Secret", "name": "login"}]})))?;
+    repo.write(
+        "apps/api.yaml",
+        &release("api", json!({"valuesFrom": [{"kind": "Secret", "name": "login"}]})),
+    )?;
     repo.check()?.assert_clean();
 
     repo.write("secrets/login.sops.yaml", &encrypted("login"))?;
     repo.check()?.only("error", "wait-cycle");
-    repo.write(".tasks/bootstrap.yaml", "cmds: ['sops -d secrets/login.sops.yaml | kubectl apply -f -']")?;
+    repo.write(
+        ".tasks/bootstrap.yaml",
+        "cmds: ['sops -d secrets/login.sops.yaml | kubectl apply -f -']",
+    )?;
     repo.check()?.assert_clean();
     repo.write(".tasks/bootstrap.yaml", "")?;
     repo.write("bootstrap/login.sops.yaml", &encrypted("login"))?;
@@ -197,14 +245,24 @@ fn an_encrypted_secret_counts_by_its_name_unless_it_is_the_key() -> Result<()> {
 fn what_a_helmfile_or_a_bootstrap_script_installs_is_there_before_flux() -> Result<()> {
     let repo = Repo::bootstrapped()?;
     repo.write(APPS, &layer("apps", "apps", json!({})))?;
-    let issuer = "---\n{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {name: own}}\n";
-    repo.write("apps/all.yaml", &(release("cert-manager", json!({"values": {"crds": {"enabled": true}}})) + issuer))?;
+    let issuer =
+        "---\n{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {name: own}}\n";
+    repo.write(
+        "apps/all.yaml",
+        &(release("cert-manager", json!({"values": {"crds": {"enabled": true}}})) + issuer),
+    )?;
     repo.check()?.only("error", "crd-order");
-    repo.write("setup/helmfile.yaml.gotmpl", "releases:\n  - name: certificates\n    chart: jetstack/cert-manager\n")?;
+    repo.write(
+        "setup/helmfile.yaml.gotmpl",
+        "releases:\n  - name: certificates\n    chart: jetstack/cert-manager\n",
+    )?;
     repo.check()?.assert_clean();
 
     repo.write("setup/helmfile.yaml.gotmpl", "")?;
-    repo.write("scripts/bootstrap.sh", "# cert-manager comes later\nhelm install cert-manager-policies")?;
+    repo.write(
+        "scripts/bootstrap.sh",
+        "# cert-manager comes later\nhelm install cert-manager-policies",
+    )?;
     repo.check()?.only("error", "crd-order");
     repo.write("scripts/bootstrap.sh", "helm install certificates jetstack/cert-manager")?;
     repo.check()?.assert_clean();
@@ -221,13 +279,17 @@ fn a_folder_given_beside_the_repository_joins_its_cluster() -> Result<()> {
 }
 
 #[test]
-fn the_flux_operator_s_values_name_the_entry_point_of_an_artifact_made_from_a_subfolder() -> Result<()> {
+fn the_flux_operator_s_values_name_the_entry_point_of_an_artifact_made_from_a_subfolder()
+-> Result<()> {
     let repo = Repo::new()?;
     let from_artifact = json!({"sourceRef": {"kind": "OCIRepository", "name": "flux-system"}});
     repo.write("kubernetes/start/apps.yaml", &layer("apps", "./apps", from_artifact))?;
     repo.write("kubernetes/apps/api.yaml", &release("api", after("db")))?;
     repo.check()?.only("warning", "missing-dependency");
-    repo.write("kubernetes/operator/values.yaml", "instance: {sync: {kind: OCIRepository, path: ./start}}")?;
+    repo.write(
+        "kubernetes/operator/values.yaml",
+        "instance: {sync: {kind: OCIRepository, path: ./start}}",
+    )?;
     repo.check()?.only("error", "missing-dependency");
     Ok(())
 }

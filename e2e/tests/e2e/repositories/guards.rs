@@ -23,7 +23,8 @@ pub struct FileServer {
 impl FileServer {
     pub fn start(folder: &Path) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let server = Self { url: format!("http://{}", listener.local_addr()?), requests: Arc::default() };
+        let server =
+            Self { url: format!("http://{}", listener.local_addr()?), requests: Arc::default() };
         let (folder, requests) = (folder.to_owned(), server.requests.clone());
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -41,11 +42,22 @@ impl FileServer {
 }
 
 fn answer(mut stream: &TcpStream, folder: &Path) -> io::Result<()> {
-    let head: Vec<String> =
-        BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let name = head.first().and_then(|line| line.split(' ').nth(1)?.rsplit('/').next()).unwrap_or_default();
-    let (status, body) = fs::read(folder.join(name)).map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body));
-    write!(stream, "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len())?;
+    let head: Vec<String> = BufReader::new(stream)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let name = head
+        .first()
+        .and_then(|line| line.split(' ').nth(1)?.rsplit('/').next())
+        .unwrap_or_default();
+    let (status, body) =
+        fs::read(folder.join(name)).map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body));
+    write!(
+        stream,
+        "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+        body.len()
+    )?;
     stream.write_all(&body)
 }
 
@@ -77,12 +89,14 @@ fn kustomize_fetches_nothing_and_the_local_part_is_still_checked() -> Result<()>
         checked.assert_gap("has a remote base");
         checked.assert_gap("inflates shop");
 
-        let plugin =
-            json!({"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "a"}, "path": url});
-        for (field, entry) in
-            [("patches", json!({"path": url})), ("crds", json!(url)), ("transformers", json!(plugin.to_string()))]
-        {
-            check_with(json!({"resources": ["knot.yaml"], field: [entry]}))?.assert_gap("is not in the repository");
+        let plugin = json!({"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "a"}, "path": url});
+        for (field, entry) in [
+            ("patches", json!({"path": url})),
+            ("crds", json!(url)),
+            ("transformers", json!(plugin.to_string())),
+        ] {
+            check_with(json!({"resources": ["knot.yaml"], field: [entry]}))?
+                .assert_gap("is not in the repository");
         }
         assert_eq!(server.requests(), 0);
         Ok(())
@@ -95,7 +109,10 @@ fn the_repository_is_left_as_it_was() -> Result<()> {
         return Ok(());
     }
     let repo = Repo::bootstrapped()?;
-    repo.write("clusters/prod/apps.yaml", &layer("apps", "apps", json!({"targetNamespace": "shop"})))?;
+    repo.write(
+        "clusters/prod/apps.yaml",
+        &layer("apps", "apps", json!({"targetNamespace": "shop"})),
+    )?;
     repo.write("apps/shop/kustomization.yaml", "resources: [knot.yaml]")?;
     repo.write("apps/shop/knot.yaml", &knot())?;
     let copy = tempfile::tempdir()?;
@@ -125,8 +142,12 @@ fn a_path_cannot_lead_out_of_the_repository() -> Result<()> {
 #[test]
 fn kustomize_is_needed_only_for_a_kustomization_and_its_absence_is_explained() -> Result<()> {
     let repo = Repo::bootstrapped()?;
-    let without_kustomize = || Checked::by(repo.command(&["."])?.env("PATH", "").env_remove("WAITKNOT_KUSTOMIZE"));
-    repo.write("clusters/prod/apps.yaml", &layer("apps", "apps", json!({"targetNamespace": "shop"})))?;
+    let without_kustomize =
+        || Checked::by(repo.command(&["."])?.env("PATH", "").env_remove("WAITKNOT_KUSTOMIZE"));
+    repo.write(
+        "clusters/prod/apps.yaml",
+        &layer("apps", "apps", json!({"targetNamespace": "shop"})),
+    )?;
     repo.write("apps/knot.yaml", &knot())?;
     assert_eq!(without_kustomize()?.only("error", "wait-cycle")["subject"]["namespace"], "shop");
 
@@ -147,7 +168,10 @@ fn a_build_that_fails_does_not_pass_and_names_its_file() -> Result<()> {
         return Ok(());
     }
     let repo = Repo::bootstrapped()?;
-    repo.write("clusters/prod/apps.yaml", &(layer("apps", "apps", json!({})) + &release("api", after("db"))))?;
+    repo.write(
+        "clusters/prod/apps.yaml",
+        &(layer("apps", "apps", json!({})) + &release("api", after("db"))),
+    )?;
     repo.write("apps/db.yaml", &release("db", json!({})))?;
     for (kustomization, complaint) in [
         ("resources: [db.yaml, db.yaml]", "apps/kustomization.yaml: kustomize cannot build it"),

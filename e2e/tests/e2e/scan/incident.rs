@@ -16,9 +16,20 @@ fn why_takes_any_kind_and_tells_absent_from_unserved() -> Result<()> {
     with_cluster(|| {
         let (cluster, _) = stuck_cluster()?;
         let admin = cluster.kubeconfig("admin");
-        let explained = waitknot(&admin, "why hr metrics-server -A -o json")?.list("explanations")?;
-        assert_eq!((&explained[0]["stuck"], &explained[0]["findings"][0]["rule"]), (&json!(true), &json!("wait-cycle")));
-        cluster.kubectl(&["create", "role", "reader", "--verb=get", "--resource=pods", "--namespace=tenant"])?;
+        let explained =
+            waitknot(&admin, "why hr metrics-server -A -o json")?.list("explanations")?;
+        assert_eq!(
+            (&explained[0]["stuck"], &explained[0]["findings"][0]["rule"]),
+            (&json!(true), &json!("wait-cycle"))
+        );
+        cluster.kubectl(&[
+            "create",
+            "role",
+            "reader",
+            "--verb=get",
+            "--resource=pods",
+            "--namespace=tenant",
+        ])?;
         for (arguments, status, words) in [
             ("why role/reader -n tenant", 0, "Role tenant/reader is not stuck"),
             ("why role/writer -n tenant", 2, "there is no"),
@@ -29,7 +40,11 @@ fn why_takes_any_kind_and_tells_absent_from_unserved() -> Result<()> {
             assert!(ran.status == Some(status) && said.contains(words), "{arguments}: {said}");
         }
         let picture = waitknot(&admin, "graph --format dot")?;
-        assert!(["cilium", "coredns", "->"].iter().all(|word| picture.stdout.contains(word)), "{}", picture.stderr);
+        assert!(
+            ["cilium", "coredns", "->"].iter().all(|word| picture.stdout.contains(word)),
+            "{}",
+            picture.stderr
+        );
         Ok(())
     })
 }
@@ -50,7 +65,12 @@ fn a_watch_prints_a_root_as_it_appears_and_clears_and_gates_a_pipeline() -> Resu
         let (cluster, releases) = stuck_cluster()?;
         let admin = cluster.kubeconfig("admin");
         let late = waitknot(&admin, "scan --watch --timeout 1s --interval 200ms")?;
-        assert!(late.status == Some(1) && late.stdout.contains("Timed out"), "{}{}", late.stdout, late.stderr);
+        assert!(
+            late.status == Some(1) && late.stdout.contains("Timed out"),
+            "{}{}",
+            late.stdout,
+            late.stderr
+        );
         assert_eq!(late.stdout.matches("error[wait-cycle]").count(), 1, "{}", late.stdout);
 
         let mut command = Command::new(built("waitknot")?);
@@ -63,7 +83,10 @@ fn a_watch_prints_a_root_as_it_appears_and_clears_and_gates_a_pipeline() -> Resu
                 store(&cluster, &releases, |_| "InstallSucceeded")?;
             }
         }
-        assert_eq!((watch.wait()?.code(), json!(events)), (Some(0), json!(["appeared", "cleared", "ready"])));
+        assert_eq!(
+            (watch.wait()?.code(), json!(events)),
+            (Some(0), json!(["appeared", "cleared", "ready"]))
+        );
         Ok(())
     })
 }

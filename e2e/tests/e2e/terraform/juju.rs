@@ -30,8 +30,7 @@ resource "juju_integration" "{name}" {{
 }}"#
         )
     };
-    let coordinator =
-        "resource \"juju_application\" \"tempo\" {\n name = \"tempo\"\n charm { name = \"tempo-coordinator-k8s\" }\n}";
+    let coordinator = "resource \"juju_application\" \"tempo\" {\n name = \"tempo\"\n charm { name = \"tempo-coordinator-k8s\" }\n}";
     format!("{coordinator}{}{}\n", member("ingester"), member("querier"))
 }
 
@@ -48,7 +47,10 @@ fn a_coordinator_is_reported_once_with_every_line_to_remove() {
     let description = "remove juju_application.tempo from the depends_on of \
                        juju_application.ingester (main.tf:8), juju_application.querier (main.tf:18)";
     let fixes = &run.findings()[0]["fixes"];
-    assert_eq!(json!([fixes[0]["description"], fixes[0]["verified"], fixes[1]]), json!([description, true, null]));
+    assert_eq!(
+        json!([fixes[0]["description"], fixes[0]["verified"], fixes[1]]),
+        json!([description, true, null])
+    );
     check(&cluster("", "")).finds(&[]);
 }
 
@@ -58,15 +60,22 @@ fn only_a_wait_for_health_that_must_pass_makes_an_error() {
     between("juju wait-for application tempo", "").finds(ERROR);
     between("juju wait-for application -m cos --timeout=5m tempo", "").finds(ERROR);
     between("juju wait-for unit tempo/0 --query='workload-status == \"active\"'", "").finds(ERROR);
-    between("juju wait-for model cos --query='forEach(applications, app => app.status == \"active\")'", "")
-        .finds(ERROR);
+    between(
+        "juju wait-for model cos --query='forEach(applications, app => app.status == \"active\")'",
+        "",
+    )
+    .finds(ERROR);
     between("set -e\njuju wait-for application tempo\necho done", "").finds(ERROR);
 
     between("juju wait-for application tempo\necho done", "").finds(WARNING);
     between("juju wait-for application tempo || true", "").finds(WARNING);
     between("juju wait-for application tempo", "on_failure = continue").finds(WARNING);
     between("juju wait-for application tempo", "when = destroy").finds(WARNING);
-    between("juju wait-for application tempo --query='status==\"blocked\" || status==\"active\"'", "").finds(WARNING);
+    between(
+        "juju wait-for application tempo --query='status==\"blocked\" || status==\"active\"'",
+        "",
+    )
+    .finds(WARNING);
     between("juju wait-for application tempo --query='life==\"alive\"'", "").finds(WARNING);
     between("juju wait-for application grafana", "").finds(WARNING);
     between("echo juju wait-for application tempo", "").finds(WARNING);
@@ -75,7 +84,9 @@ fn only_a_wait_for_health_that_must_pass_makes_an_error() {
 #[test]
 fn a_wait_before_the_integration_sticks_and_one_after_it_does_not() {
     let wait = wait("juju wait-for application tempo", "");
-    check(&(cluster("", AFTER_WAIT) + &wait)).finds(ERROR).says("before the relation that it needs is made");
+    check(&(cluster("", AFTER_WAIT) + &wait))
+        .finds(ERROR)
+        .says("before the relation that it needs is made");
     check(&(cluster("", "") + &wait)).finds(&[]);
     let both = "depends_on = [juju_application.tempo, terraform_data.wait]";
     check(&(cluster(both, "") + &wait)).finds(ERROR);
@@ -86,7 +97,9 @@ fn applications_of_one_name_in_two_models_are_not_peers() {
     let with = |worker| {
         let inner = format!("variable \"model\" {{}}\n{}", cluster(worker, ""));
         let inner = inner.replace("\" {\n", "\" {\n model_uuid = var.model\n");
-        let call = |name, more| format!("module \"{name}\" {{\n source = \"./m\"\n model = var.{name}\n {more}\n}}\n");
+        let call = |name, more| {
+            format!("module \"{name}\" {{\n source = \"./m\"\n model = var.{name}\n {more}\n}}\n")
+        };
         let main = call("a", "") + &call("b", "depends_on = [module.a]");
         check_in(folder(&[("main.tf", &main), ("m/main.tf", &inner)]), &["."])
     };
@@ -113,7 +126,9 @@ resource "juju_integration" "cluster" {{
 }}"#
         ))
     };
-    with("github.com/canonical/mimir-operators//worker/terraform").finds(WARNING).says("terraform init");
+    with("github.com/canonical/mimir-operators//worker/terraform")
+        .finds(WARNING)
+        .says("terraform init");
     with("github.com/notcanonical/mimir-operators//worker/terraform").finds(&[]);
 }
 
@@ -123,25 +138,28 @@ fn juju_status_shows_the_stall_only_while_the_workers_are_absent() {
         let files = [("main.tf", &*cluster(AFTER_COORDINATOR, "")), ("status.json", status)];
         check_in(folder(&files), &[".", "--juju-status", "status.json"])
     };
-    let application =
-        |current| json!({"application-status": {"current": current, "message": "Missing any worker relation."}});
+    let application = |current| json!({"application-status": {"current": current, "message": "Missing any worker relation."}});
     let stalled = json!({"applications": {"tempo": application("blocked")}});
     with(&stalled.to_string())
         .finds(WARNING)
         .says("observed: ")
         .says("Missing any worker relation.), and no ingester and querier");
-    for applications in
-        [json!({"tempo": application("active")}), json!({"tempo": application("blocked"), "querier": {}})]
-    {
+    for applications in [
+        json!({"tempo": application("active")}),
+        json!({"tempo": application("blocked"), "querier": {}}),
+    ] {
         with(&json!({"applications": applications}).to_string()).finds(WARNING).hides("observed");
     }
-    with("Model  Controller").refuses("status.json:1: this is not the output of `juju status --format json`");
+    with("Model  Controller")
+        .refuses("status.json:1: this is not the output of `juju status --format json`");
 }
 
 #[test]
 fn the_observability_stack_gets_a_warning_for_each_coordinator() {
     let Some(checkout) = env::var_os("WAITKNOT_OBSERVABILITY_STACK").map(PathBuf::from) else {
-        return skip("WAITKNOT_OBSERVABILITY_STACK does not name a checkout of canonical/observability-stack");
+        return skip(
+            "WAITKNOT_OBSERVABILITY_STACK does not name a checkout of canonical/observability-stack",
+        );
     };
     let run = check_in(&checkout, &["terraform/cos-dev"]);
     run.finds(&WARNING.repeat(3));

@@ -33,8 +33,9 @@ fn plan(folder: &Path) {
 
 /// The inner module has a pool, and a network that follows its input.
 fn planned(main: &str) -> TempDir {
-    let inner =
-        format!("{POOL}output \"id\" {{ value = terraform_data.pool.id }}\noutput \"constant\" {{ value = 1 }}");
+    let inner = format!(
+        "{POOL}output \"id\" {{ value = terraform_data.pool.id }}\noutput \"constant\" {{ value = 1 }}"
+    );
     let user = |more| format!("variable \"in\" {{ default = 1 }}\n{}", network(more));
     let folder = folder(&[
         ("main.tf", main),
@@ -58,16 +59,25 @@ fn a_plan_gives_the_findings_of_its_source() {
         return;
     }
     let pool = |more| format!("module \"p\" {{\n source = \"./pool\"\n {more}\n}}\n");
-    let call = |source, more| format!("{POOL}module \"n\" {{\n source = \"./{source}\"\n {more}\n}}\n");
-    let absent = "resource \"terraform_data\" \"none\" {\n count = 0\n input = terraform_data.pool.id\n}\n";
+    let call =
+        |source, more| format!("{POOL}module \"n\" {{\n source = \"./{source}\"\n {more}\n}}\n");
+    let absent =
+        "resource \"terraform_data\" \"none\" {\n count = 0\n input = terraform_data.pool.id\n}\n";
     let cases: [(String, &[&str]); 10] = [
         (POOL.to_owned() + &network(""), &[]),
         (POOL.to_owned() + &network("triggers_replace = true ? 1 : terraform_data.pool.id"), LOOP),
         (POOL.to_owned() + absent + &network("depends_on = [terraform_data.none]"), LOOP),
         (pool("") + &network("triggers_replace = module.p.id"), LOOP),
         (pool("") + &network("triggers_replace = module.p.constant"), &[]),
-        (pool("for_each = toset([\"a.b\"])") + &network("triggers_replace = module.p[\"a.b\"].constant"), &[]),
-        (pool("for_each = toset([\"a.b\"])") + &network("count = 2\n depends_on = [module.p]"), LOOP),
+        (
+            pool("for_each = toset([\"a.b\"])")
+                + &network("triggers_replace = module.p[\"a.b\"].constant"),
+            &[],
+        ),
+        (
+            pool("for_each = toset([\"a.b\"])") + &network("count = 2\n depends_on = [module.p]"),
+            LOOP,
+        ),
         (call("uses", "in = terraform_data.pool.id"), LOOP),
         (call("ignores", "in = terraform_data.pool.id"), &[]),
         (call("ignores", "depends_on = [terraform_data.pool]"), LOOP),
@@ -76,7 +86,11 @@ fn a_plan_gives_the_findings_of_its_source() {
         let folder = planned(&main);
         for path in [".", "plan.json"] {
             let run = check(&folder, path);
-            assert_eq!(run.findings().iter().map(super::label).collect::<Vec<_>>(), expected, "{path} of {main}");
+            assert_eq!(
+                run.findings().iter().map(super::label).collect::<Vec<_>>(),
+                expected,
+                "{path} of {main}"
+            );
         }
     }
 }
@@ -86,8 +100,10 @@ fn order_through_a_local_is_a_gap_in_a_plan() {
     if !has_programs(&["tofu"]) {
         return;
     }
-    let folder =
-        planned(&format!("{POOL}locals {{ id = terraform_data.pool.id }}\n{}", network("triggers_replace = local.id")));
+    let folder = planned(&format!(
+        "{POOL}locals {{ id = terraform_data.pool.id }}\n{}",
+        network("triggers_replace = local.id")
+    ));
     assert_eq!(check(&folder, ".").status, 1);
     check(&folder, "plan.json").finds(&[]).says("passes through locals");
 }
@@ -126,15 +142,22 @@ fn the_sensitive_values_of_a_plan_reach_neither_findings_nor_the_request() {
 #[test]
 fn what_the_kubernetes_provider_computes_counts_as_not_set() {
     let Some(plugins) = env::var_os("WAITKNOT_TERRAFORM_PLUGINS") else {
-        return skip("WAITKNOT_TERRAFORM_PLUGINS does not name a plugin folder with hashicorp/kubernetes");
+        return skip(
+            "WAITKNOT_TERRAFORM_PLUGINS does not name a plugin folder with hashicorp/kubernetes",
+        );
     };
     if !has_programs(&["tofu"]) {
         return;
     }
     let cases: [(_, &[&str]); 2] = [("broken", &["error[unbound-claim]"]), ("fixed", &[])];
     for (case, expected) in cases {
-        let main = repository().join("e2e/cases/terraform-claim-before-consumer").join(case).join("main.tf");
-        let main = fs::read_to_string(main).unwrap().replace("hashicorp/", "registry.terraform.io/hashicorp/");
+        let main = repository()
+            .join("e2e/cases/terraform-claim-before-consumer")
+            .join(case)
+            .join("main.tf");
+        let main = fs::read_to_string(main)
+            .unwrap()
+            .replace("hashicorp/", "registry.terraform.io/hashicorp/");
         let folder = folder(&[("main.tf", &main.replace("~> 2.37", ">= 2.37"))]);
         tofu(folder.path(), &["init", "-plugin-dir", plugins.to_str().unwrap()]);
         plan(folder.path());
@@ -145,5 +168,6 @@ fn what_the_kubernetes_provider_computes_counts_as_not_set() {
 #[test]
 fn what_is_not_a_plan_is_refused() {
     let state = r#"{"format_version": "1.0", "terraform_version": "1.11.5", "values": {}}"#;
-    check_in(folder(&[("state.json", state)]), &["state.json"]).refuses("state.json: this is not a plan");
+    check_in(folder(&[("state.json", state)]), &["state.json"])
+        .refuses("state.json: this is not a plan");
 }

@@ -5,7 +5,9 @@ use super::{CLAIM, CLAIM_NAME, check, check_in, folder};
 const LOOP: &[&str] = &["error[wait-cycle]"];
 
 fn release(name: &str, more: &str) -> String {
-    format!("resource \"helm_release\" \"{name}\" {{\n name = \"{name}\"\n chart = \"{name}\"\n {more}\n}}\n")
+    format!(
+        "resource \"helm_release\" \"{name}\" {{\n name = \"{name}\"\n chart = \"{name}\"\n {more}\n}}\n"
+    )
 }
 
 fn relay(more: &str) -> String {
@@ -22,7 +24,10 @@ fn a_release_has_its_values_from_set_yaml_files_and_templates() {
         let files = [
             ("main.tf", &*relay(more)),
             ("on.yaml", "hubble: {relay: {enabled: true}}"),
-            ("values.tftpl", "hubble:\n%{ if on ~}\n  relay:\n    enabled: ${on}\n%{ endif ~}\n  enabled: true\n"),
+            (
+                "values.tftpl",
+                "hubble:\n%{ if on ~}\n  relay:\n    enabled: ${on}\n%{ endif ~}\n  enabled: true\n",
+            ),
         ];
         check_in(folder(&files), &["."])
     };
@@ -41,11 +46,13 @@ fn a_release_has_its_values_from_set_yaml_files_and_templates() {
 
 #[test]
 fn provider_aliases_are_separate_clusters_and_an_unknown_cluster_may_have_a_network() {
-    let both = |more| release("cert-manager", more) + &release("cilium", "depends_on = [helm_release.cert-manager]");
+    let both = |more| {
+        release("cert-manager", more)
+            + &release("cilium", "depends_on = [helm_release.cert-manager]")
+    };
     check(&both("")).finds(LOOP);
     check(&both("provider = helm.other")).finds(&[]);
-    let managed =
-        "resource \"acme_cluster\" \"c\" {}\nprovider \"helm\" {\n kubernetes { host = acme_cluster.c.endpoint }\n}\n";
+    let managed = "resource \"acme_cluster\" \"c\" {}\nprovider \"helm\" {\n kubernetes { host = acme_cluster.c.endpoint }\n}\n";
     check(&(both("") + managed)).finds(&[]);
 }
 
@@ -59,7 +66,9 @@ fn a_node_group_waits_for_a_network_that_depends_on_it() {
     };
     let bare = cluster("bootstrap_self_managed_addons = false");
     let after = "depends_on = [aws_eks_node_group.pool]";
-    let addon = |more| format!("resource \"aws_eks_addon\" \"cni\" {{\n addon_name = \"vpc-cni\"\n {more}\n}}\n");
+    let addon = |more| {
+        format!("resource \"aws_eks_addon\" \"cni\" {{\n addon_name = \"vpc-cni\"\n {more}\n}}\n")
+    };
     check(&(bare.clone() + &release("cilium", after)))
         .finds(LOOP)
         .says("remove aws_eks_node_group.pool from the depends_on");
@@ -101,9 +110,13 @@ fn only_kubernetes_manifest_needs_its_crd_at_plan_time() {
         "resource \"kubernetes_manifest\" \"i\" {{\n for_each = toset([\"a\", \"b\"])\n manifest = {}\n {after}\n}}",
         issuer("${each.key}")
     );
-    check(&(manager.clone() + &planned)).finds(&["error[crd-order]"]).says(r#"kubernetes_manifest.i[\"b\"]"#);
-    let applied =
-        format!("resource \"kubectl_manifest\" \"i\" {{\n yaml_body = yamlencode({})\n {after}\n}}", issuer("a"));
+    check(&(manager.clone() + &planned))
+        .finds(&["error[crd-order]"])
+        .says(r#"kubernetes_manifest.i[\"b\"]"#);
+    let applied = format!(
+        "resource \"kubectl_manifest\" \"i\" {{\n yaml_body = yamlencode({})\n {after}\n}}",
+        issuer("a")
+    );
     check(&(manager + &applied)).finds(&[]);
 }
 
@@ -155,7 +168,14 @@ locals {{ command = "{}" }}
 
 #[test]
 fn a_claim_is_awaited_before_the_release_that_names_it() {
-    let app = |claim| release("wiki", &format!("set = [{{ name = \"persistence.existingClaim\", value = {claim} }}]"));
-    check(&(CLAIM.to_owned() + &app(CLAIM_NAME))).finds(&["warning[unbound-claim]"]).says("wait_until_bound = false");
+    let app = |claim| {
+        release(
+            "wiki",
+            &format!("set = [{{ name = \"persistence.existingClaim\", value = {claim} }}]"),
+        )
+    };
+    check(&(CLAIM.to_owned() + &app(CLAIM_NAME)))
+        .finds(&["warning[unbound-claim]"])
+        .says("wait_until_bound = false");
     check(&(CLAIM.to_owned() + &app("\"data\""))).finds(&[]);
 }

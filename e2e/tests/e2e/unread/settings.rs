@@ -6,7 +6,8 @@ const LENIENT: &str = "rules: {wait-cycle: warning}";
 
 #[test]
 fn the_settings_at_the_top_of_the_folder_or_the_checkout_are_read_and_named() {
-    let folder = Folder::with(&[("apps/knot.yaml", &knot()), ("waitknot.yaml", LENIENT), ("other", "{}")]);
+    let folder =
+        Folder::with(&[("apps/knot.yaml", &knot()), ("waitknot.yaml", LENIENT), ("other", "{}")]);
     folder.run("check .").exits(0).prints("Settings are from waitknot.yaml.");
     assert_eq!(folder.check(".").json()["coverage"]["settings"], "waitknot.yaml");
     folder.run("why hr/api .").exits(0).prints("waitknot.yaml");
@@ -41,7 +42,10 @@ fn what_is_excluded_is_a_gap_unless_it_is_named() {
         (".git/HEAD", ""),
     ]);
     let ran = folder.check(". --fail-on gap");
-    ran.exits(0).has_gap("excluded", "docs").has_gap("excluded", "a/torn.yaml").has_gap("excluded", "old");
+    ran.exits(0)
+        .has_gap("excluded", "docs")
+        .has_gap("excluded", "a/torn.yaml")
+        .has_gap("excluded", "old");
     folder.run("admit . --format=json").exits(0).has_gap("excluded", "docs");
     folder.check("docs").exits(1);
     folder.check("ok.yaml a/torn.yaml").exits(2);

@@ -3,7 +3,9 @@
 use waitknot_object::kinds;
 
 use super::value::{GENERATED, Heap, LIVE, UNKNOWN, Value};
-use super::{MOST_EVENTS, Machine, Query, collections, encodings, library, logic, patterns, text, versions};
+use super::{
+    MOST_EVENTS, Machine, Query, collections, encodings, library, logic, patterns, text, versions,
+};
 
 /// Knows some functions. `None` means that it does not know this one, or cannot tell the result.
 type Family = fn(&mut Heap, &str, &[Value]) -> Option<Value>;
@@ -16,7 +18,10 @@ const PARSING_COST: usize = 16;
 impl Machine<'_> {
     pub(super) fn call(&mut self, function: &str, arguments: &[Value]) -> Value {
         let paid = self.heap.spend_on_name(function, 1);
-        if paid.and(arguments.iter().try_for_each(|argument| self.heap.spend_on(argument))).is_none() {
+        if paid
+            .and(arguments.iter().try_for_each(|argument| self.heap.spend_on(argument)))
+            .is_none()
+        {
             return Value::UNKNOWN;
         }
         let function = without_must(function);
@@ -30,12 +35,18 @@ impl Machine<'_> {
             ("tpl", [source, dot]) => self.tpl(source, dot),
             ("lookup", [_, _, _, _]) => Some(self.lookup(arguments)),
             ("fail", _) => Some(self.fail()),
-            ("required", [_, value]) if value.is_nil() || value.known() == Some("") => Some(self.fail()),
-            ("required", [_, value]) => Some(value.clone()),
-            ("index", [from, keys @ ..]) => Some(keys.iter().fold(from.clone(), |from, key| self.index(&from, key))),
-            ("set", [map, key, value]) if self.doubts > 0 => {
-                collections::call(&mut self.heap, "set", &[map.clone(), key.clone(), value.doubted()])
+            ("required", [_, value]) if value.is_nil() || value.known() == Some("") => {
+                Some(self.fail())
             }
+            ("required", [_, value]) => Some(value.clone()),
+            ("index", [from, keys @ ..]) => {
+                Some(keys.iter().fold(from.clone(), |from, key| self.index(&from, key)))
+            }
+            ("set", [map, key, value]) if self.doubts > 0 => collections::call(
+                &mut self.heap,
+                "set",
+                &[map.clone(), key.clone(), value.doubted()],
+            ),
             ("Has", [api]) => api.known().map(|api| Value::Bool(versions::is_served(api))),
             // A digest tells nothing of its text, and is how charts restart pods after a change.
             ("sha1sum" | "sha256sum" | "sha512sum" | "adler32sum", _) => Some(Value::UNKNOWN),
@@ -43,8 +54,9 @@ impl Machine<'_> {
             (name, _) => FAMILIES.iter().find_map(|family| family(&mut self.heap, name, arguments)),
         };
         let from = |mark| arguments.iter().any(|argument| argument.mark() == Some(mark));
-        result
-            .unwrap_or_else(|| Value::Opaque([LIVE, GENERATED].into_iter().find(|&mark| from(mark)).unwrap_or(UNKNOWN)))
+        result.unwrap_or_else(|| {
+            Value::Opaque([LIVE, GENERATED].into_iter().find(|&mark| from(mark)).unwrap_or(UNKNOWN))
+        })
     }
 
     pub(super) fn include(&mut self, name: &str, dot: &Value) -> String {
@@ -72,8 +84,10 @@ impl Machine<'_> {
     }
 
     fn lookup(&mut self, arguments: &[Value]) -> Value {
-        let [api_version, kind, namespace, name] = [0, 1, 2, 3].map(|position| self.heap.print(&arguments[position]));
-        let query = Query { group: kinds::group_of(&api_version).to_owned(), kind, namespace, name };
+        let [api_version, kind, namespace, name] =
+            [0, 1, 2, 3].map(|position| self.heap.print(&arguments[position]));
+        let query =
+            Query { group: kinds::group_of(&api_version).to_owned(), kind, namespace, name };
         let found = self.heap.load(&(self.cluster)(&query));
         let lookup = (query, self.site());
         if self.run.lookups.len() < MOST_EVENTS && !self.run.lookups.contains(&lookup) {
@@ -88,9 +102,10 @@ impl Machine<'_> {
             (Value::Nil | Value::Absent, ..) => self.fail(),
             (Value::Opaque(_), ..) => from.clone(),
             (_, Some(key), None) => self.heap.get(from, key),
-            (.., Some(items)) if matches!(key, Value::Number(_)) => {
-                key.count().and_then(|position| items.get(position).cloned()).unwrap_or_else(|| self.fail())
-            }
+            (.., Some(items)) if matches!(key, Value::Number(_)) => key
+                .count()
+                .and_then(|position| items.get(position).cloned())
+                .unwrap_or_else(|| self.fail()),
             _ => key.doubted(),
         }
     }
@@ -113,14 +128,17 @@ fn is_random(function: &str) -> bool {
 /// Whether Go stops the render, because a nil stands where the function needs a string, a list or a map.
 fn refuses(function: &str, arguments: &[Value]) -> bool {
     match function {
-        "b64enc" | "b64dec" | "b32enc" | "b32dec" | "upper" | "lower" | "title" | "trim" | "trimAll" | "trimPrefix"
-        | "trimSuffix" | "trunc" | "replace" | "contains" | "hasPrefix" | "hasSuffix" | "indent" | "nindent"
-        | "split" | "splitList" | "sha1sum" | "sha256sum" | "fromYaml" | "fromJson" | "atoi" | "len" | "first"
-        | "last" | "rest" | "regexMatch" | "regexFind" | "regexReplaceAll" | "semverCompare" | "lookup" => {
+        "b64enc" | "b64dec" | "b32enc" | "b32dec" | "upper" | "lower" | "title" | "trim"
+        | "trimAll" | "trimPrefix" | "trimSuffix" | "trunc" | "replace" | "contains"
+        | "hasPrefix" | "hasSuffix" | "indent" | "nindent" | "split" | "splitList" | "sha1sum"
+        | "sha256sum" | "fromYaml" | "fromJson" | "atoi" | "len" | "first" | "last" | "rest"
+        | "regexMatch" | "regexFind" | "regexReplaceAll" | "semverCompare" | "lookup" => {
             arguments.iter().any(Value::is_nil)
         }
         "tpl" => arguments.first().is_some_and(Value::is_nil),
-        "get" | "hasKey" | "keys" | "values" | "pick" | "omit" => arguments.first() == Some(&Value::Absent),
+        "get" | "hasKey" | "keys" | "values" | "pick" | "omit" => {
+            arguments.first() == Some(&Value::Absent)
+        }
         "dig" => arguments.last().is_some_and(Value::is_nil),
         _ => false,
     }

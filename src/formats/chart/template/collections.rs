@@ -23,8 +23,9 @@ pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Opti
 
 /// The key and the element of each round of a `range`, if they are known.
 pub(super) fn rounds(heap: &mut Heap, subject: &Value) -> Option<Vec<[Value; 2]>> {
-    let numbered =
-        |items: &[Value]| (0..).zip(items).map(|(at, item)| [Value::Number(at.into()), plain(item)]).collect();
+    let numbered = |items: &[Value]| {
+        (0..).zip(items).map(|(at, item)| [Value::Number(at.into()), plain(item)]).collect()
+    };
     heap.spend_on(subject)?;
     match subject {
         Value::Nil | Value::Absent => Some(Vec::new()),
@@ -33,7 +34,12 @@ pub(super) fn rounds(heap: &mut Heap, subject: &Value) -> Option<Vec<[Value; 2]>
         Value::Number(_) => Some(numbered(&numbers(heap, 0, subject.count()?)?)),
         _ => {
             let map = heap.entries(subject).filter(|map| map.rest != Some(UNKNOWN))?;
-            Some(map.entries.into_iter().map(|(key, value)| [Value::Text(key.into()), plain(&value)]).collect())
+            Some(
+                map.entries
+                    .into_iter()
+                    .map(|(key, value)| [Value::Text(key.into()), plain(&value)])
+                    .collect(),
+            )
         }
     }
 }
@@ -53,19 +59,30 @@ fn new_list(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Vec<
         ("list" | "tuple", _) => arguments.to_vec(),
         ("append" | "push", [_, item]) => [items(heap, 0)?, vec![item.clone()]].concat(),
         ("prepend", [_, item]) => [vec![item.clone()], items(heap, 0)?].concat(),
-        ("concat", _) => (0..arguments.len()).map(|at| items(heap, at)).collect::<Option<Vec<_>>>()?.concat(),
+        ("concat", _) => {
+            (0..arguments.len()).map(|at| items(heap, at)).collect::<Option<Vec<_>>>()?.concat()
+        }
         ("rest", [_]) => items(heap, 0)?.into_iter().skip(1).collect(),
-        ("initial", [_]) => items(heap, 0)?.split_last().map(|(_, others)| others.to_vec()).unwrap_or_default(),
+        ("initial", [_]) => {
+            items(heap, 0)?.split_last().map(|(_, others)| others.to_vec()).unwrap_or_default()
+        }
         ("reverse", [_]) => items(heap, 0)?.into_iter().rev().collect(),
         ("slice", [_, start]) => items(heap, 0)?.get(start.count()?..)?.to_vec(),
         ("slice", [_, start, end]) => items(heap, 0)?.get(start.count()?..end.count()?)?.to_vec(),
-        ("compact", [_]) => items(heap, 0)?.into_iter().filter(|item| heap.truth(item) != Some(false)).collect(),
+        ("compact", [_]) => {
+            items(heap, 0)?.into_iter().filter(|item| heap.truth(item) != Some(false)).collect()
+        }
         ("until", [end]) => numbers(heap, 0, end.count()?)?,
-        ("untilStep", [start, end, Value::Number(1.0)]) => numbers(heap, start.count()?, end.count()?)?,
-        ("without", [_, unwanted @ ..]) => distinct(heap, items(heap, 0)?, unwanted.to_vec(), false)?,
+        ("untilStep", [start, end, Value::Number(1.0)]) => {
+            numbers(heap, start.count()?, end.count()?)?
+        }
+        ("without", [_, unwanted @ ..]) => {
+            distinct(heap, items(heap, 0)?, unwanted.to_vec(), false)?
+        }
         ("uniq", [_]) => distinct(heap, items(heap, 0)?, Vec::new(), true)?,
         ("toStrings" | "sortAlpha", [_]) => {
-            let mut texts: Vec<String> = items(heap, 0)?.iter().map(|item| heap.print(item)).collect();
+            let mut texts: Vec<String> =
+                items(heap, 0)?.iter().map(|item| heap.print(item)).collect();
             if function == "sortAlpha" {
                 texts.sort();
             }
@@ -83,10 +100,16 @@ fn new_list(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Vec<
     })
 }
 
-fn distinct(heap: &mut Heap, items: Vec<Value>, mut seen: Vec<Value>, remembers: bool) -> Option<Vec<Value>> {
+fn distinct(
+    heap: &mut Heap,
+    items: Vec<Value>,
+    mut seen: Vec<Value>,
+    remembers: bool,
+) -> Option<Vec<Value>> {
     let mut kept = Vec::new();
     for item in items {
-        let answers: Vec<bool> = seen.iter().map(|other| equal(heap, &item, other)).collect::<Option<_>>()?;
+        let answers: Vec<bool> =
+            seen.iter().map(|other| equal(heap, &item, other)).collect::<Option<_>>()?;
         if !answers.contains(&true) {
             seen.extend(remembers.then(|| item.clone()));
             kept.push(item);
@@ -96,7 +119,8 @@ fn distinct(heap: &mut Heap, items: Vec<Value>, mut seen: Vec<Value>, remembers:
 }
 
 fn pieces(heap: &mut Heap, separator: &Value, text: &Value) -> Option<Vec<Value>> {
-    let (separator, text) = (separator.known().filter(|separator| !separator.is_empty())?, text.known()?);
+    let (separator, text) =
+        (separator.known().filter(|separator| !separator.is_empty())?, text.known()?);
     heap.spend(text.matches(separator).count() * 4)?;
     Some(text.split(separator).map(|piece| heap.text(piece)).collect())
 }
@@ -106,8 +130,11 @@ fn of_maps(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Value
         ("dict", _) => {
             let mut map = Map::default();
             for pair in arguments.chunks(2) {
-                let key =
-                    if pair[0].mark().is_some() { pair[0].clone() } else { Value::Text(heap.print(&pair[0]).into()) };
+                let key = if pair[0].mark().is_some() {
+                    pair[0].clone()
+                } else {
+                    Value::Text(heap.print(&pair[0]).into())
+                };
                 put(&mut map, &key, pair.get(1).cloned().unwrap_or(Value::Text("".into())));
             }
             Some(heap.map(map))
@@ -121,9 +148,9 @@ fn of_maps(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Value
             Some(map.clone())
         }
         ("get", [Value::Nil, _]) => Some(heap.text("")),
-        ("get", [map, key]) => {
-            Some(heap.get(map, key.known()?)).filter(|found| !found.is_nil()).or(Some(heap.text("")))
-        }
+        ("get", [map, key]) => Some(heap.get(map, key.known()?))
+            .filter(|found| !found.is_nil())
+            .or(Some(heap.text(""))),
         ("dig", [keys @ .., fallback, map]) => {
             let mut found = map.clone();
             for key in keys {
@@ -135,15 +162,17 @@ fn of_maps(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Value
             Some(found)
         }
         ("pick" | "omit", [map, keys @ ..]) => {
-            let keys: std::collections::BTreeSet<&str> = keys.iter().map(Value::known).collect::<Option<_>>()?;
+            let keys: std::collections::BTreeSet<&str> =
+                keys.iter().map(Value::known).collect::<Option<_>>()?;
             let mut map = heap.entries(map)?;
             map.entries.retain(|key, _| keys.contains(&**key) == (function == "pick"));
             Some(heap.map(map))
         }
         ("split", [separator, text]) => {
             let numbered = (0..).zip(pieces(heap, separator, text)?);
-            let entries =
-                numbered.map(|(position, piece): (usize, _)| (format!("_{position}").into(), piece)).collect();
+            let entries = numbered
+                .map(|(position, piece): (usize, _)| (format!("_{position}").into(), piece))
+                .collect();
             Some(heap.map(Map { entries, rest: None }))
         }
         ("merge" | "mergeOverwrite", [first, others @ ..]) => {
@@ -159,12 +188,20 @@ fn of_maps(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Value
 
 fn put(map: &mut Map, key: &Value, value: Value) {
     match key {
-        Value::Text(text) if key.mark().is_none() => drop(map.entries.insert(text.letters.clone(), value)),
+        Value::Text(text) if key.mark().is_none() => {
+            drop(map.entries.insert(text.letters.clone(), value))
+        }
         _ => map.rest = Some(if key.mark() == Some(LIVE) { LIVE } else { UNKNOWN }),
     }
 }
 
-fn merge(heap: &mut Heap, target: &Value, source: &Value, overwrites: bool, room: usize) -> Option<()> {
+fn merge(
+    heap: &mut Heap,
+    target: &Value,
+    source: &Value,
+    overwrites: bool,
+    room: usize,
+) -> Option<()> {
     let Some(Map { entries, rest }) = heap.entries(source) else {
         put(heap.map_mut(target)?, source, Value::UNKNOWN);
         return Some(());
@@ -174,7 +211,9 @@ fn merge(heap: &mut Heap, target: &Value, source: &Value, overwrites: bool, room
     for (key, new) in entries {
         heap.spend(3)?;
         match (heap.map_mut(target)?.entries.get(&key).cloned(), &new) {
-            (Some(old @ Value::Map(_)), Value::Map(_)) => merge(heap, &old, &new, overwrites, room.checked_sub(1)?)?,
+            (Some(old @ Value::Map(_)), Value::Map(_)) => {
+                merge(heap, &old, &new, overwrites, room.checked_sub(1)?)?
+            }
             (Some(old), _) if !overwrites && heap.truth(&old) != Some(false) => {}
             _ => drop(heap.map_mut(target)?.entries.insert(key, new)),
         }

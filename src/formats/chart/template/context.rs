@@ -29,7 +29,8 @@ pub(crate) struct Templates<'c> {
 impl<'c> Templates<'c> {
     pub fn new(chart: &'c Chart) -> Self {
         let tree = chart.tree();
-        let resolved = if tree.is_cut_short { None } else { values::resolve(chart, tree.parts.clone()) };
+        let resolved =
+            if tree.is_cut_short { None } else { values::resolve(chart, tree.parts.clone()) };
         let Some((parts, values)) = resolved else {
             // With part of the values missing, a run could show a harm that there is not.
             let (library, budget) = (Library::new(Vec::new()), Budget::of(0));
@@ -41,7 +42,11 @@ impl<'c> Templates<'c> {
             let is_library = part.metadata["type"] == "library";
             for (path, text) in tree::files_under(chart, &format!("{}templates/", part.folder)) {
                 if !is_library || path.contains("/_") {
-                    files.push(File::new(format!("{}{}", part.prefix, &path[part.folder.len()..]), position, text));
+                    files.push(File::new(
+                        format!("{}{}", part.prefix, &path[part.folder.len()..]),
+                        position,
+                        text,
+                    ));
                 }
             }
         }
@@ -77,14 +82,20 @@ impl<'c> Templates<'c> {
         };
         for &position in files {
             let file = &self.library.files[position];
-            let (context, base) =
-                (&contexts[file.part], self.parts[file.part].as_ref().map_or("", |part| &part.prefix));
-            let template = machine.heap.load(&json!({"Name": file.name, "BasePath": format!("{base}templates")}));
+            let (context, base) = (
+                &contexts[file.part],
+                self.parts[file.part].as_ref().map_or("", |part| &part.prefix),
+            );
+            let template = machine
+                .heap
+                .load(&json!({"Name": file.name, "BasePath": format!("{base}templates")}));
             if let Some(context) = machine.heap.map_mut(context) {
                 context.entries.insert("Template".into(), template);
             }
             (machine.rendering, machine.place) = (position, (position, 0));
-            let text = file.parsed().map_or(UNKNOWN.into(), |parsed| machine.template(&parsed.body, context));
+            let text = file
+                .parsed()
+                .map_or(UNKNOWN.into(), |parsed| machine.template(&parsed.body, context));
             machine.run.outputs.push((file.name.clone(), text));
         }
         self.budget.spend(budget - machine.heap.budget);
@@ -123,7 +134,9 @@ impl<'c> Templates<'c> {
                 ("Capabilities", capabilities.clone()),
                 ("Files", Value::UNKNOWN),
             ]);
-            if let Some(siblings) = parent.and_then(|parent| heap.map_mut(&heap.get(parent, "Subcharts"))) {
+            if let Some(siblings) =
+                parent.and_then(|parent| heap.map_mut(&heap.get(parent, "Subcharts")))
+            {
                 siblings.entries.insert(name.into(), context.clone());
             }
             contexts.push(context);
@@ -136,7 +149,8 @@ impl<'c> Templates<'c> {
 fn chart_fields(part: &Part) -> Json {
     let mut fields = json!({"AppVersion": "", "Description": "", "Annotations": {}, "IsRoot": part.parent.is_none()});
     for (key, value) in part.metadata.as_object().into_iter().flatten() {
-        fields[capitalised(key)] = waitknot_object::json::scalar(value).map_or_else(|| value.clone(), Json::String);
+        fields[capitalised(key)] =
+            waitknot_object::json::scalar(value).map_or_else(|| value.clone(), Json::String);
     }
     fields
 }

@@ -51,7 +51,9 @@ pub(crate) struct Library<'c> {
 impl<'c> Library<'c> {
     pub fn new(mut files: Vec<File<'c>>) -> Self {
         // Subcharts go first, so that a parent's definition of a name replaces theirs.
-        files.sort_by_cached_key(|file| std::cmp::Reverse((file.name.matches('/').count(), file.name.clone())));
+        files.sort_by_cached_key(|file| {
+            std::cmp::Reverse((file.name.matches('/').count(), file.name.clone()))
+        });
         let mut defined_in = BTreeMap::new();
         for (position, file) in files.iter().enumerate() {
             let defined = actions(file.text).filter_map(defined_name);
@@ -103,18 +105,27 @@ impl<'c> Library<'c> {
                 pending.extend(callers.get(name).into_iter().flatten());
             }
         }
-        self.rendered().into_iter().filter(|&file| leading.contains(&*self.files[file].name)).collect()
+        self.rendered()
+            .into_iter()
+            .filter(|&file| leading.contains(&*self.files[file].name))
+            .collect()
     }
 }
 
 pub(crate) fn parse(text: &str) -> Option<Parsed> {
     // Counted in all of the text, since a string or a comment can mislead `actions` about where an action is.
-    let is_chained = |after: &&str| ["if", "with"].iter().any(|word| after.trim_start().starts_with(word));
-    if text.len() > LARGEST_TEMPLATE || text.split("else").skip(1).filter(is_chained).count() > MOST_ELSE_BRANCHES {
+    let is_chained =
+        |after: &&str| ["if", "with"].iter().any(|word| after.trim_start().starts_with(word));
+    if text.len() > LARGEST_TEMPLATE
+        || text.split("else").skip(1).filter(is_chained).count() > MOST_ELSE_BRANCHES
+    {
         return None;
     }
     let (body, defines) = Parser::new(text, "{{", "}}").ok()?.parse().ok()?;
-    Some(Parsed { body, defines: defines.into_iter().map(|define| (define.name, define.body)).collect() })
+    Some(Parsed {
+        body,
+        defines: defines.into_iter().map(|define| (define.name, define.body)).collect(),
+    })
 }
 
 /// Whether some action in the text calls `lookup`.
@@ -128,7 +139,8 @@ fn actions(text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         loop {
             let opened = rest.split_once("{{")?.1.trim_start_matches('-').trim_start();
-            let (action, after) = opened.split_once(if opened.starts_with("/*") { "*/" } else { "}}" })?;
+            let (action, after) =
+                opened.split_once(if opened.starts_with("/*") { "*/" } else { "}}" })?;
             rest = after;
             if !action.starts_with("/*") {
                 return Some(action.trim_end_matches('-').trim_end());
@@ -138,7 +150,9 @@ fn actions(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn words(action: &str) -> impl Iterator<Item = &str> {
-    action.split(|letter: char| letter.is_whitespace() || "()|=".contains(letter)).filter(|word| !word.is_empty())
+    action
+        .split(|letter: char| letter.is_whitespace() || "()|=".contains(letter))
+        .filter(|word| !word.is_empty())
 }
 
 fn unquoted(word: &str) -> Option<&str> {
@@ -150,6 +164,7 @@ fn defined_name(action: &str) -> Option<&str> {
 }
 
 fn changes_values(function: &str, target: &str) -> bool {
-    ["set", "unset", "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite"].contains(&function)
+    ["set", "unset", "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite"]
+        .contains(&function)
         && (target.contains(".Values") || target == "$" || target == ".")
 }

@@ -11,8 +11,12 @@ pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Opti
     }
     match (function, arguments) {
         ("default", [fallback]) => Some(fallback.clone()),
-        ("default", [fallback, value]) => Some(if heap.truth(value)? { value } else { fallback }.clone()),
-        ("ternary", [yes, no, condition]) => Some(if heap.truth(condition)? { yes } else { no }.clone()),
+        ("default", [fallback, value]) => {
+            Some(if heap.truth(value)? { value } else { fallback }.clone())
+        }
+        ("ternary", [yes, no, condition]) => {
+            Some(if heap.truth(condition)? { yes } else { no }.clone())
+        }
         ("coalesce", _) => {
             let first = arguments.iter().find(|value| heap.truth(value) != Some(false));
             Some(first.cloned().unwrap_or(Value::Nil))
@@ -25,12 +29,17 @@ pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Opti
 
 /// The answer to a test, if the function is one. The inner `None` is an answer that cannot be known.
 fn test(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Option<bool>> {
-    let texts = |check: fn(&str, &str) -> Option<bool>| check(arguments.first()?.known()?, arguments.get(1)?.known()?);
+    let texts = |check: fn(&str, &str) -> Option<bool>| {
+        check(arguments.first()?.known()?, arguments.get(1)?.known()?)
+    };
     Some(match (function, arguments) {
         ("not" | "empty", [value]) => heap.truth(value).map(|truth| !truth),
-        ("all", _) => any(arguments.iter().map(|value| heap.truth(value).map(|truth| !truth))).map(|found| !found),
+        ("all", _) => any(arguments.iter().map(|value| heap.truth(value).map(|truth| !truth)))
+            .map(|found| !found),
         ("any", _) => any(arguments.iter().map(|value| heap.truth(value))),
-        ("eq" | "deepEqual", [first, others @ ..]) => any(others.iter().map(|other| equal(heap, first, other))),
+        ("eq" | "deepEqual", [first, others @ ..]) => {
+            any(others.iter().map(|other| equal(heap, first, other)))
+        }
         ("ne", [first, second]) => equal(heap, first, second).map(|same| !same),
         ("lt", [first, second]) => compare(first, second).map(Ordering::is_lt),
         ("le", [first, second]) => compare(first, second).map(Ordering::is_le),
@@ -42,11 +51,13 @@ fn test(heap: &mut Heap, function: &str, arguments: &[Value]) -> Option<Option<b
         ("semverCompare", _) => texts(versions::satisfies),
         ("regexMatch", [_, text]) if text.known().is_none() => None,
         ("kindIs", [kind, value]) => type_names(value).map(|names| kind.known() == Some(names[0])),
-        ("typeIs" | "typeIsLike", [name, value]) => type_names(value).map(|names| name.known() == Some(names[1])),
-        ("has" | "hasKey", [_, Value::Nil | Value::Absent] | [Value::Nil, _]) => Some(false),
-        ("has", [item, list]) => {
-            heap.items(list).and_then(|items| any(items.iter().map(|other| equal(heap, item, other))))
+        ("typeIs" | "typeIsLike", [name, value]) => {
+            type_names(value).map(|names| name.known() == Some(names[1]))
         }
+        ("has" | "hasKey", [_, Value::Nil | Value::Absent] | [Value::Nil, _]) => Some(false),
+        ("has", [item, list]) => heap
+            .items(list)
+            .and_then(|items| any(items.iter().map(|other| equal(heap, item, other)))),
         ("hasKey", [map @ Value::Opaque(_), _]) => heap.truth(map),
         ("hasKey", [map, key]) => key.known().and_then(|key| {
             let map = heap.map_mut(map)?;
@@ -124,6 +135,7 @@ fn arithmetic(function: &str, arguments: &[Value]) -> Option<f64> {
         _ => return None,
     };
     let round = |number: f64| if function.ends_with('f') { number } else { number.trunc() };
-    let numbers: Vec<f64> = arguments.iter().map(|value| value.number().map(round)).collect::<Option<_>>()?;
+    let numbers: Vec<f64> =
+        arguments.iter().map(|value| value.number().map(round)).collect::<Option<_>>()?;
     numbers.into_iter().reduce(fold).map(round).filter(|result| result.is_finite())
 }

@@ -68,7 +68,9 @@ impl Run {
 
     pub fn fails_at(&self, site: &Site) -> bool {
         let place = |site: &Site| (site.rendering.clone(), site.template.clone(), site.line);
-        self.failures.iter().any(|own| (own.is_certain || !site.is_certain) && place(own) == place(site))
+        self.failures
+            .iter()
+            .any(|own| (own.is_certain || !site.is_certain) && place(own) == place(site))
     }
 }
 
@@ -127,7 +129,11 @@ impl Machine<'_> {
     fn list(&mut self, list: &ListNode, dot: &Value, output: &mut String) -> Flow {
         let Some(()) = self.descend() else { return Flow::Break };
         let declared = self.variables.len();
-        let flow = list.nodes.iter().map(|node| self.node(node, dot, output)).find(|flow| *flow != Flow::Next);
+        let flow = list
+            .nodes
+            .iter()
+            .map(|node| self.node(node, dot, output))
+            .find(|flow| *flow != Flow::Next);
         self.variables.truncate(declared);
         self.depth -= 1;
         flow.unwrap_or(Flow::Next)
@@ -146,7 +152,8 @@ impl Machine<'_> {
                 return self.write(&text, output);
             }
             Node::Template(call) => {
-                let argument = call.pipe.as_ref().map_or(Value::Nil, |pipe| self.pipeline(pipe, dot));
+                let argument =
+                    call.pipe.as_ref().map_or(Value::Nil, |pipe| self.pipeline(pipe, dot));
                 let text = self.include(&call.name, &argument);
                 self.write(&text, output)
             }
@@ -177,7 +184,13 @@ impl Machine<'_> {
     }
 
     /// Runs both sides of a condition that cannot be known, and writes one of them with its lines marked.
-    fn either(&mut self, branch: &BranchNode, inner: &Value, dot: &Value, output: &mut String) -> Flow {
+    fn either(
+        &mut self,
+        branch: &BranchNode,
+        inner: &Value,
+        dot: &Value,
+        output: &mut String,
+    ) -> Flow {
         let (mut taken, mut other) = (String::new(), String::new());
         self.doubts += 1;
         self.list(&branch.body, inner, &mut taken);
@@ -189,8 +202,11 @@ impl Machine<'_> {
             return self.write(&taken, output);
         }
         let shown = if taken.trim().is_empty() { other } else { taken };
-        let is_content = |line: &str| !line.trim().is_empty() && !line.starts_with("---") && !line.ends_with(DOUBT);
-        let mark = |line: &str| if is_content(line) { format!("{line}{DOUBT}") } else { line.to_owned() };
+        let is_content = |line: &str| {
+            !line.trim().is_empty() && !line.starts_with("---") && !line.ends_with(DOUBT)
+        };
+        let mark =
+            |line: &str| if is_content(line) { format!("{line}{DOUBT}") } else { line.to_owned() };
         self.write(&shown.split('\n').map(mark).collect::<Vec<_>>().join("\n"), output)
     }
 
@@ -224,15 +240,23 @@ impl Machine<'_> {
                 self.heap.spend_on(value);
             }
             match pipe.is_assign.then(|| self.variable(name)).flatten() {
-                Some(known) if known.doubts < doubts && known.value != *value => known.value = value.doubted(),
+                Some(known) if known.doubts < doubts && known.value != *value => {
+                    known.value = value.doubted()
+                }
                 Some(known) => known.value = value.clone(),
-                None => self.variables.push(Variable { name: name.clone(), value: value.clone(), doubts }),
+                None => self.variables.push(Variable {
+                    name: name.clone(),
+                    value: value.clone(),
+                    doubts,
+                }),
             }
         }
     }
 
     fn variable(&mut self, name: &str) -> Option<&mut Variable> {
-        self.heap.spend(self.variables.len() / 32).and(self.heap.spend_on_name(name, self.variables.len()))?;
+        self.heap
+            .spend(self.variables.len() / 32)
+            .and(self.heap.spend_on_name(name, self.variables.len()))?;
         self.variables.iter_mut().rfind(|variable| variable.name == name)
     }
 
@@ -263,13 +287,16 @@ impl Machine<'_> {
             Expr::Identifier(_, name) => name,
             _ if rest.is_empty() && piped.is_none() => return self.operand(head, dot),
             // Of the methods, only that of `.Capabilities.APIVersions` is known.
-            Expr::Field(_, path) | Expr::Variable(_, _, path) | Expr::Chain(_, _, path) => match path.last() {
-                Some(method) if method == "Has" => method,
-                _ => return Value::UNKNOWN,
-            },
+            Expr::Field(_, path) | Expr::Variable(_, _, path) | Expr::Chain(_, _, path) => {
+                match path.last() {
+                    Some(method) if method == "Has" => method,
+                    _ => return Value::UNKNOWN,
+                }
+            }
             _ => return Value::UNKNOWN,
         };
-        let mut arguments: Vec<Value> = rest.iter().map(|argument| self.operand(argument, dot)).collect();
+        let mut arguments: Vec<Value> =
+            rest.iter().map(|argument| self.operand(argument, dot)).collect();
         arguments.extend(piped);
         self.move_to(command);
         self.call(function, &arguments)
@@ -282,10 +309,19 @@ impl Machine<'_> {
     }
 
     /// `and` and `or`, which stop at the first operand that is `decisive`.
-    fn junction(&mut self, decisive: bool, operands: &[Expr], dot: &Value, piped: Option<Value>) -> Value {
+    fn junction(
+        &mut self,
+        decisive: bool,
+        operands: &[Expr],
+        dot: &Value,
+        piped: Option<Value>,
+    ) -> Value {
         let (doubts, mut last) = (self.doubts, Value::Nil);
         for operand in operands.iter().map(Some).chain(piped.as_ref().map(|_| None)) {
-            last = operand.map(|operand| self.operand(operand, dot)).or(piped.clone()).unwrap_or(Value::Nil);
+            last = operand
+                .map(|operand| self.operand(operand, dot))
+                .or(piped.clone())
+                .unwrap_or(Value::Nil);
             match self.heap.truth(&last) {
                 Some(truth) if truth == decisive => break,
                 Some(_) => {}
@@ -313,7 +349,9 @@ impl Machine<'_> {
             Expr::Identifier(_, function) => return self.call(function, &[]),
             Expr::Pipe(_, pipe) => return self.pipeline(pipe, dot),
             Expr::Field(_, path) => (dot.clone(), path),
-            Expr::Variable(_, name, path) => (self.variable(name).map_or(Value::UNKNOWN, |it| it.value.clone()), path),
+            Expr::Variable(_, name, path) => {
+                (self.variable(name).map_or(Value::UNKNOWN, |it| it.value.clone()), path)
+            }
             Expr::Chain(_, start, path) => (self.operand(start, dot), path),
         };
         self.heap.spend(path.len());

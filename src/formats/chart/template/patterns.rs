@@ -15,16 +15,23 @@ pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Opti
     let limit = |count: &Value| count.count().unwrap_or(usize::MAX);
     let pieces: Vec<&str> = match (function, rest) {
         ("Match", []) => return Some(Value::Bool(regex.is_match(text))),
-        ("Find", []) => return Some(heap.text(regex.find(text).map_or("", |found| found.as_str()))),
+        ("Find", []) => {
+            return Some(heap.text(regex.find(text).map_or("", |found| found.as_str())));
+        }
         ("ReplaceAll" | "ReplaceAllLiteral", [new]) => {
             let new = new.known()?;
             heap.spend_bytes((text.len() + 1).saturating_mul(new.len()))?;
             let is_literal = function.ends_with("Literal");
-            let replaced =
-                if is_literal { regex.replace_all(text, NoExpand(new)) } else { regex.replace_all(text, new) };
+            let replaced = if is_literal {
+                regex.replace_all(text, NoExpand(new))
+            } else {
+                regex.replace_all(text, new)
+            };
             return Some(heap.text(&replaced));
         }
-        ("FindAll", [count]) => regex.find_iter(text).take(limit(count)).map(|found| found.as_str()).collect(),
+        ("FindAll", [count]) => {
+            regex.find_iter(text).take(limit(count)).map(|found| found.as_str()).collect()
+        }
         // Go and Rust split differently at an empty match.
         ("Split", [count]) if !regex.is_match("") => regex.splitn(text, limit(count)).collect(),
         _ => return None,

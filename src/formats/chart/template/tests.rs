@@ -8,9 +8,13 @@ const EXAMPLES: &str = include_str!("examples.txt");
 
 fn run(template: &str) -> Run {
     let values = EXAMPLES.lines().find_map(|line| line.strip_prefix("values: ")).unwrap();
-    let files =
-        [("Chart.yaml", "{name: shop, version: 1.2.3}"), ("values.yaml", values), ("templates/a.yaml", template)];
-    let chart = Chart::new("", files.map(|(path, text)| (path.to_owned(), text.to_owned())).into()).unwrap();
+    let files = [
+        ("Chart.yaml", "{name: shop, version: 1.2.3}"),
+        ("values.yaml", values),
+        ("templates/a.yaml", template),
+    ];
+    let chart = Chart::new("", files.map(|(path, text)| (path.to_owned(), text.to_owned())).into())
+        .unwrap();
     let chart = chart.released_as("web", "apps", json!({}));
     Templates::new(&chart).run(&[0], &|_| json!({}))
 }
@@ -23,16 +27,29 @@ fn output(template: &str) -> String {
 fn renders_what_helm_renders() {
     for (template, expected) in EXAMPLES.lines().filter_map(|line| line.split_once(" => ")) {
         let run = run(template);
-        assert_eq!(if run.failures.is_empty() { &run.outputs[0].1 } else { "fails" }, expected, "{template}");
+        assert_eq!(
+            if run.failures.is_empty() { &run.outputs[0].1 } else { "fails" },
+            expected,
+            "{template}"
+        );
     }
 }
 
 #[test]
 fn what_cannot_be_known_is_marked() {
-    assert_eq!(output(r#"{{ printf "a-%s" (.Files.Get "name") | upper }}"#), format!("A-{UNKNOWN}"));
+    assert_eq!(
+        output(r#"{{ printf "a-%s" (.Files.Get "name") | upper }}"#),
+        format!("A-{UNKNOWN}")
+    );
     assert_eq!(output(r#"{{ (genCA "ca" 1).Cert | b64enc | quote }}"#), format!("\"{GENERATED}\""));
-    assert_eq!(output(r#"{{ if regexMatch "a" (.Files.Get "b") }}yes{{ else }}no{{ end }}"#), format!("yes{DOUBT}"));
-    assert_eq!(output(r#"{{ $a := 1 }}{{ if .Files }}{{ $a = 2 }}{{ end }}{{ $a }}"#), UNKNOWN.to_string());
+    assert_eq!(
+        output(r#"{{ if regexMatch "a" (.Files.Get "b") }}yes{{ else }}no{{ end }}"#),
+        format!("yes{DOUBT}")
+    );
+    assert_eq!(
+        output(r#"{{ $a := 1 }}{{ if .Files }}{{ $a = 2 }}{{ end }}{{ $a }}"#),
+        UNKNOWN.to_string()
+    );
     assert!(!run(r#"{{ if .Files }}{{ fail "" }}{{ end }}"#).failures[0].is_certain);
 }
 
@@ -53,10 +70,21 @@ fn work_without_end_is_cut_short_on_a_small_stack() {
         for template in endless {
             assert!(run(template).is_cut_short, "{template}");
         }
-        let chain = |length| format!("{{{{ if 0 }}}}{}{{{{ else }}}}a{{{{ end }}}}", "{{ else if 0 }}".repeat(length));
-        assert_eq!([output(&chain(50)), output(&chain(50_000))], ["a".to_owned(), UNKNOWN.to_string()]);
+        let chain = |length| {
+            format!(
+                "{{{{ if 0 }}}}{}{{{{ else }}}}a{{{{ end }}}}",
+                "{{ else if 0 }}".repeat(length)
+            )
+        };
+        assert_eq!(
+            [output(&chain(50)), output(&chain(50_000))],
+            ["a".to_owned(), UNKNOWN.to_string()]
+        );
         assert!(run(&chain(300)).is_cut_short);
-        assert_eq!(output(r#"{{ $a := dict }}{{ $_ := set $a "a" $a }}{{ toJson $a }}"#), UNKNOWN.to_string());
+        assert_eq!(
+            output(r#"{{ $a := dict }}{{ $_ := set $a "a" $a }}{{ toJson $a }}"#),
+            UNKNOWN.to_string()
+        );
     };
     std::thread::Builder::new().stack_size(512 << 10).spawn(check).unwrap().join().unwrap();
 }
@@ -65,15 +93,22 @@ fn work_without_end_is_cut_short_on_a_small_stack() {
 fn only_templates_that_can_reach_a_lookup_are_chosen() {
     let files = [
         ("Chart.yaml", "name: shop"),
-        ("templates/_names.tpl", r#"{{ define "name" }}a{{ end }}{{ define "old" }}{{ lookup 1 2 3 4 }}{{ end }}"#),
+        (
+            "templates/_names.tpl",
+            r#"{{ define "name" }}a{{ end }}{{ define "old" }}{{ lookup 1 2 3 4 }}{{ end }}"#,
+        ),
         ("templates/_more.tpl", r#"{{- define "older" -}}{{ template "old" }}{{ end }}"#),
         ("templates/plain.yaml", r#"# lookup {{/* lookup */}} {{ include "name" . }}"#),
         ("templates/secret.yaml", r#"{{ (include "older" .) }}"#),
     ];
-    let chart = Chart::new("", files.map(|(path, text)| (path.to_owned(), text.to_owned())).into()).unwrap();
+    let chart = Chart::new("", files.map(|(path, text)| (path.to_owned(), text.to_owned())).into())
+        .unwrap();
     let templates = Templates::new(&chart);
-    let names: Vec<_> =
-        templates.leading_to_lookups().iter().map(|&file| &templates.library.files[file].name).collect();
+    let names: Vec<_> = templates
+        .leading_to_lookups()
+        .iter()
+        .map(|&file| &templates.library.files[file].name)
+        .collect();
     assert_eq!(names, ["shop/templates/secret.yaml"]);
 }
 

@@ -16,7 +16,9 @@ pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Opti
             heap.spend_bytes(items.len().saturating_mul(separator.known()?.len()))?;
             each(heap, &items, |text| text).join(separator.known()?)
         }
-        (_, [options @ .., subject @ Value::Text(text)]) => rewrite(heap, function, options, text, subject.known())?,
+        (_, [options @ .., subject @ Value::Text(text)]) => {
+            rewrite(heap, function, options, text, subject.known())?
+        }
         ("indent" | "nindent", [width, Value::Opaque(mark)]) => {
             rewrite(heap, function, std::slice::from_ref(width), &mark.to_string(), None)?
         }
@@ -25,7 +27,13 @@ pub(super) fn call(heap: &mut Heap, function: &str, arguments: &[Value]) -> Opti
     Some(heap.text(&text))
 }
 
-fn rewrite(heap: &mut Heap, function: &str, options: &[Value], text: &str, known: Option<&str>) -> Option<String> {
+fn rewrite(
+    heap: &mut Heap,
+    function: &str,
+    options: &[Value],
+    text: &str,
+    known: Option<&str>,
+) -> Option<String> {
     Some(match (function, options) {
         ("upper", []) => text.to_uppercase(),
         ("lower", []) => text.to_lowercase(),
@@ -42,12 +50,14 @@ fn rewrite(heap: &mut Heap, function: &str, options: &[Value], text: &str, known
         }
         ("trunc", [_]) if known.is_none() => text.to_owned(),
         ("trunc", [length]) => match length.number()? {
-            length if length < 0.0 => text.get(text.len().saturating_sub(-length as usize)..)?.to_owned(),
+            length if length < 0.0 => {
+                text.get(text.len().saturating_sub(-length as usize)..)?.to_owned()
+            }
             length => text.get(..text.len().min(length as usize))?.to_owned(),
         },
-        ("substr", [start, end]) => {
-            known?.get(start.count().unwrap_or(0)..end.count().unwrap_or(usize::MAX).min(text.len()))?.to_owned()
-        }
+        ("substr", [start, end]) => known?
+            .get(start.count().unwrap_or(0)..end.count().unwrap_or(usize::MAX).min(text.len()))?
+            .to_owned(),
         ("replace", [old, Value::Text(new)]) => {
             heap.spend_bytes(text.matches(old.known()?).count().saturating_mul(new.len()))?;
             text.replace(old.known()?, new)

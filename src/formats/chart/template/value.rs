@@ -48,8 +48,13 @@ pub(super) struct Text {
 impl<T: Into<Rc<str>>> From<T> for Text {
     fn from(letters: T) -> Self {
         let letters: Rc<str> = letters.into();
-        let mark = if letters.is_ascii() { None } else { MARKS.into_iter().find(|&mark| letters.contains(mark)) };
-        let is_open = mark.is_some() && (letters.contains(DOUBT) || letters.chars().all(|letter| letter == UNKNOWN));
+        let mark = if letters.is_ascii() {
+            None
+        } else {
+            MARKS.into_iter().find(|&mark| letters.contains(mark))
+        };
+        let is_open = mark.is_some()
+            && (letters.contains(DOUBT) || letters.chars().all(|letter| letter == UNKNOWN));
         let truth = (!is_open).then_some(!letters.is_empty());
         Self { letters, mark: mark.map(|mark| if mark == DOUBT { UNKNOWN } else { mark }), truth }
     }
@@ -166,7 +171,10 @@ impl Heap {
     }
 
     pub fn map_of<'k>(&mut self, entries: impl IntoIterator<Item = (&'k str, Value)>) -> Value {
-        self.map(Map { entries: entries.into_iter().map(|(key, value)| (key.into(), value)).collect(), rest: None })
+        self.map(Map {
+            entries: entries.into_iter().map(|(key, value)| (key.into(), value)).collect(),
+            rest: None,
+        })
     }
 
     pub fn items(&self, value: &Value) -> Option<Rc<[Value]>> {
@@ -233,7 +241,10 @@ impl Heap {
                 for (key, value) in fields {
                     match key.parse() {
                         Ok(mark @ (UNKNOWN | LIVE)) => map.rest = Some(mark),
-                        _ => drop(map.entries.insert(key.as_str().into(), self.load_within(value, room - 1))),
+                        _ => drop(
+                            map.entries
+                                .insert(key.as_str().into(), self.load_within(value, room - 1)),
+                        ),
                     }
                 }
                 self.map(map)
@@ -256,9 +267,11 @@ impl Heap {
             Value::Number(number) => (*number).into(),
             Value::Text(text) => (**text).into(),
             Value::Opaque(mark) => mark.to_string().into(),
-            Value::List(_) => {
-                self.items(value)?.iter().map(|item| self.json_within(item, room)).collect::<Option<Json>>()?
-            }
+            Value::List(_) => self
+                .items(value)?
+                .iter()
+                .map(|item| self.json_within(item, room))
+                .collect::<Option<Json>>()?,
             Value::Map(_) => {
                 let Map { entries, rest } = self.entries(value)?;
                 let mut fields = serde_json::Map::new();
@@ -274,7 +287,9 @@ impl Heap {
 
     /// As `%v` prints it.
     pub fn print(&mut self, value: &Value) -> String {
-        self.spend_on(value).and_then(|()| self.json(value)).map_or(UNKNOWN.into(), |json| printed(&json))
+        self.spend_on(value)
+            .and_then(|()| self.json(value))
+            .map_or(UNKNOWN.into(), |json| printed(&json))
     }
 }
 
@@ -282,9 +297,12 @@ fn printed(json: &Json) -> String {
     match json {
         Json::Null => "<nil>".into(),
         Json::String(text) => text.clone(),
-        Json::Array(items) => format!("[{}]", items.iter().map(printed).collect::<Vec<_>>().join(" ")),
+        Json::Array(items) => {
+            format!("[{}]", items.iter().map(printed).collect::<Vec<_>>().join(" "))
+        }
         Json::Object(fields) => {
-            let pairs: Vec<_> = fields.iter().map(|(key, value)| format!("{key}:{}", printed(value))).collect();
+            let pairs: Vec<_> =
+                fields.iter().map(|(key, value)| format!("{key}:{}", printed(value))).collect();
             format!("map[{}]", pairs.join(" "))
         }
         other => other.to_string(),

@@ -51,7 +51,11 @@ fn meets(version: Version, operator: &str, bound: &str) -> Option<bool> {
     let is_prerelease = bound.contains('-');
     let (bound, given) = parse(bound)?;
     let order = version[..given].cmp(&bound[..given]);
-    let order = if is_prerelease && given == bound.len() { order.then(std::cmp::Ordering::Greater) } else { order };
+    let order = if is_prerelease && given == bound.len() {
+        order.then(std::cmp::Ordering::Greater)
+    } else {
+        order
+    };
     let shares = |parts: usize| version[..parts.min(given)] == bound[..parts.min(given)];
     Some(match operator {
         "" | "=" => order.is_eq(),

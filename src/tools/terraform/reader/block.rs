@@ -87,8 +87,19 @@ impl Block {
     /// One of its instances. The order stays with the block, since Terraform orders blocks and not instances.
     pub fn instance(&self, address: &str) -> Self {
         let within = Some(self.address.clone());
-        let provider = self.references.iter().filter(|reference| reference.field == "provider").cloned().collect();
-        Self { address: address.to_owned(), within, depends_on: Vec::new(), references: provider, ..self.clone() }
+        let provider = self
+            .references
+            .iter()
+            .filter(|reference| reference.field == "provider")
+            .cloned()
+            .collect();
+        Self {
+            address: address.to_owned(),
+            within,
+            depends_on: Vec::new(),
+            references: provider,
+            ..self.clone()
+        }
     }
 
     /// What is left of it once its instances stand for themselves.
@@ -114,27 +125,44 @@ impl Apply<'_> {
     pub fn add_to(&self, install: &mut Install) {
         // Addresses are unique only within one root module.
         let is_first = !install.objects.iter().any(|object| object.is(PLAN));
-        let qualifier = if is_first && !self.is_apart { String::new() } else { format!("{}:", self.name) };
-        let names = Names { qualifier, known: self.blocks.iter().map(|block| block.address.as_str()).collect() };
+        let qualifier =
+            if is_first && !self.is_apart { String::new() } else { format!("{}:", self.name) };
+        let names = Names {
+            qualifier,
+            known: self.blocks.iter().map(|block| block.address.as_str()).collect(),
+        };
 
         let mut plan = Object::stand_in(Id::new(PLAN, "", &names.of("terraform plan")), json!({}));
-        if self.is_planned && self.blocks.iter().any(|block| block.resource_type() == Some(manifest::PLANNED)) {
+        if self.is_planned
+            && self.blocks.iter().any(|block| block.resource_type() == Some(manifest::PLANNED))
+        {
             mark_as_done(&mut plan);
         }
         for block in &self.blocks {
             let mut gaps = Vec::new();
             let stand_in = self.stand_in(block, &names, plan.name(), &mut gaps);
-            install.extend(manifest::of(block, &mut gaps).map(|manifest| manifest.applied_by(&stand_in)));
+            install.extend(
+                manifest::of(block, &mut gaps).map(|manifest| manifest.applied_by(&stand_in)),
+            );
             install.extend([stand_in]);
             gaps.into_iter().for_each(|gap| install.add_gap(gap));
         }
         install.extend([plan]);
         if self.order.is_exhausted() {
-            install.add_gap(Gap::limit(format!("{} has too many references to follow them all", self.name)));
+            install.add_gap(Gap::limit(format!(
+                "{} has too many references to follow them all",
+                self.name
+            )));
         }
     }
 
-    fn stand_in(&self, block: &Block, names: &Names<'_>, plan: &str, gaps: &mut Vec<Gap>) -> Object {
+    fn stand_in(
+        &self,
+        block: &Block,
+        names: &Names<'_>,
+        plan: &str,
+        gaps: &mut Vec<Gap>,
+    ) -> Object {
         let ends = |references: &[Reference]| -> Vec<Value> {
             let all = references.iter().map(|reference| {
                 let ends = self.order.follow(&reference.symbols);
@@ -173,8 +201,12 @@ impl Apply<'_> {
         // What a fix may change is where Terraform has it, so that findings name the field as it is written.
         let json = object.json_mut();
         json["depends_on"] = ends(&block.depends_on).into();
-        for (name, value) in
-            block.arguments.as_object().into_iter().flatten().filter(|(name, _)| name.starts_with("wait"))
+        for (name, value) in block
+            .arguments
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, _)| name.starts_with("wait"))
         {
             json[name] = value.clone();
         }
@@ -188,7 +220,11 @@ impl Apply<'_> {
             mark_as_done(&mut object);
         }
         let is_top = |field: &str| !field.contains('.');
-        let lines = block.lines.iter().filter(|(field, _)| is_top(field)).map(|(field, line)| (field.as_str(), *line));
+        let lines = block
+            .lines
+            .iter()
+            .filter(|(field, _)| is_top(field))
+            .map(|(field, line)| (field.as_str(), *line));
         object.written_in(&block.file, lines)
     }
 }
@@ -210,6 +246,10 @@ impl Names<'_> {
 
     /// Loop variables look like references, but lead to no block.
     fn all<'s>(&self, addresses: impl IntoIterator<Item = &'s str>) -> Vec<String> {
-        addresses.into_iter().filter(|address| self.known.contains(address)).map(|address| self.of(address)).collect()
+        addresses
+            .into_iter()
+            .filter(|address| self.known.contains(address))
+            .map(|address| self.of(address))
+            .collect()
     }
 }

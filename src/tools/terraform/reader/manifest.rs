@@ -22,7 +22,11 @@ const KINDS: [(&str, &str, &str); 25] = [
     ("horizontal_pod_autoscaler", "autoscaling/v2", "HorizontalPodAutoscaler"),
     ("ingress", "networking.k8s.io/v1", "Ingress"),
     ("job", "batch/v1", "Job"),
-    ("mutating_webhook_configuration", "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"),
+    (
+        "mutating_webhook_configuration",
+        "admissionregistration.k8s.io/v1",
+        "MutatingWebhookConfiguration",
+    ),
     ("namespace", "v1", "Namespace"),
     ("network_policy", "networking.k8s.io/v1", "NetworkPolicy"),
     ("persistent_volume", "v1", "PersistentVolume"),
@@ -37,7 +41,11 @@ const KINDS: [(&str, &str, &str); 25] = [
     ("service_account", "v1", "ServiceAccount"),
     ("stateful_set", "apps/v1", "StatefulSet"),
     ("storage_class", "storage.k8s.io/v1", "StorageClass"),
-    ("validating_webhook_configuration", "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
+    (
+        "validating_webhook_configuration",
+        "admissionregistration.k8s.io/v1",
+        "ValidatingWebhookConfiguration",
+    ),
 ];
 
 /// Blocks that repeat, and that Kubernetes names in the plural.
@@ -82,7 +90,8 @@ const NUMBERS: [&str; 8] = [
 const SWITCHES: [&str; 4] = ["optional", "host_network", "paused", "suspend"];
 
 pub(super) fn reaches_a_cluster(resource_type: &str) -> bool {
-    resource_type.starts_with("kubernetes_") || [HELM_RELEASE, KUBECTL_MANIFEST].contains(&resource_type)
+    resource_type.starts_with("kubernetes_")
+        || [HELM_RELEASE, KUBECTL_MANIFEST].contains(&resource_type)
 }
 
 pub(super) fn is_repeated_block(name: &str) -> bool {
@@ -91,20 +100,21 @@ pub(super) fn is_repeated_block(name: &str) -> bool {
 
 pub(super) fn of(block: &Block, gaps: &mut Vec<Gap>) -> Option<Object> {
     let arguments = &block.arguments;
-    let mut converter =
-        Converter { block, lines: block.lines.get("").map(|&line| (String::new(), line)).into_iter().collect() };
+    let mut converter = Converter {
+        block,
+        lines: block.lines.get("").map(|&line| (String::new(), line)).into_iter().collect(),
+    };
     let mut json = match block.resource_type()? {
         PLANNED => {
-            let within = block
-                .lines
-                .iter()
-                .filter_map(|(field, line)| Some((field.strip_prefix("manifest.")?.to_owned(), *line)));
+            let within = block.lines.iter().filter_map(|(field, line)| {
+                Some((field.strip_prefix("manifest.")?.to_owned(), *line))
+            });
             converter.lines.extend(within);
             arguments["manifest"].clone()
         }
-        KUBECTL_MANIFEST => {
-            documents(&arguments["yaml_body"]).and_then(|all| all.into_iter().next()).unwrap_or_default()
-        }
+        KUBECTL_MANIFEST => documents(&arguments["yaml_body"])
+            .and_then(|all| all.into_iter().next())
+            .unwrap_or_default(),
         typed => converter.typed(typed)?,
     };
     let is_known = ["apiVersion", "kind"].iter().all(|field| known_text(&json[field]).is_some());
@@ -114,13 +124,17 @@ pub(super) fn of(block: &Block, gaps: &mut Vec<Gap>) -> Option<Object> {
         }
         // A status would pass it off as live, and a Secret's content is of no use.
         let is_secret = json["kind"] == "Secret";
-        json.as_object_mut()?
-            .retain(|key, _| key != "status" && !(is_secret && ["data", "stringData"].contains(&key.as_str())));
+        json.as_object_mut()?.retain(|key, _| {
+            key != "status" && !(is_secret && ["data", "stringData"].contains(&key.as_str()))
+        });
         assume_the_best(&mut json);
         Object::new(json)
     });
     let Some(object) = object.flatten() else {
-        gaps.push(Gap::new(GapKind::Unresolved, format!("the manifest of {} is not known", block.address)));
+        gaps.push(Gap::new(
+            GapKind::Unresolved,
+            format!("the manifest of {} is not known", block.address),
+        ));
         return None;
     };
     let lines = converter.lines.iter().map(|(field, line)| (field.as_str(), *line));
@@ -132,7 +146,13 @@ fn assume_the_best(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(assume_the_best),
         Value::Object(fields) => {
-            let decides_on_calls = ["failurePolicy", "rules", "namespaceSelector", "objectSelector", "matchConditions"];
+            let decides_on_calls = [
+                "failurePolicy",
+                "rules",
+                "namespaceSelector",
+                "objectSelector",
+                "matchConditions",
+            ];
             if fields.contains_key("clientConfig")
                 && decides_on_calls.iter().filter_map(|key| fields.get(*key)).any(holds_unknown)
             {
@@ -140,7 +160,11 @@ fn assume_the_best(value: &mut Value) {
             }
             for (key, value) in fields {
                 match key.as_str() {
-                    "optional" | "hostNetwork" | "paused" | "suspend" | "publishNotReadyAddresses"
+                    "optional"
+                    | "hostNetwork"
+                    | "paused"
+                    | "suspend"
+                    | "publishNotReadyAddresses"
                         if is_unknown(value) =>
                     {
                         *value = true.into()
@@ -148,7 +172,9 @@ fn assume_the_best(value: &mut Value) {
                     "replicas" if is_unknown(value) => *value = 0.into(),
                     "podManagementPolicy" if is_unknown(value) => *value = "Parallel".into(),
                     "strategy" if holds_unknown(value) => *value = json!({"type": "Recreate"}),
-                    "tolerations" if holds_unknown(value) => *value = json!([{"operator": "Exists"}]),
+                    "tolerations" if holds_unknown(value) => {
+                        *value = json!([{"operator": "Exists"}])
+                    }
                     "nodeSelector" | "affinity" if holds_unknown(value) => *value = Value::Null,
                     _ => assume_the_best(value),
                 }
@@ -166,14 +192,22 @@ struct Converter<'b> {
 impl Converter<'_> {
     fn typed(&mut self, resource_type: &str) -> Option<Value> {
         let name = resource_type.strip_prefix("kubernetes_")?;
-        let is_version =
-            |last: &str| last.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        let stem = name.rsplit_once('_').filter(|(_, last)| is_version(last)).map_or(name, |(stem, _)| stem);
+        let is_version = |last: &str| {
+            last.strip_prefix('v')
+                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        let stem = name
+            .rsplit_once('_')
+            .filter(|(_, last)| is_version(last))
+            .map_or(name, |(stem, _)| stem);
         let &(_, api_version, kind) = KINDS.iter().find(|(known, ..)| *known == stem)?;
 
         let mut fields = self.fields(self.block.arguments.as_object()?, "", "");
         fields.retain(|key, _| !key.starts_with("wait") && key != "timeouts");
-        fields.extend([("apiVersion".to_owned(), api_version.into()), ("kind".to_owned(), kind.into())]);
+        fields.extend([
+            ("apiVersion".to_owned(), api_version.into()),
+            ("kind".to_owned(), kind.into()),
+        ]);
         if let Some(Value::Object(spec)) = fields.get_mut("spec")
             && kind == "DaemonSet"
         {
@@ -200,7 +234,8 @@ impl Converter<'_> {
                 && (is_blocks || (is_unknown(value) && !["port", "path"].contains(&name.as_str())));
             let key = format!("{}{}", field_name(name), if is_plural { "s" } else { "" });
             let is_list = is_plural
-                || (LISTS.contains(&name.as_str()) && !(to.ends_with("nodeAffinity.") && name.starts_with("required")));
+                || (LISTS.contains(&name.as_str())
+                    && !(to.ends_with("nodeAffinity.") && name.starts_with("required")));
             let (from, to) = (format!("{from}{name}"), format!("{to}{key}"));
             self.lines.extend(self.block.lines.get(&from).map(|&line| (to.clone(), line)));
 
@@ -210,14 +245,20 @@ impl Converter<'_> {
                 Value::Array(items) if items.is_empty() => continue,
                 Value::String(text) if text.is_empty() && name != "storage_class_name" => continue,
                 Value::Array(items) if is_blocks && is_list => {
-                    let nth = |(index, item)| self.nested(item, format!("{from}[{index}]"), format!("{to}[{index}]"));
+                    let nth = |(index, item)| {
+                        self.nested(item, format!("{from}[{index}]"), format!("{to}[{index}]"))
+                    };
                     items.iter().enumerate().map(nth).collect()
                 }
-                Value::Array(items) if is_blocks => self.nested(&items[0], format!("{from}[0]"), to),
+                Value::Array(items) if is_blocks => {
+                    self.nested(&items[0], format!("{from}[0]"), to)
+                }
                 Value::String(text) if NUMBERS.contains(&name.as_str()) => {
                     text.parse::<i64>().map_or_else(|_| value.clone(), Value::from)
                 }
-                _ if SWITCHES.contains(&name.as_str()) => as_bool(value).map_or_else(|| value.clone(), Value::from),
+                _ if SWITCHES.contains(&name.as_str()) => {
+                    as_bool(value).map_or_else(|| value.clone(), Value::from)
+                }
                 _ => value.clone(),
             };
             fields.insert(key, converted);
@@ -227,8 +268,10 @@ impl Converter<'_> {
 
     fn nested(&mut self, body: &Value, from: String, to: String) -> Value {
         self.lines.extend(self.block.lines.get(&from).map(|&line| (to.clone(), line)));
-        body.as_object()
-            .map_or_else(|| body.clone(), |body| self.fields(body, &format!("{from}."), &format!("{to}.")).into())
+        body.as_object().map_or_else(
+            || body.clone(),
+            |body| self.fields(body, &format!("{from}."), &format!("{to}.")).into(),
+        )
     }
 }
 
@@ -241,6 +284,13 @@ fn field_name(argument: &str) -> String {
     words.fold(first, |name, word| match word {
         "ip" | "ipc" | "pid" => name + &word.to_uppercase(),
         "ips" => name + "IPs",
-        _ => name + &word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>(),
+        _ => {
+            name + &word
+                .chars()
+                .take(1)
+                .flat_map(char::to_uppercase)
+                .chain(word.chars().skip(1))
+                .collect::<String>()
+        }
     })
 }

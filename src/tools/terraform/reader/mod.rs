@@ -57,8 +57,10 @@ pub fn add_roots(
 
     let mut add_root = |folder: &str| {
         let name = paths::shown(folder);
-        let root = Rc::new(Scope { module: loader.tree(folder)?, prefix: String::new(), caller: None });
-        let mut evaluator = Evaluator::new(files, folder, variables::given(files, &root, var_files)?);
+        let root =
+            Rc::new(Scope { module: loader.tree(folder)?, prefix: String::new(), caller: None });
+        let mut evaluator =
+            Evaluator::new(files, folder, variables::given(files, &root, var_files)?);
         let (blocks, order) = configuration::read(&mut evaluator, root);
         let is_apart = roots.len() > 1 && named.is_none_or(|named| named != folder);
         Apply { name, is_apart, is_planned: false, blocks, order }.add_to(install);
@@ -78,7 +80,9 @@ pub fn is_plan(text: &str) -> bool {
     // A cluster's dump may be large, so no value is kept.
     let keys = serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text);
     keys.is_ok_and(|keys| {
-        keys.contains_key("format_version") && keys.contains_key("configuration") && !keys.contains_key("apiVersion")
+        keys.contains_key("format_version")
+            && keys.contains_key("configuration")
+            && !keys.contains_key("apiVersion")
     })
 }
 
@@ -89,12 +93,17 @@ fn as_plan(text: &str) -> Option<Value> {
 
 /// Adds a plan from `terraform show -json`. `file` is for findings and errors.
 pub fn add_plan(text: &str, file: &str, install: &mut Install) -> Result<(), Error> {
-    let plan = as_plan(text).ok_or_else(|| Error::new(file, None, "this is not a plan from `terraform show -json`"))?;
-    if !plan.text("format_version").is_some_and(|version| version.starts_with("1.") || version.starts_with("0.")) {
+    let plan = as_plan(text)
+        .ok_or_else(|| Error::new(file, None, "this is not a plan from `terraform show -json`"))?;
+    if !plan
+        .text("format_version")
+        .is_some_and(|version| version.starts_with("1.") || version.starts_with("0."))
+    {
         return Err(Error::new(file, None, "this plan's format_version is not supported"));
     }
     let plan::Reader { blocks, order, gaps, .. } = plan::read(&plan, file);
-    Apply { name: file, is_apart: false, is_planned: !plan.flag("errored"), blocks, order }.add_to(install);
+    Apply { name: file, is_apart: false, is_planned: !plan.flag("errored"), blocks, order }
+        .add_to(install);
     gaps.into_iter().for_each(|gap| install.add_gap(gap));
     Ok(())
 }
@@ -102,9 +111,10 @@ pub fn add_plan(text: &str, file: &str, install: &mut Install) -> Result<(), Err
 /// Adds the output of `juju status --format json`, so that findings say when it shows their stall.
 pub fn add_juju_status(text: &str, file: &str, install: &mut Install) -> Result<(), Error> {
     const EXPECTED: &str = "this is not the output of `juju status --format json`";
-    let status: Value =
-        serde_json::from_str(text).map_err(|error| Error::new(file, Some(error.line() as u64), EXPECTED))?;
-    let applications = status["applications"].as_object().ok_or_else(|| Error::new(file, None, EXPECTED))?;
+    let status: Value = serde_json::from_str(text)
+        .map_err(|error| Error::new(file, Some(error.line() as u64), EXPECTED))?;
+    let applications =
+        status["applications"].as_object().ok_or_else(|| Error::new(file, None, EXPECTED))?;
     let summary = |(name, application): (&String, &Value)| {
         let state = &application["application-status"];
         json!({"name": name, "charm": application["charm-name"], "status": state["current"], "message": state["message"]})

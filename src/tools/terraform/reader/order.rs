@@ -25,8 +25,12 @@ impl Symbol {
     pub fn named(prefix: &str, names: &[&str]) -> Option<Self> {
         Some(match names {
             [root @ ("var" | "local"), name, ..] => Self::Value(format!("{prefix}{root}.{name}")),
-            ["module", call, output, ..] => Self::Output(format!("{prefix}module.{call}"), (*output).to_owned()),
-            [mode @ ("data" | "ephemeral"), kind, name, ..] => Self::Block(format!("{prefix}{mode}.{kind}.{name}")),
+            ["module", call, output, ..] => {
+                Self::Output(format!("{prefix}module.{call}"), (*output).to_owned())
+            }
+            [mode @ ("data" | "ephemeral"), kind, name, ..] => {
+                Self::Block(format!("{prefix}{mode}.{kind}.{name}"))
+            }
             ["each" | "count" | "path" | "self" | "terraform", ..] => return None,
             [kind, name, ..] => Self::Block(format!("{prefix}{kind}.{name}")),
             _ => return None,

@@ -34,7 +34,9 @@ pub(super) fn read<'p>(plan: &'p Value, file: &'p str) -> Reader<'p> {
         order: Order::default(),
         gaps: BTreeSet::new(),
     };
-    for change in plan.items("resource_changes").iter().filter(|change| change.at("change.after").is_object()) {
+    for change in
+        plan.items("resource_changes").iter().filter(|change| change.at("change.after").is_object())
+    {
         let Some(address) = change.text("address") else { continue };
         reader.changes.entry(unindexed(address).to_owned()).or_default().push(change);
         let module = change.text("module_address").unwrap_or_default();
@@ -51,7 +53,8 @@ pub(super) fn read<'p>(plan: &'p Value, file: &'p str) -> Reader<'p> {
         }
     }
     for (key, provider) in plan.entries("configuration.provider_config") {
-        let prefix = provider.text("module_address").map(|module| format!("{module}.")).unwrap_or_default();
+        let prefix =
+            provider.text("module_address").map(|module| format!("{module}.")).unwrap_or_default();
         let symbols = reader.symbols(&prefix, &provider["expressions"]);
         reader.order.link(Symbol::Value(format!("provider.{key}")), symbols);
     }
@@ -72,7 +75,8 @@ impl Reader<'_> {
         }
         for (name, inner) in module.entries("module_calls") {
             let address = format!("{prefix}module.{name}");
-            let block = self.block(inner, address.clone(), Role::Module { unread: None }, prefix, call);
+            let block =
+                self.block(inner, address.clone(), Role::Module { unread: None }, prefix, call);
             self.blocks.push(block);
             // A module without resources has no changes, but its outputs still pass order on.
             let is_repeated = is_repeated(inner);
@@ -88,7 +92,14 @@ impl Reader<'_> {
     }
 
     /// What resources and module calls have in common.
-    fn block(&mut self, written: &Value, address: String, role: Role, prefix: &str, call: Option<&str>) -> Block {
+    fn block(
+        &mut self,
+        written: &Value,
+        address: String,
+        role: Role,
+        prefix: &str,
+        call: Option<&str>,
+    ) -> Block {
         let mut block = Block::new(address, role, self.file);
         block.is_from_plan = true;
         block.within = call.map(str::to_owned);
@@ -106,26 +117,41 @@ impl Reader<'_> {
         let role = if resource["mode"] == "managed" { Role::Resource(kind) } else { Role::Data };
         let mut block = self.block(resource, format!("{prefix}{name}"), role, prefix, call);
         let provisioners = [("provisioner", &resource["provisioners"])];
-        for (field, expression) in
-            resource.entries("expressions").map(|(field, found)| (field.as_str(), found)).chain(provisioners)
+        for (field, expression) in resource
+            .entries("expressions")
+            .map(|(field, found)| (field.as_str(), found))
+            .chain(provisioners)
         {
-            block.references.push(Reference { field: field.to_owned(), symbols: self.symbols(prefix, expression) });
+            block.references.push(Reference {
+                field: field.to_owned(),
+                symbols: self.symbols(prefix, expression),
+            });
         }
         let key = resource.text("provider_config_key").unwrap_or_default();
-        block
-            .references
-            .push(Reference { field: "provider".into(), symbols: vec![Symbol::Value(format!("provider.{key}"))] });
+        block.references.push(Reference {
+            field: "provider".into(),
+            symbols: vec![Symbol::Value(format!("provider.{key}"))],
+        });
         let provider = &self.providers[key];
-        let module = if provider["expressions"].is_object() { provider.text("module_address") } else { None };
-        block.cluster = module.into_iter().chain(provider.text("alias")).collect::<Vec<_>>().join(".");
+        let module = if provider["expressions"].is_object() {
+            provider.text("module_address")
+        } else {
+            None
+        };
+        block.cluster =
+            module.into_iter().chain(provider.text("alias")).collect::<Vec<_>>().join(".");
 
         for provisioner in resource.items("provisioners") {
             let written = ["command", "inline"].map(|name| &provisioner["expressions"][name]);
-            let command = written.iter().find_map(|expression| script(&expression["constant_value"]));
+            let command =
+                written.iter().find_map(|expression| script(&expression["constant_value"]));
             if command.is_none() && written.iter().any(|expression| !expression.is_null()) {
                 self.gaps.insert(Gap::new(
                     GapKind::NotInInput,
-                    format!("a plan does not hold the command that {} runs: check the folder", block.address),
+                    format!(
+                        "a plan does not hold the command that {} runs: check the folder",
+                        block.address
+                    ),
                 ));
             }
             block.provisioners.push(command);
@@ -135,15 +161,23 @@ impl Reader<'_> {
         let planned = |mut block: Block, change: &Value| {
             block.arguments = masked(change, &block.address);
             unset_computed(&mut block.arguments, &[&resource["expressions"]]);
-            block.exists = !change.strings("change.actions").any(|action| action == "create" || action == "read");
+            block.exists = !change
+                .strings("change.actions")
+                .any(|action| action == "create" || action == "read");
             block
         };
         match changes[..] {
             [only] if !is_repeated(resource) => self.blocks.push(planned(block, only)),
             _ => {
-                let instance =
-                    |change: &&Value| planned(block.instance(change.text("address").unwrap_or_default()), change);
-                self.blocks.extend(changes.iter().filter(|change| change["address"] != *block.address).map(instance));
+                let instance = |change: &&Value| {
+                    planned(block.instance(change.text("address").unwrap_or_default()), change)
+                };
+                self.blocks.extend(
+                    changes
+                        .iter()
+                        .filter(|change| change["address"] != *block.address)
+                        .map(instance),
+                );
                 self.blocks.push(block.into_group());
             }
         }
@@ -235,7 +269,11 @@ fn mask(value: &mut Value, marks: &Value, address: &str) {
         (Value::Object(marks), Value::Object(fields)) => {
             for (key, marks) in marks {
                 if marks == true || fields.contains_key(key) {
-                    mask(fields.entry(key).or_insert(Value::Null), marks, &format!("{address}.{key}"));
+                    mask(
+                        fields.entry(key).or_insert(Value::Null),
+                        marks,
+                        &format!("{address}.{key}"),
+                    );
                 }
             }
         }
@@ -251,10 +289,13 @@ fn unset_computed(body: &mut Value, written: &[&Value]) {
     }
     let Some(fields) = body.as_object_mut() else { return };
     fields.retain(|name, value| {
-        label_of(value).is_none() || is_repeated_block(name) || written.iter().any(|block| !block[name].is_null())
+        label_of(value).is_none()
+            || is_repeated_block(name)
+            || written.iter().any(|block| !block[name].is_null())
     });
     for (name, value) in fields {
-        let nested: Vec<&Value> = written.iter().filter_map(|block| block[name].as_array()).flatten().collect();
+        let nested: Vec<&Value> =
+            written.iter().filter_map(|block| block[name].as_array()).flatten().collect();
         if let Some(blocks) = value.as_array_mut().filter(|blocks| blocks.len() == nested.len()) {
             blocks.iter_mut().for_each(|block| unset_computed(block, &nested));
         }

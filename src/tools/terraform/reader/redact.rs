@@ -15,8 +15,13 @@ use crate::formats::hcl::value::unknown;
 use crate::text::without_logins;
 
 /// Every line keeps its number. `is_template` tells a chart's templates, in which a Secret's lookups matter.
-pub(crate) fn redact(files: &mut BTreeMap<String, String>, is_template: impl Fn(&str, &str) -> bool) {
-    let is_hcl = |path: &str| is_module_file(crate::formats::hcl::paths::split(path).1) || path.ends_with(".tfvars");
+pub(crate) fn redact(
+    files: &mut BTreeMap<String, String>,
+    is_template: impl Fn(&str, &str) -> bool,
+) {
+    let is_hcl = |path: &str| {
+        is_module_file(crate::formats::hcl::paths::split(path).1) || path.ends_with(".tfvars")
+    };
     let mut bodies = BTreeMap::new();
     for (path, text) in files.iter_mut() {
         if let Some(Ok((body, parsed))) = is_hcl(path).then(|| parse(text, path)) {
@@ -24,15 +29,19 @@ pub(crate) fn redact(files: &mut BTreeMap<String, String>, is_template: impl Fn(
             *text = parsed;
         }
     }
-    let variables =
-        bodies.values().flat_map(|body| body.get_blocks("variable")).filter(|variable| is_sensitive(&variable.body));
-    let sensitive: BTreeSet<&str> = variables.filter_map(|variable| Some(variable.labels.first()?.as_str())).collect();
+    let variables = bodies
+        .values()
+        .flat_map(|body| body.get_blocks("variable"))
+        .filter(|variable| is_sensitive(&variable.body));
+    let sensitive: BTreeSet<&str> =
+        variables.filter_map(|variable| Some(variable.labels.first()?.as_str())).collect();
 
     for (path, text) in files {
         if let Some(body) = bodies.get(path) {
             *text = lines::without_comments(&code::redacted(text, body, &sensitive));
         } else if path.ends_with(".tfvars.json") {
-            let mut values: BTreeMap<String, Value> = serde_json::from_str(text).unwrap_or_default();
+            let mut values: BTreeMap<String, Value> =
+                serde_json::from_str(text).unwrap_or_default();
             let is_secret = |name: &str| sensitive.contains(name) || code::names_a_secret(name);
             for (name, value) in values.iter_mut().filter(|(name, _)| is_secret(name)) {
                 *value = unknown(name);
@@ -41,7 +50,9 @@ pub(crate) fn redact(files: &mut BTreeMap<String, String>, is_template: impl Fn(
         } else if path.ends_with(".terraform/modules/modules.json") {
             let listing: Value = serde_json::from_str(text).unwrap_or_default();
             let place = |module: &Value| json!({"Key": module["Key"], "Dir": module["Dir"]});
-            *text = json!({"Modules": listing.items("Modules").iter().map(place).collect::<Value>()}).to_string();
+            *text =
+                json!({"Modules": listing.items("Modules").iter().map(place).collect::<Value>()})
+                    .to_string();
         } else if let Some(plan) = as_plan(text) {
             *text = reduced(&plan).to_string();
         } else if !is_template(path, text) {
@@ -77,7 +88,10 @@ fn drop_constants(value: &mut Value) {
                 fields.remove("default");
             }
             let is_command = |key: &str| key == "command" || key == "inline";
-            fields.iter_mut().filter(|(key, _)| !is_command(key)).for_each(|(_, inner)| drop_constants(inner));
+            fields
+                .iter_mut()
+                .filter(|(key, _)| !is_command(key))
+                .for_each(|(_, inner)| drop_constants(inner));
         }
         _ => {}
     }

@@ -24,7 +24,9 @@ pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<Gap>) {
 
     for text in texts.iter().filter(|text| !text.is_null()) {
         match documents(text) {
-            Some(parsed) if parsed.iter().all(|document| document.as_object().is_some_and(is_closed)) => {
+            Some(parsed)
+                if parsed.iter().all(|document| document.as_object().is_some_and(is_closed)) =>
+            {
                 parsed.into_iter().for_each(|document| merge(&mut values, document));
             }
             // It may override anything that came before.
@@ -32,7 +34,8 @@ pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<Gap>) {
         }
     }
     let settings = plain.iter().chain(lists).map(|setting| (setting, typed(setting)));
-    for (setting, value) in settings.chain(secrets.into_iter().flatten().map(|secret| (secret, json!("${sensitive}"))))
+    for (setting, value) in
+        settings.chain(secrets.into_iter().flatten().map(|secret| (secret, json!("${sensitive}"))))
     {
         match known_text(&setting["name"]) {
             Some(path) => merge(&mut values, nested(&path, value)),
@@ -44,7 +47,10 @@ pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<Gap>) {
     }
     let chart = known_text(&arguments["chart"]);
     if chart.is_none() {
-        gaps.push(Gap::new(GapKind::Unresolved, format!("the chart of {} is not known", block.address)));
+        gaps.push(Gap::new(
+            GapKind::Unresolved,
+            format!("the chart of {} is not known", block.address),
+        ));
     }
     let mut unknown_paths = Vec::new();
     find_unknown(&values, "", &mut unknown_paths);
@@ -61,9 +67,15 @@ pub(super) fn describe(block: &Block, json: &mut Value, gaps: &mut Vec<Gap>) {
 /// From a name, a path, an OCI reference or an archive's URL.
 fn chart_name(chart: &str) -> &str {
     let last = chart.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    let Some(archive) = last.strip_suffix(".tgz") else { return last.split([':', '@']).next().unwrap_or_default() };
-    let is_version = |rest: &str| rest.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
-    archive.match_indices('-').find(|(at, _)| is_version(&archive[at + 1..])).map_or(archive, |(at, _)| &archive[..at])
+    let Some(archive) = last.strip_suffix(".tgz") else {
+        return last.split([':', '@']).next().unwrap_or_default();
+    };
+    let is_version =
+        |rest: &str| rest.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+    archive
+        .match_indices('-')
+        .find(|(at, _)| is_version(&archive[at + 1..]))
+        .map_or(archive, |(at, _)| &archive[..at])
 }
 
 /// Helm's `--set` reads booleans, whole numbers and null out of text.
@@ -73,7 +85,9 @@ fn typed(setting: &Value) -> Value {
         .as_str()
         .filter(|_| setting["type"] != "string")
         .and_then(|text| serde_json::from_str::<Value>(&text.to_lowercase()).ok());
-    parsed.filter(|parsed| parsed.is_boolean() || parsed.is_i64() || parsed.is_null()).unwrap_or_else(|| value.clone())
+    parsed
+        .filter(|parsed| parsed.is_boolean() || parsed.is_i64() || parsed.is_null())
+        .unwrap_or_else(|| value.clone())
 }
 
 /// `a.b\.c` and a value, as maps within maps. A list is known only to be set.
@@ -87,7 +101,8 @@ fn nested(path: &str, value: Value) -> Value {
 fn merge(base: &mut Value, over: Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
-            over.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+            over.into_iter()
+                .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
         }
         (base, over) => *base = over,
     }
@@ -98,6 +113,10 @@ fn find_unknown(value: &Value, path: &str, found: &mut Vec<String>) {
         return found.push(path.to_owned());
     }
     for (key, inner) in value.as_object().into_iter().flatten() {
-        find_unknown(inner, &if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, found);
+        find_unknown(
+            inner,
+            &if path.is_empty() { key.clone() } else { format!("{path}.{key}") },
+            found,
+        );
     }
 }

@@ -21,21 +21,31 @@ const REFUSALS: [&str; 10] = [
 const NAMING_FIELDS: &str = "apiVersion group version kind name namespace namePrefix nameSuffix op path from fieldPath \
     fieldPaths behavior resources components envs files";
 /// Fields whose text is content, whatever it is called.
-const CONTENT_FIELDS: [&str; 6] = ["data", "stringData", "binaryData", "values", "value", "literals"];
+const CONTENT_FIELDS: [&str; 6] =
+    ["data", "stringData", "binaryData", "values", "value", "literals"];
 
 pub struct Complaint(String);
 
 impl Complaint {
     pub fn new(printed: &str) -> Self {
-        let start =
-            if printed.starts_with("Error: ") { printed.split_once(' ') } else { printed.split_once("\nError: ") };
+        let start = if printed.starts_with("Error: ") {
+            printed.split_once(' ')
+        } else {
+            printed.split_once("\nError: ")
+        };
         let mut error = start.map_or(printed, |(_, error)| error).to_owned();
         // It quotes whole configurations and objects, around and after the cause.
-        for (opening, closing) in
-            [(" with config: `", "\n`"), (" [patch: \"", "\"]"), ("{\"", "}\n"), (": node contents:", "\n\n")]
-        {
+        for (opening, closing) in [
+            (" with config: `", "\n`"),
+            (" [patch: \"", "\"]"),
+            ("{\"", "}\n"),
+            (": node contents:", "\n\n"),
+        ] {
             if let Some((before, quoted)) = error.split_once(opening) {
-                error = format!("{before}{}", quoted.rsplit_once(closing).map_or("", |(_, after)| after));
+                error = format!(
+                    "{before}{}",
+                    quoted.rsplit_once(closing).map_or("", |(_, after)| after)
+                );
             }
         }
         Self(error)
@@ -64,7 +74,9 @@ fn note_field(censor: &mut Censor, field: &str, value: &Value, is_content: bool)
                 note_field(censor, key, inner, is_content);
             }
         }
-        Value::Array(items) => items.iter().for_each(|item| note_field(censor, field, item, is_content)),
+        Value::Array(items) => {
+            items.iter().for_each(|item| note_field(censor, field, item, is_content))
+        }
         Value::String(literal) if field == "literals" => {
             let (key, content) = literal.split_once('=').unwrap_or(("", literal));
             censor.allow(key);
@@ -74,7 +86,9 @@ fn note_field(censor: &mut Censor, field: &str, value: &Value, is_content: bool)
         Value::String(patch) if field == "patch" => {
             waitknot::read_values(patch, "").iter().flatten().for_each(|part| note(censor, part));
         }
-        Value::String(name) if NAMING_FIELDS.split_whitespace().any(|known| known == field) => censor.allow(name),
+        Value::String(name) if NAMING_FIELDS.split_whitespace().any(|known| known == field) => {
+            censor.allow(name)
+        }
         _ => {}
     }
 }

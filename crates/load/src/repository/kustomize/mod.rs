@@ -52,7 +52,13 @@ pub struct Kustomize {
 impl Kustomize {
     /// Builds a folder with `edits` made to its kustomization, as Flux and Argo CD make them: lists grow, and other
     /// fields are replaced. The result says why a build failed; only a scratch folder that cannot be made is an error.
-    pub fn build(&self, tree: &Tree, folder: &Path, edits: &Value, documents: &Documents) -> Result<Build> {
+    pub fn build(
+        &self,
+        tree: &Tree,
+        folder: &Path,
+        edits: &Value,
+        documents: &Documents,
+    ) -> Result<Build> {
         let built = || self.built.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (tree.root.clone(), folder.to_owned(), edits.to_string());
         if let Some(build) = built().get(&key) {
@@ -60,7 +66,8 @@ impl Kustomize {
         }
         let mut stage = Stage::new(tree, documents, true);
         stage.add_top(folder, edits);
-        let shown = file_in(folder).map_or_else(|| documents.name(folder), |file| documents.name(tree.original(&file)));
+        let shown = file_in(folder)
+            .map_or_else(|| documents.name(folder), |file| documents.name(tree.original(&file)));
         let build = finish(stage, folder, &shown)?;
         built().insert(key, build.clone());
         Ok(build)
@@ -68,7 +75,12 @@ impl Kustomize {
 }
 
 /// Applies the `patches` and `images` of `edits` to objects that are in no file.
-pub fn patch(objects: Vec<Object>, edits: &Value, shown: &str, documents: &Documents) -> Result<Build> {
+pub fn patch(
+    objects: Vec<Object>,
+    edits: &Value,
+    shown: &str,
+    documents: &Documents,
+) -> Result<Build> {
     let empty = Temporary::folder().context("cannot make a scratch folder")?;
     let tree = Tree::checkout(empty.path());
     let mut stage = Stage::new(&tree, documents, true);
@@ -95,12 +107,15 @@ fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str) -> Result<Build> {
         outcome = run(&stage, folder, shown)?;
     }
     match outcome {
-        Ok(objects) => build.objects = objects.iter().map(|object| stage.origins.restore(object)).collect(),
+        Ok(objects) => {
+            build.objects = objects.iter().map(|object| stage.origins.restore(object)).collect()
+        }
         Err(Unbuilt::Unread(gap)) => build.gaps.push(gap),
         // What is known to be wrong comes first, and may well be the cause.
         Err(Unbuilt::Refused(_)) if !build.failures.is_empty() => {}
         Err(Unbuilt::Refused(complaint)) => {
-            let cause = format!("{shown}: kustomize cannot build it: {}", complaint.cause(&stage.censor()));
+            let cause =
+                format!("{shown}: kustomize cannot build it: {}", complaint.cause(&stage.censor()));
             let is_certain = complaint.is_of_any_version() && build.is_complete() && !stage.differs;
             build.failures.push(FailedBuild { cause, location: Location::default(), is_certain });
         }
@@ -111,22 +126,27 @@ fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str) -> Result<Build> {
 fn run(stage: &Stage<'_>, folder: &Path, shown: &str) -> Result<Result<Vec<Object>, Unbuilt>> {
     let scratch = Temporary::folder().context("cannot make a scratch folder")?;
     let top = stage.write(&scratch, folder).context("cannot write to a scratch folder")?;
-    let mut command = Command::new(std::env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "kustomize".into()));
+    let mut command =
+        Command::new(std::env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "kustomize".into()));
     command.args(["build", "--load-restrictor", "LoadRestrictionsNone"]).arg(top);
     // A build is short, and a quarter of its time would go to collecting garbage.
     command.env("GOGC", "400");
-    let unread =
-        |kind, cause: String| Unbuilt::Unread(Gap::new(kind, format!("{shown}: kustomize cannot build it: {cause}")));
+    let unread = |kind, cause: String| {
+        Unbuilt::Unread(Gap::new(kind, format!("{shown}: kustomize cannot build it: {cause}")))
+    };
     Ok(match program::output(&mut command) {
         Ok(output) if output.status.success() => {
-            let objects = waitknot::read_objects(&String::from_utf8_lossy(&output.stdout), "its output");
+            let objects =
+                waitknot::read_objects(&String::from_utf8_lossy(&output.stdout), "its output");
             objects.map_err(|error| unread(GapKind::Invalid, error.to_string()))
         }
         Ok(output) => {
-            let printed =
-                String::from_utf8_lossy(&output.stderr).replace(&format!("{}/", scratch.path().display()), "");
+            let printed = String::from_utf8_lossy(&output.stderr)
+                .replace(&format!("{}/", scratch.path().display()), "");
             // A version manager's script fails with the same status, and so does a flag that is not known.
-            if printed.lines().any(|line| line.starts_with("Error: ")) && !printed.contains("unknown flag") {
+            if printed.lines().any(|line| line.starts_with("Error: "))
+                && !printed.contains("unknown flag")
+            {
                 Err(Unbuilt::Refused(Complaint::new(&printed)))
             } else {
                 Err(unread(GapKind::Unreadable, Complaint::new(&printed).cause(&stage.censor())))
@@ -147,8 +167,16 @@ fn apply_edits(kustomization: &mut Value, edits: &Value) {
     for (field, edit) in edits.as_object().into_iter().flatten() {
         let mut new = edit.clone();
         if let Value::Array(added) = edit {
-            let is_replaced = |old: &Value| field == "images" && added.iter().any(|new| new["name"] == old["name"]);
-            new = kustomization.items(field).iter().filter(|old| !is_replaced(old)).chain(added).cloned().collect();
+            let is_replaced = |old: &Value| {
+                field == "images" && added.iter().any(|new| new["name"] == old["name"])
+            };
+            new = kustomization
+                .items(field)
+                .iter()
+                .filter(|old| !is_replaced(old))
+                .chain(added)
+                .cloned()
+                .collect();
         }
         super::edits::merge(slot(kustomization, [field.as_str()]), &new);
     }

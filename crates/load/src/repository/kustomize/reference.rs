@@ -32,5 +32,7 @@ pub fn is_inline(patch: &str) -> bool {
 pub fn is_remote(reference: &str) -> bool {
     let first = reference.split(['/', '\n', ' ', '{']).next().unwrap_or_default();
     let is_host = first.contains('.') && !first.starts_with('.') && reference.contains('/');
-    is_host || first.contains('@') || (first.contains(':') && reference[first.len()..].starts_with('/'))
+    is_host
+        || first.contains('@')
+        || (first.contains(':') && reference[first.len()..].starts_with('/'))
 }

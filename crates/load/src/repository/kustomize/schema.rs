@@ -32,8 +32,9 @@ impl Schema {
 
     pub fn note_kustomization(&mut self, kustomization: &Value) {
         self.is_chosen_by_user |= !kustomization["openapi"].is_null();
-        self.may_patch_anything |=
-            ["patchesStrategicMerge", "transformers"].iter().any(|field| !kustomization.items(field).is_empty());
+        self.may_patch_anything |= ["patchesStrategicMerge", "transformers"]
+            .iter()
+            .any(|field| !kustomization.items(field).is_empty());
         for patch in kustomization.items("patches") {
             match patch.text("target.kind").filter(|kind| kind.chars().all(char::is_alphanumeric)) {
                 Some(kind) => drop(self.patched_kinds.insert(kind.to_owned())),

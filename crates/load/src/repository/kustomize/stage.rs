@@ -98,15 +98,19 @@ impl<'a> Stage<'a> {
         let mut own = None;
         if let Some(file) = file_in(folder) {
             let Some(file) = self.tree.resolve(folder, &file) else {
-                return self
-                    .stop(GapKind::Unreadable, format!("{} leads out of the repository", self.documents.name(&file)));
+                return self.stop(
+                    GapKind::Unreadable,
+                    format!("{} leads out of the repository", self.documents.name(&file)),
+                );
             };
             let original = self.tree.original(&file).to_owned();
             shown = self.documents.name(&original);
             match self.documents.values(&original).map(|values| values.into_iter().next()) {
                 Ok(None) => {}
                 Ok(Some(fields)) if fields.is_object() => kustomization = fields,
-                Ok(Some(_)) => self.stop(GapKind::Invalid, format!("{shown}: it is not a map of fields")),
+                Ok(Some(_)) => {
+                    self.stop(GapKind::Invalid, format!("{shown}: it is not a map of fields"))
+                }
                 Err(fault) => self.stop(GapKind::Invalid, fault),
             }
             self.build.files.push(original.clone());
@@ -122,12 +126,16 @@ impl<'a> Stage<'a> {
     pub fn add_objects(&mut self, objects: Vec<Object>, edits: &Value) {
         let (root, name) = (&self.tree.root, "objects.yaml");
         let mut kustomization = edits.clone();
-        self.localise(&mut kustomization, &Place { folder: root, shown: "a post-renderer", file: None });
+        self.localise(
+            &mut kustomization,
+            &Place { folder: root, shown: "a post-renderer", file: None },
+        );
         // The installer's helm knows its cluster, and keeps hooks and `crds/` from post-renderers.
         self.differs = true;
         kustomization["resources"] = json!([name]);
         objects.iter().for_each(|object| self.schema.note_object(object));
-        let marked: Vec<Value> = objects.into_iter().map(|object| self.origins.mark(object)).collect();
+        let marked: Vec<Value> =
+            objects.into_iter().map(|object| self.origins.mark(object)).collect();
         self.files.insert(root.join(name), Content::Text(stream(&marked)));
         self.files.insert(root.join(FILE_NAMES[0]), Content::Fields(kustomization));
     }
@@ -135,7 +143,9 @@ impl<'a> Stage<'a> {
     /// Returns whether it is needless.
     pub fn skip_needless_schema(&mut self, folder: &Path) -> bool {
         let top = self.files.get_mut(&folder.join(FILE_NAMES[0]));
-        let (false, Some(Content::Fields(top))) = (self.schema.is_needed(), top) else { return false };
+        let (false, Some(Content::Fields(top))) = (self.schema.is_needed(), top) else {
+            return false;
+        };
         top["openapi"] = json!({"path": EMPTY_SCHEMA});
         self.files.insert(folder.join(EMPTY_SCHEMA), Content::Text(schema::EMPTY.into()));
         true
@@ -149,7 +159,9 @@ impl<'a> Stage<'a> {
 
     /// Writes the copy, and returns where `folder` is in it.
     pub fn write(&self, scratch: &Temporary, folder: &Path) -> io::Result<PathBuf> {
-        let place = |path: &Path| path.strip_prefix(&self.tree.root).map(Path::to_owned).map_err(io::Error::other);
+        let place = |path: &Path| {
+            path.strip_prefix(&self.tree.root).map(Path::to_owned).map_err(io::Error::other)
+        };
         for (path, content) in &self.files {
             scratch.write(place(path)?, content.bytes()?)?;
         }
@@ -162,9 +174,15 @@ impl<'a> Stage<'a> {
         for (path, content) in &self.files {
             censor.allow(&path.strip_prefix(&self.tree.root).unwrap_or(path).to_string_lossy());
             // What a generator reads may be nothing but a secret.
-            if has_extension(path, &["yaml", "yml", "json"]) || !matches!(content, Content::CopyOf(_)) {
-                let text = String::from_utf8(content.bytes().unwrap_or_default()).unwrap_or_default();
-                waitknot::read_values(&text, "").iter().flatten().for_each(|value| complaint::note(&mut censor, value));
+            if has_extension(path, &["yaml", "yml", "json"])
+                || !matches!(content, Content::CopyOf(_))
+            {
+                let text =
+                    String::from_utf8(content.bytes().unwrap_or_default()).unwrap_or_default();
+                waitknot::read_values(&text, "")
+                    .iter()
+                    .flatten()
+                    .for_each(|value| complaint::note(&mut censor, value));
             }
         }
         censor
@@ -187,7 +205,12 @@ impl<'a> Stage<'a> {
         } else if is_unresolved(reference) {
             self.omit(GapKind::Unresolved, place.lacks(reference));
         } else {
-            self.fail(place.lacks(reference), reference, place, self.tree.surely_lacks(place.folder, reference));
+            self.fail(
+                place.lacks(reference),
+                reference,
+                place,
+                self.tree.surely_lacks(place.folder, reference),
+            );
         }
     }
 
@@ -195,8 +218,11 @@ impl<'a> Stage<'a> {
     fn fail(&mut self, cause: String, reference: &str, place: &Place<'_>, is_certain: bool) {
         let text = place.file.and_then(|file| self.documents.text(file).ok()).unwrap_or_default();
         let is_mark = |c: char| c.is_whitespace() || "\"'[]{},".contains(c);
-        let names_it =
-            |line: &str| line.split('#').next().is_some_and(|code| code.split(is_mark).any(|word| word == reference));
+        let names_it = |line: &str| {
+            line.split('#')
+                .next()
+                .is_some_and(|code| code.split(is_mark).any(|word| word == reference))
+        };
         let mut location = Location::default();
         location.line = text.lines().position(names_it).map(|index| index as u64 + 1);
         location.file = location.line.map(|_| place.shown.to_owned());
@@ -212,7 +238,10 @@ impl<'a> Stage<'a> {
         for field in CHART_FIELDS {
             for chart in kustomization.items(field) {
                 let name = chart.text("name").or(chart.text("chartName")).unwrap_or("a chart");
-                self.omit(GapKind::Unsupported, format!("{} inflates {name}, which was not rendered", place.shown));
+                self.omit(
+                    GapKind::Unsupported,
+                    format!("{} inflates {name}, which was not rendered", place.shown),
+                );
             }
         }
         keep_known_fields(kustomization);
@@ -220,8 +249,13 @@ impl<'a> Stage<'a> {
         // kustomize refuses a kustomization with no field at all.
         let mut lists = BTreeMap::from([("resources", Vec::new())]);
         for field in RESOURCE_LISTS {
-            let staged = kustomization.strings(field).filter_map(|reference| self.add_resource(reference, place));
-            lists.entry(if field == "bases" { "resources" } else { field }).or_default().extend(staged);
+            let staged = kustomization
+                .strings(field)
+                .filter_map(|reference| self.add_resource(reference, place));
+            lists
+                .entry(if field == "bases" { "resources" } else { field })
+                .or_default()
+                .extend(staged);
         }
         for field in PLUGIN_LISTS {
             for reference in kustomization.strings(field) {
@@ -245,7 +279,10 @@ impl<'a> Stage<'a> {
     fn add_resource(&mut self, reference: &str, place: &Place<'_>) -> Option<String> {
         let Some(path) = self.tree.resolve(place.folder, reference) else {
             if is_remote(reference) {
-                self.omit(GapKind::Remote, format!("{} has a remote base, {}", place.shown, without_logins(reference)));
+                self.omit(
+                    GapKind::Remote,
+                    format!("{} has a remote base, {}", place.shown, without_logins(reference)),
+                );
             } else {
                 self.miss(reference, place);
             }
@@ -258,10 +295,18 @@ impl<'a> Stage<'a> {
             self.add_manifests(&path);
         } else if file_in(&path).is_none() {
             let is_certain = self.tree.surely_lacks(&path, FILE_NAMES[0]);
-            self.fail(format!("{}: {reference} has no kustomization.yaml", place.shown), reference, place, is_certain);
+            self.fail(
+                format!("{}: {reference} has no kustomization.yaml", place.shown),
+                reference,
+                place,
+                is_certain,
+            );
             return None;
         } else if self.depth == MAX_DEPTH {
-            self.stop(GapKind::Limit, format!("{}: overlays nest more than {MAX_DEPTH} deep", place.shown));
+            self.stop(
+                GapKind::Limit,
+                format!("{}: overlays nest more than {MAX_DEPTH} deep", place.shown),
+            );
         } else if !self.files.contains_key(&path.join(FILE_NAMES[0])) {
             self.depth += 1;
             self.included = before.saturating_add(1);
@@ -272,7 +317,10 @@ impl<'a> Stage<'a> {
         if self.included > MOST_INCLUDED && !self.is_broken {
             self.stop(
                 GapKind::Limit,
-                format!("{}: it includes more than {MOST_INCLUDED} objects and overlays", place.shown),
+                format!(
+                    "{}: it includes more than {MOST_INCLUDED} objects and overlays",
+                    place.shown
+                ),
             );
         }
         Some(place.way_to(&path))
@@ -287,7 +335,8 @@ impl<'a> Stage<'a> {
         self.omissions += usize::from(!read.is_complete());
         self.included = self.included.saturating_add(read.objects.len());
         let mut staged = Vec::new();
-        for object in std::mem::take(&mut read.objects).into_iter().filter(|_| self.is_for_building) {
+        for object in std::mem::take(&mut read.objects).into_iter().filter(|_| self.is_for_building)
+        {
             self.differs |= !object.at("sops").is_null();
             self.schema.note_object(&object);
             staged.push(self.origins.mark(object));
@@ -304,10 +353,13 @@ impl<'a> Stage<'a> {
             Some(path) if path.is_dir() => self.plugins_in(&path),
             Some(path) => {
                 self.build.files.push(self.tree.original(&path).to_owned());
-                self.documents.values(self.tree.original(&path)).map_err(|fault| (GapKind::Invalid, fault))
+                self.documents
+                    .values(self.tree.original(&path))
+                    .map_err(|fault| (GapKind::Invalid, fault))
             }
             None if reference.contains("apiVersion") => {
-                waitknot::read_values(reference, place.shown).map_err(|error| (GapKind::Invalid, error.to_string()))
+                waitknot::read_values(reference, place.shown)
+                    .map_err(|error| (GapKind::Invalid, error.to_string()))
             }
             None => {
                 self.miss(reference, place);
@@ -319,11 +371,19 @@ impl<'a> Stage<'a> {
         self.differs = true;
         let place = &Place { file: None, ..*place };
         let (mut plugins, mut resources) = (Vec::new(), Vec::new());
-        for configuration in configurations.map_err(|(kind, fault)| self.stop(kind, fault)).unwrap_or_default() {
+        for configuration in
+            configurations.map_err(|(kind, fault)| self.stop(kind, fault)).unwrap_or_default()
+        {
             if configuration["kind"] == "ksops" {
-                resources.extend(configuration.strings("files").filter_map(|file| self.add_resource(file, place)));
+                resources.extend(
+                    configuration
+                        .strings("files")
+                        .filter_map(|file| self.add_resource(file, place)),
+                );
             } else {
-                plugins.extend(self.checked_plugin(configuration, place).map(|plugin| plugin.to_string()));
+                plugins.extend(
+                    self.checked_plugin(configuration, place).map(|plugin| plugin.to_string()),
+                );
             }
         }
         (plugins, resources)
@@ -332,17 +392,28 @@ impl<'a> Stage<'a> {
     /// A folder of plugins lists their configurations as its resources.
     fn plugins_in(&mut self, folder: &Path) -> Result<Vec<Value>, (GapKind, String)> {
         let mut configurations = Vec::new();
-        let values =
-            |file: &Path| self.documents.values(self.tree.original(file)).map_err(|fault| (GapKind::Invalid, fault));
+        let values = |file: &Path| {
+            self.documents
+                .values(self.tree.original(file))
+                .map_err(|fault| (GapKind::Invalid, fault))
+        };
         let own = file_in(folder).and_then(|file| self.tree.resolve(folder, file));
         let own = own.ok_or_else(|| {
-            (GapKind::NotInInput, format!("{} has no kustomization.yaml", self.documents.name(folder)))
+            (
+                GapKind::NotInInput,
+                format!("{} has no kustomization.yaml", self.documents.name(folder)),
+            )
         })?;
         let fields = values(&own)?.pop().unwrap_or_default();
         self.build.files.push(self.tree.original(&own).to_owned());
         for reference in fields.strings("resources") {
-            let Some(file) = self.tree.resolve(folder, reference).filter(|file| file.is_file()) else {
-                let message = format!("{}: {} is not a file", self.documents.name(&own), without_logins(reference));
+            let Some(file) = self.tree.resolve(folder, reference).filter(|file| file.is_file())
+            else {
+                let message = format!(
+                    "{}: {} is not a file",
+                    self.documents.name(&own),
+                    without_logins(reference)
+                );
                 return Err((GapKind::Unsupported, message));
             };
             configurations.extend(values(&file)?);
@@ -354,7 +425,10 @@ impl<'a> Stage<'a> {
     fn checked_plugin(&mut self, mut configuration: Value, place: &Place<'_>) -> Option<Value> {
         let kind = configuration.text("kind").unwrap_or("a plugin");
         if configuration["apiVersion"] != "builtin" || kind == "HelmChartInflationGenerator" {
-            self.omit(GapKind::Unsupported, format!("{} runs {kind}, which was left out", place.shown));
+            self.omit(
+                GapKind::Unsupported,
+                format!("{} runs {kind}, which was left out", place.shown),
+            );
             return None;
         }
         self.add_data_of(&mut configuration, place);
@@ -375,10 +449,18 @@ impl<'a> Stage<'a> {
                     ("patches" | "patchesjson6902" | "replacements" | "openapi", inner) => {
                         self.add_data_of(inner, place)
                     }
-                    ("configmapgenerator" | "secretgenerator", inner) => self.add_data_of(inner, place),
-                    ("patchesstrategicmerge" | "paths", Value::String(patch)) if is_inline(patch) => {}
+                    ("configmapgenerator" | "secretgenerator", inner) => {
+                        self.add_data_of(inner, place)
+                    }
+                    ("patchesstrategicmerge" | "paths", Value::String(patch))
+                        if is_inline(patch) => {}
                     (
-                        "path" | "paths" | "patchesstrategicmerge" | "crds" | "configurations" | "targetfilepath",
+                        "path"
+                        | "paths"
+                        | "patchesstrategicmerge"
+                        | "crds"
+                        | "configurations"
+                        | "targetfilepath",
                         Value::String(reference),
                     ) if !reference.is_empty() => match self.add_data(reference, place) {
                         Some(staged) => *reference = staged,
@@ -387,11 +469,15 @@ impl<'a> Stage<'a> {
                             self.is_broken = true;
                         }
                     },
-                    ("env" | "envs", Value::String(reference)) => *reference = self.add_content(reference, place),
+                    ("env" | "envs", Value::String(reference)) => {
+                        *reference = self.add_content(reference, place)
+                    }
                     ("files", Value::String(entry)) => {
                         let unnamed = (file_name(Path::new(entry)), entry.as_str());
-                        let (key, reference) =
-                            entry.split_once('=').filter(|(key, _)| !key.contains('/')).unwrap_or(unnamed);
+                        let (key, reference) = entry
+                            .split_once('=')
+                            .filter(|(key, _)| !key.contains('/'))
+                            .unwrap_or(unnamed);
                         *entry = format!("{key}={}", self.add_content(reference, place));
                     }
                     _ => {}
@@ -406,10 +492,12 @@ impl<'a> Stage<'a> {
         if self.is_for_building && has_extension(&path, &["yaml", "yml"]) {
             self.origins.add_patches(&self.documents.objects(&original).unwrap_or_default());
         }
-        self.differs |= self.is_for_building && self.documents.text(&original).is_ok_and(|text| text.contains("ENC["));
+        self.differs |= self.is_for_building
+            && self.documents.text(&original).is_ok_and(|text| text.contains("ENC["));
         self.build.files.push(original);
         // Under a name of its own, as the same file may be a resource too.
-        let staged = place.folder.join(format!(".data-{}", self.files.len())).join(file_name(&path));
+        let staged =
+            place.folder.join(format!(".data-{}", self.files.len())).join(file_name(&path));
         self.files.insert(staged.clone(), Content::CopyOf(path));
         Some(place.way_to(&staged))
     }
@@ -428,19 +516,29 @@ impl<'a> Stage<'a> {
     fn let_patches_miss(&self, kustomization: &mut Value, place: &Place<'_>) {
         let old_style = remove(kustomization, "patchesStrategicMerge").unwrap_or_default();
         let old_style = old_style.as_array().into_iter().flatten().filter_map(Value::as_str);
-        let old_style =
-            old_style.map(|patch| if is_inline(patch) { json!({"patch": patch}) } else { json!({"path": patch}) });
+        let old_style = old_style.map(|patch| {
+            if is_inline(patch) { json!({"patch": patch}) } else { json!({"path": patch}) }
+        });
         let aimed = |patch: Value| {
             let in_file = || match self.files.get(&place.folder.join(patch.text("path")?))? {
                 Content::CopyOf(source) => self.documents.text(source).ok(),
                 _ => None,
             };
-            let text = patch.text("patch").map(str::to_owned).or_else(in_file).filter(|_| patch["target"].is_null());
-            let Some(parts) = text.and_then(|text| waitknot::read_values(&text, "").ok()) else { return vec![patch] };
+            let text = patch
+                .text("patch")
+                .map(str::to_owned)
+                .or_else(in_file)
+                .filter(|_| patch["target"].is_null());
+            let Some(parts) = text.and_then(|text| waitknot::read_values(&text, "").ok()) else {
+                return vec![patch];
+            };
             let aim = |part: &Value| json!({"patch": part.to_string(), "target": {"kind": part["kind"], "name": part.at("metadata.name")}});
             parts.iter().map(aim).collect()
         };
-        let patches: Value = old_style.chain(kustomization.items("patches").iter().cloned()).flat_map(aimed).collect();
+        let patches: Value = old_style
+            .chain(kustomization.items("patches").iter().cloned())
+            .flat_map(aimed)
+            .collect();
         kustomization["patches"] = patches;
     }
 }
@@ -454,7 +552,9 @@ fn keep_known_fields(kustomization: &mut Value) {
     let respelled = |(field, value): (&String, &Value)| {
         Some((known().find(|name| name.eq_ignore_ascii_case(field))?.to_owned(), value.clone()))
     };
-    *kustomization = Value::Object(kustomization.as_object().into_iter().flatten().filter_map(respelled).collect());
+    *kustomization = Value::Object(
+        kustomization.as_object().into_iter().flatten().filter_map(respelled).collect(),
+    );
 }
 
 fn stream(documents: &[Value]) -> String {

@@ -49,13 +49,20 @@ type Reach = BTreeMap<PathBuf, BTreeSet<PathBuf>>;
 
 impl Users {
     /// The paths of the `edited` files must have no symbolic link in them. `loaded` is what `input` gave.
-    pub fn find(input: &Input, exclusions: &Exclusions, edited: &[PathBuf], loaded: &[Loaded]) -> Self {
+    pub fn find(
+        input: &Input,
+        exclusions: &Exclusions,
+        edited: &[PathBuf],
+        loaded: &[Loaded],
+    ) -> Self {
         let scope = Scope::new(input, exclusions, loaded);
         let (mut users, mut by_checkout) = (Self::default(), BTreeMap::<_, Vec<PathBuf>>::new());
         for file in edited {
             match scope.checkout_of(file) {
                 Some(checkout) => by_checkout.entry(checkout).or_default().push(file.clone()),
-                None => users.out_of_sight.push((file.clone(), "it is outside the checkout".to_owned())),
+                None => {
+                    users.out_of_sight.push((file.clone(), "it is outside the checkout".to_owned()))
+                }
             }
         }
         for (checkout, edited) in by_checkout {
@@ -68,10 +75,16 @@ impl Users {
     pub fn build_overlays(&self) -> Vec<Result<Install, String>> {
         let (documents, kustomize) = (documents(), Kustomize::default());
         let build = |overlay: &Overlay| {
-            let build = kustomize.build(&Tree::checkout(&overlay.checkout), &overlay.folder, &json!({}), &documents);
+            let build = kustomize.build(
+                &Tree::checkout(&overlay.checkout),
+                &overlay.folder,
+                &json!({}),
+                &documents,
+            );
             let build = build.map_err(|error| format!("{error:#}"))?;
             let failures = build.failures.iter().map(|failure| &failure.cause);
-            let unread = build.gaps.iter().filter(|gap| gap.kind.is_failure()).map(|gap| &gap.message);
+            let unread =
+                build.gaps.iter().filter(|gap| gap.kind.is_failure()).map(|gap| &gap.message);
             if let Some(cause) = failures.chain(&build.faults).chain(unread).next() {
                 return Err(waitknot::text::without_logins(cause));
             }
@@ -84,28 +97,40 @@ impl Users {
 
     fn search(&mut self, scope: &Scope<'_>, checkout: &Path, edited: &[PathBuf]) {
         let (documents, tree) = (documents(), Tree::checkout(checkout));
-        let found: BTreeSet<PathBuf> =
-            scope.folders_to_search(checkout, edited).iter().flat_map(|folder| files_in(folder)).collect();
+        let found: BTreeSet<PathBuf> = scope
+            .folders_to_search(checkout, edited)
+            .iter()
+            .flat_map(|folder| files_in(folder))
+            .collect();
         let (modules, others): (Vec<&PathBuf>, Vec<&PathBuf>) =
             found.iter().partition(|file| terraform::is_module_file(file));
         self.add_unchecked_callers(scope, edited, &modules, &documents);
         let (kustomizations, manifests): (Vec<&PathBuf>, Vec<&PathBuf>) =
             others.into_iter().partition(|file| kustomize::is_file_name(file_name(file)));
-        let inputs = |file: &&PathBuf| kustomize::inputs(&tree, file.parent().unwrap_or(checkout), &documents);
+        let inputs = |file: &&PathBuf| {
+            kustomize::inputs(&tree, file.parent().unwrap_or(checkout), &documents)
+        };
         let inputs: Vec<Vec<PathBuf>> = kustomizations.par_iter().map(inputs).collect();
-        let installers: Vec<Installers> =
-            manifests.par_iter().filter_map(|file| Installers::in_file(file, &tree, &documents)).collect();
+        let installers: Vec<Installers> = manifests
+            .par_iter()
+            .filter_map(|file| Installers::in_file(file, &tree, &documents))
+            .collect();
 
-        let mut reach: Reach = edited.iter().map(|file| (file.clone(), [file.clone()].into())).collect();
+        let mut reach: Reach =
+            edited.iter().map(|file| (file.clone(), [file.clone()].into())).collect();
         let mut is_growing = true;
         while is_growing {
             is_growing = false;
             for (file, inputs) in kustomizations.iter().zip(&inputs) {
-                let used = inputs.iter().filter_map(|input| reach.get(input)).flatten().cloned().collect();
+                let used =
+                    inputs.iter().filter_map(|input| reach.get(input)).flatten().cloned().collect();
                 is_growing |= extend(&mut reach, file, used);
             }
             for one in &installers {
-                let used = reach.iter().filter(|(file, _)| one.applies(file)).flat_map(|(_, edited)| edited);
+                let used = reach
+                    .iter()
+                    .filter(|(file, _)| one.applies(file))
+                    .flat_map(|(_, edited)| edited);
                 let used = used.cloned().collect();
                 is_growing |= extend(&mut reach, &one.file, used);
             }
@@ -113,16 +138,22 @@ impl Users {
 
         for one in &installers {
             let problem = match one.is_parsed {
-                true if !scope.has_read(&one.file) => "uses it too, and was not checked; check the whole checkout",
-                false if !scope.exclusions.holds(&one.file) => "may use it too, and cannot be parsed",
+                true if !scope.has_read(&one.file) => {
+                    "uses it too, and was not checked; check the whole checkout"
+                }
+                false if !scope.exclusions.holds(&one.file) => {
+                    "may use it too, and cannot be parsed"
+                }
                 _ => continue,
             };
             let cause = format!("{} {problem}", documents.name(&one.file));
-            let used = reach.iter().filter(|(file, _)| one.applies(file)).flat_map(|(_, edited)| edited);
+            let used =
+                reach.iter().filter(|(file, _)| one.applies(file)).flat_map(|(_, edited)| edited);
             self.out_of_sight.extend(used.map(|file| (file.clone(), cause.clone())));
         }
         // The first input of each is its own kustomization file.
-        let built_on: HashSet<&PathBuf> = inputs.iter().flat_map(|inputs| inputs.iter().skip(1)).collect();
+        let built_on: HashSet<&PathBuf> =
+            inputs.iter().flat_map(|inputs| inputs.iter().skip(1)).collect();
         for (&file, inputs) in kustomizations.iter().zip(&inputs) {
             let Ok(fields) = documents.values(file) else {
                 if !scope.exclusions.holds(file) {
@@ -130,8 +161,10 @@ impl Users {
                 }
                 continue;
             };
-            let read: Vec<PathBuf> = edited.iter().filter(|one| inputs.contains(one)).cloned().collect();
-            if read.is_empty() || fields.first().is_some_and(|fields| fields["kind"] == "Component") {
+            let read: Vec<PathBuf> =
+                edited.iter().filter(|one| inputs.contains(one)).cloned().collect();
+            if read.is_empty() || fields.first().is_some_and(|fields| fields["kind"] == "Component")
+            {
                 continue;
             }
             let folder = file.parent().unwrap_or(checkout).to_owned();
@@ -160,9 +193,13 @@ impl Users {
         let calls = Calls::in_files(modules, documents);
         for file in edited.iter().filter(|file| terraform::is_module_file(file)) {
             let callers = calls.roots_above(file.parent().unwrap_or(file));
-            if let Some(caller) = callers.into_iter().find(|caller| !scope.has_read_module_of(caller)) {
+            if let Some(caller) =
+                callers.into_iter().find(|caller| !scope.has_read_module_of(caller))
+            {
                 let name = documents.name(caller);
-                let cause = format!("{name} calls its module too, and was not checked; check the whole checkout");
+                let cause = format!(
+                    "{name} calls its module too, and was not checked; check the whole checkout"
+                );
                 self.out_of_sight.push((file.clone(), cause));
             }
         }
@@ -171,11 +208,14 @@ impl Users {
     /// A kustomization that does not parse may lead to whatever it names, and to the overlays around it.
     fn add_unparsed(&mut self, kustomization: &Path, reach: &Reach, documents: &Documents) {
         let text = documents.text(kustomization).ok();
-        let cause = format!("{} may use it too, and cannot be parsed", documents.name(kustomization));
+        let cause =
+            format!("{} may use it too, and cannot be parsed", documents.name(kustomization));
         for (file, edited) in reach {
             let is_overlay = kustomize::is_file_name(file_name(file));
             let named = if is_overlay { file.parent().unwrap_or(file) } else { file };
-            if kustomization.starts_with(named) || text.as_ref().is_none_or(|text| text.contains(file_name(named))) {
+            if kustomization.starts_with(named)
+                || text.as_ref().is_none_or(|text| text.contains(file_name(named)))
+            {
                 self.out_of_sight.extend(edited.iter().map(|file| (file.clone(), cause.clone())));
             }
         }
@@ -203,12 +243,15 @@ fn extend(reach: &mut Reach, file: &Path, edited: BTreeSet<PathBuf>) -> bool {
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let is_searched = |entry: &DirEntry| {
         let path = entry.path();
-        let is_templates = file_name(path) == "templates" && path.parent().is_some_and(helm::is_chart);
+        let is_templates =
+            file_name(path) == "templates" && path.parent().is_some_and(helm::is_chart);
         entry.depth() == 0 || !(is_templates || NOT_SEARCHED.contains(&file_name(path)))
     };
     let entries = WalkDir::new(folder).into_iter().filter_entry(is_searched).flatten();
     let paths = entries.filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path);
     paths.filter(|path| {
-        files::is_manifest(path) || terraform::is_module_file(path) || kustomize::is_file_name(file_name(path))
+        files::is_manifest(path)
+            || terraform::is_module_file(path)
+            || kustomize::is_file_name(file_name(path))
     })
 }

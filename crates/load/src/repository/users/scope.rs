@@ -29,13 +29,17 @@ impl<'a> Scope<'a> {
         let names: HashSet<String> = objects.filter_map(|object| object.locate("").file).collect();
         let given: Vec<PathBuf> = input.paths.iter().flat_map(|path| path.canonicalize()).collect();
         let entries = given.iter().filter(|path| !is_in_git(path)).flat_map(WalkDir::new).flatten();
-        let targets = entries.filter(|entry| entry.path_is_symlink()).flat_map(|link| link.path().canonicalize());
+        let targets = entries
+            .filter(|entry| entry.path_is_symlink())
+            .flat_map(|link| link.path().canonicalize());
         let anchors: HashSet<PathBuf> = input.paths.iter().map(|path| anchor(path)).collect();
         Self {
             exclusions,
             is_all_given_read: input.repository.entries.is_empty(),
             checkouts: anchors.iter().map(|anchor| Checkout::around(anchor)).collect(),
-            linked: targets.filter(|target| !given.iter().any(|path| target.starts_with(path))).collect(),
+            linked: targets
+                .filter(|target| !given.iter().any(|path| target.starts_with(path)))
+                .collect(),
             loaded: names.iter().flat_map(|name| Path::new(name).canonicalize()).collect(),
             given,
         }
@@ -46,15 +50,19 @@ impl<'a> Scope<'a> {
         if !self.is_given(file) && self.linked.iter().any(|target| file.starts_with(target)) {
             return None;
         }
-        let tops =
-            self.checkouts.iter().filter_map(|checkout| file.ancestors().take_while(|up| checkout.holds(up)).last());
+        let tops = self
+            .checkouts
+            .iter()
+            .filter_map(|checkout| file.ancestors().take_while(|up| checkout.holds(up)).last());
         tops.min().map(Path::to_owned)
     }
 
     /// Without Git the checkout is only the working folder, which may be someone's home. That is searched only for
     /// the sake of a file that is in an overlay.
     pub fn folders_to_search(&self, checkout: &Path, edited: &[PathBuf]) -> Vec<PathBuf> {
-        let mut around = edited.iter().flat_map(|file| file.ancestors().take_while(|up| up.starts_with(checkout)));
+        let mut around = edited
+            .iter()
+            .flat_map(|file| file.ancestors().take_while(|up| up.starts_with(checkout)));
         if is_in_git(checkout) || around.any(|folder| kustomize::file_in(folder).is_some()) {
             return vec![checkout.to_owned()];
         }
@@ -62,9 +70,11 @@ impl<'a> Scope<'a> {
     }
 
     pub fn has_read(&self, file: &Path) -> bool {
-        let is_visible = |rest: &Path| rest.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."));
+        let is_visible =
+            |rest: &Path| rest.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."));
         let is_found = self.given.iter().any(|path| file.strip_prefix(path).is_ok_and(is_visible));
-        self.loaded.contains(file) || (is_found && self.is_all_given_read && !self.exclusions.holds(file))
+        self.loaded.contains(file)
+            || (is_found && self.is_all_given_read && !self.exclusions.holds(file))
     }
 
     /// Terraform reads whole folders, so a file that only calls modules was read with those beside it.
@@ -82,7 +92,8 @@ fn is_beside(module_file: &Path, other: &Path) -> bool {
 }
 
 fn is_in_git(path: &Path) -> bool {
-    path.canonicalize().is_ok_and(|real| real.ancestors().any(|folder| folder.join(".git").exists()))
+    path.canonicalize()
+        .is_ok_and(|real| real.ancestors().any(|folder| folder.join(".git").exists()))
 }
 
 /// The folder whose checkout a path on the command line is in. A link that was committed does not choose another.

@@ -46,7 +46,11 @@ impl Builder for ApplicationSet {
     }
 
     fn targets(&self, repository: &Repository, set: &Object) -> Vec<PathBuf> {
-        expand(repository, set).objects.iter().flat_map(|made| Application.targets(repository, made)).collect()
+        expand(repository, set)
+            .objects
+            .iter()
+            .flat_map(|made| Application.targets(repository, made))
+            .collect()
     }
 
     fn uses(&self, _: &Sources, set: &Object) -> Vec<Use> {
@@ -69,12 +73,17 @@ impl Builder for ApplicationSet {
 /// Each Git generator, with each folder that it looks in.
 pub fn git_uses(set: &Object) -> Vec<(&Value, Option<&str>)> {
     let generators = set.items("spec.generators").iter();
-    let generators = generators.flat_map(|generator| generator.items("matrix.generators").iter().chain([generator]));
+    let generators = generators
+        .flat_map(|generator| generator.items("matrix.generators").iter().chain([generator]));
     let mut uses = Vec::new();
     for git in generators.map(|generator| &generator["git"]) {
-        let folders =
-            git.items("directories").iter().filter(|rule| rule["exclude"] != true).map(|rule| rule.text("path"));
-        let of_files = git.items("files").iter().map(|rule| Some(rule.text("path")?.rsplit_once('/')?.0));
+        let folders = git
+            .items("directories")
+            .iter()
+            .filter(|rule| rule["exclude"] != true)
+            .map(|rule| rule.text("path"));
+        let of_files =
+            git.items("files").iter().map(|rule| Some(rule.text("path")?.rsplit_once('/')?.0));
         uses.extend(folders.chain(of_files).map(|path| (git, path)));
     }
     uses
@@ -83,17 +92,23 @@ pub fn git_uses(set: &Object) -> Vec<(&Value, Option<&str>)> {
 fn expand(repository: &Repository, set: &Object) -> Build {
     let mut build = Build::default();
     if set.text("spec.templatePatch").is_some() {
-        return Build::gap(GapKind::Unsupported, format!("{set} was not expanded: it has a templatePatch"));
+        return Build::gap(
+            GapKind::Unsupported,
+            format!("{set} was not expanded: it has a templatePatch"),
+        );
     }
     for generator in set.items("spec.generators") {
         let mut template = set.at("spec.template").clone();
-        let own_templates = generator.as_object().into_iter().flatten().map(|(_, options)| &options["template"]);
+        let own_templates =
+            generator.as_object().into_iter().flatten().map(|(_, options)| &options["template"]);
         own_templates.filter(|own| own.is_object()).for_each(|own| merge(&mut template, own));
         match parameters(repository, set, generator) {
-            Ok(all) => {
-                build.objects.extend(all.iter().filter_map(|parameters| application(set, &template, parameters)))
-            }
-            Err(cause) => build.gaps.push(Gap::new(GapKind::Unsupported, format!("{set} was not expanded: {cause}"))),
+            Ok(all) => build.objects.extend(
+                all.iter().filter_map(|parameters| application(set, &template, parameters)),
+            ),
+            Err(cause) => build
+                .gaps
+                .push(Gap::new(GapKind::Unsupported, format!("{set} was not expanded: {cause}"))),
         }
     }
     build
@@ -110,11 +125,16 @@ fn application(set: &Object, template: &Value, parameters: &Value) -> Option<Obj
 }
 
 /// One map for each Application.
-fn parameters(repository: &Repository, set: &Object, generator: &Value) -> Result<Vec<Value>, String> {
+fn parameters(
+    repository: &Repository,
+    set: &Object,
+    generator: &Value,
+) -> Result<Vec<Value>, String> {
     if generator["selector"].is_object() {
         return Err("a generator has a selector".into());
     }
-    let Some((kind, options)) = generator.as_object().and_then(|fields| fields.iter().next()) else {
+    let Some((kind, options)) = generator.as_object().and_then(|fields| fields.iter().next())
+    else {
         return Ok(Vec::new());
     };
     match (kind.as_str(), options.items("generators")) {
@@ -141,30 +161,43 @@ fn parameters(repository: &Repository, set: &Object, generator: &Value) -> Resul
 }
 
 fn from_git(repository: &Repository, set: &Object, git: &Value) -> Result<Vec<Value>, String> {
-    let tree = super::tree(repository, set, git).ok_or("its generator reads a repository that is not this checkout")?;
+    let tree = super::tree(repository, set, git)
+        .ok_or("its generator reads a repository that is not this checkout")?;
     let of_folders = !git.items("directories").is_empty();
     let rules = git.items(if of_folders { "directories" } else { "files" });
     let matchers = |excludes: bool| -> Vec<_> {
-        let patterns =
-            rules.iter().filter(|rule| (rule["exclude"] == true) == excludes).filter_map(|rule| rule.text("path"));
+        let patterns = rules
+            .iter()
+            .filter(|rule| (rule["exclude"] == true) == excludes)
+            .filter_map(|rule| rule.text("path"));
         // In a pattern for files, `*` crosses slashes.
-        let matcher =
-            |pattern| if of_folders { glob(pattern) } else { Some(Glob::new(pattern).ok()?.compile_matcher()) };
+        let matcher = |pattern| {
+            if of_folders {
+                glob(pattern)
+            } else {
+                Some(Glob::new(pattern).ok()?.compile_matcher())
+            }
+        };
         patterns.filter_map(matcher).collect()
     };
     let (included, excluded) = (matchers(false), matchers(true));
     let mut all = Vec::new();
-    for entry in walk(&tree.root, |_| true).filter(|entry| entry.file_type().is_dir() == of_folders) {
+    for entry in walk(&tree.root, |_| true).filter(|entry| entry.file_type().is_dir() == of_folders)
+    {
         let path = entry.path().strip_prefix(&tree.root).unwrap_or(entry.path());
-        if !included.iter().any(|rule| rule.is_match(path)) || excluded.iter().any(|rule| rule.is_match(path)) {
+        if !included.iter().any(|rule| rule.is_match(path))
+            || excluded.iter().any(|rule| rule.is_match(path))
+        {
             continue;
         }
-        let (folder, contents) = match tree.resolve(&tree.root, path).filter(|file| file.is_file()) {
+        let (folder, contents) = match tree.resolve(&tree.root, path).filter(|file| file.is_file())
+        {
             Some(file) => (path.parent().unwrap_or(path), repository.documents.values(&file)?),
             None => (path, vec![json!({})]),
         };
-        for mut one in
-            contents.into_iter().flat_map(|content| content.as_array().cloned().unwrap_or_else(|| vec![content]))
+        for mut one in contents
+            .into_iter()
+            .flat_map(|content| content.as_array().cloned().unwrap_or_else(|| vec![content]))
         {
             let prefix = git.text("pathParamPrefix").into_iter();
             *slot(&mut one, prefix.chain(["path"])) = path_parameters(folder, file_name(path));
@@ -201,7 +234,10 @@ fn fill(text: &str, parameters: &Value) -> String {
     let mut parts = text.split("{{");
     let mut filled = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        match part.split_once("}}").and_then(|(action, rest)| Some(evaluate(action, parameters)? + rest)) {
+        match part
+            .split_once("}}")
+            .and_then(|(action, rest)| Some(evaluate(action, parameters)? + rest))
+        {
             Some(done) => filled.push_str(&done),
             None => filled.extend(["{{", part]),
         }
@@ -210,8 +246,10 @@ fn fill(text: &str, parameters: &Value) -> String {
 }
 
 fn evaluate(action: &str, parameters: &Value) -> Option<String> {
-    let mut stages =
-        action.trim_matches(['-', ' ']).split('|').map(|stage| stage.split_whitespace().collect::<Vec<_>>());
+    let mut stages = action
+        .trim_matches(['-', ' '])
+        .split('|')
+        .map(|stage| stage.split_whitespace().collect::<Vec<_>>());
     let value = match stages.next()?[..] {
         [name] => parameter(name, parameters),
         ["index", name, key] => parameter(&format!("{name}.{}", key.trim_matches('"')), parameters),
@@ -229,10 +267,11 @@ fn evaluate(action: &str, parameters: &Value) -> Option<String> {
 fn parameter(name: &str, parameters: &Value) -> Option<String> {
     // The older syntax writes `path[0]` for a segment, and `path` for the whole.
     let name = name.trim_start_matches('.').replace('[', ".segments.").replace(']', "");
-    let step = |value: &'_ Value, key: &str| key.parse::<usize>().map_or(&value[key], |index| &value[index]).clone();
-    let value = parameters
-        .get(&name)
-        .cloned()
-        .unwrap_or_else(|| name.split('.').fold(parameters.clone(), |value, key| step(&value, key)));
+    let step = |value: &'_ Value, key: &str| {
+        key.parse::<usize>().map_or(&value[key], |index| &value[index]).clone()
+    };
+    let value = parameters.get(&name).cloned().unwrap_or_else(|| {
+        name.split('.').fold(parameters.clone(), |value, key| step(&value, key))
+    });
     scalar(&value).or_else(|| scalar(&value["path"]))
 }

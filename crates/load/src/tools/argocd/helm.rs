@@ -16,7 +16,13 @@ use crate::tools::helm::installed::{self, Terms, unrendered};
 use waitknot_object::Json;
 use waitknot_object::json::scalar;
 
-pub fn build_local(repository: &Repository, application: &Object, source: &Value, tree: &Tree, folder: &Path) -> Build {
+pub fn build_local(
+    repository: &Repository,
+    application: &Object,
+    source: &Value,
+    tree: &Tree,
+    folder: &Path,
+) -> Build {
     let mut build = render(repository, application, source, folder, Some(tree));
     build.files.push(folder.join("Chart.yaml"));
     build
@@ -24,19 +30,31 @@ pub fn build_local(repository: &Repository, application: &Object, source: &Value
 
 /// A chart that is not fetched is left to the catalog.
 pub fn build_remote(repository: &Repository, application: &Object, source: &Value) -> Build {
-    let (Some(fetcher), Some(url), Some(name)) = (&repository.fetcher, source.text("repoURL"), source.text("chart"))
+    let (Some(fetcher), Some(url), Some(name)) =
+        (&repository.fetcher, source.text("repoURL"), source.text("chart"))
     else {
         return Build::default();
     };
     // Argo CD writes a registry without a scheme.
     let url = if url.contains("://") { url.to_owned() } else { format!("oci://{url}") };
-    match fetcher.fetch(&Remote::new(&url, name, scalar(&source["targetRevision"]).as_deref(), false)) {
+    match fetcher.fetch(&Remote::new(
+        &url,
+        name,
+        scalar(&source["targetRevision"]).as_deref(),
+        false,
+    )) {
         Ok(archive) => render(repository, application, source, &archive, None),
         Err(cause) => Build::gap(GapKind::Unreadable, unrendered(application, &cause)),
     }
 }
 
-fn render(repository: &Repository, application: &Object, source: &Value, chart: &Path, tree: Option<&Tree>) -> Build {
+fn render(
+    repository: &Repository,
+    application: &Object,
+    source: &Value,
+    chart: &Path,
+    tree: Option<&Tree>,
+) -> Build {
     let options = &source["helm"];
     let mut value_files = Vec::new();
     for name in options.strings("valueFiles") {
@@ -45,14 +63,22 @@ fn render(repository: &Repository, application: &Object, source: &Value, chart: 
             let cause = format!("its values in {name} are not in view");
             return Build::gap(GapKind::NotInInput, unrendered(application, &cause));
         };
-        match path.strip_prefix('/').map_or_else(|| tree.resolve(&folder, path), |path| tree.resolve(&tree.root, path))
+        match path
+            .strip_prefix('/')
+            .map_or_else(|| tree.resolve(&folder, path), |path| tree.resolve(&tree.root, path))
         {
             Some(file) => value_files.push(file),
             None if options["ignoreMissingValueFiles"] == true => {}
             None => {
                 let is_single = application.items("spec.sources").is_empty();
                 let field = if is_single { "spec.source.helm.valueFiles" } else { "spec.sources" };
-                let missing = Missing { installer: application, field, what: "file of values", folder: &folder, path };
+                let missing = Missing {
+                    installer: application,
+                    field,
+                    what: "file of values",
+                    folder: &folder,
+                    path,
+                };
                 return missing.build(&tree, &repository.documents);
             }
         }
@@ -68,7 +94,11 @@ fn render(repository: &Repository, application: &Object, source: &Value, chart: 
     let assignment = |parameter: &Value| {
         let value = scalar(&parameter["value"]).unwrap_or_default();
         let is_list = value.starts_with('{') && value.ends_with('}');
-        Some(format!("{}={}", parameter.text("name")?, if is_list { value } else { value.replace(',', "\\,") }))
+        Some(format!(
+            "{}={}",
+            parameter.text("name")?,
+            if is_list { value } else { value.replace(',', "\\,") }
+        ))
     };
     let namespace = options.text("namespace").or(application.text("spec.destination.namespace"));
     let rendering = Rendering {
@@ -86,7 +116,10 @@ fn render(repository: &Repository, application: &Object, source: &Value, chart: 
         skips_crds: options.flag("skipCrds"),
         replaces_defaults: false,
         skips_schemas: options.flag("skipSchemaValidation"),
-        has_same_values: !options.items("parameters").iter().any(|parameter| parameter.flag("forceString"))
+        has_same_values: !options
+            .items("parameters")
+            .iter()
+            .any(|parameter| parameter.flag("forceString"))
             && options.items("fileParameters").is_empty()
             && !options.flag("ignoreMissingValueFiles"),
     };
@@ -107,7 +140,8 @@ fn place_of_values<'n>(
         return None;
     }
     if let Some((lender, path)) = name.strip_prefix('$').and_then(|name| name.split_once('/')) {
-        let lender = super::sources(application.at("spec")).iter().find(|source| source["ref"] == lender)?;
+        let lender =
+            super::sources(application.at("spec")).iter().find(|source| source["ref"] == lender)?;
         let tree = super::tree(repository, application, lender)?;
         let top = tree.root.clone();
         return Some((tree, top, path));

@@ -45,7 +45,8 @@ impl Layout for ArgoCd {
     }
 
     fn may_be_entry(&self, _: &Path, text: &str) -> bool {
-        text.contains("argoproj.io/") && (has_kind(text, APPLICATION.1) || has_kind(text, APPLICATION_SET.1))
+        text.contains("argoproj.io/")
+            && (has_kind(text, APPLICATION.1) || has_kind(text, APPLICATION_SET.1))
     }
 
     fn named_source(&self, _: &Object) -> Option<Option<(String, String)>> {
@@ -112,7 +113,11 @@ pub fn sources(spec: &Value) -> &[Value] {
 
 /// Of a source, or of a Git generator.
 pub fn revision(source: &Value) -> &str {
-    source.text("targetRevision").or(source.text("revision")).unwrap_or_default().trim_start_matches("refs/heads/")
+    source
+        .text("targetRevision")
+        .or(source.text("revision"))
+        .unwrap_or_default()
+        .trim_start_matches("refs/heads/")
 }
 
 /// Each place where an Application or an ApplicationSet names a Git repository, with a path that it wants from it.
@@ -125,7 +130,9 @@ fn git_uses(object: &Object) -> Vec<Use> {
         let lent = sources(spec)
             .iter()
             .flat_map(|other| other.strings("helm.valueFiles"))
-            .filter_map(|file| Some(file.strip_prefix('$')?.strip_prefix(source.text("ref")?)?.rsplit_once('/')?.0));
+            .filter_map(|file| {
+                Some(file.strip_prefix('$')?.strip_prefix(source.text("ref")?)?.rsplit_once('/')?.0)
+            });
         uses.extend(lent.map(|folder| (source, Some(folder))));
     }
     uses.extend(application_set::git_uses(object));
@@ -139,13 +146,16 @@ fn git_uses(object: &Object) -> Vec<Use> {
 /// The files at a source's URL, if they are here.
 pub fn tree(repository: &Repository, user: &Object, source: &Value) -> Option<Tree> {
     let url = source.text("repoURL")?;
-    let root = repository.sources.root_of(url, revision(source)).or_else(|| folder_beside(user, url));
+    let root =
+        repository.sources.root_of(url, revision(source)).or_else(|| folder_beside(user, url));
     root.map(|root| Tree::checkout(&root))
 }
 
 /// Local installers give a scheme of their own to a folder beside the Application's file.
 fn folder_beside(user: &Object, url: &str) -> Option<PathBuf> {
-    let is_remote = |scheme: &str| ["http", "git", "ssh", "oci", "file"].iter().any(|known| scheme.starts_with(known));
+    let is_remote = |scheme: &str| {
+        ["http", "git", "ssh", "oci", "file"].iter().any(|known| scheme.starts_with(known))
+    };
     let (_, path) = url.split_once("://").filter(|(scheme, _)| !is_remote(scheme))?;
     let file = Path::new(&user.locate("").file?).canonicalize().ok()?;
     Tree::checkout(file.parent()?).folder(path)
@@ -156,7 +166,8 @@ fn build(repository: &Repository, application: &Object) -> Result<Build> {
     for source in sources(application.at("spec")) {
         let mut part = build_source(repository, application, source)?;
         if let Some(namespace) = application.text("spec.destination.namespace") {
-            part.objects = part.objects.into_iter().map(|object| object.defaulted_to(namespace)).collect();
+            part.objects =
+                part.objects.into_iter().map(|object| object.defaulted_to(namespace)).collect();
         }
         // Of two sources with the same object, the later one wins. A generated name is no object's.
         let named = part.objects.iter().filter(|new| !new.at("metadata.name").is_null());
@@ -165,9 +176,11 @@ fn build(repository: &Repository, application: &Object) -> Result<Build> {
         build.absorb(part);
     }
     let sources = || sources(application.at("spec")).iter();
-    let mut build =
-        build.of_installer(application, || sources().all(|source| is_sure(repository, application, source)));
-    let lacks_chart = repository.fetcher.is_none() && sources().any(|source| source.text("chart").is_some());
+    let mut build = build.of_installer(application, || {
+        sources().all(|source| is_sure(repository, application, source))
+    });
+    let lacks_chart =
+        repository.fetcher.is_none() && sources().any(|source| source.text("chart").is_some());
     if build.is_complete() && !lacks_chart && sources().next().is_some() {
         build.outcomes.read.push(application.clone());
     } else if build.is_complete() && !build.objects.is_empty() {
@@ -184,8 +197,10 @@ fn is_sure(repository: &Repository, application: &Object, source: &Value) -> boo
         options.contains("$ARGOCD_") || options.contains("${")
     });
     let known = &repository.sources;
-    let is_here = source.text("repoURL").is_some_and(|url| known.is_remote(url)) && known.has_all_of(revision(source));
-    let is_elsewhere = source.text("chart").is_some() || tree(repository, application, source).is_none();
+    let is_here = source.text("repoURL").is_some_and(|url| known.is_remote(url))
+        && known.has_all_of(revision(source));
+    let is_elsewhere =
+        source.text("chart").is_some() || tree(repository, application, source).is_none();
     !has_variables && (is_here || is_elsewhere)
 }
 
@@ -202,8 +217,13 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
         return Ok(Build::gap(GapKind::Remote, unbuilt("its source is not this checkout")));
     };
     let Some(folder) = tree.folder(path) else {
-        let field = if application.items("spec.sources").is_empty() { "spec.source.path" } else { "spec.sources" };
-        let missing = Missing { installer: application, field, what: "folder", folder: &tree.root, path };
+        let field = if application.items("spec.sources").is_empty() {
+            "spec.source.path"
+        } else {
+            "spec.sources"
+        };
+        let missing =
+            Missing { installer: application, field, what: "folder", folder: &tree.root, path };
         return Ok(missing.build(&tree, &repository.documents));
     };
     if let Some(gap) = repository.documents.excluded(&folder) {
@@ -211,8 +231,13 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
     }
     let mut source = source.clone();
     for name in [OVERRIDES_FILE.to_owned(), format!(".argocd-source-{}.yaml", application.name())] {
-        let overrides = tree.resolve(&folder, name).and_then(|file| repository.documents.values(&file).ok());
-        overrides.iter().flatten().filter(|fields| fields.is_object()).for_each(|fields| merge(&mut source, fields));
+        let overrides =
+            tree.resolve(&folder, name).and_then(|file| repository.documents.values(&file).ok());
+        overrides
+            .iter()
+            .flatten()
+            .filter(|fields| fields.is_object())
+            .for_each(|fields| merge(&mut source, fields));
     }
 
     // The controller drops the options of a tool if they are all at their zero values.
@@ -224,10 +249,16 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
         Ok(helm::build_local(repository, application, &source, &tree, &folder))
     } else if kustomize::file_in(&folder).is_some() && !is_set("directory") {
         let mut edits = edits(&source["kustomize"]);
-        if let (true, Some(components)) = (source.flag("kustomize.ignoreMissingComponents"), edits.get_mut("components").and_then(Value::as_array_mut)) {
-            components.retain(|one| one.as_str().is_none_or(|path| path.contains("://") || folder.join(path).exists()));
+        if let (true, Some(components)) = (
+            source.flag("kustomize.ignoreMissingComponents"),
+            edits.get_mut("components").and_then(Value::as_array_mut),
+        ) {
+            components.retain(|one| {
+                one.as_str().is_none_or(|path| path.contains("://") || folder.join(path).exists())
+            });
         }
-        let mut build = repository.kustomize.build(&tree, &folder, &edits, &repository.documents)?;
+        let mut build =
+            repository.kustomize.build(&tree, &folder, &edits, &repository.documents)?;
         build.refuse_doubled_keys();
         Ok(build)
     } else {
@@ -245,7 +276,8 @@ fn is_zero(value: &Value) -> bool {
 
 /// What the options of a kustomize source add to the kustomization file.
 fn edits(options: &Value) -> Value {
-    let passed_on = ["namePrefix", "nameSuffix", "namespace", "commonAnnotations", "patches", "components"];
+    let passed_on =
+        ["namePrefix", "nameSuffix", "namespace", "commonAnnotations", "patches", "components"];
     let mut edits: Map<String, Value> = passed_on
         .into_iter()
         .filter(|field| !options[field].is_null())
@@ -253,11 +285,18 @@ fn edits(options: &Value) -> Value {
         .collect();
     if options["commonLabels"].is_object() {
         let in_selectors = options["labelWithoutSelector"] != true;
-        edits.insert("labels".into(), json!([{"pairs": options["commonLabels"], "includeSelectors": in_selectors}]));
+        edits.insert(
+            "labels".into(),
+            json!([{"pairs": options["commonLabels"], "includeSelectors": in_selectors}]),
+        );
     }
-    let count = |replicas: &Value| replicas["count"].as_u64().or_else(|| replicas.text("count")?.parse().ok());
-    let replicas =
-        options.items("replicas").iter().filter_map(|one| Some(json!({"name": one["name"], "count": count(one)?})));
+    let count = |replicas: &Value| {
+        replicas["count"].as_u64().or_else(|| replicas.text("count")?.parse().ok())
+    };
+    let replicas = options
+        .items("replicas")
+        .iter()
+        .filter_map(|one| Some(json!({"name": one["name"], "count": count(one)?})));
     edits.insert("replicas".into(), replicas.collect());
     // Only an image's name says what software it is, so tags are left as they are.
     let renamed = options.strings("images").filter_map(|image| image.split_once('=')).map(|(old, new)| {
@@ -271,14 +310,18 @@ fn edits(options: &Value) -> Value {
 fn read_directory(repository: &Repository, tree: &Tree, folder: &Path, options: &Value) -> Build {
     let documents = &repository.documents;
     // In Argo CD's patterns `**` is any run of characters, as `*` is, so the slash after it must be there.
-    let pattern = |field| Some(Glob::new(&options.text(field)?.replace("**", "*")).ok()?.compile_matcher());
+    let pattern =
+        |field| Some(Glob::new(&options.text(field)?.replace("**", "*")).ok()?.compile_matcher());
     let (include, exclude) = (pattern("include"), pattern("exclude"));
     let mut build = Build::default();
     for entry in walk(folder, |entry| entry.depth() == 1 || options["recurse"] == true) {
         let name = entry.path().strip_prefix(folder).unwrap_or(entry.path());
         let is_chosen = include.as_ref().is_none_or(|pattern| pattern.is_match(name))
             && !exclude.as_ref().is_some_and(|pattern| pattern.is_match(name));
-        let Some(file) = tree.resolve(folder, name).filter(|file| is_chosen && file.is_file()) else { continue };
+        let Some(file) = tree.resolve(folder, name).filter(|file| is_chosen && file.is_file())
+        else {
+            continue;
+        };
         if has_extension(name, &["jsonnet"]) {
             build.gaps.push(Gap::new(
                 GapKind::Unsupported,
@@ -286,10 +329,13 @@ fn read_directory(repository: &Repository, tree: &Tree, folder: &Path, options: 
             ));
         } else if is_miscased(name, &EXTENSIONS) {
             build.pass_over_miscased(&file, "Argo CD", documents);
-        } else if has_extension(name, &EXTENSIONS) && !kustomize::is_file_name(&name.to_string_lossy()) {
+        } else if has_extension(name, &EXTENSIONS)
+            && !kustomize::is_file_name(&name.to_string_lossy())
+        {
             let is_skipped = documents.text(&file).is_ok_and(|text| text.contains(SKIP_MARK));
             // Argo CD passes over YAML that does not parse, unless it looks like a manifest.
-            let is_foreign = || documents.objects(&file).is_err() && Unparsed::of(&file) == Unparsed::Foreign;
+            let is_foreign =
+                || documents.objects(&file).is_err() && Unparsed::of(&file) == Unparsed::Foreign;
             if is_skipped || (!has_extension(name, &["json"]) && is_foreign()) {
                 build.files.push(file);
             } else {

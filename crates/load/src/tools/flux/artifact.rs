@@ -18,7 +18,10 @@ const MOST_BYTES: u64 = 256 << 20;
 const FILE_BYTES: u64 = 4 << 10;
 
 /// Makes one entry of `spec.artifacts` in a scratch folder. `source` gives the tree behind an alias.
-pub fn make(artifact: &Value, source: impl Fn(&str) -> Result<Arc<Tree>, String>) -> Result<Tree, String> {
+pub fn make(
+    artifact: &Value,
+    source: impl Fn(&str) -> Result<Arc<Tree>, String>,
+) -> Result<Tree, String> {
     let failed = |error: std::io::Error| format!("its artifact cannot be made: {error}");
     let scratch = Temporary::folder().map_err(failed)?;
     let (root, mut room) = (scratch.path().to_owned(), MOST_BYTES);
@@ -33,13 +36,24 @@ pub fn make(artifact: &Value, source: impl Fn(&str) -> Result<Arc<Tree>, String>
         let tree = source(alias)?;
         let excluded: Vec<_> = copy.strings("exclude").filter_map(glob).collect();
         for (file, place) in selection(&tree, from, to) {
-            let names = [file.strip_prefix(&tree.root).unwrap_or(&file), &place, Path::new(file_name(&file))];
-            let is_excluded = excluded.iter().any(|pattern| names.iter().any(|name| pattern.is_match(name)));
-            let Some(file) = tree.resolve(&tree.root, &file).filter(|_| !is_excluded) else { continue };
+            let names = [
+                file.strip_prefix(&tree.root).unwrap_or(&file),
+                &place,
+                Path::new(file_name(&file)),
+            ];
+            let is_excluded =
+                excluded.iter().any(|pattern| names.iter().any(|name| pattern.is_match(name)));
+            let Some(file) = tree.resolve(&tree.root, &file).filter(|_| !is_excluded) else {
+                continue;
+            };
             let target: PathBuf = root.join(to).components().chain(place.components()).collect();
             let too_large = || format!("its artifact is larger than {} MiB", MOST_BYTES >> 20);
-            room = room.checked_sub(file.metadata().map_err(failed)?.len() + FILE_BYTES).ok_or_else(too_large)?;
-            edited::read(&file).and_then(|content| scratch.write(&target, content)).map_err(failed)?;
+            room = room
+                .checked_sub(file.metadata().map_err(failed)?.len() + FILE_BYTES)
+                .ok_or_else(too_large)?;
+            edited::read(&file)
+                .and_then(|content| scratch.write(&target, content))
+                .map_err(failed)?;
             originals.insert(target, tree.original(&file).to_owned());
         }
     }
@@ -58,14 +72,23 @@ fn split<'v>(copy: &'v Value, field: &str) -> Option<(&'v str, &'v str)> {
 /// Each file that `from` selects, and its place below `to`, as `cp` would put it.
 fn selection(tree: &Tree, from: &str, to: &str) -> Vec<(PathBuf, PathBuf)> {
     let below = |folder: &Path| {
-        walk(folder, |_| true).map(walkdir::DirEntry::into_path).filter(|path| path.is_file()).collect::<Vec<_>>()
+        walk(folder, |_| true)
+            .map(walkdir::DirEntry::into_path)
+            .filter(|path| path.is_file())
+            .collect::<Vec<_>>()
     };
     let placed = |files: Vec<PathBuf>, top: &Path| {
-        files.into_iter().filter_map(|file| Some((file.clone(), file.strip_prefix(top).ok()?.to_owned()))).collect()
+        files
+            .into_iter()
+            .filter_map(|file| Some((file.clone(), file.strip_prefix(top).ok()?.to_owned())))
+            .collect()
     };
     if let Some(wildcard) = from.find(['*', '?', '[', '{']) {
-        let (fixed, pattern) = from.split_at(from[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
-        let (Some(top), Some(pattern)) = (tree.folder(fixed), glob(pattern)) else { return Vec::new() };
+        let (fixed, pattern) =
+            from.split_at(from[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+        let (Some(top), Some(pattern)) = (tree.folder(fixed), glob(pattern)) else {
+            return Vec::new();
+        };
         let mut files: Vec<(PathBuf, PathBuf)> = placed(below(&top), &top);
         files.retain(|(_, place)| pattern.is_match(place));
         return files;

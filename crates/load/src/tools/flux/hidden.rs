@@ -21,18 +21,27 @@ pub fn may_hide_others(cluster: &Cluster<'_>, object: &Object) -> bool {
         return true;
     }
     if object.is(HELM_RELEASE) {
-        let is_rendered = cluster.charts.iter().any(|(installer, _)| installer.json() == object.json());
+        let is_rendered =
+            cluster.charts.iter().any(|(installer, _)| installer.json() == object.json());
         // A chart that is kept in Git is somebody's own, and those often hold releases.
-        let is_own = object.text("spec.chart.spec.sourceRef.kind").is_some_and(|kind| kind != "HelmRepository");
-        let name = object.text("spec.chart.spec.chart").or(object.text("spec.chartRef.name")).unwrap_or_default();
-        return !is_rendered && (is_own || MAKING_CHARTS.contains(&name) || holds_flux_objects(object));
+        let is_own = object
+            .text("spec.chart.spec.sourceRef.kind")
+            .is_some_and(|kind| kind != "HelmRepository");
+        let name = object
+            .text("spec.chart.spec.chart")
+            .or(object.text("spec.chartRef.name"))
+            .unwrap_or_default();
+        return !is_rendered
+            && (is_own || MAKING_CHARTS.contains(&name) || holds_flux_objects(object));
     }
-    let is_plain = object.group().ends_with(".toolkit.fluxcd.io") || object.id.is_any(&[CRD, APPLICATION]);
+    let is_plain =
+        object.group().ends_with(".toolkit.fluxcd.io") || object.id.is_any(&[CRD, APPLICATION]);
     MAKERS.contains(&object.kind()) || (!is_plain && holds_flux_objects(object))
 }
 
 /// As the template of a policy, a composition or a chart of raw manifests does.
 fn holds_flux_objects(object: &Object) -> bool {
-    let spec = if object.is(HELM_RELEASE) { object.at("spec.values") } else { object.at("spec") }.to_string();
+    let spec = if object.is(HELM_RELEASE) { object.at("spec.values") } else { object.at("spec") }
+        .to_string();
     [KUSTOMIZATION, HELM_RELEASE].iter().any(|(group, _)| spec.contains(&format!("{group}/v")))
 }

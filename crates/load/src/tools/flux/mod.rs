@@ -30,7 +30,12 @@ const FLUX_INSTANCE: Kind = ("fluxcd.controlplane.io", "FluxInstance");
 pub struct Flux;
 
 impl Layout for Flux {
-    fn entries(&self, repository: &Repository, objects: &Written, manifests: &[PathBuf]) -> Vec<Entry> {
+    fn entries(
+        &self,
+        repository: &Repository,
+        objects: &Written,
+        manifests: &[PathBuf],
+    ) -> Vec<Entry> {
         entry::discover(objects, manifests, repository)
     }
 
@@ -39,13 +44,17 @@ impl Layout for Flux {
     }
 
     fn may_be_entry(&self, file: &Path, text: &str) -> bool {
-        let is_in_clusters = file.ancestors().skip(2).take(2).any(|folder| file_name(folder) == "clusters");
-        let has_kustomization = text.contains("kustomize.toolkit.fluxcd.io/") && has_kind(text, "Kustomization");
-        has_kind(text, FLUX_INSTANCE.1) || (has_kustomization && (is_in_clusters || has_kind(text, GIT_REPOSITORY.1)))
+        let is_in_clusters =
+            file.ancestors().skip(2).take(2).any(|folder| file_name(folder) == "clusters");
+        let has_kustomization =
+            text.contains("kustomize.toolkit.fluxcd.io/") && has_kind(text, "Kustomization");
+        has_kind(text, FLUX_INSTANCE.1)
+            || (has_kustomization && (is_in_clusters || has_kind(text, GIT_REPOSITORY.1)))
     }
 
     fn named_source(&self, object: &Object) -> Option<Option<(String, String)>> {
-        let place = |url: &str| (url.to_owned(), source::revision(object.at("spec.ref")).to_owned());
+        let place =
+            |url: &str| (url.to_owned(), source::revision(object.at("spec.ref")).to_owned());
         object.is(GIT_REPOSITORY).then(|| object.text("spec.url").map(place))
     }
 

@@ -53,8 +53,10 @@ impl Builder for HelmRelease {
 
     fn build(&self, cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
         let is_sure = || {
-            let has_all_values = values(cluster, release).is_ok_and(|values| !values.to_string().contains("${"));
-            let is_here = |(source, _): (Id, _)| is_packaged(&source) || source::is_sure(cluster, &source);
+            let has_all_values =
+                values(cluster, release).is_ok_and(|values| !values.to_string().contains("${"));
+            let is_here =
+                |(source, _): (Id, _)| is_packaged(&source) || source::is_sure(cluster, &source);
             has_all_values && source_of(cluster, release).is_some_and(is_here)
         };
         let mut build = render(cluster, release)?.of_installer(release, is_sure);
@@ -69,11 +71,16 @@ impl Builder for HelmRelease {
     }
 
     fn uses(&self, sources: &Sources, release: &Object) -> Vec<Use> {
-        source::uses(sources, release.at("spec.chart.spec.sourceRef"), release.text("spec.chart.spec.chart"))
+        source::uses(
+            sources,
+            release.at("spec.chart.spec.sourceRef"),
+            release.text("spec.chart.spec.chart"),
+        )
     }
 
     fn has_remote_chart(&self, release: &Object) -> bool {
-        let kind = release.text("spec.chartRef.kind").or(release.text("spec.chart.spec.sourceRef.kind"));
+        let kind =
+            release.text("spec.chartRef.kind").or(release.text("spec.chart.spec.sourceRef.kind"));
         matches!(kind, Some("HelmRepository" | "OCIRepository" | "HelmChart"))
     }
 
@@ -97,7 +104,8 @@ fn render(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
         }
     };
     let terms = Terms {
-        skips_crds: release.at("spec.install.crds") == "Skip" || release.flag("spec.install.skipCRDs"),
+        skips_crds: release.at("spec.install.crds") == "Skip"
+            || release.flag("spec.install.skipCRDs"),
         skips_schemas: release.flag("spec.install.disableSchemaValidation"),
         replaces_defaults: !rendering.value_files.is_empty() && rendering.path.is_dir(),
         // A ConfigMap here may not be all there.
@@ -109,8 +117,14 @@ fn render(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
     for renderer in release.items("spec.postRenderers") {
         let edits = kustomization::edits(&renderer["kustomize"]);
         if !edits.is_empty() && !build.objects.is_empty() {
-            let (objects, shown) = (std::mem::take(&mut build.objects), format!("the post-renderer of {release}"));
-            build.absorb(kustomize::patch(objects, &edits.into(), &shown, &cluster.repository.documents)?);
+            let (objects, shown) =
+                (std::mem::take(&mut build.objects), format!("the post-renderer of {release}"));
+            build.absorb(kustomize::patch(
+                objects,
+                &edits.into(),
+                &shown,
+                &cluster.repository.documents,
+            )?);
         }
     }
     kustomization::add_common_metadata(release, &mut build.objects);
@@ -118,18 +132,31 @@ fn render(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
     Ok(build)
 }
 
-fn rendering(cluster: &Cluster<'_>, release: &Object, files: &mut Vec<PathBuf>) -> Result<Rendering, Unrendered> {
+fn rendering(
+    cluster: &Cluster<'_>,
+    release: &Object,
+    files: &mut Vec<PathBuf>,
+) -> Result<Rendering, Unrendered> {
     let (path, value_files) = chart(cluster, release, files)?;
     let target = release.text("spec.targetNamespace");
-    let default_name =
-        || target.map_or_else(|| release.name().to_owned(), |target| format!("{target}-{}", release.name()));
+    let default_name = || {
+        target.map_or_else(
+            || release.name().to_owned(),
+            |target| format!("{target}-{}", release.name()),
+        )
+    };
     Ok(Rendering {
         path,
         value_files,
-        release_name: shortened(release.text("spec.releaseName").map_or_else(default_name, str::to_owned)),
+        release_name: shortened(
+            release.text("spec.releaseName").map_or_else(default_name, str::to_owned),
+        ),
         api_versions: served::before(cluster, release),
         namespace: target.unwrap_or(release.namespace()).to_owned(),
-        values: Some(values(cluster, release).map_err(|cause| Unrendered::Because(GapKind::NotInInput, cause))?),
+        values: Some(
+            values(cluster, release)
+                .map_err(|cause| Unrendered::Because(GapKind::NotInInput, cause))?,
+        ),
         ..Rendering::default()
     })
 }
@@ -152,7 +179,10 @@ fn source_of<'a>(cluster: &'a Cluster<'_>, release: &'a Object) -> Option<(Id, &
             (source_id(holder.at("spec.sourceRef"), holder), holder.at("spec"))
         }
         Some(key) => (key, &Value::Null),
-        None => (source_id(release.at("spec.chart.spec.sourceRef"), release), release.at("spec.chart.spec")),
+        None => (
+            source_id(release.at("spec.chart.spec.sourceRef"), release),
+            release.at("spec.chart.spec"),
+        ),
     })
 }
 
@@ -169,11 +199,19 @@ fn chart(
     let (source, spec) = source_of(cluster, release).ok_or(Unrendered::Remote)?;
     if is_packaged(&source) {
         let fetcher = cluster.repository.fetcher.as_ref().ok_or(Unrendered::Remote)?;
-        let remote = cluster.find(&source).and_then(|source| remote(source, spec)).ok_or(Unrendered::Remote)?;
+        let remote = cluster
+            .find(&source)
+            .and_then(|source| remote(source, spec))
+            .ok_or(Unrendered::Remote)?;
         if !spec.items("valuesFiles").is_empty() {
-            return Err(Unrendered::Because(GapKind::Unsupported, "it takes valuesFiles from a packaged chart".into()));
+            return Err(Unrendered::Because(
+                GapKind::Unsupported,
+                "it takes valuesFiles from a packaged chart".into(),
+            ));
         }
-        let archive = fetcher.fetch(&remote).map_err(|cause| Unrendered::Because(GapKind::Unreadable, cause))?;
+        let archive = fetcher
+            .fetch(&remote)
+            .map_err(|cause| Unrendered::Because(GapKind::Unreadable, cause))?;
         return Ok((archive, Vec::new()));
     }
 
@@ -191,17 +229,23 @@ fn chart(
     }
     if spec.is_null() && !is_chart(&chart) {
         // An artifact may hold the chart in a folder of its name.
-        let inside =
-            walk(&chart, |entry| entry.depth() == 1).map(walkdir::DirEntry::into_path).find(|path| is_chart(path));
+        let inside = walk(&chart, |entry| entry.depth() == 1)
+            .map(walkdir::DirEntry::into_path)
+            .find(|path| is_chart(path));
         chart = inside.unwrap_or(chart);
     }
     // The user's own folder gives findings their paths, unless an artifact has put other files into the copy.
     let metadata = tree.original(&chart.join("Chart.yaml")).to_owned();
-    let original = metadata.parent().filter(|original| tree.is_copy_of(&chart, original)).map(ToOwned::to_owned);
+    let original = metadata
+        .parent()
+        .filter(|original| tree.is_copy_of(&chart, original))
+        .map(ToOwned::to_owned);
     files.push(metadata);
+    let value_files = spec
+        .strings("valuesFiles")
+        .map(|path| find("spec.chart.spec.valuesFiles", "file of values", path));
     let value_files =
-        spec.strings("valuesFiles").map(|path| find("spec.chart.spec.valuesFiles", "file of values", path));
-    let value_files = value_files.filter(|file| file.is_ok() || spec["ignoreMissingValuesFiles"] != true);
+        value_files.filter(|file| file.is_ok() || spec["ignoreMissingValuesFiles"] != true);
     Ok((original.unwrap_or(chart), value_files.collect::<Result<_, _>>()?))
 }
 
@@ -215,24 +259,36 @@ fn remote(source: &Object, spec: &Value) -> Option<Remote> {
             let name = digest.map_or_else(|| name.to_owned(), |digest| format!("{name}@{digest}"));
             Remote::new(repository, &name, version, source.at("spec.insecure") == true)
         }
-        _ => Remote::new(url, spec.text("chart")?, spec.text("version"), source.at("spec.insecure") == true),
+        _ => Remote::new(
+            url,
+            spec.text("chart")?,
+            spec.text("version"),
+            source.at("spec.insecure") == true,
+        ),
     })
 }
 
 /// A chart rendered without some of its values could show a deadlock that the real one lacks.
 fn values(cluster: &Cluster<'_>, release: &Object) -> Result<Value, String> {
     let (mut values, mut single) = (json!({}), Vec::new());
-    for (reference, key) in release.items("spec.valuesFrom").iter().zip(substitute::inputs(release, "spec.valuesFrom"))
+    for (reference, key) in
+        release.items("spec.valuesFrom").iter().zip(substitute::inputs(release, "spec.valuesFrom"))
     {
-        let holder = cluster.find(&key).filter(|holder| holder.is(CONFIG_MAP) && holder.at("sops").is_null());
-        let text =
-            holder.and_then(|holder| holder.at("data")[reference.text("valuesKey").unwrap_or("values.yaml")].as_str());
+        let holder = cluster
+            .find(&key)
+            .filter(|holder| holder.is(CONFIG_MAP) && holder.at("sops").is_null());
+        let text = holder.and_then(|holder| {
+            holder.at("data")[reference.text("valuesKey").unwrap_or("values.yaml")].as_str()
+        });
         let named = format!("{} {}", key.kind, key.name);
         match (reference.text("targetPath"), text) {
-            (Some(path), _) if path.contains(['[', '\\']) => return Err(format!("{named} sets {path}")),
+            (Some(path), _) if path.contains(['[', '\\']) => {
+                return Err(format!("{named} sets {path}"));
+            }
             (Some(path), text) => single.push((path, text.unwrap_or(UNSEEN_VALUE))),
             (None, Some(text)) => {
-                let parts = waitknot::read_values(text, &named).map_err(|error| error.to_string())?;
+                let parts =
+                    waitknot::read_values(text, &named).map_err(|error| error.to_string())?;
                 parts.iter().for_each(|part| merge(&mut values, part));
             }
             (None, None) => return Err(format!("its values in {named} are not in view")),

@@ -23,11 +23,14 @@ pub fn before(cluster: &Cluster<'_>, release: &Object) -> Vec<String> {
             }
         }
     }
-    let is_earlier = |crd: &&Object| crd.installer.as_deref().is_none_or(|installer| earlier.contains(installer));
+    let is_earlier = |crd: &&Object| {
+        crd.installer.as_deref().is_none_or(|installer| earlier.contains(installer))
+    };
     let mut served = BTreeSet::new();
     for crd in cluster.of_kind(CRD).filter(is_earlier) {
         let Some((group, kind)) = crd.defined_kind() else { continue };
-        for version in crd.items("spec.versions").iter().filter_map(|version| version.text("name")) {
+        for version in crd.items("spec.versions").iter().filter_map(|version| version.text("name"))
+        {
             served.extend([format!("{group}/{version}"), format!("{group}/{version}/{kind}")]);
         }
     }

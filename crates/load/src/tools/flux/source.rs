@@ -31,7 +31,9 @@ pub fn source_id(reference: &Value, user: &Object) -> Id {
 
 /// What a GitRepository's `ref` selects, by Flux's precedence.
 pub fn revision(reference: &Value) -> &str {
-    let selected = ["commit", "name", "semver", "tag", "branch"].iter().find_map(|field| reference.text(field));
+    let selected = ["commit", "name", "semver", "tag", "branch"]
+        .iter()
+        .find_map(|field| reference.text(field));
     selected.unwrap_or_default().trim_start_matches("refs/heads/")
 }
 
@@ -47,7 +49,11 @@ pub fn uses(sources: &Sources, reference: &Value, path: Option<&str>) -> Vec<Use
 /// The top of a GitRepository that a cluster does not apply itself. `path` is what is wanted from it.
 pub fn root_by_name(sources: &Sources, name: &str, path: &str) -> Option<PathBuf> {
     // Flux's installers make this one, for the repository that they are run on.
-    if name == BOOTSTRAP_NAME && !sources.defines(name) { sources.root_with(path) } else { sources.root_of_named(name) }
+    if name == BOOTSTRAP_NAME && !sources.defines(name) {
+        sources.root_with(path)
+    } else {
+        sources.root_of_named(name)
+    }
 }
 
 /// The tree of a source, or why there is none. `path` is what its user wants from it.
@@ -57,7 +63,8 @@ pub fn tree(cluster: &Cluster<'_>, source: &Id, path: &str) -> Result<Arc<Tree>,
 
 /// The sources that an ArtifactGenerator makes, so that they are waited for like any other.
 pub fn made_by(generator: &Object) -> impl Iterator<Item = Object> {
-    let artifacts = generator.items("spec.artifacts").iter().filter(|_| generator.is(ARTIFACT_GENERATOR));
+    let artifacts =
+        generator.items("spec.artifacts").iter().filter(|_| generator.is(ARTIFACT_GENERATOR));
     artifacts.filter_map(|artifact| {
         let metadata = json!({"name": artifact["name"], "namespace": generator.namespace()});
         let json =
@@ -86,10 +93,17 @@ pub fn is_sure(cluster: &Cluster<'_>, source: &Id) -> bool {
     let is_here = is_own
         || own.is_some_and(|own| is_same(own, object))
         || object.text("spec.url").is_some_and(|url| sources.is_remote(url));
-    is_here && object.items("spec.include").is_empty() && sources.has_all_of(revision(object.at("spec.ref")))
+    is_here
+        && object.items("spec.include").is_empty()
+        && sources.has_all_of(revision(object.at("spec.ref")))
 }
 
-fn nested_tree(cluster: &Cluster<'_>, source: &Id, path: &str, nesting: usize) -> Result<Arc<Tree>, String> {
+fn nested_tree(
+    cluster: &Cluster<'_>,
+    source: &Id,
+    path: &str,
+    nesting: usize,
+) -> Result<Arc<Tree>, String> {
     let named = format!("{} {}", source.kind, source.name);
     if let Some((generator, made)) = generator(cluster, source).filter(|_| nesting < MAX_NESTING) {
         let artifacts = || cluster.artifacts.lock().unwrap_or_else(PoisonError::into_inner);
@@ -97,8 +111,12 @@ fn nested_tree(cluster: &Cluster<'_>, source: &Id, path: &str, nesting: usize) -
             return Ok(tree.clone());
         }
         let behind = |alias: &str| {
-            let reference = generator.items("spec.sources").iter().find(|reference| reference["alias"] == alias);
-            let reference = reference.ok_or_else(|| format!("{generator} has no source called {alias}"))?;
+            let reference = generator
+                .items("spec.sources")
+                .iter()
+                .find(|reference| reference["alias"] == alias);
+            let reference =
+                reference.ok_or_else(|| format!("{generator} has no source called {alias}"))?;
             nested_tree(cluster, &source_id(reference, generator), "", nesting + 1)
         };
         let tree = Arc::new(artifact::make(made, behind)?);
@@ -111,23 +129,31 @@ fn nested_tree(cluster: &Cluster<'_>, source: &Id, path: &str, nesting: usize) -
     let root = match object {
         _ if cluster.own_source.as_ref() == Some(source) => cluster.root.clone(),
         Some(object) if own.is_some_and(|own| is_same(own, object)) => cluster.root.clone(),
-        Some(object) if object.is(GIT_REPOSITORY) => {
-            sources.root_of(object.text("spec.url").unwrap_or_default(), revision(object.at("spec.ref")))
-        }
+        Some(object) if object.is(GIT_REPOSITORY) => sources
+            .root_of(object.text("spec.url").unwrap_or_default(), revision(object.at("spec.ref"))),
         Some(_) => None,
         None if source.name == BOOTSTRAP_NAME && cluster.root.is_some() => cluster.root.clone(),
         None => {
-            let root = root_by_name(sources, &source.name, path).filter(|_| source.kind == GIT_REPOSITORY.1);
-            Some(root.ok_or_else(|| format!("its source, {named}, is not known to be this checkout"))?)
+            let root = root_by_name(sources, &source.name, path)
+                .filter(|_| source.kind == GIT_REPOSITORY.1);
+            Some(
+                root.ok_or_else(|| {
+                    format!("its source, {named}, is not known to be this checkout")
+                })?,
+            )
         }
     };
-    let mut tree = Tree::checkout(&root.ok_or_else(|| format!("its source, {named}, is not this checkout"))?);
-    tree.ignore = object.and_then(|object| object.text("spec.ignore")).unwrap_or_default().to_owned();
+    let mut tree =
+        Tree::checkout(&root.ok_or_else(|| format!("its source, {named}, is not this checkout"))?);
+    tree.ignore =
+        object.and_then(|object| object.text("spec.ignore")).unwrap_or_default().to_owned();
     Ok(Arc::new(tree))
 }
 
 fn is_same(own: &Object, other: &Object) -> bool {
-    let place = |source: &Object| Some((address(source.text("spec.url")?), revision(source.at("spec.ref")).to_owned()));
+    let place = |source: &Object| {
+        Some((address(source.text("spec.url")?), revision(source.at("spec.ref")).to_owned()))
+    };
     place(own).is_some() && place(own) == place(other)
 }
 
@@ -136,9 +162,16 @@ fn generator<'s>(cluster: &'s Cluster<'_>, source: &Id) -> Option<(&'s Object, &
     if source.kind() != EXTERNAL_ARTIFACT {
         return None;
     }
-    cluster.of_kind(ARTIFACT_GENERATOR).filter(|generator| generator.namespace() == source.namespace).find_map(
-        |generator| {
-            Some((generator, generator.items("spec.artifacts").iter().find(|made| made["name"] == *source.name)?))
-        },
-    )
+    cluster
+        .of_kind(ARTIFACT_GENERATOR)
+        .filter(|generator| generator.namespace() == source.namespace)
+        .find_map(|generator| {
+            Some((
+                generator,
+                generator
+                    .items("spec.artifacts")
+                    .iter()
+                    .find(|made| made["name"] == *source.name)?,
+            ))
+        })
 }

@@ -60,14 +60,19 @@ impl Variables {
 
     /// Past the limit it leaves no object, since half-made ones could show a wait that is not there.
     pub fn apply(&self, kustomization: &Object, objects: &mut Vec<Object>) -> Option<Gap> {
-        if self.values.is_empty() && kustomization.at("spec.postBuild.substituteStrategy") != "Always" {
+        if self.values.is_empty()
+            && kustomization.at("spec.postBuild.substituteStrategy") != "Always"
+        {
             return None;
         }
         let is_exempt = |object: &Object| {
-            ["labels", "annotations"].iter().any(|map| object.at("metadata")[map][SWITCH] == "disabled")
+            ["labels", "annotations"]
+                .iter()
+                .any(|map| object.at("metadata")[map][SWITCH] == "disabled")
         };
         for object in objects.iter_mut().filter(|object| !is_exempt(object)) {
-            *object = edited(object, |json| *json = map_strings(json, &|text| self.substitute(text)));
+            *object =
+                edited(object, |json| *json = map_strings(json, &|text| self.substitute(text)));
         }
         if self.affords(0) {
             return None;
@@ -104,7 +109,9 @@ impl Variables {
             rest = &rest[start..];
             let (length, value) = match closing_brace(rest) {
                 _ if rest.starts_with("$$") => (2, Some("$".to_owned())),
-                Some(end) if nesting < MAX_NESTING => (end + 1, self.evaluate(&rest[2..end], nesting + 1)),
+                Some(end) if nesting < MAX_NESTING => {
+                    (end + 1, self.evaluate(&rest[2..end], nesting + 1))
+                }
                 None if !rest.starts_with("${") => (1, None),
                 _ => (rest.len(), None),
             };
@@ -115,7 +122,9 @@ impl Variables {
     }
 
     fn evaluate(&self, expression: &str, nesting: usize) -> Option<String> {
-        let name_end = expression.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(expression.len());
+        let name_end = expression
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(expression.len());
         let (name, operation) = expression.split_at(name_end);
         let default = [":=", ":-", "="].iter().find_map(|sign| operation.strip_prefix(sign));
         let value = match self.values.get(name) {
@@ -127,15 +136,21 @@ impl Variables {
             return None;
         }
         if let Some(default) = default {
-            return Some(if value.is_empty() { self.expand(default, nesting) } else { value.to_owned() });
+            return Some(if value.is_empty() {
+                self.expand(default, nesting)
+            } else {
+                value.to_owned()
+            });
         }
         if let Some(range) = operation.strip_prefix(':') {
-            let (from, length) =
-                range.split_once(':').map_or((range, Ok(usize::MAX)), |(from, length)| (from, length.parse()));
+            let (from, length) = range
+                .split_once(':')
+                .map_or((range, Ok(usize::MAX)), |(from, length)| (from, length.parse()));
             return Some(value.chars().skip(from.parse().ok()?).take(length.ok()?).collect());
         }
         let literal = |pair: &'_ str| {
-            let (old, new) = pair.split_once('/').filter(|_| !pair.contains(['#', '%', '\\', '$']))?;
+            let (old, new) =
+                pair.split_once('/').filter(|_| !pair.contains(['#', '%', '\\', '$']))?;
             let growth = value.matches(old).count().saturating_mul(new.len());
             self.affords(growth).then(|| (old.to_owned(), new.to_owned()))
         };
@@ -145,7 +160,8 @@ impl Variables {
             ",," => Some(value.to_lowercase()),
             _ => match operation.strip_prefix("//") {
                 Some(pair) => literal(pair).map(|(old, new)| value.replace(&old, &new)),
-                None => literal(operation.strip_prefix('/')?).map(|(old, new)| value.replacen(&old, &new, 1)),
+                None => literal(operation.strip_prefix('/')?)
+                    .map(|(old, new)| value.replacen(&old, &new, 1)),
             },
         }
     }
@@ -190,7 +206,10 @@ mod tests {
 
     #[test]
     fn a_value_that_is_not_in_view_is_not_guessed() {
-        assert_eq!(variables(false).substitute("${TOKEN:=none} ${OTHER}"), "${TOKEN:=none} ${OTHER}");
+        assert_eq!(
+            variables(false).substitute("${TOKEN:=none} ${OTHER}"),
+            "${TOKEN:=none} ${OTHER}"
+        );
         assert_eq!(variables(true).substitute("${APP} ${SIZE:=4}"), "my-shop ${SIZE:=4}");
     }
 }

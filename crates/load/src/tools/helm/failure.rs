@@ -11,7 +11,8 @@ use crate::program::Censor;
 
 const SCHEMA_REFUSAL: &str = "values don't meet the specifications of the schema";
 /// The complaints about a template that every version of helm makes alike.
-const TEMPLATE_REFUSALS: [&str; 3] = ["execution error at", "nil pointer evaluating", "YAML parse error on"];
+const TEMPLATE_REFUSALS: [&str; 3] =
+    ["execution error at", "nil pointer evaluating", "YAML parse error on"];
 /// What a template can ask that only the real cluster or installer could answer.
 const QUESTIONS: [&str; 4] = ["Capabilities", "lookup", "getHostByName", ".Files"];
 const CALLS: [&str; 3] = ["include", "template", "tpl"];
@@ -70,17 +71,24 @@ impl Complaint {
     /// If the chart refuses the version of Kubernetes: the versions at the edges of its range, the newest last.
     pub fn kube_versions(&self) -> Option<Vec<String>> {
         const MOST_EDGES: usize = 4;
-        let (range, _) = self.0.strip_prefix("chart requires kubeVersion: ")?.split_once(" which ")?;
+        let (range, _) =
+            self.0.strip_prefix("chart requires kubeVersion: ")?.split_once(" which ")?;
         let versions = range.split(|c: char| !c.is_ascii_digit() && c != '.');
-        let edges = versions.filter_map(|version| version.strip_prefix("1.")?.split('.').next()?.parse::<u8>().ok());
-        let minors: BTreeSet<u8> = edges.take(MOST_EDGES).flat_map(|minor| [minor.saturating_sub(1), minor]).collect();
+        let edges = versions.filter_map(|version| {
+            version.strip_prefix("1.")?.split('.').next()?.parse::<u8>().ok()
+        });
+        let minors: BTreeSet<u8> =
+            edges.take(MOST_EDGES).flat_map(|minor| [minor.saturating_sub(1), minor]).collect();
         Some(minors.into_iter().map(|minor| format!("1.{minor}.99")).collect())
     }
 
     /// For a complaint about these arguments of `--set`.
     pub fn of_assignments(&self, assignments: &[String]) -> Failure {
         let mut censor = Censor::default();
-        assignments.iter().filter_map(|one| one.split_once('=')).for_each(|(key, _)| censor.allow(key));
+        assignments
+            .iter()
+            .filter_map(|one| one.split_once('='))
+            .for_each(|(key, _)| censor.allow(key));
         let cause = format!("helm: {}", censor.apply(&self.0));
         Failure::Refused(FailedBuild { cause, location: Location::default(), is_certain: false })
     }
@@ -102,12 +110,22 @@ impl Complaint {
         let Some((place, text)) = self.place().zip(text) else {
             let cause = format!("{path}: helm cannot render it: {}", censor.apply(&self.0));
             // helm assumes a version of Kubernetes, and refuses a name that holds a variable.
-            if self.0.starts_with("chart requires kubeVersion") || self.0.starts_with("release name") {
+            if self.0.starts_with("chart requires kubeVersion")
+                || self.0.starts_with("release name")
+            {
                 return Failure::unread(GapKind::Unsupported, cause);
             }
-            return Failure::Refused(FailedBuild { cause, location, is_certain: self.is_schema_refusal() });
+            return Failure::Refused(FailedBuild {
+                cause,
+                location,
+                is_certain: self.is_schema_refusal(),
+            });
         };
-        let cause = self.0.split_once(place).map_or("", |(_, cause)| cause).trim_start_matches([')', ':', ' ']);
+        let cause = self
+            .0
+            .split_once(place)
+            .map_or("", |(_, cause)| cause)
+            .trim_start_matches([')', ':', ' ']);
         let cause = censor.apply(&without_quoted_code(cause));
         location.line = place.split(':').nth(1).and_then(|line| line.parse().ok());
         let cause = match location.line {
@@ -115,15 +133,16 @@ impl Complaint {
             None => format!("{template}: in what it renders: {cause}"),
         };
         location.file = Some(template);
-        let is_certain =
-            TEMPLATE_REFUSALS.iter().any(|sign| self.0.contains(sign)) && !may_ask_the_cluster(&text, package, values);
+        let is_certain = TEMPLATE_REFUSALS.iter().any(|sign| self.0.contains(sign))
+            && !may_ask_the_cluster(&text, package, values);
         Failure::Refused(FailedBuild { cause, location, is_certain })
     }
 
     /// Versions of helm differ on formats, on nulls, and on which schemas they can compile.
     fn is_schema_refusal(&self) -> bool {
-        let differs =
-            ["is not valid", "null", "metaschema", "failing loading"].iter().any(|sign| self.0.contains(sign));
+        let differs = ["is not valid", "null", "metaschema", "failing loading"]
+            .iter()
+            .any(|sign| self.0.contains(sign));
         self.0.starts_with(SCHEMA_REFUSAL) && self.0.contains(" - ") && !differs
     }
 }
@@ -131,10 +150,13 @@ impl Complaint {
 /// Whether a template could fare otherwise in a real cluster. Any template can change the values of the others.
 fn may_ask_the_cluster(template: &str, package: &Package, values: &Value) -> bool {
     let asks = |text: &str| QUESTIONS.iter().any(|question| text.contains(question));
-    let reaches_others = |text: &str| ["set ", "merge"].iter().any(|function| text.contains(function));
+    let reaches_others =
+        |text: &str| ["set ", "merge"].iter().any(|function| text.contains(function));
     let calls = CALLS.iter().any(|call| template.contains(call));
     let is_involved = |text: &str| asks(text) && (calls || reaches_others(text));
-    asks(template) || package.texts().any(|(_, text)| is_involved(&text)) || (calls && asks(&values.to_string()))
+    asks(template)
+        || package.texts().any(|(_, text)| is_involved(&text))
+        || (calls && asks(&values.to_string()))
 }
 
 /// What a chart's author wrote may be shown, such as the message of `required`. Of values, only the keys may.
@@ -143,7 +165,10 @@ fn censor(package: &Package, values: &Value) -> Censor {
     for (name, text) in package.texts() {
         censor.allow(name);
         if name.rsplit('/').next() == Some("values.yaml") {
-            waitknot::read_values(&text, name).iter().flatten().for_each(|defaults| censor.note_values(defaults));
+            waitknot::read_values(&text, name)
+                .iter()
+                .flatten()
+                .for_each(|defaults| censor.note_values(defaults));
         } else {
             censor.allow(&text);
         }

@@ -87,13 +87,15 @@ pub struct Rendered {
 /// Whether it is a chart's folder, or a packaged chart.
 pub fn is_chart(path: &Path) -> bool {
     let name = path.to_string_lossy().to_lowercase();
-    path.join("Chart.yaml").is_file() || (path.is_file() && (name.ends_with(".tgz") || name.ends_with(".tar.gz")))
+    path.join("Chart.yaml").is_file()
+        || (path.is_file() && (name.ends_with(".tgz") || name.ends_with(".tar.gz")))
 }
 
 /// Whether the chart in a folder only lends its templates to others, and cannot be installed.
 pub fn is_library(folder: &Path) -> bool {
     let text = files::read_found_text(&folder.join("Chart.yaml")).unwrap_or_default();
-    waitknot::read_values(&text, "").is_ok_and(|documents| documents.iter().any(|chart| chart["type"] == "library"))
+    waitknot::read_values(&text, "")
+        .is_ok_and(|documents| documents.iter().any(|chart| chart["type"] == "library"))
 }
 
 /// `is_only_rendered` says that another tool applies what Helm renders.
@@ -172,13 +174,23 @@ fn render_opened(package: &Package, chart: Chart, rendering: &Rendering) -> Resu
 /// Whether the installer would put something else in: for a variable, a secret's placeholder or what SOPS encrypted.
 fn has_stand_ins(values: &Value) -> bool {
     let text = values.to_string();
-    ["${", "$ARGOCD_", "{{", "ENC[", "<path:", "ref+", "$KUBE_"].iter().any(|mark| text.contains(mark))
+    ["${", "$ARGOCD_", "{{", "ENC[", "<path:", "ref+", "$KUBE_"]
+        .iter()
+        .any(|mark| text.contains(mark))
 }
 
 /// A release whose name no earlier chart has taken.
-fn new_release(chart: &Chart, options: &Options, namespace: &str, install: &Install) -> Result<Object> {
+fn new_release(
+    chart: &Chart,
+    options: &Options,
+    namespace: &str,
+    install: &Install,
+) -> Result<Object> {
     let is_taken = |release: &Object| {
-        install.objects().iter().any(|other| other.name() == release.name() && other.to_string() == release.to_string())
+        install
+            .objects()
+            .iter()
+            .any(|other| other.name() == release.name() && other.to_string() == release.to_string())
     };
     if let Some(name) = &options.release_name {
         let release = waitknot::tools::helm::release(name, namespace);
@@ -189,11 +201,13 @@ fn new_release(chart: &Chart, options: &Options, namespace: &str, install: &Inst
     }
     let name = chart.name();
     let is_word = |word: &str| {
-        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit())
+        !word.is_empty()
+            && word.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit())
     };
     let is_valid = name.len() < LONGEST_RELEASE_NAME - 3 && name.split(['-', '.']).all(is_word);
     let name = if is_valid { name } else { UNNAMED_RELEASE };
-    let names = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}-{number}")));
+    let names =
+        std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}-{number}")));
     names
         .map(|name| waitknot::tools::helm::release(&name, namespace))
         .find(|release| !is_taken(release))

@@ -20,8 +20,15 @@ pub const MOST_BYTES: u64 = 100 << 20;
 /// What a file counts for beside its content, as in an archive.
 pub const FILE_BYTES: u64 = 512;
 const DEEPEST_ARCHIVE: usize = 8;
-const ANALYSED: [&str; 7] =
-    ["Chart.yaml", "values.yaml", schema::FILE_NAME, "requirements.yaml", "templates", "charts", "crds"];
+const ANALYSED: [&str; 7] = [
+    "Chart.yaml",
+    "values.yaml",
+    schema::FILE_NAME,
+    "requirements.yaml",
+    "templates",
+    "charts",
+    "crds",
+];
 
 /// Contents by path within the chart. Packaged subcharts are unpacked in place.
 type Files = BTreeMap<String, Vec<u8>>;
@@ -44,21 +51,26 @@ pub struct Package {
 impl Package {
     pub fn open(path: &Path, shown: &Path, checkout: Checkout) -> Result<Self> {
         let shown = shown.strip_prefix(".").unwrap_or(shown).display().to_string();
-        let Reader { files, links_out, .. } = read(path, &checkout, is_analysed).with_context(|| shown.clone())?;
+        let Reader { files, links_out, .. } =
+            read(path, &checkout, is_analysed).with_context(|| shown.clone())?;
         let (path, unused_schemas, gaps) = (path.to_owned(), Vec::new(), Vec::new());
         let mut package = Self { path, shown, checkout, files, links_out, unused_schemas, gaps };
         let is_used = package.is_used();
         for link in package.links_out.iter().filter(|link| is_used(link)) {
-            let message = format!("{} leads out of the checkout, and was not read", package.name(link));
+            let message =
+                format!("{} leads out of the checkout, and was not read", package.name(link));
             // The rest would be another chart.
             ensure!(!is_analysed(link), Failure::unread(GapKind::Unreadable, message));
             package.gaps.push(Gap::new(GapKind::NotInInput, message));
         }
-        let is_safe = |name: &String| package.text(name).is_some_and(|text| schema::is_self_contained(&text));
+        let is_safe =
+            |name: &String| package.text(name).is_some_and(|text| schema::is_self_contained(&text));
         package.unused_schemas = package.schemas().filter(|name| !is_safe(name)).collect();
         for name in &package.unused_schemas {
-            let message =
-                format!("the values were not checked: {} is not a whole schema by itself", package.name(name));
+            let message = format!(
+                "the values were not checked: {} is not a whole schema by itself",
+                package.name(name)
+            );
             package.gaps.push(Gap::new(GapKind::Remote, message));
         }
         Ok(package)
@@ -91,14 +103,18 @@ impl Package {
 
     /// Whether helm must not, or cannot, read it where it is.
     pub fn needs_copy(&self) -> bool {
-        !self.links_out.is_empty() || !self.unused_schemas.is_empty() || self.files.values().any(|bytes| is_wide(bytes))
+        !self.links_out.is_empty()
+            || !self.unused_schemas.is_empty()
+            || self.files.values().any(|bytes| is_wide(bytes))
     }
 
     /// Writes the chart into a folder of `scratch`: unpacked, in UTF-8, and without what helm must not see.
     pub fn copy(&self, scratch: &Temporary, folder: &Path) -> Result<()> {
         for (name, bytes) in read(&self.path, &self.checkout, self.is_used())?.files {
             if !self.unused_schemas.contains(&name) {
-                scratch.write(folder.join(name), narrowed(bytes)).context("cannot write to a temporary folder")?;
+                scratch
+                    .write(folder.join(name), narrowed(bytes))
+                    .context("cannot write to a temporary folder")?;
             }
         }
         Ok(())
@@ -110,7 +126,8 @@ impl Package {
         let is_readable = self.checkout.holds(&rules) && rules.is_file();
         let ignored = if is_readable { Gitignore::new(rules).0 } else { Gitignore::empty() };
         move |name| {
-            let is_ignored = name != ".helmignore" && ignored.matched_path_or_any_parents(name, false).is_ignore();
+            let is_ignored = name != ".helmignore"
+                && ignored.matched_path_or_any_parents(name, false).is_ignore();
             is_analysed(name) || !is_ignored
         }
     }
@@ -138,12 +155,23 @@ struct Reader {
 }
 
 impl Reader {
-    fn add_folder(&mut self, folder: &Path, checkout: &Checkout, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
-        let name_of = |path: &Path| path.strip_prefix(folder).ok().and_then(slashed).unwrap_or_default();
+    fn add_folder(
+        &mut self,
+        folder: &Path,
+        checkout: &Checkout,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let name_of =
+            |path: &Path| path.strip_prefix(folder).ok().and_then(slashed).unwrap_or_default();
         let mut links_out = Vec::new();
         let leads_out = |link: &walkdir::DirEntry| links_out.push(name_of(link.path()));
-        for entry in walk_within(checkout.clone(), folder, Again::Enter, |entry| entry.file_name() != ".git", leads_out)
-        {
+        for entry in walk_within(
+            checkout.clone(),
+            folder,
+            Again::Enter,
+            |entry| entry.file_name() != ".git",
+            leads_out,
+        ) {
             // Helm reports what it cannot read, unless .helmignore excuses it.
             let Ok(entry) = entry else { continue };
             let name = name_of(entry.path());
@@ -172,9 +200,13 @@ impl Reader {
             let mut entry = entry.context(NO_CHART)?;
             // Helm takes a backslash for a separator too.
             let path = entry.path()?.to_string_lossy().replace('\\', "/");
-            let Some(path) = slashed(Path::new(&path)) else { bail!("it holds a path that leaves the chart") };
+            let Some(path) = slashed(Path::new(&path)) else {
+                bail!("it holds a path that leaves the chart")
+            };
             // Everything lies in one folder, named after the chart.
-            if let Some((_, name)) = path.split_once('/').filter(|_| entry.header().entry_type().is_file()) {
+            if let Some((_, name)) =
+                path.split_once('/').filter(|_| entry.header().entry_type().is_file())
+            {
                 self.add(format!("{into}{name}"), &mut entry, depth)?;
             }
         }
@@ -186,7 +218,9 @@ impl Reader {
         if let Some(folder) = name.strip_suffix(".tgz").filter(|_| is_in_charts) {
             let too_deep = format!("it has more than {DEEPEST_ARCHIVE} archives within each other");
             ensure!(depth < DEEPEST_ARCHIVE, Failure::unread(GapKind::Limit, too_deep));
-            return self.unpack(content, &format!("{folder}/"), depth + 1).with_context(|| name.clone());
+            return self
+                .unpack(content, &format!("{folder}/"), depth + 1)
+                .with_context(|| name.clone());
         }
         let mut bytes = Vec::new();
         let size = content.take(self.room).read_to_end(&mut bytes).with_context(|| name.clone())?;
@@ -203,9 +237,10 @@ pub fn too_large() -> Failure {
 
 /// A relative path that stays inside its root, with forward slashes.
 fn slashed(path: &Path) -> Option<String> {
-    let parts = path.components().filter(|part| *part != Component::CurDir).map(|part| match part {
-        Component::Normal(name) => Some(name.to_string_lossy()),
-        _ => None,
-    });
+    let parts =
+        path.components().filter(|part| *part != Component::CurDir).map(|part| match part {
+            Component::Normal(name) => Some(name.to_string_lossy()),
+            _ => None,
+        });
     Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
 }

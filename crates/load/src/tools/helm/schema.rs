@@ -5,7 +5,8 @@ use serde_json::Value;
 pub const FILE_NAME: &str = "values.schema.json";
 const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 /// The drafts that are built into helm.
-const DRAFTS: [&str; 6] = ["", "draft-04/", "draft-06/", "draft-07/", "draft/2019-09/", "draft/2020-12/"];
+const DRAFTS: [&str; 6] =
+    ["", "draft-04/", "draft-06/", "draft-07/", "draft/2019-09/", "draft/2020-12/"];
 
 /// Whether helm can check values against this schema without reading anything else.
 pub fn is_self_contained(text: &str) -> bool {
@@ -25,6 +26,9 @@ fn reaches_out(schema: &Value) -> bool {
 }
 
 fn is_built_in(draft: &str) -> bool {
-    let path = ["http://json-schema.org/", "https://json-schema.org/"].iter().find_map(|site| draft.strip_prefix(site));
-    path.and_then(|path| path.trim_end_matches('#').strip_suffix("schema")).is_some_and(|name| DRAFTS.contains(&name))
+    let path = ["http://json-schema.org/", "https://json-schema.org/"]
+        .iter()
+        .find_map(|site| draft.strip_prefix(site));
+    path.and_then(|path| path.trim_end_matches('#').strip_suffix("schema"))
+        .is_some_and(|name| DRAFTS.contains(&name))
 }

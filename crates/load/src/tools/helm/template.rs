@@ -28,10 +28,21 @@ pub struct Helm<'r> {
 }
 
 impl<'r> Helm<'r> {
-    pub fn new(package: &'r Package, rendering: &'r Rendering, namespace: &'r str, values: &Value) -> Result<Self> {
+    pub fn new(
+        package: &'r Package,
+        rendering: &'r Rendering,
+        namespace: &'r str,
+        values: &Value,
+    ) -> Result<Self> {
         let scratch = Temporary::folder().context("cannot make a temporary folder")?;
         scratch.write("values.json", values.to_string()).context("cannot write the values")?;
-        Ok(Self { package, rendering, namespace, kube_version: rendering.kube_version.clone(), scratch })
+        Ok(Self {
+            package,
+            rendering,
+            namespace,
+            kube_version: rendering.kube_version.clone(),
+            scratch,
+        })
     }
 
     /// The manifest, hooks and `crds/` included.
@@ -48,7 +59,11 @@ impl<'r> Helm<'r> {
         let mut versions_to_try = None;
         loop {
             let complaint = match self.run(if is_copied { &copy } else { &package.path })? {
-                Ok(manifest) => return Ok(estimates.into_values().fold(manifest, |all, estimate| all + &estimate)),
+                Ok(manifest) => {
+                    return Ok(estimates
+                        .into_values()
+                        .fold(manifest, |all, estimate| all + &estimate));
+                }
                 Err(complaint) => complaint,
             };
             // The cluster's version is not known, and helm assumes one that an older chart refuses.
@@ -60,7 +75,11 @@ impl<'r> Helm<'r> {
                 continue;
             }
             let template = complaint.template();
-            let estimate = if estimates.contains_key(template) { None } else { chart.render_despite_lookups(template) };
+            let estimate = if estimates.contains_key(template) {
+                None
+            } else {
+                chart.render_despite_lookups(template)
+            };
             let Some(estimate) = estimate else {
                 let mut failure = complaint.explain(package, chart, values);
                 if let Failure::Refused(refusal) = &mut failure {
@@ -72,8 +91,12 @@ impl<'r> Helm<'r> {
                 package.copy(&self.scratch, Path::new(COPY))?;
             }
             let file = chart.file_of(template);
-            let within = file.strip_prefix(&chart.file_of("")).context("a template lies outside its chart")?;
-            self.scratch.write(Path::new(COPY).join(within), "").context("cannot write to a temporary folder")?;
+            let within = file
+                .strip_prefix(&chart.file_of(""))
+                .context("a template lies outside its chart")?;
+            self.scratch
+                .write(Path::new(COPY).join(within), "")
+                .context("cannot write to a temporary folder")?;
             estimates.insert(template.to_owned(), estimate);
         }
     }
@@ -94,14 +117,22 @@ impl<'r> Helm<'r> {
         command.args(["template", "--include-crds", "--values=values.json"]);
         command.arg(format!("--namespace={}", self.namespace));
         command.args(self.rendering.set.iter().map(|assignment| format!("--set={assignment}")));
-        command.args(self.rendering.api_versions.iter().map(|served| format!("--api-versions={served}")));
+        command.args(
+            self.rendering.api_versions.iter().map(|served| format!("--api-versions={served}")),
+        );
         command.args(self.kube_version.iter().map(|version| format!("--kube-version={version}")));
         // An absolute path cannot be taken for a flag, nor for a chart in a repository.
         command.arg("--").arg(&self.rendering.release_name).arg(std::path::absolute(chart)?);
-        command.current_dir(self.scratch.path()).env("HELM_NO_PLUGINS", "1").env_remove("HELM_DEBUG");
+        command
+            .current_dir(self.scratch.path())
+            .env("HELM_NO_PLUGINS", "1")
+            .env_remove("HELM_DEBUG");
         let output = program::output(&mut command).map_err(|error| match error {
             program::Error::Missing => Failure::unread(GapKind::MissingProgram, NO_HELM),
-            _ => Failure::unread(error.kind(), format!("{}: helm cannot render it: {error}", self.package.shown)),
+            _ => Failure::unread(
+                error.kind(),
+                format!("{}: helm cannot render it: {error}", self.package.shown),
+            ),
         })?;
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         if output.status.success() {
@@ -111,7 +142,10 @@ impl<'r> Helm<'r> {
         // A version manager's script fails with the same status, and so does helm 2.
         if !printed.contains("Error: ") || printed.contains("Error: unknown flag") {
             let cause = program::Censor::default().apply(&printed);
-            bail!(Failure::unread(GapKind::Unreadable, format!("{}: helm does not run: {cause}", self.package.shown)));
+            bail!(Failure::unread(
+                GapKind::Unreadable,
+                format!("{}: helm does not run: {cause}", self.package.shown)
+            ));
         }
         Ok(Err(Complaint::new(&printed)))
     }

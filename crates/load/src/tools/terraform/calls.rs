@@ -26,7 +26,8 @@ impl Calls {
             let new = self.0.get(module).into_iter().flatten().filter(|&file| callers.insert(file));
             pending.extend(new.filter_map(|file| file.parent()));
         }
-        let is_in_a_root = |file: &&PathBuf| file.parent().is_some_and(|own| !self.0.contains_key(own));
+        let is_in_a_root =
+            |file: &&PathBuf| file.parent().is_some_and(|own| !self.0.contains_key(own));
         callers.into_iter().filter(is_in_a_root).collect()
     }
 }

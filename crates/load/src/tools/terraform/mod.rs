@@ -68,9 +68,12 @@ impl Files for Disk<'_> {
 /// Whether a folder has modules, and no manifest or chart outside of them.
 pub(crate) fn is_mainly_terraform(folder: &Path, exclusions: &Exclusions) -> bool {
     let modules = module_folders(folder, exclusions);
-    let is_loose = |file: &Path| !modules.iter().any(|module| file.starts_with(module)) && !exclusions.holds(file);
+    let is_loose = |file: &Path| {
+        !modules.iter().any(|module| file.starts_with(module)) && !exclusions.holds(file)
+    };
     let has_objects = |file: &Path| files::read_file(file).is_ok_and(|objects| !objects.is_empty());
-    let holds_objects = |file: PathBuf| is_loose(&file) && (file.ends_with("Chart.yaml") || has_objects(&file));
+    let holds_objects =
+        |file: PathBuf| is_loose(&file) && (file.ends_with("Chart.yaml") || has_objects(&file));
     !modules.is_empty() && !files::manifest_files(folder).flatten().any(holds_objects)
 }
 
@@ -94,13 +97,25 @@ pub(crate) fn load_modules(
     };
     let names = |paths: &[PathBuf]| paths.iter().map(|path| name(path)).collect::<Vec<_>>();
     let var_files = names(&options.var_files);
-    let checkout = Checkout::around(if named.as_os_str().is_empty() { Path::new(".") } else { named });
-    let disk = Disk { exclusions, checkout, named: &var_files, read: RefCell::default(), outside: RefCell::default() };
-    for error in terraform::add_roots(&disk, &names(&folders), Some(&name(named)), &var_files, install) {
+    let checkout =
+        Checkout::around(if named.as_os_str().is_empty() { Path::new(".") } else { named });
+    let disk = Disk {
+        exclusions,
+        checkout,
+        named: &var_files,
+        read: RefCell::default(),
+        outside: RefCell::default(),
+    };
+    for error in
+        terraform::add_roots(&disk, &names(&folders), Some(&name(named)), &var_files, install)
+    {
         install.add_gap(Gap::new(GapKind::Invalid, error.to_string()));
     }
     for path in disk.outside.into_inner() {
-        install.add_gap(Gap::new(GapKind::NotInInput, format!("{path} is outside the checkout, and was not read")));
+        install.add_gap(Gap::new(
+            GapKind::NotInInput,
+            format!("{path} is outside the checkout, and was not read"),
+        ));
     }
     disk.read.into_inner()
 }
@@ -114,7 +129,8 @@ pub(crate) fn load_juju_status(options: &Options, install: &mut Install) -> Resu
 
 /// Whether JSON that is no plan was written by Terraform all the same.
 pub(crate) fn is_state(text: &str) -> bool {
-    serde_json::from_str::<HashMap<String, IgnoredAny>>(text).is_ok_and(|keys| keys.contains_key("terraform_version"))
+    serde_json::from_str::<HashMap<String, IgnoredAny>>(text)
+        .is_ok_and(|keys| keys.contains_key("terraform_version"))
 }
 
 /// A path as the library takes it.
@@ -140,7 +156,9 @@ fn module_folders(top: &Path, exclusions: &Exclusions) -> Vec<PathBuf> {
         let is_folder = entry.file_type().is_dir() && entry.file_name() != "node_modules";
         entry.depth() == 0 || (is_folder && is_visible(entry) && !exclusions.holds(entry.path()))
     };
-    let is_module = |folder: &PathBuf| files_in(folder, exclusions).iter().any(|file| terraform::is_module_file(file));
+    let is_module = |folder: &PathBuf| {
+        files_in(folder, exclusions).iter().any(|file| terraform::is_module_file(file))
+    };
     WalkDir::new(top)
         .into_iter()
         .filter_entry(is_searched)

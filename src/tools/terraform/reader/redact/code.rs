@@ -29,7 +29,8 @@ pub(super) fn names_a_secret(name: &str) -> bool {
 pub(super) fn redacted(text: &str, body: &Body, sensitive: &BTreeSet<&str>) -> String {
     let mut redactor = Redactor { text, sensitive, is_secret: false, edits: Vec::new() };
     for attribute in body.attributes() {
-        redactor.within(sensitive.contains(attribute.key.as_str()), |this| this.visit_attr(attribute));
+        redactor
+            .within(sensitive.contains(attribute.key.as_str()), |this| this.visit_attr(attribute));
     }
     body.blocks().for_each(|block| redactor.top_block(block));
     redactor.edits.sort_by_key(|(span, _)| span.start);
@@ -86,7 +87,9 @@ impl Redactor<'_> {
 
     /// A list of `{name, value}`. If it is not written out, nothing tells the names from the values.
     fn settings(&mut self, list: &Expression) {
-        let Some(items) = list.as_array() else { return self.within(true, |this| this.visit_expr(list)) };
+        let Some(items) = list.as_array() else {
+            return self.within(true, |this| this.visit_expr(list));
+        };
         for item in items {
             match item.as_object() {
                 Some(setting) => self.fields(setting, |key| key != "name" && key != "type"),
@@ -98,7 +101,9 @@ impl Redactor<'_> {
     fn fields(&mut self, object: &Object, is_secret: impl Fn(&str) -> bool) {
         for (key, value) in object {
             let key = name_of(key);
-            self.within(is_secret(key) || names_a_secret(key), |this| this.visit_expr(value.expr()));
+            self.within(is_secret(key) || names_a_secret(key), |this| {
+                this.visit_expr(value.expr())
+            });
         }
     }
 
@@ -108,8 +113,11 @@ impl Redactor<'_> {
         template.into_iter().for_each(|template| expressions(template, &mut inner));
         let (mut from, mut opening) = (whole.start, "sensitive([");
         let text = self.text;
-        let breaks = |span: Range<usize>| "\n".repeat(text.get(span).unwrap_or_default().matches('\n').count());
-        for (expression, span) in inner.into_iter().filter_map(|found| Some((found, found.span()?))) {
+        let breaks = |span: Range<usize>| {
+            "\n".repeat(text.get(span).unwrap_or_default().matches('\n').count())
+        };
+        for (expression, span) in inner.into_iter().filter_map(|found| Some((found, found.span()?)))
+        {
             self.edits.push((from..span.start, format!("{opening}{}", breaks(from..span.start))));
             self.within(true, |this| this.visit_expr(expression));
             (from, opening) = (span.end, ",");
@@ -122,9 +130,12 @@ impl Visit for Redactor<'_> {
     fn visit_attr(&mut self, attribute: &Attribute) {
         let name = attribute.key.as_str();
         let address = attribute.value.as_str().zip(attribute.value.span());
-        match address.filter(|(address, _)| name == "source" && !self.is_secret && without_logins(address) != *address)
-        {
-            Some((address, span)) => self.edits.push((span, Expression::from(without_logins(address)).to_string())),
+        match address.filter(|(address, _)| {
+            name == "source" && !self.is_secret && without_logins(address) != *address
+        }) {
+            Some((address, span)) => {
+                self.edits.push((span, Expression::from(without_logins(address)).to_string()))
+            }
             None if SENSITIVE_SETTINGS.contains(&name) => self.settings(&attribute.value),
             None => self.within(names_a_secret(name), |this| this.visit_expr(&attribute.value)),
         }
@@ -133,17 +144,22 @@ impl Visit for Redactor<'_> {
     fn visit_block(&mut self, block: &Block) {
         let is_setting = |name: &str| SENSITIVE_SETTINGS.contains(&name);
         let is_dynamic = block.labels.first().is_some_and(|label| is_setting(label.as_str()));
-        self.body(&block.body, |name| is_dynamic || (is_setting(block.ident.as_str()) && name == "value"));
+        self.body(&block.body, |name| {
+            is_dynamic || (is_setting(block.ident.as_str()) && name == "value")
+        });
     }
 
     fn visit_object(&mut self, object: &Object) {
-        let is_secret =
-            object.iter().any(|(key, value)| name_of(key) == "kind" && value.expr().as_str() == Some("Secret"));
+        let is_secret = object
+            .iter()
+            .any(|(key, value)| name_of(key) == "kind" && value.expr().as_str() == Some("Secret"));
         self.fields(object, |key| is_secret && SECRET_DATA.contains(&key));
     }
 
     fn visit_func_call(&mut self, call: &FuncCall) {
-        self.within(call.name.name.as_str() == "sensitive", |this| visit::visit_func_call(this, call));
+        self.within(call.name.name.as_str() == "sensitive", |this| {
+            visit::visit_func_call(this, call)
+        });
     }
 
     /// An index says which instance is referred to.
@@ -160,8 +176,12 @@ impl Visit for Redactor<'_> {
         };
         let written = self.text.get(span.clone()).unwrap_or_default();
         match lines::without_secret_data(written) {
-            Some(clean) if !self.is_secret && clean == written => visit::visit_expr(self, expression),
-            Some(clean) if !self.is_secret && is_same_heredoc(&clean, written) => self.edits.push((span, clean)),
+            Some(clean) if !self.is_secret && clean == written => {
+                visit::visit_expr(self, expression)
+            }
+            Some(clean) if !self.is_secret && is_same_heredoc(&clean, written) => {
+                self.edits.push((span, clean))
+            }
             _ => self.hide(span, template),
         }
     }

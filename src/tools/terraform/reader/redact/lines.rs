@@ -13,7 +13,8 @@ fn pattern(source: &str) -> Regex {
 }
 
 static SECRET_KIND: Pattern = LazyLock::new(|| pattern(r#"\bkind[\\"']*\s*:\s*[\\"']*Secret\b"#));
-static DATA_KEY: Pattern = LazyLock::new(|| pattern(r#"(^|[^\w-]|\\n)(data|stringData)[\\"']*\s*:"#));
+static DATA_KEY: Pattern =
+    LazyLock::new(|| pattern(r#"(^|[^\w-]|\\n)(data|stringData)[\\"']*\s*:"#));
 static REFERENCE: Pattern = LazyLock::new(|| pattern(r"\$\{[\w. -]+\}"));
 /// A login that is written out. One with a reference in it holds no secret, and orders the apply.
 static LOGIN: Pattern = LazyLock::new(|| pattern(r#"://(?:[^\s"'\\/{}$]|\$[^\s"'\\/{}])+@"#));
@@ -28,7 +29,9 @@ pub(super) fn without_secret_data(text: &str) -> Option<String> {
         }
         documents.last_mut()?.push_str(line);
     }
-    let clean = |document: String| if SECRET_KIND.is_match(&document) { emptied(&document) } else { Some(document) };
+    let clean = |document: String| {
+        if SECRET_KIND.is_match(&document) { emptied(&document) } else { Some(document) }
+    };
     documents.into_iter().map(clean).collect()
 }
 
@@ -38,14 +41,21 @@ fn emptied(document: &str) -> Option<String> {
     let mut within = None;
     for line in document.split_inclusive('\n') {
         let content = line.trim_start();
-        let (indentation, end) = (&line[..line.len() - content.len()], if line.ends_with('\n') { "\n" } else { "" });
+        let (indentation, end) =
+            (&line[..line.len() - content.len()], if line.ends_with('\n') { "\n" } else { "" });
         let key = content.split_once(':').map(|(key, _)| key.trim_matches(['"', '\'']));
-        let is_directive = content.starts_with("%{") && content.find('}') == Some(content.trim_end().len() - 1);
+        let is_directive =
+            content.starts_with("%{") && content.find('}') == Some(content.trim_end().len() - 1);
         let references: String = REFERENCE.find_iter(line).map(|found| found.as_str()).collect();
-        let comment = if references.is_empty() { String::new() } else { format!("{indentation}# {references}") };
+        let comment = if references.is_empty() {
+            String::new()
+        } else {
+            format!("{indentation}# {references}")
+        };
         if content.is_empty() || is_directive {
             clean.push_str(line);
-        } else if content.starts_with('#') || within.is_some_and(|outer| indentation.len() > outer) {
+        } else if content.starts_with('#') || within.is_some_and(|outer| indentation.len() > outer)
+        {
             clean.push_str(&format!("{comment}{end}"));
         } else if let Some(key) = key.filter(|key| SECRET_DATA.contains(key)) {
             within = Some(indentation.len());
