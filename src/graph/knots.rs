@@ -91,25 +91,32 @@ impl<W> Solution<'_, W> {
             .collect()
     }
 
-    /// The shortest loop among `members`, through a `preferred` one if there is any.
+    /// The shortest loop among `members` of waits that it `follows`, through a `preferred` member if there is any.
     pub fn shortest_chain(
         &self,
         members: &[MilestoneIndex],
         preferred: impl Fn(MilestoneIndex) -> bool,
+        follows: &impl Fn(&W) -> bool,
     ) -> Vec<Link> {
         let any_preferred = members.iter().any(|&node| preferred(node));
         (members.iter().filter(|&&node| !any_preferred || preferred(node)))
             .take((CHAIN_SEARCH_BUDGET / members.len().max(1)).max(1))
-            .filter_map(|&start| self.loop_through(start, members))
+            .filter_map(|&start| self.loop_through(start, members, follows))
             .min_by_key(Vec::len)
             .unwrap_or_default()
     }
 
-    fn loop_through(&self, start: MilestoneIndex, members: &[MilestoneIndex]) -> Option<Vec<Link>> {
+    fn loop_through(
+        &self,
+        start: MilestoneIndex,
+        members: &[MilestoneIndex],
+        follows: &impl Fn(&W) -> bool,
+    ) -> Option<Vec<Link>> {
         let mut arrived_by: HashMap<MilestoneIndex, WaitIndex> = HashMap::new();
         let mut queue = VecDeque::from([start]);
         while !arrived_by.contains_key(&start) {
-            for (id, provider) in self.links_within(queue.pop_front()?, members) {
+            let links = self.links_within(queue.pop_front()?, members);
+            for (id, provider) in links.filter(|&(id, _)| follows(&self.graph.wait(id).why)) {
                 arrived_by.entry(provider).or_insert_with(|| {
                     queue.push_back(provider);
                     id

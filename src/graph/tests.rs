@@ -79,7 +79,7 @@ proptest! {
                 Knot::Loop(members) => {
                     let alone = simulate(&waits, |node| (!members.contains(&node)).then_some(true));
                     prop_assert!(members.iter().all(|&member| !alone[member.index()]));
-                    let chain = solution.shortest_chain(&members, |_| false);
+                    let chain = solution.shortest_chain(&members, |_| false, &|_| true);
                     prop_assert!(!chain.is_empty());
                     for (position, &(id, provider)) in chain.iter().enumerate() {
                         prop_assert!(graph.wait(id).providers.contains(&provider));

@@ -60,9 +60,7 @@ fn has_own_account(view: &View, workload: ObjectIndex, pod: Pod<'_>) -> bool {
     let is_partly_read = view
         .installer(workload)
         .is_some_and(|installer| view.facts.unread.contains(&view[installer].id));
-    (is_made_here || (account(pod) == "default" && view.tools.marks(pod.workload).is_hook))
-        && !is_alone
-        && !is_partly_read
+    is_made_here && !is_alone && !is_partly_read
 }
 
 /// A binding is of use once its role is there too.

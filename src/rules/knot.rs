@@ -33,7 +33,13 @@ impl<'m> Knot<'m> {
             |node| model.object_of(node).is_some_and(|object| view.is_requested(object));
         let (nodes, waits) = match found {
             graph::Knot::Loop(nodes) => {
-                let chain = solution.shortest_chain(nodes, is_requested);
+                // A loop that was written out is the plainest, whatever else the knot holds.
+                let is_written =
+                    |wait: &Wait| matches!(wait.cause, Cause::DependsOn | Cause::Sequence);
+                let mut chain = solution.shortest_chain(nodes, is_requested, &is_written);
+                if chain.is_empty() {
+                    chain = solution.shortest_chain(nodes, is_requested, &|_| true);
+                }
                 (
                     nodes.clone(),
                     chain.into_iter().map(|(id, provider)| (id, Some(provider))).collect(),

@@ -39,7 +39,7 @@ fn waves_of_applications_wait_only_when_their_health_is_restored() {
     let health = object(
         "ConfigMap",
         "argocd/argocd-cm",
-        "data: {resource.customizations.health.argoproj.io_Application: lua}",
+        "data: {resource.customizations.health.argoproj.io_Application: return obj.status.health}",
     );
     let cilium = application("cilium", "parameters: [{name: hubble.relay.enabled, value: 'true'}]");
     let objects = [cilium, wave(application("coredns", ""), 1), health];

@@ -183,12 +183,13 @@ fn a_failure_is_reported_once_at_its_root() {
         ["warning failed-root"]
     );
     assert_eq!(check(&[release("db", "suspend: true").and(READY), behind("api", "db")]), QUIET);
+    // Cutting the loop does not make Flux try a stalled release again.
     assert_eq!(
         check(&[
             remote("cilium", RELAY).and(stalled),
             remote("coredns", "dependsOn: [{name: cilium}]")
         ]),
-        ["error wait-cycle"]
+        ["error failed-root", "error wait-cycle"]
     );
 }
 

@@ -49,8 +49,15 @@ const TOOLS: [Tool; 4] = [
     Tool {
         names: &["helm"],
         folders: &["/helm", "/formats/chart"],
-        // The others run Helm, and so do kustomize and helmfile.
-        others: &["/flux", "/argocd", "/terraform", "/kustomize/", "/bootstrap.rs"],
+        // The others run Helm, and so do kustomize and helmfile. Their messages may quote its values.
+        others: &[
+            "status/messages.rs",
+            "/flux",
+            "/argocd",
+            "/terraform",
+            "/kustomize/",
+            "/bootstrap.rs",
+        ],
     },
     Tool {
         names: &["terraform", "juju"],

@@ -76,8 +76,9 @@ fn what_cannot_be_evaluated_is_no_finding() {
 
 #[test]
 fn a_backend_s_lease_counts_only_if_it_elects_a_leader() {
+    let in_its_namespace = "namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: guard}}";
     let with = |flag: &str| {
-        let [mut configuration, service, _] = webhook("guard", "leases", "");
+        let [mut configuration, service, _] = webhook("guard", "leases", in_its_namespace);
         configuration["webhooks"][0]["rules"][0]["operations"][0] = "*".into();
         check(&[
             configuration,

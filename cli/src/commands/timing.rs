@@ -50,9 +50,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
         } else {
             ""
         });
-        schedules
-            .iter()
-            .try_for_each(|(name, schedule)| write_schedule(&mut text, name, schedule))?;
+        schedules.iter().try_for_each(|(name, schedule)| {
+            write_schedule(&mut text, if loaded.len() > 1 { name } else { "" }, schedule)
+        })?;
         write_gaps(&mut text, &gaps, args.presentation.verbose)?;
         output::print(&(text.trim_end().to_owned() + "\n"))?;
     }

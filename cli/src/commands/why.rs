@@ -39,10 +39,12 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let mut input = args.input.to_input();
-    let given = match args.target.contains('/') || input.paths.is_empty() {
-        true => args.target.clone(),
-        false => format!("{}/{}", args.target, input.paths.remove(0).display()),
-    };
+    // In `hr cilium`, the second word is a name even where a folder has it too.
+    let given =
+        match args.target.contains('/') || input.paths.first().is_none_or(|next| next.is_file()) {
+            true => args.target.clone(),
+            false => format!("{}/{}", args.target, input.paths.remove(0).display()),
+        };
     let target = Target::parse(&given).map_err(|cause| anyhow!("{given}: {cause}"))?;
     let Configured { settings, exclusions, found, .. } =
         args.configuration.for_paths(&input.paths)?;

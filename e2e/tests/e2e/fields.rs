@@ -99,12 +99,15 @@ fn severity(installer: Value, owner: &Value) -> Option<Severity> {
 fn an_unproven_field_turns_an_error_into_a_warning() -> Result<()> {
     let of_flux =
         json!({"helm.toolkit.fluxcd.io/name": "shop", "helm.toolkit.fluxcd.io/namespace": "shop"});
-    for (api_version, kind, labels) in [
-        ("helm.toolkit.fluxcd.io/v2", "HelmRelease", of_flux),
-        ("argoproj.io/v1alpha1", "Application", json!({"app.kubernetes.io/instance": "shop"})),
+    for (api_version, kind, owner) in [
+        ("helm.toolkit.fluxcd.io/v2", "HelmRelease", json!({"labels": of_flux})),
+        (
+            "argoproj.io/v1alpha1",
+            "Application",
+            json!({"annotations": {"argocd.argoproj.io/tracking-id": "shop:batch/Job:shop/setup"}}),
+        ),
     ] {
         let plain = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "shop", "namespace": "shop"}});
-        let owner = json!({"labels": labels});
         assert_eq!(severity(plain.clone(), &owner), Some(Severity::Error), "{kind}");
         for field in listed(kind, "Unproven")? {
             let mut installer = plain.clone();

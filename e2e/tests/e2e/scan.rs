@@ -409,7 +409,10 @@ fn a_tenant_sees_no_false_finding(cluster: &Cluster, tenant: &Path) -> Result<()
             ran.stdout
         );
     }
-    assert_eq!(ran.list("findings")?, [] as [Value; 0]);
+    // Its own status shows that one release waits. The dependency of the other is not called missing.
+    let found = |one: &Value| json!([one["rule"], one["severity"], one["subject"]["name"]]);
+    let findings: Value = ran.list("findings")?.iter().map(found).collect();
+    assert_eq!(findings, json!([["failed-root", "warning", "held-up"]]));
     assert!(
         ran.has_gap("HelmRelease objects could be listed only in namespace apps")?,
         "{}",

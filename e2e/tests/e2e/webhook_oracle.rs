@@ -199,7 +199,13 @@ fn lockout(webhook: &Value, namespace: &str, tier: Option<&str>) -> Option<Findi
     let all = [served_in(namespace, webhook), service(namespace), deployment(namespace, tier)];
     findings(all.into_iter().filter_map(Object::new))
         .into_iter()
-        .find(|finding| finding.rule == Rule::WebhookLockout)
+        .filter(|finding| finding.rule == Rule::WebhookLockout)
+        // What the control plane writes for the backend is not sent here.
+        .find(|finding| {
+            !["Node", "Lease", "EndpointSlices"]
+                .iter()
+                .any(|kind| finding.chain[0].reason.contains(kind))
+        })
 }
 
 fn create(cluster: &Cluster, object: &Value) -> Result<String> {

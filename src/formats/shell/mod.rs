@@ -249,6 +249,10 @@ fn command_line(container: &Container<'_>, environment: &BTreeMap<String, String
             program if commands::is_shell(program) || probes::is_known(program) => {}
             _ if probes::is_known(image) => line.insert(0, image.to_owned()),
             "-c" | "-ec" => line.insert(0, "sh".to_owned()),
+            // Only an entry point that ends in `sh -c` can make sense of these.
+            _ if first.starts_with("until ") || first.starts_with("while ") => {
+                line = [vec!["sh".to_owned(), "-c".to_owned()], line].concat();
+            }
             _ => {}
         }
     }

@@ -27,6 +27,13 @@ pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
         known(Cause::Needs(Purpose::BeReady), "kind"),
     );
 
+    let certainty = Certainty::Sure(Evidence::Structural);
+    kind.provides.iter().for_each(|need| model.provide(ready, cluster, need.clone(), certainty));
+    // At admission, a stored one is listed only for its finalizers.
+    if object.stored && !object.json()["spec"].is_object() {
+        return;
+    }
+
     if let Some(after) = &kind.after {
         let reference = object.at(&after.field);
         let other = (
@@ -57,8 +64,8 @@ pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
     let secret =
         if writes { kind.secret.iter().find_map(|field| object.text(field)) } else { None };
     let secret = secret.map(|name| Need::object(kinds::SECRET, object.namespace(), name));
-    for need in kind.provides.iter().cloned().chain(secret) {
-        model.provide(ready, cluster, need, Certainty::Sure(Evidence::Structural));
+    if let Some(need) = secret {
+        model.provide(ready, cluster, need, certainty);
     }
 }
 

@@ -27,6 +27,7 @@ pub(super) fn without_secrets(message: &str, object: &Object) -> String {
     ];
     for value in parameters
         .into_iter()
+        .chain(object.items("spec.sources").iter().map(|source| &source["helm"]))
         .flat_map(texts)
         .filter(|value| value.len() >= SHORTEST_VALUE && !is_name(value))
     {

@@ -57,7 +57,9 @@ impl Redactor<'_> {
         let sensitive = self.sensitive;
         let is_marked = is_sensitive(&block.body);
         self.body(&block.body, |name| match block.ident.as_str() {
-            "provider" | "terraform" => !META_ARGUMENTS.contains(&name),
+            "provider" => !META_ARGUMENTS.contains(&name),
+            // What a resource waits for depends on its provider's version.
+            "terraform" => name != "required_providers",
             "variable" => name == "default" && (is_marked || names_a_secret(label)),
             "output" => name == "value" && is_marked,
             "module" => sensitive.contains(name),
