@@ -41,6 +41,10 @@ rules:
     apiVersions: [v1]
     resources: [namespaces]
     operations: [DELETE]
+  - apiGroups: ["pkg.crossplane.io"]
+    apiVersions: [v1]
+    resources: [providers]
+    operations: [DELETE]
 mutating: false
 executionMode: kubewarden-wapc
 backgroundAudit: true
@@ -60,6 +64,10 @@ contextAwareResources:
   - {apiVersion: apps/v1, kind: DaemonSet}
   - {apiVersion: batch/v1, kind: Job}
   - {apiVersion: v1, kind: Service}
+  - {apiVersion: v1, kind: ResourceQuota}
+  - {apiVersion: v1, kind: LimitRange}
+  - {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy}
+  - {apiVersion: networking.k8s.io/v1, kind: Ingress}
   - {apiVersion: v1, kind: PersistentVolumeClaim}
   - {apiVersion: storage.k8s.io/v1, kind: StorageClass}
   - {apiVersion: policy/v1, kind: PodDisruptionBudget}

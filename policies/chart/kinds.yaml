@@ -59,6 +59,22 @@
   read: list
   policy: workloads
   judged: [DELETE]
+- kind: ResourceQuota
+  apiVersion: v1
+  resource: resourcequotas
+  read: list
+- kind: LimitRange
+  apiVersion: v1
+  resource: limitranges
+  read: list
+- kind: NetworkPolicy
+  apiVersion: networking.k8s.io/v1
+  resource: networkpolicies
+  read: list
+- kind: Ingress
+  apiVersion: networking.k8s.io/v1
+  resource: ingresses
+  read: list
 - kind: PersistentVolumeClaim
   apiVersion: v1
   resource: persistentvolumeclaims
@@ -133,3 +149,8 @@
   apiVersion: node.k8s.io/v1
   resource: runtimeclasses
   read: get
+- kind: Provider
+  apiVersion: pkg.crossplane.io/v1
+  resource: providers
+  policy: workloads
+  judged: [DELETE]

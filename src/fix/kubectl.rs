@@ -28,11 +28,9 @@ pub fn commands(fix: &Fix, flags: &[String]) -> Vec<String> {
 
 /// Each program has its own word for a context. One that takes no kubeconfig is left as it is.
 fn advised(program: &str, arguments: &[String], flags: &[String]) -> Option<String> {
-    let spelt = |flag: &String| match crate::tools::context_flag(program) {
-        Some(own) => Some(
-            flag.strip_prefix("--context=").map_or(flag.clone(), |name| format!("{own}={name}")),
-        ),
-        None => None,
+    let spelt = |flag: &String| {
+        let own = crate::tools::context_flag(program)?;
+        Some(flag.strip_prefix("--context=").map_or(flag.clone(), |name| format!("{own}={name}")))
     };
     let words = [program.to_owned()]
         .into_iter()

@@ -6,7 +6,7 @@ use serde_json::Value;
 use waitknot_object::kinds::Kind;
 use waitknot_object::{FieldPath, Id, Object};
 
-use super::{DraftFix, Failure, Model, ObjectIndex, Stage};
+use super::{DraftFix, Failure, Model, ObjectIndex, Stage, View};
 use crate::input::Facts;
 
 /// A program or a controller that installs things.
@@ -34,7 +34,7 @@ pub(crate) trait Tool: Sync {
     fn has_succeeded(&self, own: &Object) -> bool;
 
     /// Why it may not be getting anywhere. It counts only if the object is not ready.
-    fn failure(&self, own: &Object) -> Option<Failure>;
+    fn failure(&self, view: &View, own: ObjectIndex) -> Option<Failure>;
 
     /// Whether kstatus takes one of its own objects for unready before any controller has seen it.
     fn starts_unready(&self, own: &Object) -> bool;

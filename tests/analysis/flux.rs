@@ -222,3 +222,26 @@ fn a_release_stands_for_a_backend_that_is_not_in_view() {
     assert_eq!(with(""), ["warning webhook-race"]);
     assert_eq!(with("dependsOn: [{name: guard}]"), QUIET);
 }
+
+#[test]
+fn a_release_that_waits_for_a_dependency_is_a_root_only_long_after_that_is_ready() {
+    let status = |state: &str, reason: &str, minute: u8| {
+        let time = format!("lastTransitionTime: '1970-01-01T00:{minute:02}:00Z'");
+        format!(
+            "status: {{conditions: [{{type: Ready, status: '{state}', reason: {reason}, {time}}}]}}"
+        )
+    };
+    let at_minute = |now: u64, of_db: String| {
+        let api = release("api", "dependsOn: [{name: db}]").and(&status(
+            "False",
+            "DependencyNotReady",
+            0,
+        ));
+        let mut install = install(&[release("db", "timeout: 30m").and(&of_db), api]);
+        install.set_time(now * 60);
+        verdicts(&install, &settings("{}"))
+    };
+    assert_eq!(at_minute(20, status("Unknown", "Progressing", 0)), QUIET);
+    assert_eq!(at_minute(20, status("True", "InstallSucceeded", 20)), QUIET);
+    assert_eq!(at_minute(40, status("True", "InstallSucceeded", 20)), ["warning failed-root"]);
+}

@@ -29,8 +29,10 @@ static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
     kinds::row(kinds::NAMESPACE).into_iter().chain(summarised).map(Shape::of).collect()
 });
 
+type Labels = [&'static [u8]; 2];
+
 /// Each installer, with the labels that hold its name and its namespace.
-pub(crate) static OWNER_LABELS: LazyLock<Vec<(Kind, [&[u8]; 2])>> = LazyLock::new(|| {
+pub(crate) static OWNER_LABELS: LazyLock<Vec<(Kind, Labels)>> = LazyLock::new(|| {
     Kind::all()
         .filter_map(|kind| Some((kind, kind.shape().row.owner_labels?.map(str::as_bytes))))
         .collect()

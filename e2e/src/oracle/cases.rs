@@ -104,8 +104,15 @@ fn rows_of(case: &Case) -> Result<Vec<Row>> {
     // If the broken input cannot be judged, that the fixed one converges shows nothing.
     let of_case =
         reports.iter().flat_map(|report| report.items("findings")).find_map(beyond_the_cluster);
+    let excused = fs::read_to_string(super::file("not-run.tsv"))?;
+    let excuse = |row: &Row| {
+        excused.lines().find_map(|line| {
+            let (input, reason) = line.strip_prefix(&format!("{name}\t"))?.split_once('\t')?;
+            (input == "*" || row.input.split(' ').any(|word| word == input)).then_some(reason)
+        })
+    };
     let judged = |(row, report): (Row, &Value)| {
-        Ok(match obstacle(&row.trial(), report)?.as_deref().or(of_case) {
+        Ok(match obstacle(&row.trial(), report)?.as_deref().or(of_case).or(excuse(&row)) {
             Some(reason) => not_run(row, reason),
             None => row,
         })

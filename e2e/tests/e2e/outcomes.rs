@@ -1,9 +1,9 @@
 //! The analysis against what a real cluster did with the cases. See docs/oracle.md.
 
 use anyhow::{Result, ensure};
-use waitknot_e2e::has_programs;
 use waitknot_e2e::oracle::cases::{Row, read_table, rows};
-use waitknot_e2e::oracle::{isolated_test, run_round};
+use waitknot_e2e::oracle::{Trial, isolated_test, run_round};
+use waitknot_e2e::{has_programs, repository};
 use waitknot_object::Json;
 
 const RUN_LIVE: usize = 6;
@@ -58,4 +58,31 @@ fn helm_cases_end_on_a_cluster_as_the_table_says_and_scan_names_their_roots() ->
         }
         Ok(())
     })
+}
+
+/// The dumps are from rounds of the oracle, each cut down to one install's namespaces.
+#[test]
+fn real_dumps_lead_to_their_roots() -> Result<()> {
+    for (dump, roots) in [
+        ("paused-deployment", &["backend"][..]),
+        ("suspended-job", &["backfill"]),
+        ("test-without-its-secret", &["frontend-token"]),
+        ("source-without-its-login", &["registry-login"]),
+        ("failed-hook", &["make-key"]),
+        ("finished-hook", &[]),
+        ("synced", &[]),
+    ] {
+        let folder = repository().join("e2e/oracle/dumps");
+        let trial = Trial { name: dump.to_owned(), folder, args: vec![format!("{dump}.json")] };
+        let report = trial.check(&[])?;
+        let findings = report.items("findings").iter();
+        let now: Vec<String> = findings
+            .filter(|one| one["scenario"] == "now")
+            .map(|one| one["chain"].to_string())
+            .collect();
+        let is_right = now.len() == roots.len()
+            && now.iter().zip(roots).all(|(chain, root)| chain.contains(root));
+        ensure!(is_right, "{dump}: {now:#?}");
+    }
+    Ok(())
 }

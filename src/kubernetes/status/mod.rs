@@ -60,7 +60,11 @@ pub(crate) fn fails(model: &mut Model<'_>, object: ObjectIndex, mut failure: Fai
         && !clock.is_exact
         && is_being_finalized(model, object);
     if !clock.is_young(&failure) && !may_be_finishing {
-        let field = if failure.state == Trouble::Suspended { "spec.suspend" } else { "status" };
+        let field = match failure.state {
+            Trouble::Suspended if model.view[object].is(kinds::DEPLOYMENT) => "spec.paused",
+            Trouble::Suspended => "spec.suspend",
+            _ => "status",
+        };
         let wait = Wait::structural(Cause::Failed(Box::new(failure.clone()))).at(object, field);
         model.wait(settled, Vec::new(), wait.during(Scope::LIVE).doubted(Some(MAY_RECOVER)));
     }

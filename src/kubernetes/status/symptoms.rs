@@ -15,7 +15,7 @@ pub(super) fn of(model: &Model<'_>, position: ObjectIndex) -> Option<Failure> {
         return Some(terminating(object));
     }
     let failure = match (owner, object.id.kind()) {
-        (Some(tool), _) => tool.failure(object)?,
+        (Some(tool), _) => tool.failure(view, position)?,
         (None, _) if !object.stored => return None,
         (None, kinds::POD) => return pods::failure(model, position),
         (None, kinds::DEPLOYMENT | kinds::STATEFUL_SET | kinds::DAEMON_SET) => {

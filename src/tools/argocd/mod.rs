@@ -16,7 +16,7 @@ use waitknot_object::{FieldPath, Id, Json, Object};
 use crate::input::{Applier, Facts};
 use crate::model::{
     Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile,
-    Timing, Tool,
+    Timing, Tool, View,
 };
 
 const HOOK: &str = "argocd.argoproj.io/hook";
@@ -90,8 +90,8 @@ impl Tool for ArgoCd {
             || application.at("status.sync.status") == "Synced"
     }
 
-    fn failure(&self, application: &Object) -> Option<Failure> {
-        status::failure(application)
+    fn failure(&self, view: &View, application: ObjectIndex) -> Option<Failure> {
+        status::failure(&view[application])
     }
 
     fn starts_unready(&self, _: &Object) -> bool {

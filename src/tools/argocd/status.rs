@@ -100,6 +100,14 @@ pub(super) fn add_resources(model: &mut Model<'_>, sync: ObjectIndex) {
             if view.installer(object).is_none() && is_awaited {
                 status::awaits(model, sync, object);
             }
+            // Suspended neither passes its wave nor fails it.
+            if resource["hookPhase"] == "Running"
+                && view[sync].at("status.operationState.phase") == "Running"
+                && super::health::suspended_by(&view[object]).is_some()
+            {
+                status::fails(model, object, Failure::new(Trouble::Suspended, "Suspended"));
+                status::awaits(model, sync, object);
+            }
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::diagnostic::{Doubt, DoubtKind};
 use crate::input::Facts;
 use crate::kubernetes;
 use crate::kubernetes::readiness::{self, Holds};
-use crate::model::{Failure, InstallerKind, Marks, Model, ObjectIndex, Step, Tool};
+use crate::model::{Failure, InstallerKind, Marks, Model, ObjectIndex, Step, Tool, View};
 
 const FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
 /// The default of the controllers' `--requeue-dependency`.
@@ -68,8 +68,8 @@ impl Tool for Flux {
         helm::was_deployed(own)
     }
 
-    fn failure(&self, own: &Object) -> Option<Failure> {
-        status::failure(own)
+    fn failure(&self, view: &View, own: ObjectIndex) -> Option<Failure> {
+        status::failure(&view[own]).map(|failure| status::after_dependencies(view, own, failure))
     }
 
     /// These CRDs default `observedGeneration` to -1. An OCI HelmRepository is never reconciled, and has no status.

@@ -1,10 +1,12 @@
 //! What the status of one of Flux's objects says is wrong.
 
+use std::time::Duration;
+
 use waitknot_object::{Json, Object, kinds};
 
 use crate::kubernetes::status;
-use crate::model::failure::duration;
-use crate::model::{Failure, Trouble};
+use crate::model::failure::{duration, time};
+use crate::model::{Failure, ObjectIndex, Trouble, View};
 
 pub(super) fn failure(own: &Object) -> Option<Failure> {
     if own.flag("spec.suspend") {
@@ -49,4 +51,25 @@ pub(super) fn failure(own: &Object) -> Option<Failure> {
         }
         _ => failure,
     })
+}
+
+/// Waiting for a dependency is no failure of its own, until Flux has had time to notice that the last one is ready.
+pub(super) fn after_dependencies(view: &View, position: ObjectIndex, failure: Failure) -> Failure {
+    let own = &view[position];
+    if failure.reason != "DependencyNotReady" {
+        return failure;
+    }
+    let dependencies = own.items("spec.dependsOn").iter().flat_map(|dependency| {
+        let namespace = dependency.text("namespace").unwrap_or(own.namespace());
+        let name = dependency.text("name").unwrap_or_default();
+        view.named(view.cluster(position), own.id.kind(), namespace, name)
+    });
+    let mut since = failure.since;
+    for dependency in dependencies {
+        match view[dependency].condition("Ready") {
+            Some(ready) => since = since.max(time(&ready["lastTransitionTime"])),
+            None => return Failure { patience: Duration::MAX, ..failure },
+        }
+    }
+    Failure { since, patience: failure.patience + super::DEPENDENCY_RECHECK, ..failure }
 }

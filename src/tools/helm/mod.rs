@@ -19,7 +19,7 @@ use waitknot_object::{FieldPath, Id, Json, Object};
 use crate::input::{Applier, Facts, Install};
 use crate::model::{
     Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile,
-    Timing, Tool,
+    Timing, Tool, View,
 };
 
 pub(crate) use crate::formats::chart::HOOK;
@@ -126,7 +126,7 @@ impl Tool for Helm {
         was_deployed(run)
     }
 
-    fn failure(&self, _: &Object) -> Option<Failure> {
+    fn failure(&self, _: &View, _: ObjectIndex) -> Option<Failure> {
         None
     }
 

@@ -7,7 +7,7 @@ use super::{GROUP, HELM_RELEASE, resource_type};
 use crate::input::Facts;
 use crate::model::{
     Advice, Behaviour, ChartName, Failure, Goal, InstallerKind, Marks, Model, ObjectIndex, Profile,
-    Timing, Tool,
+    Timing, Tool, View,
 };
 
 pub(crate) struct Terraform;
@@ -42,7 +42,7 @@ impl Tool for Terraform {
         self.is_ready(block)
     }
 
-    fn failure(&self, _: &Object) -> Option<Failure> {
+    fn failure(&self, _: &View, _: ObjectIndex) -> Option<Failure> {
         None
     }
 

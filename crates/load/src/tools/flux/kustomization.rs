@@ -210,8 +210,7 @@ fn foreign_file(file: &Path, documents: &Documents) -> Option<FailedBuild> {
     }
     let name = documents.name(file);
     let cause = format!("{name} is no Kubernetes manifest; move it, or list it in .sourceignore");
-    let mut location = Location::default();
-    location.file = Some(name);
+    let location = Location { file: Some(name), ..Location::default() };
     Some(FailedBuild { cause, location, is_certain: true })
 }
 
