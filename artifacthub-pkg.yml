@@ -31,6 +31,7 @@ annotations:
     - {"apiGroups":[""],"apiVersions":["v1"],"operations":["DELETE"],"resources":["services"]}
     - {"apiGroups":["policy"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["poddisruptionbudgets"]}
     - {"apiGroups":[""],"apiVersions":["v1"],"operations":["DELETE"],"resources":["namespaces"]}
+    - {"apiGroups":["pkg.crossplane.io"],"apiVersions":["v1"],"operations":["DELETE"],"resources":["providers"]}
   kubewarden/contextAwareResources: |
     - {"apiVersion":"helm.toolkit.fluxcd.io/v2","kind":"HelmRelease"}
     - {"apiVersion":"kustomize.toolkit.fluxcd.io/v1","kind":"Kustomization"}
@@ -41,6 +42,10 @@ annotations:
     - {"apiVersion":"apps/v1","kind":"DaemonSet"}
     - {"apiVersion":"batch/v1","kind":"Job"}
     - {"apiVersion":"v1","kind":"Service"}
+    - {"apiVersion":"v1","kind":"ResourceQuota"}
+    - {"apiVersion":"v1","kind":"LimitRange"}
+    - {"apiVersion":"networking.k8s.io/v1","kind":"NetworkPolicy"}
+    - {"apiVersion":"networking.k8s.io/v1","kind":"Ingress"}
     - {"apiVersion":"v1","kind":"PersistentVolumeClaim"}
     - {"apiVersion":"storage.k8s.io/v1","kind":"StorageClass"}
     - {"apiVersion":"policy/v1","kind":"PodDisruptionBudget"}

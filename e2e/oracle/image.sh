@@ -21,6 +21,8 @@ for folder in bin lib lib64 sbin; do
 done
 echo 'root:x:0:0::/tmp:/bin/sh' >"$out/root/etc/passwd"
 echo 'root:x:0:' >"$out/root/etc/group"
+# A program with an HTTPS client may not start without authorities.
+install -D /etc/ssl/certs/ca-certificates.crt "$out/root/etc/ssl/certs/ca-certificates.crt"
 chmod 1777 "$out/root/tmp"
 chmod -R a+rX "$out/root" "$out/tools"
 

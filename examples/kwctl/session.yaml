@@ -7,6 +7,7 @@
     field_masks:
     - spec.chart.spec.chart
     - spec.chart.spec.sourceRef
+    - spec.chart.spec.valuesFiles
     - spec.chart.spec.version
     - spec.chartRef
     - spec.dependsOn
@@ -14,10 +15,13 @@
     - spec.healthCheckExprs
     - spec.install
     - spec.kubeConfig
+    - spec.postRenderStrategy
+    - spec.postRenderers.kustomize.patches.target
     - spec.releaseName
     - spec.storageNamespace
     - spec.suspend
     - spec.targetNamespace
+    - spec.test
     - spec.upgrade
     - spec.values.admissionController.hostNetwork
     - spec.values.agent
@@ -45,6 +49,9 @@
     - spec.values.cilium.cni.chainingTarget
     - spec.values.cilium.hubble.enabled
     - spec.values.cilium.hubble.relay.enabled
+    - spec.values.cilium.k8sServiceHost
+    - spec.values.cilium.k8sServiceHostRef.name
+    - spec.values.cilium.kubeProxyReplacement
     - spec.values.cilium.operator.enabled
     - spec.values.cilium.operator.hostNetwork
     - spec.values.cilium.operator.skipCRDCreation
@@ -114,6 +121,8 @@
     - spec.values.istiod.istiodRemote.enabled
     - spec.values.istiod.revision
     - spec.values.istiodRemote.enabled
+    - spec.values.k8sServiceHost
+    - spec.values.k8sServiceHostRef.name
     - spec.values.karpenter.dnsPolicy
     - spec.values.karpenter.hostNetwork
     - spec.values.keda.crds.install
@@ -122,6 +131,7 @@
     - spec.values.kube-prometheus-stack.crds.enabled
     - spec.values.kube-prometheus-stack.prometheusOperator.enabled
     - spec.values.kube-prometheus-stack.prometheusOperator.hostNetwork
+    - spec.values.kubeProxyReplacement
     - spec.values.kubewarden-controller.hostNetwork
     - spec.values.kyverno.admissionController.hostNetwork
     - spec.values.kyverno.crds.install

@@ -51,6 +51,10 @@ data:
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
       - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "ResourceQuota"}
+      - {apiVersion: v1, kind: "LimitRange"}
+      - {apiVersion: networking.k8s.io/v1, kind: "NetworkPolicy"}
+      - {apiVersion: networking.k8s.io/v1, kind: "Ingress"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
       - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
@@ -76,7 +80,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: ["services", "persistentvolumeclaims", "nodes", "namespaces"]
+    resources: ["services", "resourcequotas", "limitranges", "persistentvolumeclaims", "nodes", "namespaces"]
     verbs: [list, watch]
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
@@ -101,6 +105,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: ["kustomize.toolkit.fluxcd.io"]
     resources: ["kustomizations"]
+    verbs: [list, watch]
+  - apiGroups: ["networking.k8s.io"]
+    resources: ["networkpolicies", "ingresses"]
     verbs: [list, watch]
   - apiGroups: ["policy"]
     resources: ["poddisruptionbudgets"]
@@ -175,7 +182,7 @@ spec:
         app.kubernetes.io/version: "0.1.0"
       annotations:
         # The provider reads its settings once.
-        checksum/settings: "f7be1e669948125a6d180d2185071884f6188c580585302d0253118c97ed627c"
+        checksum/settings: "b4336c352a0cc610aebe515d395212425016bd771f36b1abedbefcdedf2ff307"
     spec:
       serviceAccountName: waitknot
       securityContext:

@@ -56,7 +56,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: ["services", "persistentvolumeclaims", "nodes", "namespaces"]
+    resources: ["services", "resourcequotas", "limitranges", "persistentvolumeclaims", "nodes", "namespaces"]
     verbs: [list, watch]
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
@@ -81,6 +81,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: ["kustomize.toolkit.fluxcd.io"]
     resources: ["kustomizations"]
+    verbs: [list, watch]
+  - apiGroups: ["networking.k8s.io"]
+    resources: ["networkpolicies", "ingresses"]
     verbs: [list, watch]
   - apiGroups: ["policy"]
     resources: ["poddisruptionbudgets"]
@@ -172,6 +175,10 @@ spec:
     - {apiVersion: apps/v1, kind: "DaemonSet"}
     - {apiVersion: batch/v1, kind: "Job"}
     - {apiVersion: v1, kind: "Service"}
+    - {apiVersion: v1, kind: "ResourceQuota"}
+    - {apiVersion: v1, kind: "LimitRange"}
+    - {apiVersion: networking.k8s.io/v1, kind: "NetworkPolicy"}
+    - {apiVersion: networking.k8s.io/v1, kind: "Ingress"}
     - {apiVersion: v1, kind: "PersistentVolumeClaim"}
     - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
     - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
@@ -198,6 +205,10 @@ spec:
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
       - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "ResourceQuota"}
+      - {apiVersion: v1, kind: "LimitRange"}
+      - {apiVersion: networking.k8s.io/v1, kind: "NetworkPolicy"}
+      - {apiVersion: networking.k8s.io/v1, kind: "Ingress"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
       - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
@@ -250,6 +261,10 @@ spec:
     - {apiVersion: apps/v1, kind: "DaemonSet"}
     - {apiVersion: batch/v1, kind: "Job"}
     - {apiVersion: v1, kind: "Service"}
+    - {apiVersion: v1, kind: "ResourceQuota"}
+    - {apiVersion: v1, kind: "LimitRange"}
+    - {apiVersion: networking.k8s.io/v1, kind: "NetworkPolicy"}
+    - {apiVersion: networking.k8s.io/v1, kind: "Ingress"}
     - {apiVersion: v1, kind: "PersistentVolumeClaim"}
     - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
     - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
@@ -276,6 +291,10 @@ spec:
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
       - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "ResourceQuota"}
+      - {apiVersion: v1, kind: "LimitRange"}
+      - {apiVersion: networking.k8s.io/v1, kind: "NetworkPolicy"}
+      - {apiVersion: networking.k8s.io/v1, kind: "Ingress"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
       - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
@@ -341,6 +360,10 @@ spec:
     - {apiVersion: apps/v1, kind: "DaemonSet"}
     - {apiVersion: batch/v1, kind: "Job"}
     - {apiVersion: v1, kind: "Service"}
+    - {apiVersion: v1, kind: "ResourceQuota"}
+    - {apiVersion: v1, kind: "LimitRange"}
+    - {apiVersion: networking.k8s.io/v1, kind: "NetworkPolicy"}
+    - {apiVersion: networking.k8s.io/v1, kind: "Ingress"}
     - {apiVersion: v1, kind: "PersistentVolumeClaim"}
     - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
     - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
@@ -367,6 +390,10 @@ spec:
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
       - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "ResourceQuota"}
+      - {apiVersion: v1, kind: "LimitRange"}
+      - {apiVersion: networking.k8s.io/v1, kind: "NetworkPolicy"}
+      - {apiVersion: networking.k8s.io/v1, kind: "Ingress"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
       - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
@@ -435,6 +462,10 @@ spec:
       apiVersions: [v1]
       resources: [namespaces]
       operations: [DELETE]
+    - apiGroups: ["pkg.crossplane.io"]
+      apiVersions: [v1]
+      resources: [providers]
+      operations: [DELETE]
   contextAwareResources:
     - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
     - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
@@ -445,6 +476,10 @@ spec:
     - {apiVersion: apps/v1, kind: "DaemonSet"}
     - {apiVersion: batch/v1, kind: "Job"}
     - {apiVersion: v1, kind: "Service"}
+    - {apiVersion: v1, kind: "ResourceQuota"}
+    - {apiVersion: v1, kind: "LimitRange"}
+    - {apiVersion: networking.k8s.io/v1, kind: "NetworkPolicy"}
+    - {apiVersion: networking.k8s.io/v1, kind: "Ingress"}
     - {apiVersion: v1, kind: "PersistentVolumeClaim"}
     - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
     - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}
@@ -471,6 +506,10 @@ spec:
       - {apiVersion: apps/v1, kind: "DaemonSet"}
       - {apiVersion: batch/v1, kind: "Job"}
       - {apiVersion: v1, kind: "Service"}
+      - {apiVersion: v1, kind: "ResourceQuota"}
+      - {apiVersion: v1, kind: "LimitRange"}
+      - {apiVersion: networking.k8s.io/v1, kind: "NetworkPolicy"}
+      - {apiVersion: networking.k8s.io/v1, kind: "Ingress"}
       - {apiVersion: v1, kind: "PersistentVolumeClaim"}
       - {apiVersion: storage.k8s.io/v1, kind: "StorageClass"}
       - {apiVersion: policy/v1, kind: "PodDisruptionBudget"}

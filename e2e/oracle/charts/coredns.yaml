@@ -1,4 +1,4 @@
-# Runs the real CoreDNS, behind the address that the kubelet gives to pods.
+# Runs the real CoreDNS, behind the Service that the test has made.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: coredns}
@@ -17,14 +17,6 @@ data:
     .:5353 {
       kubernetes cluster.local
     }
----
-apiVersion: v1
-kind: Service
-metadata: {name: kube-dns}
-spec:
-  clusterIP: 10.96.0.10
-  selector: {app: coredns}
-  ports: [{port: 53, targetPort: 5353, protocol: UDP}]
 ---
 apiVersion: apps/v1
 kind: Deployment

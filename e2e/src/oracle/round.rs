@@ -13,7 +13,7 @@ use waitknot_object::{Json, Object};
 
 use super::install::{self, Install, Servers};
 use super::{Controllers, Dns, Needs, Node, Outcome, Sources, Trial, in_isolation, volumes, watch};
-use crate::{Cluster, Registry, built};
+use crate::{Cluster, Registry, built, run_with_input};
 
 const MOST_IN_A_ROUND: usize = 50;
 const POLL_INTERVAL: Duration = Duration::from_secs(4);
@@ -217,7 +217,10 @@ impl Running {
 fn apply_all(cluster: &Cluster, objects: impl Iterator<Item = Value>) -> Result<()> {
     let items: Vec<Value> = objects.collect();
     if !items.is_empty() {
-        cluster.apply(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string())?;
+        // Validation fetches the whole OpenAPI document, which a loaded API server takes too long to build.
+        let flags = ["apply", "--server-side", "--validate=false", "--filename=-"];
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
+        run_with_input(cluster.command("kubectl")?.args(flags), &list.to_string())?;
     }
     Ok(())
 }

@@ -32,6 +32,12 @@ fn rewritten(spec: &Value) -> Value {
     let mut spec = spec.clone();
     let keeps_running = spec["restartPolicy"] == "Always";
     spec["terminationGracePeriodSeconds"] = 1.into();
+    // An image that is meant to run without root names a user of its own.
+    if spec.to_string().contains(r#""runAsNonRoot":true"#)
+        && spec.at("securityContext.runAsUser").is_null()
+    {
+        spec["securityContext"]["runAsUser"] = 65532.into();
+    }
     for list in ["initContainers", "containers"] {
         for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             let serves =

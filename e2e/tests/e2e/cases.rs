@@ -13,7 +13,7 @@ macro_rules! areas {
     )*};
 }
 
-areas!(core, helm, argocd, terraform, repositories, operations, semantics, field, live);
+areas!(core, helm, argocd, terraform, repositories, operations, semantics, field, live, coverage);
 
 fn check_area(area: &str) -> Result<()> {
     let mut cases = load(&repository().join("e2e/cases"), "")?;

@@ -91,8 +91,8 @@ fn delete_releases(stage: &Stage, namespace: &str) -> Result<()> {
 
 fn the_relay_hangs(stage: &Stage, relay: &str) -> Result<()> {
     stage.cluster().apply(relay)?;
-    stage.wait_for_release("tenant", "cilium", "hubble-relay")?;
     stage.wait_for_release("tenant", "cilium", "RetriesExceeded")?;
+    stage.wait_for("deployment hubble-relay -n kube-system", ".status.unavailableReplicas", "1")?;
     stage.wait_for_release("tenant", "coredns", "DependencyNotReady")?;
     delete_releases(stage, "tenant")
 }

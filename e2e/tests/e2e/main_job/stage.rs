@@ -1,16 +1,20 @@
 //! A node with Flux's controllers, Kubewarden from its own charts, and the charts of `e2e/oracle/charts`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use waitknot_e2e::oracle::{Controllers, Dns, Needs, Node, Sources};
-use waitknot_e2e::{Cluster, Registry, built, chart, find_program, repository, run, wait_until};
+use waitknot_e2e::{Cluster, Registry, built, chart, find_program, repository, run};
 
 pub const FLUX: Needs = Needs { flux: true, argo_cd: false };
 pub const KUBEWARDEN: [&str; 3] = ["kubewarden-controller", "policy-server", "audit-scanner"];
+
+/// A policy server compiles its modules before it is ready.
+const PATIENCE: Duration = Duration::from_secs(240);
 
 pub struct Stage {
     pub node: Node,
@@ -26,6 +30,14 @@ impl Stage {
             KUBEWARDEN.into_iter().chain(["coredns"]).filter_map(find_program).collect();
         let mut node = Node::start(Dns::Absent, &programs)?;
         Controllers(&mut node).start(FLUX)?;
+        // Without endpoints it refuses each lookup at once. Nothing at that address would make them time out.
+        let port = json!({"port": 53, "targetPort": 5353, "protocol": "UDP"});
+        let dns = json!({
+            "apiVersion": "v1", "kind": "Service",
+            "metadata": {"name": "kube-dns", "namespace": "kube-system"},
+            "spec": {"clusterIP": "10.96.0.10", "selector": {"app": "coredns"}, "ports": [port]},
+        });
+        node.cluster.apply(&dns.to_string())?;
         let (sources, registry) =
             (Sources::serve(&node.cluster.folder().join("sources"))?, Registry::start()?);
         registry.make_push()?;
@@ -52,7 +64,8 @@ impl Stage {
             ]);
             run(helm
                 .arg(kubewarden_charts.join(name))
-                .args(values.map(|values| format!("--set={values}"))))?;
+                .args(values.map(|values| format!("--set={values}"))))
+            .with_context(|| stage.state())?;
         }
         Ok(stage)
     }
@@ -143,11 +156,17 @@ impl Stage {
         let field = format!("--output=jsonpath={{{field}}}");
         let arguments: Vec<&str> = ["get", &field].into_iter().chain(object.split(' ')).collect();
         let shown = || self.cluster().kubectl(&arguments).unwrap_or_default();
-        wait_until(&format!("{object} shows {words}"), || {
-            std::thread::sleep(std::time::Duration::from_millis(500));
-            Ok(shown().contains(words))
-        })
-        .with_context(|| format!("it shows {}\n{}", shown(), self.state()))
+        let started = Instant::now();
+        while !shown().contains(words) {
+            ensure!(
+                started.elapsed() < PATIENCE,
+                "{object} shows no {words}: {}\n{}",
+                shown(),
+                self.state()
+            );
+            thread::sleep(Duration::from_millis(500));
+        }
+        Ok(())
     }
 
     pub fn wait_for_release(&self, namespace: &str, name: &str, words: &str) -> Result<()> {
@@ -160,10 +179,17 @@ impl Stage {
             "logs",
             "-n",
             "kubewarden",
-            "--selector=!none",
-            "--tail=15",
+            "--selector=kubewarden/policy-server",
+            "--tail=5",
             "--prefix",
+            "--ignore-errors",
         ]);
-        pods.unwrap_or_default() + &logs.unwrap_or_default()
+        let events = self.cluster().kubectl(&[
+            "events",
+            "--all-namespaces",
+            "--types=Warning",
+            "--no-headers",
+        ]);
+        [pods, logs, events].map(|said| said.unwrap_or_else(|error| error.to_string())).join("\n")
     }
 }
