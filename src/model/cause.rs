@@ -233,6 +233,7 @@ impl PartialEq for dyn ToolCause {
 
 /// What a wait makes of two objects, from the most telling to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(not(any(feature = "pictures", feature = "terraform")), expect(dead_code))]
 pub(crate) enum Relation {
     /// An order that someone wrote down.
     Order,
