@@ -143,3 +143,24 @@ fn a_claim_whose_only_consumer_is_a_post_install_hook() {
     );
     assert_eq!(released("", &[class, claim, job]), QUIET);
 }
+
+#[test]
+fn another_release_s_hook_that_is_deleted_is_gone_for_this_one_too() {
+    let of = |name: &str, object: Value| {
+        let labels =
+            format!("helm.toolkit.fluxcd.io/name: {name}, helm.toolkit.fluxcd.io/namespace: apps");
+        object.and(&format!("metadata: {{labels: {{{labels}}}}}"))
+    };
+    let with = |policy: &str| {
+        let secret = hook(object("Secret", "login", ""), "pre-install")
+            .annotated(&format!("helm.sh/hook-delete-policy: {policy}"));
+        check(&[
+            release("db", ""),
+            release("web", ""),
+            of("db", secret),
+            of("web", workload("Deployment", "web", NEEDS_LOGIN)),
+        ])
+    };
+    assert_eq!(with("hook-succeeded"), ["warning hook-order"]);
+    assert_eq!(with("before-hook-creation"), QUIET);
+}

@@ -6,7 +6,13 @@ use waitknot_object::pod::Pod;
 use super::DELETE_POLICY;
 use super::phases::{event_of, events};
 use crate::catalog::Need;
+use crate::diagnostic::{Doubt, DoubtKind};
 use crate::model::{Cause, Model, ObjectIndex, Relation, Step, ToolCause, View, Wait};
+
+const MAY_BE_IN_TIME: &Doubt = &Doubt::new(
+    DoubtKind::Runtime,
+    "the pod may happen to start while the other release's hook is there",
+);
 
 /// A pod needs a hook that is deleted when the hooks of that event are done.
 #[derive(Debug)]
@@ -31,18 +37,23 @@ pub(crate) fn add(model: &mut Model<'_>) {
         let (Some(pod), Some(release)) = (Pod::of(&view[user]), view.installer(user)) else {
             continue;
         };
-        let [before, after] = events(&view[release]);
         let Some(running) = model.find(user, Step::Running) else { continue };
-        if !is_run_by_helm(view, release) || event_of(&view[user], &view[release]) == Some(before) {
-            continue;
-        }
         let is_gone = |hook: ObjectIndex| {
+            let Some(owner) = view.installer(hook).filter(|&owner| is_run_by_helm(view, owner))
+            else {
+                return false;
+            };
+            let [before, after] = events(&view[owner]);
             let has = |key, word| view[hook].annotation_list(key).any(|found| found == word);
-            view.installer(hook) == Some(release)
-                && !view[hook].stored
-                && has(super::HOOK, before)
-                && !has(super::HOOK, after)
-                && has(DELETE_POLICY, "hook-succeeded")
+            let is_too_late = match owner == release {
+                true => {
+                    event_of(&view[user], &view[release]) != Some(before)
+                        && has(super::HOOK, before)
+                        && !has(super::HOOK, after)
+                }
+                false => !view[user].stored,
+            };
+            is_too_late && !view[hook].stored && has(DELETE_POLICY, "hook-succeeded")
         };
         for reference in pod.needed_to_be_created().into_iter().chain(pod.needed_to_start()) {
             let need = Need::object(reference.kind, view[user].namespace(), reference.name);
@@ -59,7 +70,8 @@ pub(crate) fn add(model: &mut Model<'_>) {
                     Vec::new(),
                     Wait::structural(Cause::own(HookDeleted))
                         .at(user, reference.field)
-                        .involving(hook),
+                        .involving(hook)
+                        .doubted((view.installer(hook) != Some(release)).then_some(MAY_BE_IN_TIME)),
                 );
             }
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use waitknot::{GapKind, Object};
 use walkdir::{DirEntry, WalkDir};
 
@@ -112,6 +112,8 @@ impl Bootstrap {
         if place.contains("helmfile") && (is_yaml || has_extension(path, &["gotmpl"])) {
             self.charts.extend(releases(&text()));
             self.files.insert(path.to_owned());
+        } else if place.contains("bootstrap") && has_extension(path, &["j2", "tmpl", "tpl"]) {
+            self.objects.extend(templated_secrets(&text()));
         } else if place.contains("bootstrap") && is_script() {
             text().lines().for_each(|line| self.add_command(line));
         } else if is_yaml && place.split('/').any(|part| part == "talos") {
@@ -182,6 +184,31 @@ impl Bootstrap {
             .cloned()
             .chain(names.filter(|name| self.words.contains(*name)).map(str::to_owned))
     }
+}
+
+/// The Secrets of a template that is filled in and applied by hand. Their keys are known, and their values are not.
+fn templated_secrets(template: &str) -> Vec<Object> {
+    let plain =
+        |line: &str| match (line.contains("{{") || line.contains("{%"), line.split_once(": ")) {
+            (false, _) => format!("{line}\n"),
+            (true, Some((key, _))) if !key.contains('{') => format!("{key}: ${{unknown}}\n"),
+            (true, _) => String::new(),
+        };
+    let text: String = template.lines().map(plain).collect();
+    let objects = text
+        .split("\n---")
+        .flat_map(|document| waitknot::read_objects(document, "").unwrap_or_default());
+    let without_values = |secret: Object| {
+        let keys = secret.entries("data").chain(secret.entries("stringData"));
+        let data: Map<String, Value> =
+            keys.map(|(key, _)| (key.clone(), "${unknown}".into())).collect();
+        let metadata =
+            json!({"name": secret.name(), "namespace": secret.text("metadata.namespace")?});
+        Object::new(
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}),
+        )
+    };
+    objects.filter(|object| object.is(SECRET)).filter_map(without_values).collect()
 }
 
 fn words(line: &str) -> impl Iterator<Item = String> {

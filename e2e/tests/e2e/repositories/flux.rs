@@ -242,6 +242,31 @@ fn an_encrypted_secret_counts_by_its_name_unless_it_is_the_key() -> Result<()> {
 }
 
 #[test]
+fn a_secret_in_a_bootstrap_template_is_there_before_its_store() -> Result<()> {
+    let repo = Repo::bootstrapped()?;
+    repo.write(APPS, &layer("apps", "apps", json!({})))?;
+    let resource = |kind: &str, spec| {
+        let metadata = json!({"name": "vault", "namespace": "apps"});
+        json!({"apiVersion": "external-secrets.io/v1", "kind": kind, "metadata": metadata, "spec": spec})
+    };
+    let store = resource(
+        "SecretStore",
+        json!({"provider": {"vault": {"auth": {"tokenSecretRef": {"name": "token"}}}}}),
+    );
+    let token = resource(
+        "ExternalSecret",
+        json!({"secretStoreRef": {"name": "vault"}, "target": {"name": "token"}}),
+    );
+    repo.write("apps/all.yaml", &format!("{store}\n---\n{token}\n"))?;
+    repo.check()?.only("warning", "wait-cycle");
+    let template = "{% if vault %}\napiVersion: v1\nkind: Secret\nmetadata: {name: token, namespace: apps}\n\
+                    stringData:\n  token: {{ vault.token }}\n{% endif %}\n";
+    repo.write("bootstrap/secrets.yaml.j2", template)?;
+    repo.check()?.assert_clean();
+    Ok(())
+}
+
+#[test]
 fn what_a_helmfile_or_a_bootstrap_script_installs_is_there_before_flux() -> Result<()> {
     let repo = Repo::bootstrapped()?;
     repo.write(APPS, &layer("apps", "apps", json!({})))?;
