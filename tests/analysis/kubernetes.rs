@@ -184,7 +184,10 @@ fn a_network_agent_cannot_resolve_names_through_the_dns_that_needs_it() {
                 "hostNetwork: true, dnsPolicy: {policy}, tolerations: [{{operator: Exists}}], {containers}"
             ),
         );
-        check(&[agent, workload("Deployment", "dns", "containers: [{image: coredns/coredns}]")])
+        check(&[
+            agent,
+            workload("Deployment", "kube-system/dns", "containers: [{image: coredns/coredns}]"),
+        ])
     };
     let (looks_up, by_name) = (
         "{args: ['until nslookup api.eu.example.org; do :; done']}",

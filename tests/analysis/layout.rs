@@ -105,9 +105,7 @@ fn sources(folder: &str) -> Vec<(String, String)> {
 }
 
 fn code_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines()
-        .map(str::trim)
-        .filter(|line| !line.starts_with("//") && !line.starts_with("#[cfg("))
+    text.lines().map(str::trim).filter(|line| !line.starts_with("//") && !line.starts_with("#[cfg"))
 }
 
 #[test]

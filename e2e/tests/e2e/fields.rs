@@ -75,20 +75,18 @@ fn every_field_of_the_oracles_controllers_is_listed() -> Result<()> {
 }
 
 /// What comes of a pre-install hook that runs as an account of the same installer.
-fn severity(installer: Value, owner: &Value) -> Option<Severity> {
-    let metadata = |name: &str| {
-        let mut metadata = owner.clone();
-        (metadata["name"], metadata["namespace"]) = (name.into(), "shop".into());
-        metadata
-    };
+fn severity(installer: Value) -> Option<Severity> {
     let pod =
         json!({"serviceAccountName": "setup", "containers": [{"name": "main", "image": "shop"}]});
-    let mut job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata("setup"), "spec": {"template": {"spec": pod}}});
-    job["metadata"]["annotations"]["helm.sh/hook"] = "pre-install".into();
-    let account =
-        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata("setup")});
-    let mut install = Install::default();
-    install.extend([installer, job, account].into_iter().filter_map(Object::new));
+    let metadata = json!({"name": "setup", "namespace": "shop"});
+    let mut job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": {"template": {"spec": pod}}});
+    job["metadata"]["annotations"] = json!({"helm.sh/hook": "pre-install"});
+    let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata});
+    let (mut install, installer) = (Install::default(), Object::new(installer)?);
+    install.extend(
+        [job, account].into_iter().filter_map(Object::new).map(|one| one.applied_by(&installer)),
+    );
+    install.extend([installer]);
     waitknot::analyse(&install, &Settings::default())
         .findings
         .first()
@@ -97,23 +95,16 @@ fn severity(installer: Value, owner: &Value) -> Option<Severity> {
 
 #[test]
 fn an_unproven_field_turns_an_error_into_a_warning() -> Result<()> {
-    let of_flux =
-        json!({"helm.toolkit.fluxcd.io/name": "shop", "helm.toolkit.fluxcd.io/namespace": "shop"});
-    for (api_version, kind, owner) in [
-        ("helm.toolkit.fluxcd.io/v2", "HelmRelease", json!({"labels": of_flux})),
-        (
-            "argoproj.io/v1alpha1",
-            "Application",
-            json!({"annotations": {"argocd.argoproj.io/tracking-id": "shop:batch/Job:shop/setup"}}),
-        ),
-    ] {
+    for (api_version, kind) in
+        [("helm.toolkit.fluxcd.io/v2", "HelmRelease"), ("argoproj.io/v1alpha1", "Application")]
+    {
         let plain = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "shop", "namespace": "shop"}});
-        assert_eq!(severity(plain.clone(), &owner), Some(Severity::Error), "{kind}");
+        assert_eq!(severity(plain.clone()), Some(Severity::Error), "{kind}");
         for field in listed(kind, "Unproven")? {
             let mut installer = plain.clone();
             *field.split('.').fold(&mut installer["spec"], |value, key| &mut value[key]) =
                 true.into();
-            assert_eq!(severity(installer, &owner), Some(Severity::Warning), "{field}");
+            assert_eq!(severity(installer), Some(Severity::Warning), "{field}");
         }
     }
     Ok(())

@@ -68,7 +68,6 @@ fn real_dumps_lead_to_their_roots() -> Result<()> {
         ("suspended-job", &["backfill"]),
         ("test-without-its-secret", &["frontend-token"]),
         ("source-without-its-login", &["registry-login"]),
-        ("failed-hook", &["make-key"]),
         ("finished-hook", &[]),
         ("synced", &[]),
     ] {

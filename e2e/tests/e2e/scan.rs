@@ -422,7 +422,10 @@ fn a_tenant_sees_no_false_finding(cluster: &Cluster, tenant: &Path) -> Result<()
 
     store(cluster, &[release("itself", &["itself"])], stuck)?;
     let ran = scan()?;
-    assert_eq!((ran.status, ran.list("findings")?.len()), (Some(1), 1));
+    assert_eq!(
+        (ran.status, found(&ran.list("findings")?[0])),
+        (Some(1), json!(["wait-cycle", "error", "itself"]))
+    );
     Ok(())
 }
 

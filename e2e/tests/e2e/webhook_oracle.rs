@@ -199,13 +199,12 @@ fn lockout(webhook: &Value, namespace: &str, tier: Option<&str>) -> Option<Findi
     let all = [served_in(namespace, webhook), service(namespace), deployment(namespace, tier)];
     findings(all.into_iter().filter_map(Object::new))
         .into_iter()
-        .filter(|finding| finding.rule == Rule::WebhookLockout)
-        // What the control plane writes for the backend is not sent here.
-        .find(|finding| {
-            !["Node", "Lease", "EndpointSlices"]
-                .iter()
-                .any(|kind| finding.chain[0].reason.contains(kind))
-        })
+        .find(|finding| finding.rule == Rule::WebhookLockout)
+}
+
+/// What the control plane writes for a backend is not sent here, so such a lockout says nothing of its pod.
+fn is_of_the_control_plane(lockout: &Finding) -> bool {
+    ["Node", "Lease", "EndpointSlices"].iter().any(|kind| lockout.chain[0].reason.contains(kind))
 }
 
 fn create(cluster: &Cluster, object: &Value) -> Result<String> {
@@ -278,13 +277,17 @@ fn we_say_called_exactly_when_the_api_server_calls() -> Result<()> {
                 &binding.to_string(),
             )?;
             let calls = take();
-            let ours = |hook| Some(lockout(hook, namespace, tier).is_some());
-            pairs.extend(
-                webhooks
-                    .iter()
-                    .enumerate()
-                    .map(|(n, hook)| (calls.contains(&n), ours(hook), hook, pod(namespace, tier))),
-            );
+            for (n, hook) in webhooks.iter().enumerate() {
+                let ours = lockout(hook, namespace, tier);
+                if !ours.as_ref().is_some_and(is_of_the_control_plane) {
+                    pairs.push((
+                        calls.contains(&n),
+                        Some(ours.is_some()),
+                        hook,
+                        pod(namespace, tier),
+                    ));
+                }
+            }
         }
 
         let wrong: Vec<_> = pairs

@@ -87,7 +87,8 @@ fn policy_server_warns_then_denies_and_allows_whenever_it_cannot_judge() -> Resu
         assert!(says_why()?);
         cluster.apply(&looping.to_string())?;
         // The audit scanner reports this code as an error, and any other allowed request as a pass.
-        let audit = audit(&cluster, &server, "alone")?;
+        cluster.apply(&waitknot_e2e::releases::release("follower", &["other"]).to_string())?;
+        let audit = audit(&cluster, &server, "follower")?;
         assert_eq!(audit["status"]["code"], 500, "{audit}");
         assert!(
             audit["status"]["message"].to_string().contains("helmreleases may not be listed"),

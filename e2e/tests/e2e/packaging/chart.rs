@@ -148,7 +148,10 @@ fn an_audit_can_list_what_it_judges_and_a_missing_ecosystem_spoils_no_other() ->
 
     for policy in audited {
         let is_built_in = |group: &str| !group.contains('.') || group.ends_with(".k8s.io");
-        let groups = items(&policy["spec"]["rules"]).flat_map(|rule| strings(&rule["apiGroups"]));
+        // The scanner passes over a rule without CREATE.
+        let is_audited = |rule: &&Value| strings(&rule["operations"]).any(|one| one == "CREATE");
+        let rules = items(&policy["spec"]["rules"]).filter(is_audited);
+        let groups = rules.flat_map(|rule| strings(&rule["apiGroups"]));
         assert_eq!(
             groups.map(is_built_in).collect::<BTreeSet<_>>().len(),
             1,

@@ -67,7 +67,9 @@ fn the_terraform_cases_give_the_same_findings_as_check() {
             let [message, file, fix] =
                 [&finding["message"], &finding["file"], &finding["fixes"][0]["description"]]
                     .map(|text| text.as_str().unwrap());
-            let start = format!("{}: {message} ({file}:{})", label(finding), finding["line"]);
+            let number = finding["line"].as_u64().map(|number| format!(":{number}"));
+            let start =
+                format!("{}: {message} ({file}{})", label(finding), number.unwrap_or_default());
             assert!(line.starts_with(&start) && line.contains(fix), "{start}\n{line}");
         }
     }
