@@ -185,12 +185,13 @@ impl Reading {
         for (path, text) in own {
             // Beside a module's source, a plan would count everything twice, and YAML may be a template.
             let is_in_module = modules.iter().any(|module| is_within(&path, module));
+            let is_template = ["${", "%{", "{{"].iter().any(|mark| text.contains(mark));
             let outcome = match terraform::is_plan(&text) {
                 true if !is_in_module => terraform::add_plan(&text, &path, &mut reading.install),
                 false if text.contains("apiVersion") && !text.contains("\"terraform_version\"") => {
                     match read_objects(&text, &path) {
                         Ok(objects) if objects.is_empty() => continue,
-                        Err(_) if is_in_module => continue,
+                        Err(_) if is_in_module && is_template => continue,
                         read => read.map(|objects| reading.install.extend(objects)),
                     }
                 }

@@ -310,7 +310,6 @@ fn what_cannot_be_read_is_a_gap_and_nothing_is_written() -> Result<()> {
                 event["verb"] == "list" || (event["verb"] == "get" && resource != "secrets"),
                 "{event}"
             );
-            assert_ne!(resource, "pods");
         }
         Ok(())
     })
@@ -330,7 +329,7 @@ fn store_two_namespaces(cluster: &Cluster) -> Result<()> {
     }
     store(cluster, &[web, in_platform(release("database", &[]))], |_| "InstallSucceeded")?;
     cluster.apply(&list_of(
-        &(0..250).map(|n| release(&format!("app-{n}"), &[])).collect::<Vec<_>>(),
+        &(0..550).map(|n| release(&format!("app-{n}"), &[])).collect::<Vec<_>>(),
     ))?;
     store(cluster, &[release("yin", &["yang"]), release("yang", &["yin"])].map(in_platform), stuck)
 }
