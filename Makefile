@@ -64,7 +64,7 @@ ORACLE = $(WITH) cluster,kubelet,registry $(TARGET)/$(PROFILE)/oracle
 SEED := 1000
 oracle: dist/waitknot
 	$(ORACLE) cases "$(or $(VERSIONS),$(error set VERSIONS to the versions of the programs, for the table))"
-	$(ORACLE) generated $(SEED) 100 20
+	$(ORACLE) generated $(SEED) 100 30
 
 fuzz:
 	scripts/fuzz
