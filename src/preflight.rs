@@ -183,6 +183,11 @@ impl Reading {
 
         own.retain(|path, _| is_manifest(path) && !reading.used.contains(path));
         for (path, text) in own {
+            // UTF-32 comes out like this, and would pass for a file that holds no manifest.
+            if text.contains('\0') {
+                reading.problems.push(format!("{path}: it is not text in UTF-8 or UTF-16"));
+                continue;
+            }
             // Beside a module's source, a plan would count everything twice, and YAML may be a template.
             let is_in_module = modules.iter().any(|module| is_within(&path, module));
             let is_template = ["${", "%{", "{{"].iter().any(|mark| text.contains(mark));
