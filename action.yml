@@ -12,6 +12,9 @@ inputs:
   allow-incomplete:
     description: Whether the step may pass though some of the input could not be read
     default: "false"
+  fetch:
+    description: Whether to bring charts, remote bases and other sources into a cache. It may also be charts
+    default: "true"
   config:
     description: A file of settings. By default, waitknot.yaml at the top of the folder or of the checkout
   baseline:
@@ -38,6 +41,13 @@ outputs:
 runs:
   using: composite
   steps:
+    # A key is written once, so each run saves under its own and starts from the newest.
+    - if: inputs.fetch != 'false'
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/waitknot-cache
+        key: waitknot-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: waitknot-
     - id: check
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action"'
@@ -45,6 +55,7 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_ALLOW_INCOMPLETE: ${{ inputs.allow-incomplete }}
+        INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_CLUSTER_DOMAIN: ${{ inputs.cluster-domain }}

@@ -51,6 +51,8 @@ pub(crate) struct Facts {
     pub read: Vec<Arc<Id>>,
     /// The repository has entry points, and none leads to these objects.
     pub is_unreached: bool,
+    /// They were put aside on purpose.
+    pub is_shelved: bool,
     /// The kind and name of each installer in the other parts of the repository.
     pub elsewhere: Arc<HashSet<(String, String)>>,
     /// Every installer that will ever exist is among the objects.
@@ -115,6 +117,11 @@ impl Install {
     /// Says that no entry point of the repository leads to these objects, so their company is unknown.
     pub fn set_unreached(&mut self) {
         self.facts.is_unreached = true;
+    }
+
+    /// Says that these objects are archived or commented out, so that what is found in them is only worth a note.
+    pub fn set_shelved(&mut self) {
+        self.facts.is_shelved = true;
     }
 
     /// Gives the kind and name of the installers in other parts of the repository, which these may depend on.

@@ -38,12 +38,15 @@ pub mod text;
 pub mod tools;
 
 pub use analysis::{Coverage, Dependency, Explanation, Leg, Schedule, analyse, timing, why};
+pub use catalog::built_in_entries as catalog_entries;
 pub use diagnostic::{Doubt, DoubtKind, Evidence, Gap, GapKind, Rule, Scenario, Severity};
 pub use formats::chart::Chart;
+pub use formats::chart::template::Template;
 pub use input::{FailedBuild, Install};
+pub use kubernetes::software::packages::{UnreadChart, is_known_url, remote_base};
 pub use model::failure::spoken as spoken_duration;
 pub use report::{Action, Edit, Finding, Fix, Identity, Report, Step, Subject};
-pub use settings::Settings;
+pub use settings::{Plugin, Settings};
 pub use tools::Installer;
 pub use waitknot_object::{
     DoubledKey, Error, FieldPath, Location, Object, read_objects, read_values,

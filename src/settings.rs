@@ -10,7 +10,7 @@ use waitknot_object::{Error, read_values};
 use crate::catalog::{self, Catalog, Entry, Need};
 use crate::diagnostic::{Rule, Severity};
 
-const KEYS: &str = "clusterDomain, provided, rules, catalog, exclude, context, serviceAccount, auditLevel and redactOtherNamespaces";
+const KEYS: &str = "clusterDomain, provided, rules, catalog, exclude, sources, plugins, context, serviceAccount, auditLevel and redactOtherNamespaces";
 
 /// What the user knows and wants. The default assumes nothing.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct Settings {
     pub(crate) rules: BTreeMap<Rule, Option<Severity>>,
     catalog: Vec<Entry>,
     exclude: Vec<String>,
+    sources: BTreeMap<String, String>,
+    plugins: BTreeMap<String, Plugin>,
     /// The kinds that the policy may read. `None` is all that it knows.
     pub(crate) context: Option<Vec<ContextKind>>,
     /// The namespace and name of the account that the policy's host reads as.
@@ -39,6 +41,18 @@ pub(crate) struct ContextKind {
     pub resource: Option<String>,
 }
 
+/// What a plugin comes down to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Plugin {
+    /// It builds an overlay.
+    Kustomize,
+    /// It renders a chart.
+    Helm,
+    /// It reads plain manifests.
+    Directory,
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -47,6 +61,8 @@ impl Default for Settings {
             rules: BTreeMap::new(),
             catalog: Vec::new(),
             exclude: Vec::new(),
+            sources: BTreeMap::new(),
+            plugins: BTreeMap::new(),
             context: None,
             service_account: None,
             audit_level: Some(Severity::Warning),
@@ -92,6 +108,16 @@ impl Settings {
         &self.exclude
     }
 
+    /// For each URL, the folder that holds a checkout of it. The policies ignore them.
+    pub fn sources(&self) -> &BTreeMap<String, String> {
+        &self.sources
+    }
+
+    /// What each config management plugin builds, by its name. `*` stands for any other.
+    pub fn plugins(&self) -> &BTreeMap<String, Plugin> {
+        &self.plugins
+    }
+
     pub(crate) fn catalog(&self) -> Catalog<'_> {
         Catalog::new(&self.catalog)
     }
@@ -129,6 +155,8 @@ impl Settings {
             "catalog" => self.catalog = checked_entries(catalog::entries(value)?)?,
             "context" => self.context = checked_kinds(parse(value)?)?,
             "exclude" => self.exclude = parse(value)?,
+            "sources" => self.sources = parse(value)?,
+            "plugins" => self.plugins = parse(value)?,
             "serviceAccount" => self.service_account = service_account(&parse::<String>(value)?)?,
             "auditLevel" if value.is_null() => {}
             "auditLevel" => self.audit_level = level(value)?,

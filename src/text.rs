@@ -16,3 +16,15 @@ pub fn plain(text: &str) -> String {
     let escape = if inert.trim_start().starts_with("::") { "\\" } else { "" };
     format!("{escape}{}", inert.replace("##[", "##\\["))
 }
+
+/// How alike two names are, in thousandths, if one could be a slip for the other.
+pub fn likeness(name: &str, other: &str) -> Option<u16> {
+    const LONGEST: usize = 253;
+    const CLOSE: f64 = 0.75;
+    if name.len().max(other.len()) > LONGEST {
+        return None;
+    }
+    let holds = |long: &str, short: &str| format!("-{long}-").contains(&format!("-{short}-"));
+    let share = strsim::normalized_levenshtein(name, other);
+    (share >= CLOSE || holds(name, other) || holds(other, name)).then_some((share * 1000.0) as u16)
+}

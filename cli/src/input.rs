@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use waitknot_load::tools::terraform;
-use waitknot_load::{ChartOptions, Input, RepositoryOptions};
+use waitknot_load::{ChartOptions, Fetcher, Fetching, Input, RepositoryOptions};
 
 #[derive(Args, Clone)]
 pub struct InputFlags {
@@ -20,7 +20,11 @@ pub struct InputFlags {
     /// The folder or file that a cluster starts from; repeat it for several [default: discovered]
     #[arg(long, value_name = "PATH", help_heading = "Repositories")]
     entry: Vec<PathBuf>,
-    /// Pull the charts that are not in the repository through helm, into a cache
+    /// Bring all that is elsewhere into the cache: charts, remote bases, and Git and OCI sources
+    #[arg(long, help_heading = "Repositories")]
+    fetch: bool,
+
+    /// The same, for charts and their dependencies only
     #[arg(long, help_heading = "Repositories")]
     fetch_charts: bool,
     /// Helm runs with --wait
@@ -59,6 +63,11 @@ enum Installer {
 impl InputFlags {
     pub fn to_input(&self) -> Input {
         let flags = self.clone();
+        let fetching = match (flags.fetch, flags.fetch_charts) {
+            (true, _) => Fetching::Everything,
+            (false, true) => Fetching::Charts,
+            (false, false) => Fetching::Nothing,
+        };
         Input {
             paths: flags.paths,
             namespace: flags.namespace,
@@ -70,7 +79,8 @@ impl InputFlags {
             wait: flags.wait,
             repository: RepositoryOptions {
                 entries: flags.entry,
-                fetch_charts: flags.fetch_charts,
+                fetcher: Fetcher::new(fetching).into(),
+                ..RepositoryOptions::default()
             },
             chart: ChartOptions::new(flags.value_files, flags.set, flags.release_name),
             terraform: terraform::Options {

@@ -10,7 +10,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{admit, check, completions, explain, graph, request, scan, serve, timing, why};
+use commands::{
+    admit, catalog, check, completions, explain, graph, request, scan, serve, timing, why,
+};
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing at the failing level, 1 findings or a denial, 2 bad usage or input that could not be read.";
 
@@ -40,6 +42,8 @@ enum Command {
     Serve(serve::Args),
     /// Print the preflight policy's request for a folder
     Request(request::Args),
+    /// Show what is known of charts without reading them, or learn that from one
+    Catalog(catalog::Args),
     /// Show a rule's page, or list the rules
     Explain(explain::Args),
     /// Print the script that completes waitknot's commands and flags in a shell
@@ -69,6 +73,7 @@ fn main() -> ExitCode {
         Command::Scan(args) => scan::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::Request(args) => request::run(&args),
+        Command::Catalog(args) => catalog::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Completions(args) => completions::run(&args),
     };

@@ -10,7 +10,7 @@ use waitknot::{Gap, Settings, Severity};
 
 use crate::Outcome;
 use crate::output::unread::failures;
-use waitknot_load::{Exclusions, files, settings_file};
+use waitknot_load::{Exclusions, Input, files, settings_file};
 
 #[derive(Args)]
 pub struct Configuration {
@@ -42,6 +42,18 @@ impl Configuration {
         Ok(self.for_paths(&[])?.json)
     }
 
+    /// The settings for its paths. It gets those that say how to read it.
+    pub fn for_input(&self, input: &mut Input) -> Result<Configured> {
+        let configured = self.for_paths(&input.paths)?;
+        let settings = &configured.settings;
+        if let Some(file) = self.config.as_ref().or(configured.found.as_ref()) {
+            input.repository.sources =
+                settings_file::checkouts(file, settings, self.config.is_some())?;
+        }
+        input.repository.plugins.clone_from(settings.plugins());
+        Ok(configured)
+    }
+
     pub fn for_paths(&self, paths: &[PathBuf]) -> Result<Configured> {
         let found = if self.config.is_none() { settings_file::find(paths) } else { None };
         let mut json = match (&self.config, &found) {
@@ -64,7 +76,7 @@ impl Configuration {
         };
         // A policy reads no files.
         if let Some(keys) = json.as_object_mut() {
-            keys.remove("exclude");
+            keys.retain(|key, _| !["exclude", "sources", "plugins"].contains(&key.as_str()));
         }
         Ok(Configured { settings, json, exclusions, found })
     }

@@ -1,4 +1,4 @@
-//! A real OCI registry on loopback, without TLS or accounts.
+//! A real OCI registry on loopback, without TLS.
 
 use std::fs;
 use std::net::{Ipv4Addr, TcpStream};
@@ -24,10 +24,26 @@ impl Registry {
 
     /// Starts an empty registry.
     pub fn start() -> Result<Self> {
+        Self::start_for(None)
+    }
+
+    /// Like [`start`](Self::start), for the account `reader` with the password `planted-password` alone.
+    pub fn start_with_account() -> Result<Self> {
+        Self::start_for(Some(
+            "reader:$2b$04$abcdefghijklmnopqrstuuaalozgO24BBozvnT9Bl74og5BKuD1Fe\n",
+        ))
+    }
+
+    fn start_for(accounts: Option<&str>) -> Result<Self> {
         let (folder, port) = (tempfile::tempdir()?, free_port()?);
         let host = format!("127.0.0.1:{port}");
         let storage = json!({"filesystem": {"rootdirectory": folder.path().join("storage")}});
-        let configuration = json!({"version": "0.1", "storage": storage, "http": {"addr": host}});
+        let mut configuration =
+            json!({"version": "0.1", "storage": storage, "http": {"addr": host}});
+        if let Some(accounts) = accounts {
+            fs::write(folder.path().join("accounts"), accounts)?;
+            configuration["auth"] = json!({"htpasswd": {"realm": "test", "path": "accounts"}});
+        }
         fs::write(folder.path().join("config.yml"), format!("{configuration:#}"))?;
         fs::write(
             folder.path().join("sources.yaml"),

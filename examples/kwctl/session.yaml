@@ -23,6 +23,7 @@
     - spec.targetNamespace
     - spec.test
     - spec.upgrade
+    - spec.values.admission-controller.hostNetwork
     - spec.values.admissionController.hostNetwork
     - spec.values.agent
     - spec.values.antrea.trafficEncapMode
@@ -83,6 +84,7 @@
     - spec.values.crds.validationFailurePolicy
     - spec.values.createController
     - spec.values.createOperator
+    - spec.values.crossplane.hostNetwork
     - spec.values.deployment.enabled
     - spec.values.disableValidatingWebhook
     - spec.values.dnsPolicy

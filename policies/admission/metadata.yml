@@ -9,6 +9,10 @@ rules:
     apiVersions: [v1]
     resources: [kustomizations]
     operations: [CREATE, UPDATE]
+  - apiGroups: ["fluxcd.controlplane.io"]
+    apiVersions: [v1]
+    resources: [resourcesets]
+    operations: [CREATE, UPDATE]
   - apiGroups: ["apps"]
     apiVersions: [v1]
     resources: [deployments]
@@ -59,6 +63,7 @@ contextAwareResources:
   - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
   - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository}
   - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}
+  - {apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet}
   - {apiVersion: apps/v1, kind: Deployment}
   - {apiVersion: apps/v1, kind: StatefulSet}
   - {apiVersion: apps/v1, kind: DaemonSet}

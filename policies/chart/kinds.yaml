@@ -24,6 +24,12 @@
   apiVersion: source.toolkit.fluxcd.io/v1
   resource: helmcharts
   read: list
+- kind: ResourceSet
+  apiVersion: fluxcd.controlplane.io/v1
+  resource: resourcesets
+  read: list
+  policy: flux
+  judged: [CREATE, UPDATE]
 - kind: Deployment
   apiVersion: apps/v1
   resource: deployments

@@ -46,6 +46,7 @@ data:
       - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: fluxcd.controlplane.io/v1, kind: "ResourceSet"}
       - {apiVersion: apps/v1, kind: "Deployment"}
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}
@@ -99,6 +100,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: ["batch"]
     resources: ["jobs"]
+    verbs: [list, watch]
+  - apiGroups: ["fluxcd.controlplane.io"]
+    resources: ["resourcesets"]
     verbs: [list, watch]
   - apiGroups: ["helm.toolkit.fluxcd.io"]
     resources: ["helmreleases"]
@@ -182,7 +186,7 @@ spec:
         app.kubernetes.io/version: "0.1.0"
       annotations:
         # The provider reads its settings once.
-        checksum/settings: "b4336c352a0cc610aebe515d395212425016bd771f36b1abedbefcdedf2ff307"
+        checksum/settings: "3e3c5143e8d95bfb84e85279590442c19a7b40e3f9b98e45e68f3cd9c361e738"
     spec:
       serviceAccountName: waitknot
       securityContext:

@@ -36,6 +36,9 @@ rules:
   - apiGroups: ["batch"]
     resources: ["jobs", "cronjobs"]
     verbs: [list]
+  - apiGroups: ["fluxcd.controlplane.io"]
+    resources: ["resourcesets"]
+    verbs: [list]
   - apiGroups: ["helm.toolkit.fluxcd.io"]
     resources: ["helmreleases"]
     verbs: [list]
@@ -75,6 +78,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: ["batch"]
     resources: ["jobs"]
+    verbs: [list, watch]
+  - apiGroups: ["fluxcd.controlplane.io"]
+    resources: ["resourcesets"]
     verbs: [list, watch]
   - apiGroups: ["helm.toolkit.fluxcd.io"]
     resources: ["helmreleases"]
@@ -165,11 +171,16 @@ spec:
       apiVersions: [v1]
       resources: [kustomizations]
       operations: [CREATE, UPDATE]
+    - apiGroups: ["fluxcd.controlplane.io"]
+      apiVersions: [v1]
+      resources: [resourcesets]
+      operations: [CREATE, UPDATE]
   contextAwareResources:
     - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}
     - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
     - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
     - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+    - {apiVersion: fluxcd.controlplane.io/v1, kind: "ResourceSet"}
     - {apiVersion: apps/v1, kind: "Deployment"}
     - {apiVersion: apps/v1, kind: "StatefulSet"}
     - {apiVersion: apps/v1, kind: "DaemonSet"}
@@ -200,6 +211,7 @@ spec:
       - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: fluxcd.controlplane.io/v1, kind: "ResourceSet"}
       - {apiVersion: apps/v1, kind: "Deployment"}
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}
@@ -256,6 +268,7 @@ spec:
     - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
     - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
     - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+    - {apiVersion: fluxcd.controlplane.io/v1, kind: "ResourceSet"}
     - {apiVersion: apps/v1, kind: "Deployment"}
     - {apiVersion: apps/v1, kind: "StatefulSet"}
     - {apiVersion: apps/v1, kind: "DaemonSet"}
@@ -286,6 +299,7 @@ spec:
       - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: fluxcd.controlplane.io/v1, kind: "ResourceSet"}
       - {apiVersion: apps/v1, kind: "Deployment"}
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}
@@ -355,6 +369,7 @@ spec:
     - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
     - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
     - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+    - {apiVersion: fluxcd.controlplane.io/v1, kind: "ResourceSet"}
     - {apiVersion: apps/v1, kind: "Deployment"}
     - {apiVersion: apps/v1, kind: "StatefulSet"}
     - {apiVersion: apps/v1, kind: "DaemonSet"}
@@ -385,6 +400,7 @@ spec:
       - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: fluxcd.controlplane.io/v1, kind: "ResourceSet"}
       - {apiVersion: apps/v1, kind: "Deployment"}
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}
@@ -471,6 +487,7 @@ spec:
     - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
     - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
     - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+    - {apiVersion: fluxcd.controlplane.io/v1, kind: "ResourceSet"}
     - {apiVersion: apps/v1, kind: "Deployment"}
     - {apiVersion: apps/v1, kind: "StatefulSet"}
     - {apiVersion: apps/v1, kind: "DaemonSet"}
@@ -501,6 +518,7 @@ spec:
       - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: "Kustomization"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "OCIRepository"}
       - {apiVersion: source.toolkit.fluxcd.io/v1, kind: "HelmChart"}
+      - {apiVersion: fluxcd.controlplane.io/v1, kind: "ResourceSet"}
       - {apiVersion: apps/v1, kind: "Deployment"}
       - {apiVersion: apps/v1, kind: "StatefulSet"}
       - {apiVersion: apps/v1, kind: "DaemonSet"}

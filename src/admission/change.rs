@@ -1,15 +1,16 @@
 //! The cluster before and after a request.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use waitknot_object::{Id, Object, kinds};
+use waitknot_object::{Id, Object, json, kinds};
 
 use super::context::Context;
 use super::request::{Operation, Request};
 use crate::catalog::Need;
 use crate::formats::chart::Chart;
 use crate::input::Install;
+use crate::tools::TOOLS;
 
 #[derive(Default)]
 pub(super) struct Change {
@@ -26,13 +27,35 @@ pub(super) struct Change {
 
 impl Change {
     pub fn of(request: &Request) -> Self {
-        let (arriving, replaced) =
-            (vec![request.object.clone()], request.old.iter().cloned().collect());
+        // What an installer holds as templates arrives with it.
+        let with_generated = |object: &Object| {
+            let generated = TOOLS.owner(object).map(|tool| tool.generate(object, &[]));
+            [object.clone()].into_iter().chain(generated.unwrap_or_default()).collect()
+        };
+        let arriving = with_generated(&request.object);
+        let replaced = request.old.as_ref().map(with_generated).unwrap_or_default();
         Self {
             arriving,
             replaced,
             is_delete: request.operation == Operation::Delete,
             ..Self::default()
+        }
+    }
+
+    /// A generated object that is there already keeps its status, before and after.
+    pub fn meet_generated(&mut self, context: &Context<'_>) {
+        let all = self.arriving.iter_mut().chain(&mut self.replaced);
+        let mut generated = all.filter(|object| object.installer.is_some()).peekable();
+        if generated.peek().is_none() {
+            return;
+        }
+        let stored: HashMap<&Id, &Object> =
+            context.objects().map(|object| (&*object.id, object)).collect();
+        for object in generated {
+            if let Some(old) = stored.get(&*object.id) {
+                object.stored = true;
+                json::edit(object.json_mut(), "status", Some(old.json()["status"].clone()));
+            }
         }
     }
 

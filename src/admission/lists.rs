@@ -99,5 +99,6 @@ pub(super) fn software_of<'c>(catalog: &Catalog<'c>) -> Software<'c> {
             .iter()
             .for_each(|component| images.extend(component.images.iter().map(String::as_str)));
     }
+    charts.extend(catalog.learned_with_waits());
     Software::new(&charts, &images)
 }

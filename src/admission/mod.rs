@@ -117,6 +117,8 @@ fn judge(
     context.take_near(&change)?;
     if is_release {
         helm::meet_stored(&mut change, &context);
+    } else {
+        change.meet_generated(&context);
     }
 
     let findings = findings(request, &change, &mut context)?;
@@ -215,7 +217,7 @@ fn is_confirmed(finding: &Finding, context: &Context<'_>) -> bool {
 fn may_deny(finding: &Finding, request: &Request, context: &Context<'_>) -> bool {
     finding.severity == Severity::Error
         // The dependency may be about to arrive, and refusing an object brings no backend back.
-        && !matches!(finding.rule, Rule::MissingDependency | Rule::OrphanedDependent)
+        && !matches!(finding.rule, Rule::MissingDependency | Rule::MissingObject | Rule::OrphanedDependent)
         && request.operation != Operation::Delete
         && is_confirmed(finding, context)
         && !has_a_departing_member(finding, context)

@@ -49,8 +49,11 @@ fn owns_controllers(object: &Object) -> bool {
 pub(super) fn can_add_a_wait(request: &Request) -> bool {
     let object = &request.object;
     let is_workload = Pod::of(object).is_some() && !object.is(kinds::POD);
-    let is_judged =
-        is_workload || is_installer(object) || object.is(kinds::BUDGET) || calls_a_service(object);
+    let is_judged = is_workload
+        || is_installer(object)
+        || object.is(kinds::RESOURCE_SET)
+        || object.is(kinds::BUDGET)
+        || calls_a_service(object);
     match request.operation {
         Operation::Delete => {
             object.id.is_any(&SERVERS)
@@ -88,6 +91,12 @@ pub(super) fn read_for(arriving: &[Object], operation: Operation, context: &mut 
         return arriving.iter().for_each(|object| read_for_delete(object, context));
     }
     let has = |kind| arriving.iter().any(|object| object.is(kind));
+    if has(kinds::RESOURCE_SET) {
+        // It may depend on anything, and the summaries do not show what it applies.
+        context.needs_everything = true;
+        context.list(&[kinds::RESOURCE_SET]);
+        list_installers(context);
+    }
     if installers().any(has) {
         read_for_installers(arriving, context);
     }

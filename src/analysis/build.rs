@@ -2,7 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::kubernetes::{
-    self, builds, live, refusals, rollouts, software, status, teardown, traffic, webhooks,
+    self, absences, builds, live, refusals, rollouts, software, status, teardown, traffic, webhooks,
 };
 use crate::model::{Model, View};
 use crate::settings::Settings;
@@ -25,6 +25,7 @@ pub(crate) fn model<'a>(
     teardown::add(&mut model);
     status::add(&mut model);
     builds::add(&mut model);
+    absences::add_crds(&mut model);
     model.resolve_needs();
     refusals::add(&mut model);
     traffic::add(&mut model);

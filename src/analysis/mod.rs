@@ -123,6 +123,7 @@ fn judge_counting(model: &Model<'_>, countable: usize) -> Vec<Draft> {
             && (a.finding.rule != Rule::FailedBuild
                 || a.finding.chain[0].reason == b.finding.chain[0].reason)
     });
+    rules::teardown_order::fold(&mut drafts);
     drafts
 }
 
@@ -136,13 +137,19 @@ fn explain_knots(model: &Model<'_>, mut countable: usize) -> Vec<Draft> {
                 graph::Knot::Loop(members) => members.iter().any(|member| looped.contains(member)),
                 graph::Knot::DeadEnd(wait) => ended.contains(wait),
             };
-            let knot =
-                if is_reported { None } else { Knot::new(model, &solution, &found, scope, proven) };
-            let Some(knot) = knot else { continue };
-            let Some(verdict) = rules::explain(&knot) else { continue };
-            let fallout = (countable > 0 && verdict.counts_fallout).then(|| knot.fallout());
-            countable = countable.saturating_sub(fallout.as_ref().map_or(0, BTreeSet::len));
-            drafts.push(Draft::of_knot(&knot, verdict, fallout));
+            if is_reported {
+                continue;
+            }
+            let before = drafts.len();
+            for knot in Knot::all_in(model, &solution, &found, scope, proven) {
+                let Some(verdict) = rules::explain(&knot) else { continue };
+                let fallout = (countable > 0 && verdict.counts_fallout).then(|| knot.fallout());
+                countable = countable.saturating_sub(fallout.as_ref().map_or(0, BTreeSet::len));
+                drafts.push(Draft::of_knot(&knot, verdict, fallout));
+            }
+            if drafts.len() == before {
+                continue;
+            }
             match found {
                 graph::Knot::Loop(members) => looped.extend(members),
                 graph::Knot::DeadEnd(wait) => ended.extend([wait]),

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use waitknot_object::kinds;
+
 use crate::diagnostic::{Doubt, DoubtKind, Evidence, Rule, Severity};
 use crate::model::{Cause, Model, ObjectIndex, Step};
 use crate::rules::verdict::Draft;
@@ -11,20 +13,25 @@ const UNREACHED: &str =
 
 pub(super) fn limit_to_what_was_read(model: &Model<'_>, drafts: &mut [Draft]) {
     let view = model.view;
+    let packages = view.of_kind(kinds::UNREAD_CHART).chain(view.of_kind(kinds::REMOTE_BASE));
+    let including = packages.filter_map(|package| view.installer(package));
     let unread: Vec<ObjectIndex> =
-        view.facts.unread.iter().flat_map(|id| view.given_as(id)).collect();
+        view.facts.unread.iter().flat_map(|id| view.given_as(id)).chain(including).collect();
     let behind_unread = behind(model, &unread);
+    let is_of_crds = |&installer: &ObjectIndex| view[installer].name().contains("crd");
+    let of_crds: Vec<ObjectIndex> = unread.iter().copied().filter(is_of_crds).collect();
+    let behind_crds = behind(model, &of_crds);
     for Draft { finding, members, .. } in drafts {
         // What is written down, and a build that fails, hold whatever else is installed.
         let is_declared = finding.chain.iter().all(|step| step.evidence == Evidence::Declared);
         if view.facts.is_unreached {
             finding.notes.push(UNREACHED.to_owned());
-            if !is_declared {
+            // A loop holds whatever else is installed. What is missing here may well be there.
+            if !is_declared || view.facts.is_shelved || finding.severity < Severity::Error {
                 finding.doubts.push(Doubt::new(DoubtKind::Unreached, UNREACHED));
-                finding.severity = if finding.severity == Severity::Error {
-                    Severity::Warning
-                } else {
-                    Severity::Note
+                finding.severity = match finding.severity {
+                    Severity::Error if !view.facts.is_shelved => Severity::Warning,
+                    _ => Severity::Note,
                 };
             }
             continue;
@@ -33,12 +40,16 @@ pub(super) fn limit_to_what_was_read(model: &Model<'_>, drafts: &mut [Draft]) {
             continue;
         }
         let comes_before = members.iter().filter_map(|member| behind_unread.get(member).copied());
-        let brings_crds = match finding.rule {
-            Rule::CrdOrder => {
-                unread.iter().position(|&installer| view[installer].name().contains("crd"))
-            }
-            _ => None,
-        };
+        let is_crd_order = finding.rule == Rule::CrdOrder;
+        let brings_crds = unread.iter().position(is_of_crds).filter(|_| is_crd_order);
+        // Its author has put something first, and that is a likelier source than the one that was guessed.
+        let is_guessed = finding.chain.iter().any(|step| step.evidence == Evidence::Inferred);
+        let (firsts, behind_them) =
+            if is_guessed { (&unread, &behind_unread) } else { (&of_crds, &behind_crds) };
+        let mut earlier = members.iter().filter_map(|member| behind_them.get(member));
+        if is_crd_order && earlier.any(|&first| !members.contains(&firsts[first])) {
+            finding.severity = Severity::Note;
+        }
         if let Some(first) = comes_before.chain(brings_crds).min() {
             let reason = format!(
                 "{} was not read in full, and may bring what is waited for",

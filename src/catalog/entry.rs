@@ -19,7 +19,21 @@ pub(crate) struct Entry {
     pub source: String,
     /// Chart names, matched whole.
     pub charts: Vec<String>,
+    /// For an entry that was learned by rendering a chart: the versions that were rendered.
+    pub versions: Vec<String>,
+    /// The chart's dependencies that were not at hand then.
+    pub unread_dependencies: Vec<String>,
+    /// The names of its OLM or Crossplane packages.
+    pub packages: Vec<String>,
+    /// Parts of the URLs of its manifests.
+    pub urls: Vec<String>,
+    /// Parts of URLs after which comes the name of a package that the manifests there subscribe to.
+    pub subscription_urls: Vec<String>,
+    /// API groups that a distribution or a cloud serves without any manifest.
+    pub served_groups: Vec<String>,
+    pub suppliers: Vec<Supplier>,
     pub crds: Vec<Crds>,
+    pub secrets: Vec<Secret>,
     pub services: Vec<Service>,
     pub components: Vec<Component>,
     pub webhooks: Vec<Webhook>,
@@ -45,6 +59,30 @@ pub(crate) struct Crds {
     pub unless: Values,
 }
 
+/// A custom resource whose controller creates CRDs for it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Supplier {
+    pub group: String,
+    pub kind: String,
+    /// The field that names the package which it installs.
+    pub package: Option<String>,
+    /// The group of the kinds that it defines, or the field that holds that.
+    pub defines_group: String,
+    /// The fields that name those kinds.
+    pub defines_kinds: Vec<String>,
+}
+
+/// A Secret among the chart's objects.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Secret {
+    /// `{release}` stands for the release's name, and `{fullname}` for what charts usually make of that and their own.
+    pub name: String,
+    pub when: Values,
+    pub unless: Values,
+}
+
 /// A Service that the chart creates, and that a webhook could refuse.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -66,6 +104,10 @@ pub(crate) struct Component {
     pub when: Values,
     /// Chart values of which any one removes the workload, or voids what is said of it here.
     pub unless: Values,
+    /// The events at which it runs, if it is a hook.
+    pub hook: Vec<String>,
+    /// The chart values that name a Secret without which it does not start.
+    pub secrets: Vec<String>,
     pub host_network: bool,
     /// Keys of the NoSchedule taints that the chart's default tolerates, or `"*"`.
     pub tolerates: Vec<String>,

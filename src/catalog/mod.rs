@@ -1,7 +1,10 @@
-//! Facts about software that manifests do not state. The facts are data, in `entries/`.
+//! Facts about software that manifests do not state. The facts are data: written in `entries/`, and learned
+//! from charts in `learned/`.
 
 pub(crate) mod entry;
+mod learned;
 mod need;
+pub(crate) mod resemblance;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -13,11 +16,13 @@ use waitknot_object::{kinds, selector, without_place};
 pub(crate) use entry::{Component, Entry};
 pub(crate) use need::Need;
 
+const WRITTEN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/catalog.json"));
+
 // A test shows that it parses; a policy must not panic if it ever does not.
 static BUILT_IN: LazyLock<Vec<Entry>> = LazyLock::new(|| built_in().unwrap_or_default());
 
 fn built_in() -> serde_json::Result<Vec<Entry>> {
-    serde_json::from_slice(include_bytes!(concat!(env!("OUT_DIR"), "/catalog.json")))
+    serde_json::from_slice(WRITTEN)
 }
 
 /// A user's entries. They go by way of text, like the built-in ones, so that a module holds one reader and not two.
@@ -28,6 +33,7 @@ pub(crate) fn entries(value: &Value) -> Result<Vec<Entry>, String> {
 
 /// The user's entries, then the built-in ones that they do not replace by name.
 pub(crate) struct Catalog<'a> {
+    own: &'a [Entry],
     entries: Vec<&'a Entry>,
 }
 
@@ -36,7 +42,7 @@ impl<'a> Catalog<'a> {
         let kept = BUILT_IN
             .iter()
             .filter(|entry| own.iter().all(|replacement| replacement.name != entry.name));
-        Self { entries: own.iter().chain(kept).collect() }
+        Self { own, entries: own.iter().chain(kept).collect() }
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &'a Entry> {
@@ -45,6 +51,51 @@ impl<'a> Catalog<'a> {
 
     pub fn chart(&self, name: &str) -> Option<&'a Entry> {
         self.entries().find(|entry| entry.charts.iter().any(|chart| chart == name))
+    }
+
+    /// What rendering the chart of this name has shown, unless the user has an entry for it.
+    pub fn learned(&self, name: &str) -> Option<&'a Entry> {
+        let is_replaced = self.own.iter().any(|own| own.charts.iter().any(|chart| chart == name));
+        if is_replaced { None } else { learned::entry(name) }
+    }
+
+    /// The charts whose learned entries can make a wait for something other than a CRD.
+    pub fn learned_with_waits(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        learned::ROWS.iter().filter(|row| row.has_waits).map(|row| row.chart)
+    }
+
+    /// The name of some software that brings the CRDs of a group.
+    pub fn supplier_of(&self, group: &str) -> Option<&'a str> {
+        let written = self.entries().find(|entry| entry.groups().any(|own| own == group));
+        let learned = || learned::ROWS.iter().find(|row| row.groups.contains(&group));
+        written.map(|entry| &*entry.name).or_else(|| Some(learned()?.chart))
+    }
+
+    /// Whether some distribution or cloud serves the group by itself.
+    pub fn may_be_served(&self, group: &str) -> bool {
+        self.entries().any(|entry| entry.served_groups.iter().any(|served| served == group))
+    }
+
+    pub fn package(&self, name: &str) -> Option<&'a Entry> {
+        self.entries().find(|entry| entry.packages.iter().any(|package| package == name))
+    }
+
+    /// The software whose manifests are at a URL.
+    pub fn at_url(&self, url: &str) -> Option<&'a Entry> {
+        self.entries().find(|entry| entry.urls.iter().any(|part| url.contains(part.as_str())))
+    }
+
+    /// The package that the manifests at a URL subscribe to.
+    pub fn subscribed_at<'u>(&self, url: &'u str) -> Option<&'u str> {
+        let mut parts = self.entries().flat_map(|entry| &entry.subscription_urls);
+        let (package, rest) =
+            parts.find_map(|part| url.split_once(part.as_str()))?.1.split_once('/')?;
+        (package.contains("operator") || rest.contains("operator")).then_some(package)
+    }
+
+    pub fn supplier(&self, (group, kind): kinds::Kind<'_>) -> Option<&'a entry::Supplier> {
+        let mut all = self.entries().flat_map(|entry| &entry.suppliers);
+        all.find(|known| known.kind == kind && known.group == group)
     }
 
     pub fn image(&self, image: &str) -> Option<(&'a Entry, &'a Component)> {
@@ -91,7 +142,39 @@ impl<'a> Catalog<'a> {
     }
 }
 
+/// The entries that ship with waitknot, as JSON: those that were written, then those that were learned.
+pub fn built_in_entries() -> Vec<Value> {
+    let written: Vec<Value> = serde_json::from_slice(WRITTEN).unwrap_or_default();
+    let learned = learned::ROWS.iter().filter_map(|row| serde_json::from_str(row.json).ok());
+    written.into_iter().chain(learned).collect()
+}
+
 impl Entry {
+    pub fn is_learned(&self) -> bool {
+        !self.versions.is_empty()
+    }
+
+    /// Whether it was learned from this version of the chart, or from another patch of it.
+    pub fn was_learned_from(&self, version: &str) -> bool {
+        let series = |version: &str| {
+            let numbers = numbers(version.trim_start_matches(['v', '~', '=']));
+            numbers.first_chunk::<2>().copied()
+        };
+        series(version).is_some() && self.versions.iter().any(|own| series(own) == series(version))
+    }
+
+    /// The groups of the CRDs that it holds, or that its controllers register.
+    pub fn groups(&self) -> impl Iterator<Item = &str> {
+        self.crds.iter().map(|crds| &*crds.group).chain(self.registered_groups())
+    }
+
+    pub fn registered_groups(&self) -> impl Iterator<Item = &str> {
+        self.components.iter().flat_map(|part| &part.provides).filter_map(|need| match need {
+            Need::Crd { group, .. } => Some(&**group),
+            _ => None,
+        })
+    }
+
     /// Where a value may be: umbrella charts nest a dependency's values under its name.
     pub fn spellings(&self, path: &str) -> impl Iterator<Item = String> {
         self.charts.iter().map(move |chart| format!("{chart}.{path}")).chain([path.to_owned()])

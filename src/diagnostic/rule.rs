@@ -39,6 +39,7 @@ macro_rules! rules {
 rules! {
     WaitCycle "wait-cycle" "A loop of waits: declared, or through DNS, the pod network, a Secret, a source or a node"
     MissingDependency "missing-dependency" "A dependsOn target that nothing creates"
+    MissingObject "missing-object" "A health check's target, a source or a CRD that nothing creates"
     HookOrder "hook-order" "A Helm hook or an Argo CD wave that needs something from a later one"
     CrdOrder "crd-order" "A custom resource that is validated before the installer of its CRD can run"
     UnboundClaim "unbound-claim" "A wait for a WaitForFirstConsumer claim ahead of its only consumer"

@@ -39,7 +39,7 @@ impl<W> Solution<'_, W> {
         let mut loops = Vec::new();
         let mut candidates = vec![stuck];
         while let Some(group) = candidates.pop() {
-            for component in self.cyclic_components(&group) {
+            for component in self.cyclic_components(&group, &|_| true) {
                 if component.len() == group.len() {
                     loops.push(component)
                 } else {
@@ -49,6 +49,17 @@ impl<W> Solution<'_, W> {
         }
         loops.sort();
         loops.into_iter().map(Knot::Loop).chain(dead_ends.into_iter().map(Knot::DeadEnd)).collect()
+    }
+
+    /// The loops among the sorted `members` that hold together by the waits that it `follows` alone.
+    pub fn loops_among(
+        &self,
+        members: &[MilestoneIndex],
+        follows: &dyn Fn(&W) -> bool,
+    ) -> Vec<Vec<MilestoneIndex>> {
+        let mut loops = self.cyclic_components(members, follows);
+        loops.sort();
+        loops
     }
 
     /// The unmet waits of `node` whose providers are all in the sorted `group`.
@@ -64,7 +75,11 @@ impl<W> Solution<'_, W> {
             .flat_map(|(id, providers)| providers.iter().map(move |&provider| (id, provider)))
     }
 
-    fn cyclic_components(&self, group: &[MilestoneIndex]) -> Vec<Vec<MilestoneIndex>> {
+    fn cyclic_components(
+        &self,
+        group: &[MilestoneIndex],
+        follows: &dyn Fn(&W) -> bool,
+    ) -> Vec<Vec<MilestoneIndex>> {
         let mut graph = DiGraph::<MilestoneIndex, ()>::with_capacity(group.len(), group.len());
         for &node in group {
             graph.add_node(node);
@@ -72,6 +87,7 @@ impl<W> Solution<'_, W> {
         for (from, &node) in group.iter().enumerate() {
             for to in self
                 .links_within(node, group)
+                .filter(|&(id, _)| follows(&self.graph.wait(id).why))
                 .filter_map(|(_, provider)| group.binary_search(&provider).ok())
             {
                 graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());

@@ -1,5 +1,6 @@
 //! What the API server, the kubelet and the catalog's software wait for.
 
+pub(crate) mod absences;
 pub(crate) mod addresses;
 pub(crate) mod budgets;
 pub(crate) mod builds;
@@ -54,12 +55,16 @@ pub(crate) fn add(model: &mut Model<'_>, position: ObjectIndex) {
                 "spec.conversion.webhook.clientConfig.service",
             );
         }
+        kinds::UNREAD_CHART | kinds::REMOTE_BASE => software::packages::add_loose(model, position),
         kinds::BUDGET => budgets::add(model, position),
         kinds::CLAIM => claims::add(model, position),
         kinds::POD if model.view.workload_of(position).is_some() => {}
         _ => match Pod::of(object) {
             Some(pod) => workloads::add(model, position, pod),
-            None => software::resources::add(model, position),
+            None => {
+                software::resources::add(model, position);
+                software::suppliers::add(model, position);
+            }
         },
     }
 }

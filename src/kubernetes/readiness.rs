@@ -77,6 +77,7 @@ pub(crate) fn kstatus(model: &Model<'_>, object: &Object) -> Holds {
         _ if model.view.tools.owner(object).is_some_and(|tool| tool.starts_unready(object)) => {
             Holds::Until(Step::Ready)
         }
+        kinds::RESOURCE_SET => Holds::Maybe(Step::Ready, STATUS_MAY_BE_LATE),
         kind if model.catalog.kind(kind).is_some() => {
             Holds::Maybe(Step::Running, STATUS_MAY_BE_LATE)
         }

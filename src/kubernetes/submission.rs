@@ -6,7 +6,7 @@ use crate::catalog::Need;
 use crate::diagnostic::{Doubt, DoubtKind};
 use crate::graph::MilestoneIndex;
 use crate::model::cuts::move_out;
-use crate::model::{Cause, Cut, Model, ObjectIndex, Purpose, Stage, Step, Wait};
+use crate::model::{Cause, Cut, Model, ObjectIndex, Purpose, Stage, Step, View, Wait};
 
 const MAY_BE_CLUSTER_WIDE: &Doubt = &Doubt::new(
     DoubtKind::Unread,
@@ -27,6 +27,9 @@ pub(crate) fn add(model: &mut Model<'_>, object: ObjectIndex, gate: MilestoneInd
         if stage == Stage::AllOrNothing { turn.cut_by(move_out) } else { turn },
     );
 
+    if kinds::is_package(view[object].id.kind()) {
+        return;
+    }
     let refused = if stage == Stage::AllOrNothing { gate } else { exists };
     model.submitted_at.insert(object, refused);
     needs_kind(model, refused, object, move_out);
@@ -64,16 +67,18 @@ pub(crate) fn needs_kind(
 ) {
     let view = model.view;
     let (group, kind) = view[object].id.kind();
-    // A controller that applies its own kinds is running, so they are served.
-    let is_own_kind = view
-        .ancestors(object)
-        .filter_map(|installer| view.profile(installer))
-        .any(|profile| (profile.serves)((group, kind)));
-    if !kinds::is_built_in(group) && !is_own_kind {
+    if !kinds::is_built_in(group) && !is_served(view, object) {
         let need = Need::Crd { group: group.to_owned(), kind: Some(kind.to_owned()) };
         let wait = Wait::structural(Cause::Needs(Purpose::Apply(object)))
             .at(object, "kind")
             .involving(object);
         model.need(waiter, view.cluster(object), need, wait.cut_by(cut));
     }
+}
+
+/// A controller that applies its own kinds is running, so they are served.
+pub(super) fn is_served(view: &View, object: ObjectIndex) -> bool {
+    let kind = view[object].id.kind();
+    let mut profiles = view.ancestors(object).filter_map(|installer| view.profile(installer));
+    kinds::is_package(kind) || profiles.any(|profile| (profile.serves)(kind))
 }

@@ -108,6 +108,13 @@ pub(crate) enum Cause {
 
     // Nothing can meet those that follow.
     MissingDependency(Box<Id>),
+    /// Nothing creates the object that a field names. The one that is involved may be what was meant.
+    MissingObject(Box<Id>, Named),
+    /// Nothing brings the CRD of the object that is involved. The catalog knows software that would.
+    MissingCrd {
+        group: String,
+        supplier: String,
+    },
 
     /// The Service that the API server calls for it does not exist, or if it is involved, selects no workload.
     BackendGone(Box<Id>),
@@ -160,6 +167,14 @@ pub(crate) enum Cause {
         domain: String,
         current: String,
     },
+}
+
+/// What a field names an object as.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Named {
+    HealthCheck,
+    Source,
+    Dependency,
 }
 
 /// Why the API server refuses a pod.

@@ -32,7 +32,7 @@ use crate::graph::{Graph, MilestoneIndex, Solution};
 use crate::settings::Settings;
 
 pub(crate) use cause::{
-    Cause, Covered, Exclusive, Purpose, Refusal, Relation, Stage, ToolCause, Violation,
+    Cause, Covered, Exclusive, Named, Purpose, Refusal, Relation, Stage, ToolCause, Violation,
 };
 pub(crate) use connection::{Connection, Peer};
 pub(crate) use cuts::{Cut, Site};
@@ -104,7 +104,8 @@ pub(crate) enum Certainty {
 
 impl<'a> Model<'a> {
     pub fn new(view: &'a View, settings: &'a Settings, catalog: &'a Catalog<'a>) -> Self {
-        let preinstalled = view.facts.preinstalled.iter().filter_map(|chart| catalog.chart(chart));
+        let preinstalled = (view.facts.preinstalled.iter())
+            .flat_map(|chart| catalog.chart(chart).into_iter().chain(catalog.learned(chart)));
         Self {
             view,
             settings,

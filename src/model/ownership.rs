@@ -34,8 +34,19 @@ pub(crate) fn assign(objects: &mut Vec<Object>, facts: &Facts, tools: Tools) {
         }
     }
     if facts.request.is_none() {
+        generate(objects, facts, tools);
         group_loose_objects(objects, facts, tools);
     }
+}
+
+/// For the installers that hold their objects as templates, unless those are in view already.
+fn generate(objects: &mut Vec<Object>, facts: &Facts, tools: Tools) {
+    let owners = objects.iter().filter_map(|object| object.installer.as_ref());
+    let built: HashSet<&Arc<Id>> = owners.chain(&facts.read).chain(&facts.unread).collect();
+    let open = objects.iter().filter(|object| !object.stored && !built.contains(&object.id));
+    let generated: Vec<Object> =
+        open.filter_map(|own| Some(tools.owner(own)?.generate(own, objects))).flatten().collect();
+    objects.extend(generated);
 }
 
 fn group_loose_objects(objects: &mut Vec<Object>, facts: &Facts, tools: Tools) {

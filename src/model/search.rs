@@ -263,10 +263,37 @@ impl View {
             let all = self
                 .all()
                 .filter(|&at| self.profile(at).is_some_and(|profile| profile.may_be_unread));
-            all.filter(|&at| self.members(at).is_empty()).map(|at| (key(aim(at)), at)).collect()
+            let is_unread = |&at: &ObjectIndex| {
+                let members = self.members(at);
+                members.is_empty()
+                    || members.iter().any(|&one| kinds::is_package(self[one].id.kind()))
+            };
+            all.filter(is_unread).map(|at| (key(aim(at)), at)).collect()
         });
         let aims = [(cluster, None), (cluster, Some(namespace))];
         index.find_any(aims.map(key)).into_iter().filter(|&at| aims.contains(&aim(at))).collect()
+    }
+
+    /// The object of the same kind that a name which matches nothing was most likely meant to be.
+    pub fn nearest(
+        &self,
+        cluster: ClusterIndex,
+        wanted: &Id,
+        but: ObjectIndex,
+    ) -> Option<ObjectIndex> {
+        const MOST_COMPARED: usize = 2_000;
+        let is_candidate = |&at: &ObjectIndex| at != but && self.cluster(at) == cluster;
+        let namesake = self.namesakes(wanted.kind(), &wanted.name).find(is_candidate);
+        // The policy has only the objects around a request in view.
+        let all = self.of_kind(wanted.kind());
+        if namesake.is_some() || all.len() > MOST_COMPARED || self.facts.request.is_some() {
+            return namesake;
+        }
+        let rank = |at: ObjectIndex| {
+            let likeness = crate::text::likeness(&wanted.name, self[at].name())?;
+            Some((self[at].namespace() == wanted.namespace, likeness, std::cmp::Reverse(at)))
+        };
+        all.filter(is_candidate).filter_map(rank).max().map(|(.., found)| found.0)
     }
 
     /// The custom resources of a namespace that have this string anywhere in their spec.

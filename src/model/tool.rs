@@ -24,6 +24,9 @@ pub(crate) trait Tool: Sync {
     /// What it takes out of the list is kept from the tools that follow.
     fn adopt(&self, loose: &mut Vec<&mut Object>, facts: &Facts);
 
+    /// The objects that one of its own holds as templates. `all` is the input, which may hold more for them.
+    fn generate(&self, own: &Object, all: &[Object]) -> Vec<Object>;
+
     /// Adds what the tool's labels and annotations say of an object of any kind.
     fn mark(&self, object: &Object, marks: &mut Marks);
 

@@ -180,7 +180,7 @@ fn chain_ends(model: &Model<'_>, knots: &[Knot<'_>]) -> Vec<Vec<Ends>> {
             };
             named[label].iter().copied().min_by_key(distance)
         };
-        let is_missing = finding.rule == Rule::MissingDependency;
+        let is_missing = matches!(finding.rule, Rule::MissingDependency | Rule::MissingObject);
         let waiters: Vec<Option<Key>> =
             finding.chain.iter().map(|step| find(&step.waiter)).collect();
         let ends = finding.chain.iter().enumerate().map(|(at, step)| {

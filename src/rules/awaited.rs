@@ -13,10 +13,12 @@ pub(crate) fn of_link(model: &Model<'_>, link: &Link<'_>) -> String {
         (
             None,
             Cause::MissingDependency(id)
+            | Cause::MissingObject(id, _)
             | Cause::BackendGone(id)
             | Cause::ForeignHost { service: id, .. },
             _,
         ) => of_object(id),
+        (None, Cause::MissingCrd { group, .. }, _) => format!("crd:{group}"),
         (None, _, Some(involved)) => of_object(&model.view[involved].id),
         (None, _, None) => of_milestone(model, link.waiter),
     }

@@ -8,7 +8,7 @@ use super::knot::Knot;
 use super::verdict::Verdict;
 use crate::catalog::Need;
 use crate::diagnostic::Rule;
-use crate::model::names::short;
+use crate::model::names::{list_of, short};
 use crate::model::{Cause, Goal, ObjectIndex, Purpose};
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
@@ -24,12 +24,6 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         true => "is created".to_owned(),
         false => format!("can come from {}", short(model, provider)),
     };
-    let verdict = Verdict::new(
-        Rule::CrdOrder,
-        format!("{} is validated before its CRD {from}", short(model, resource)),
-    )
-    .about(resource);
-
     let installer = view.installer(resource)?;
     let refused =
         knot.nodes.iter().flat_map(|&node| knot.solution.unmet_waits(node)).filter_map(|id| {
@@ -43,5 +37,13 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
             }
         });
     let refused: Vec<ObjectIndex> = refused.collect::<BTreeSet<_>>().into_iter().collect();
+    // Objects of one kind are refused for the same reason.
+    let alike = refused.iter().copied().filter(|&other| view[other].is(view[resource].id.kind()));
+    let alike: Vec<ObjectIndex> = alike.collect();
+    let message = match alike.len() {
+        ..=1 => format!("{} is validated before its CRD {from}", short(model, resource)),
+        _ => format!("{} are validated before their CRD {from}", list_of(model, &alike)),
+    };
+    let verdict = Verdict::new(Rule::CrdOrder, message).about(resource);
     Some(verdict.advised(model.advise(installer, Goal::DeferKinds { objects: &refused, provider })))
 }

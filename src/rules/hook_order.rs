@@ -6,8 +6,8 @@ use super::knot::Knot;
 use super::verdict::Verdict;
 use crate::diagnostic::Rule;
 use crate::graph::MilestoneIndex;
-use crate::model::names::short;
-use crate::model::{Cause, Goal, Link, Milestone, ObjectIndex, Stage, Step};
+use crate::model::names::{label, short};
+use crate::model::{Cause, DraftFix, Goal, Link, Milestone, ObjectIndex, Stage, Step};
 
 pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     if !knot.is_loop() {
@@ -26,6 +26,9 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         return None;
     }
     let (early, late) = (model.object_of(awaited)?, model.object_of(created.waiter)?);
+    if let Milestone::Of(_, Step::Part(_)) = model.milestones[awaited] {
+        return of_unread_hook(knot, awaited, late);
+    }
     let (early_stage, late_stage) = (model.stage_of(early)?, model.stage_of(late)?);
     let message = format!(
         "{} is created {early_stage} and needs {}, which comes only afterwards, {late_stage}",
@@ -40,6 +43,18 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     let forward = model.advise(installer?, Goal::CreateBefore(&all_late, early_stage));
     let back = model.advise(installer?, Goal::CreateAfter(early, late_stage));
     Some(Verdict::new(Rule::HookOrder, message).about(early).advised(forward).advised(back))
+}
+
+/// For a hook that the catalog says a chart has.
+fn of_unread_hook(knot: &Knot<'_>, hook: MilestoneIndex, late: ObjectIndex) -> Option<Verdict> {
+    let model = knot.model;
+    knot.link(|cause| matches!(cause, Cause::Awaits(Stage::Hook { .. })))?;
+    let (name, needed, stage) = (label(model, hook), short(model, late), model.stage_of(late)?);
+    let message = format!("the hook {name} needs {needed}, which comes only afterwards, {stage}");
+    let advice = DraftFix::advice(format!(
+        "make {needed} a hook that comes before it, or apply it beforehand"
+    ));
+    Some(Verdict::new(Rule::HookOrder, message).about(late).fixes([advice]))
 }
 
 /// Everything that `awaited` needs and that is not created in time, beyond the one object that the chain shows.

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use waitknot_object::kinds;
 
-use crate::graph::{self, MilestoneIndex, Solution};
-use crate::model::{Cause, Link, Model, ObjectIndex, Scope, Wait};
+use crate::catalog::Need;
+use crate::graph::{self, MilestoneIndex, Solution, WaitIndex};
+use crate::model::{Cause, Link, Milestone, Model, ObjectIndex, Scope, Wait};
 
 pub(crate) struct Knot<'m> {
     pub model: &'m Model<'m>,
@@ -20,34 +21,62 @@ pub(crate) struct Knot<'m> {
 }
 
 impl<'m> Knot<'m> {
-    /// `None` for a knot that the admission request has no part in.
-    pub fn new(
+    /// Usually one. A loop that was written out is a knot of its own, whatever else holds its members together, since
+    /// cutting another wait would leave it. There is none that the admission request has no part in.
+    pub fn all_in(
         model: &'m Model<'m>,
         solution: &'m Solution<'m, Wait>,
         found: &graph::Knot,
         scope: Scope,
         proven: bool,
-    ) -> Option<Self> {
-        let view = model.view;
-        let is_requested =
-            |node| model.object_of(node).is_some_and(|object| view.is_requested(object));
-        let (nodes, waits) = match found {
-            graph::Knot::Loop(nodes) => {
-                // A loop that was written out is the plainest, whatever else the knot holds.
-                let is_written =
-                    |wait: &Wait| matches!(wait.cause, Cause::DependsOn | Cause::Sequence);
-                let mut chain = solution.shortest_chain(nodes, is_requested, &is_written);
-                if chain.is_empty() {
-                    chain = solution.shortest_chain(nodes, is_requested, &|_| true);
-                }
-                (
-                    nodes.clone(),
-                    chain.into_iter().map(|(id, provider)| (id, Some(provider))).collect(),
-                )
-            }
-            graph::Knot::DeadEnd(id) => (vec![model.graph.wait(*id).waiter], vec![(*id, None)]),
+    ) -> Vec<Self> {
+        let new = |nodes: &[MilestoneIndex], waits: Vec<_>| {
+            Self::new(model, solution, nodes, &waits, scope, proven)
         };
-        let mut chain = Link::along(model, &waits);
+        let nodes = match found {
+            graph::Knot::Loop(nodes) => nodes,
+            graph::Knot::DeadEnd(id) => {
+                return Vec::from_iter(new(&[model.graph.wait(*id).waiter], vec![(*id, None)]));
+            }
+        };
+        let is_requested =
+            |node| model.object_of(node).is_some_and(|object| model.view.is_requested(object));
+        let along = |chain: Vec<(_, _)>| {
+            chain.into_iter().map(|(id, provider)| (id, Some(provider))).collect()
+        };
+        let is_written = |wait: &Wait| matches!(wait.cause, Cause::DependsOn | Cause::Sequence);
+        let written = solution.loops_among(nodes, &is_written);
+        // A request is excused by what was stuck before it, so there a loop has all the members of its knot.
+        let is_admission = model.view.facts.request.is_some();
+        let mut knots: Vec<Self> = (written.iter())
+            .filter_map(|own| {
+                let members = if is_admission { nodes } else { own };
+                new(members, along(solution.shortest_chain(own, is_requested, &is_written)))
+            })
+            .collect();
+        let is_crd = |node: MilestoneIndex| {
+            matches!(model.milestones[node], Milestone::Has(_, Need::Crd { .. }))
+        };
+        if knots.is_empty() {
+            knots
+                .extend(new(nodes, along(solution.shortest_chain(nodes, is_requested, &|_| true))));
+        } else if !is_admission && nodes.iter().any(|&node| is_crd(node)) {
+            // It shows which way the dependency was meant to go.
+            knots.extend(new(nodes, along(solution.shortest_chain(nodes, is_crd, &|_| true))));
+        }
+        knots
+    }
+
+    fn new(
+        model: &'m Model<'m>,
+        solution: &'m Solution<'m, Wait>,
+        nodes: &[MilestoneIndex],
+        waits: &[(WaitIndex, Option<MilestoneIndex>)],
+        scope: Scope,
+        proven: bool,
+    ) -> Option<Self> {
+        let (view, nodes) = (model.view, nodes.to_vec());
+        let mut chain = Link::along(model, waits);
         let first = (0..chain.len())
             .min_by_key(|&at| (chain[at].rank(), model.object_of(chain[at].waiter)))?;
         chain.rotate_left(first);

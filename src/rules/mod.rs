@@ -11,6 +11,7 @@ mod helm;
 mod hook_order;
 pub(crate) mod knot;
 mod missing_dependency;
+mod missing_object;
 mod missing_permission;
 mod orphaned_dependent;
 mod quorum_wait;
@@ -19,7 +20,7 @@ mod rollout_standoff;
 mod short_timeout;
 mod sidecar_job;
 mod stale_job;
-mod teardown_order;
+pub(crate) mod teardown_order;
 #[cfg(feature = "terraform")]
 mod terraform;
 mod unbound_claim;
@@ -43,6 +44,7 @@ enum Check {
 const CHECKS: &[Check] = &[
     Check::Explains(failed_build::explain),
     Check::Explains(missing_dependency::explain),
+    Check::Explains(missing_object::explain),
     Check::Explains(foreign_cluster_domain::explain),
     Check::Explains(stale_job::explain),
     Check::Explains(orphaned_dependent::explain),

@@ -1,7 +1,9 @@
 //! `teardown-order`: an uninstall removes what a finalizer or a delete hook still needs.
 
+use std::collections::HashMap;
+
 use super::knot::Knot;
-use super::verdict::Verdict;
+use super::verdict::{Draft, Verdict};
 use crate::diagnostic::Rule;
 use crate::model::names::{list_of, short};
 use crate::model::{Cause, DraftFix, Goal};
@@ -37,4 +39,21 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         }
         _ => None,
     }
+}
+
+/// Objects that all need the same one to outlast them are one finding.
+pub(crate) fn fold(drafts: &mut Vec<Draft>) {
+    let cause = |draft: &Draft| {
+        let is_ours = draft.finding.rule == Rule::TeardownOrder;
+        is_ours.then(|| (draft.finding.subject.kind.clone(), draft.finding.awaited.clone()))
+    };
+    let mut counts: HashMap<_, usize> = HashMap::new();
+    drafts.iter().filter_map(cause).for_each(|cause| *counts.entry(cause).or_default() += 1);
+    drafts.retain_mut(|draft| match cause(draft).map(|cause| counts.remove(&cause)) {
+        Some(Some(count @ 2..)) => {
+            draft.finding.notes.push(format!("the same holds for {} more of its kind", count - 1));
+            true
+        }
+        first => first != Some(None),
+    });
 }

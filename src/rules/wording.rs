@@ -8,7 +8,7 @@ use crate::catalog::Need;
 use crate::kubernetes::status::Clock;
 use crate::model::names::label;
 use crate::model::{
-    self, Cause, Covered, Exclusive, Failure, Link, Milestone, Model, ObjectIndex, Purpose,
+    self, Cause, Covered, Exclusive, Failure, Link, Milestone, Model, Named, ObjectIndex, Purpose,
     Refusal, Stage, Trouble,
 };
 use crate::report::Step;
@@ -16,7 +16,10 @@ use crate::report::Step;
 pub(crate) fn step(model: &Model<'_>, link: &Link<'_>) -> Step {
     let waits_for = match (link.provider, link.cause()) {
         (Some(provider), _) => label(model, provider),
-        (None, Cause::MissingDependency(id) | Cause::BackendGone(id)) => id.to_string(),
+        (
+            None,
+            Cause::MissingDependency(id) | Cause::MissingObject(id, _) | Cause::BackendGone(id),
+        ) => id.to_string(),
         (None, Cause::ForeignHost { service, .. }) => service.to_string(),
         (None, _) => link
             .wait
@@ -97,6 +100,11 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         Cause::AppliedIn(stage) => format!("{who} is created by {other} {stage}"),
         Cause::OfTool(cause) => cause.sentence(&who, other),
         Cause::Creates => format!("{who} goes on only once it has created {other}"),
+        Cause::Awaits(Stage::Hook { event, .. })
+            if matches!(provider_step, Some(model::Step::Part(_))) =>
+        {
+            format!("{who} goes on only once its {event} hook {other} has completed")
+        }
         Cause::Awaits(Stage::Hook { event, .. }) => {
             format!("{who} goes on only once its {event} hook {other} {state}")
         }
@@ -119,6 +127,18 @@ fn sentence(model: &Model<'_>, link: &Link<'_>, other: &str) -> String {
         }
         Cause::MissingDependency(_) => {
             format!("{who} starts after {other} is ready, and nothing creates that")
+        }
+        Cause::MissingObject(_, named) => match named {
+            Named::HealthCheck => {
+                format!("{who} is ready once {other} is, and nothing creates that")
+            }
+            Named::Source => format!("{who} is fetched from {other}, and nothing creates that"),
+            Named::Dependency => format!("{who} starts after {other}, and nothing creates that"),
+        },
+        Cause::MissingCrd { group, .. } => {
+            format!(
+                "{other} cannot be applied without its CRD, and nothing brings those of {group}"
+            )
         }
         Cause::ForeignHost { service, domain, loops } => {
             let verb = if *loops { "loops until it reaches" } else { "names" };

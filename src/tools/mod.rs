@@ -1,8 +1,9 @@
 //! The tools that install things, a folder each.
 
 pub(crate) mod argocd;
-pub(crate) mod flux;
+pub mod flux;
 pub mod helm;
+mod helmfile;
 #[cfg(feature = "terraform")]
 pub mod terraform;
 
@@ -17,6 +18,7 @@ pub(crate) const TOOLS: Tools = Tools(&[
     &argocd::ArgoCd,
     #[cfg(feature = "terraform")]
     &terraform::Terraform,
+    &helmfile::Helmfile,
     &helm::Helm,
 ]);
 

@@ -472,3 +472,32 @@ fn templates_past_a_limit_are_allowed_with_a_warning() {
         assert_eq!(with(text), "warned", "{text:.80}");
     }
 }
+
+#[test]
+fn a_resource_set_is_judged_with_what_it_makes_and_with_the_sets_that_are_stored() {
+    let set = |name: &str, spec: &str| {
+        let head = "apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet";
+        yaml(&format!(
+            "{{{head}, metadata: {{name: {name}, namespace: default}}, spec: {{{spec}}}}}"
+        ))
+    };
+    let on = |name: &str| {
+        format!(
+            "dependsOn: [{{apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet, name: {name}, namespace: default, ready: true}}]"
+        )
+    };
+    let cluster = Cluster::of(&[set("apps", &on("base"))]);
+    assert_eq!(cluster.verdict("CREATE", &set("base", &on("apps"))), "denied");
+    assert_eq!(cluster.verdict("CREATE", &set("base", "")), "clean");
+
+    let stored = after("db", &["api"]);
+    let making = |needs: &str| {
+        let mut template = after("<< inputs.name >>", &[]);
+        template["metadata"]["namespace"] = stored["metadata"]["namespace"].clone();
+        template["spec"]["dependsOn"] = yaml(needs);
+        set("shop", &format!("inputs: [{{name: api}}], resources: [{template}]"))
+    };
+    let cluster = Cluster::of(std::slice::from_ref(&stored));
+    assert_eq!(cluster.verdict("CREATE", &making("[{name: db}]")), "denied");
+    assert_eq!(cluster.verdict("CREATE", &making("[]")), "clean");
+}

@@ -67,7 +67,8 @@ const TOOLS: [Tool; 4] = [
 ];
 
 /// The lists of tools, rules and modules, the table of kinds, and what sends each file to the tool that reads it.
-const LISTS: [&str; 16] = [
+const LISTS: [&str; 17] = [
+    "src/settings.rs",
     "crates/object/src/kinds/",
     "src/tools/mod.rs",
     "src/rules/mod.rs",

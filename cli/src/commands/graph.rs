@@ -87,12 +87,12 @@ impl Format {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let input = args.input.to_input();
+    let mut input = args.input.to_input();
     let format = args
         .format
         .map_or_else(|| args.output.as_deref().map_or(Ok(Format::Svg), Format::of), Ok)?;
     let Configured { settings, exclusions, found, .. } =
-        args.configuration.for_paths(&input.paths)?;
+        args.configuration.for_input(&mut input)?;
     let loaded = if input.paths.is_empty() {
         let cluster = args.reading.connection.find()?;
         output::complain(

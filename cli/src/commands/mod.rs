@@ -1,6 +1,7 @@
 //! One module for each subcommand.
 
 pub mod admit;
+pub mod catalog;
 pub mod check;
 mod cluster;
 pub mod completions;

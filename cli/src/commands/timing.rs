@@ -29,8 +29,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let input = args.input.to_input().or_here();
-    let Configured { settings, exclusions, .. } = args.configuration.for_paths(&input.paths)?;
+    let mut input = args.input.to_input().or_here();
+    let Configured { settings, exclusions, .. } = args.configuration.for_input(&mut input)?;
     let loaded = input.load(&exclusions)?;
     let gaps = without_repeats(loaded.iter().flat_map(|one| one.analyse(&settings).gaps));
     let schedules = loaded.iter().map(|one| (&one.name, waitknot::timing(&one.install, &settings)));

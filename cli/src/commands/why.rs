@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         };
     let target = Target::parse(&given).map_err(|cause| anyhow!("{given}: {cause}"))?;
     let Configured { settings, exclusions, found, .. } =
-        args.configuration.for_paths(&input.paths)?;
+        args.configuration.for_input(&mut input)?;
     let namespace = input.namespace.as_deref();
     let (installs, origin, live) = if input.paths.is_empty() {
         let (loaded, origin, live) = read_around(&target, namespace, &args.reading, &settings)?;
@@ -177,6 +177,6 @@ fn write_explanation(
         .findings
         .iter()
         .filter(|finding| verbose || explanation.stuck || finding.severity > Severity::Note);
-    shown.try_for_each(|finding| write_finding(text, finding, verbose))?;
+    shown.try_for_each(|finding| write_finding(text, finding, &[], verbose))?;
     Ok(())
 }

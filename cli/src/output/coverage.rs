@@ -10,6 +10,8 @@ use waitknot::{Gap, GapKind};
 use waitknot_load::Loaded;
 use waitknot_load::tools::installer_kinds;
 
+use waitknot_object::kinds::is_package;
+
 use super::unread::failures;
 use super::{DIM, count};
 
@@ -95,7 +97,7 @@ impl Coverage {
             let content = Content { installers: coverage.installers, read: coverage.read };
             Covered {
                 name: one.name.clone(),
-                objects: objects.len(),
+                objects: objects.iter().filter(|object| !is_package(object.id.kind())).count(),
                 installers: installers.collect(),
                 content,
             }

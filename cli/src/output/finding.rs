@@ -11,7 +11,12 @@ use super::{BOLD, DIM, GREEN, RED, YELLOW, count};
 const MOST_STEPS: usize = 24;
 const MOST_NAMES: usize = 8;
 
-pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt::Result {
+pub fn write_finding(
+    text: &mut String,
+    finding: &Finding,
+    clusters: &[&str],
+    verbose: bool,
+) -> fmt::Result {
     let style = match finding.severity {
         Severity::Error => RED,
         Severity::Warning => YELLOW,
@@ -24,8 +29,15 @@ pub fn write_finding(text: &mut String, finding: &Finding, verbose: bool) -> fmt
         finding.rule,
         plain(&finding.message)
     )?;
-    if let Some(cluster) = &finding.cluster {
-        writeln!(text, "  {DIM}in {}{DIM:#}", plain(cluster))?;
+    if !clusters.is_empty() {
+        let (shown, rest) = clusters.split_at(if verbose {
+            clusters.len()
+        } else {
+            clusters.len().min(MOST_NAMES)
+        });
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        writeln!(text, "  {DIM}in {}{more}{DIM:#}", plain(&shown.join(", ")))?;
     }
     let shown = if verbose { finding.chain.len() } else { finding.chain.len().min(MOST_STEPS) };
     write_steps(text, &finding.chain[..shown])?;

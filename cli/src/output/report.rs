@@ -1,5 +1,6 @@
 //! A whole report.
 
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use anyhow::Result;
@@ -38,11 +39,11 @@ pub fn print_against(
             github::write_failures(&mut text, &report.gaps, coverage.may_be_incomplete)?;
         }
         Format::Text => {
-            for &Judged { finding, known } in findings.iter().filter(|one| one.is_shown(verbose)) {
-                if known {
+            for one in findings.iter().filter(|one| one.is_shown(verbose)) {
+                if one.known {
                     write!(text, "{DIM}(in the baseline){DIM:#} ")?;
                 }
-                write_finding(&mut text, finding, verbose)?;
+                write_finding(&mut text, one.finding, &one.clusters, verbose)?;
             }
         }
     }
@@ -106,7 +107,32 @@ pub fn write_ending(
 
 fn judged<'a>(report: &'a Report, known: &[bool]) -> Vec<Judged<'a>> {
     let is_known = known.iter().copied().chain(std::iter::repeat(false));
-    report.findings.iter().zip(is_known).map(|(finding, known)| Judged { finding, known }).collect()
+    let (mut all, mut places) = (Vec::<Judged<'a>>::new(), HashMap::new());
+    for (finding, known) in report.findings.iter().zip(is_known) {
+        // A fault in a shared base has the same chain, in the same lines, in each cluster.
+        let steps = finding
+            .chain
+            .iter()
+            .map(|step| (&step.reason, &step.location.file, step.location.line));
+        let fault = (
+            finding.rule,
+            finding.severity as u8,
+            known,
+            &finding.subject,
+            steps.collect::<Vec<_>>(),
+        );
+        let cluster = finding.cluster.as_deref();
+        match places.get(&fault).map(|&at: &usize| &mut all[at]).zip(cluster) {
+            Some((first, cluster)) if !first.clusters.contains(&cluster) => {
+                first.clusters.push(cluster)
+            }
+            _ => {
+                places.insert(fault, all.len());
+                all.push(Judged { finding, known, clusters: Vec::from_iter(cluster) });
+            }
+        }
+    }
+    all
 }
 
 #[derive(Serialize)]
@@ -126,6 +152,13 @@ pub(super) struct Judged<'a> {
     pub finding: &'a Finding,
     #[serde(rename = "inBaseline", skip_serializing_if = "std::ops::Not::not")]
     pub known: bool,
+    /// All that have it, of which the finding names the first.
+    #[serde(skip_serializing_if = "is_at_most_one")]
+    pub clusters: Vec<&'a str>,
+}
+
+fn is_at_most_one(clusters: &[&str]) -> bool {
+    clusters.len() < 2
 }
 
 impl Judged<'_> {
@@ -136,7 +169,7 @@ impl Judged<'_> {
     /// The finding as the terminal shows it, for a format that has its own place for the severity and the rule.
     pub fn description(&self, verbose: bool) -> Result<String, fmt::Error> {
         let mut styled = String::new();
-        write_finding(&mut styled, self.finding, verbose)?;
+        write_finding(&mut styled, self.finding, &self.clusters, verbose)?;
         let text = anstream::adapter::strip_str(&styled).to_string();
         let heading = format!("{}[{}]: ", self.finding.severity, self.finding.rule);
         Ok(text.strip_prefix(&heading).unwrap_or(&text).trim_end().to_owned())

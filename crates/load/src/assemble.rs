@@ -75,12 +75,15 @@ impl Input {
     /// A chart that no installer uses. In a repository with an entry point it is a stray.
     fn chart_alone(&self, path: &Path, is_stray: bool) -> Loaded {
         let mut install = self.empty_install();
-        if helm::is_library(path) {
-            // It is read with each chart that depends on it.
-        } else if let Err(error) = self.load_chart(path, &mut install) {
-            let gap = unrendered(&error);
-            install = self.empty_install();
-            install.add_gap(if is_stray { repository::as_stray(gap) } else { gap });
+        // A library is read with each chart that depends on it.
+        match (!helm::is_library(path)).then(|| self.load_chart(path, &mut install)) {
+            None => {}
+            Some(Ok(unread)) => unread.into_iter().for_each(|gap| install.add_gap(gap)),
+            Some(Err(error)) => {
+                let gap = unrendered(&error);
+                install = self.empty_install();
+                install.add_gap(if is_stray { repository::as_stray(gap) } else { gap });
+            }
         }
         Loaded::new(path.display().to_string(), install)
     }
@@ -103,6 +106,9 @@ impl Input {
         }
         if part.is_unreached {
             install.set_unreached();
+        }
+        if part.is_shelved {
+            install.set_shelved();
         }
         install.set_installers_elsewhere(everywhere.clone());
         part.unread.iter().for_each(|installer| install.set_unread(installer));

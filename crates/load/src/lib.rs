@@ -7,6 +7,7 @@ mod doubled;
 mod edited;
 mod encoding;
 mod exclude;
+mod fetch;
 pub mod files;
 pub mod fixing;
 mod loaded;
@@ -26,10 +27,12 @@ use waitknot::{Gap, GapKind, Install, Installer, Object, Settings};
 
 pub use checked::{Checked, without_repeats};
 pub use exclude::Exclusions;
+pub use fetch::{Fetcher, Fetching};
 pub use loaded::{Loaded, NothingRead};
 pub use repository::Options as RepositoryOptions;
 pub use tools::helm::Options as ChartOptions;
-use tools::{helm, terraform};
+pub use tools::helm::learn;
+use tools::{helm, helmfile, terraform};
 
 const MOST_OBJECTS: usize = 500_000;
 
@@ -58,9 +61,10 @@ impl Input {
         if self.paths.is_empty() { Self { paths: vec![".".into()], ..self } } else { self }
     }
 
-    /// Whether `--fetch-charts` would read more.
-    pub fn could_fetch_charts(&self, loaded: &[Loaded]) -> bool {
-        !self.repository.fetch_charts && loaded.iter().any(Loaded::has_remote_charts)
+    /// Whether `--fetch` would read more.
+    pub fn could_fetch(&self, loaded: &[Loaded]) -> bool {
+        self.repository.fetcher.fetching() == Fetching::Nothing
+            && loaded.iter().any(Loaded::has_remote_content)
     }
 
     /// There is always at least one, and some object among them, or else the error is [`NothingRead`].
@@ -94,18 +98,21 @@ impl Input {
         };
         let repositories: BTreeSet<&PathBuf> =
             self.paths.iter().filter(|path| is_repository(path)).collect();
-        let follows_paths = self.repository.fetch_charts
+        let follows_paths = self.repository.fetcher.fetching() != Fetching::Nothing
+            || !self.repository.sources.is_empty()
             || !self.repository.entries.is_empty()
             || !repositories.is_empty();
 
         let (mut common, mut searched, mut apart) = (self.empty_install(), Vec::new(), Vec::new());
         for path in &self.paths {
-            if repositories.contains(path) {
+            if repositories.contains(path) || helmfile::is_state_file(path) {
                 searched.push(path.clone());
             } else if helm::is_chart(path) {
-                if let Err(error) = self.load_chart(path, &mut common) {
-                    // It was asked for by name, so it cannot pass unread, even for want of a dependency.
-                    let Gap { kind, message, .. } = assemble::unrendered(&error);
+                let unread = self.load_chart(path, &mut common);
+                // It was asked for by name, so it cannot pass unread, even for want of a dependency.
+                for Gap { kind, message, .. } in
+                    unread.unwrap_or_else(|error| vec![assemble::unrendered(&error)])
+                {
                     common.add_gap(Gap::new(
                         if kind.is_failure() { kind } else { GapKind::Invalid },
                         message,
@@ -209,14 +216,16 @@ impl Input {
         }
     }
 
-    fn load_chart(&self, path: &Path, install: &mut Install) -> Result<()> {
+    /// Returns a gap for each dependency that is somewhere else.
+    fn load_chart(&self, path: &Path, install: &mut Install) -> Result<Vec<Gap>> {
         let is_only_rendered = self.installer == Some(Installer::ArgoCd);
         let before = install.objects().len();
-        helm::load(path, &self.chart, self.namespace.as_deref(), is_only_rendered, install)?;
+        let (namespace, fetcher) = (self.namespace.as_deref(), &self.repository.fetcher);
+        let unread = helm::load(path, &self.chart, namespace, is_only_rendered, fetcher, install)?;
         let messages: Vec<String> =
             install.objects()[before..].iter().filter_map(doubled::missing_separator).collect();
         messages.iter().for_each(|message| self.add_missing_separator(message, true, install));
-        Ok(())
+        Ok(unread)
     }
 
     fn empty_install(&self) -> Install {

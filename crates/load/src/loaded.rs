@@ -43,10 +43,11 @@ impl Loaded {
         Coverage { installers, read: read.saturating_sub(self.partly_read) }
     }
 
-    /// Whether an installer of it names a chart in a registry or a Helm repository.
-    pub(crate) fn has_remote_charts(&self) -> bool {
+    /// Whether it has a chart, a source or a base that is somewhere else.
+    pub(crate) fn has_remote_content(&self) -> bool {
         let is_remote = |object: &Object| {
-            tools::builder(object).is_some_and(|builder| builder.has_remote_chart(object))
+            kinds::is_package(object.id.kind())
+                || tools::builder(object).is_some_and(|builder| builder.has_remote_chart(object))
         };
         self.install.objects().iter().any(|object| is_remote(object) && !is_dumped(object))
     }

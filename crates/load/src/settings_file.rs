@@ -1,6 +1,10 @@
 //! `waitknot.yaml`, which is read without a flag.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use waitknot::Settings;
 
 use crate::files::read_found_text;
 use crate::repository::relative;
@@ -25,6 +29,35 @@ pub fn top_for(file: &Path, paths: &[PathBuf]) -> PathBuf {
     };
     let own = std::path::absolute(file).ok().and_then(|file| file.parent()?.canonicalize().ok());
     own.filter(|own| first.starts_with(own)).or_else(|| checkout_around(&first)).unwrap_or(first)
+}
+
+/// The folders of the `sources` setting, which start from that of its file.
+///
+/// Whoever can commit the file must not get just any folder of the machine read. So unless the user has named the
+/// file, they must be in its checkout or beside that.
+pub fn checkouts(
+    file: &Path,
+    settings: &Settings,
+    is_named: bool,
+) -> Result<BTreeMap<String, PathBuf>> {
+    let folder =
+        std::path::absolute(file)?.parent().context("it is in no folder")?.canonicalize()?;
+    let top = checkout_around(&folder).unwrap_or_else(|| folder.clone());
+    let is_near = |real: &Path| {
+        let within = real.strip_prefix(top.parent().unwrap_or(&top));
+        within.is_ok_and(|rest| rest.iter().all(|part| !part.as_encoded_bytes().starts_with(b".")))
+    };
+    let resolve = |(url, path): (&String, &String)| {
+        let shown = format!("{}: sources: {path}", file.display());
+        let real = folder.join(path).canonicalize().with_context(|| shown.clone())?;
+        ensure!(real.is_dir(), "{shown}: it is not a folder");
+        ensure!(
+            is_named || real.starts_with(&top) || is_near(&real),
+            "{shown}: it is neither in the checkout nor beside it; name the settings with --config to allow that"
+        );
+        Ok((url.clone(), real))
+    };
+    settings.sources().iter().map(resolve).collect()
 }
 
 /// A repository that installs waitknot may well have a manifest of that name.

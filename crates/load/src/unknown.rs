@@ -8,12 +8,11 @@ use waitknot_object::Json;
 use waitknot_object::kinds::CRD;
 
 /// Kinds that install other objects, by group.
-const KINDS: [(&str, &[&str]); 21] = [
+const KINDS: [(&str, &[&str]); 20] = [
     ("addons.cluster.x-k8s.io", &["ClusterResourceSet", "HelmChartProxy"]),
     ("config.projectsveltos.io", &["ClusterProfile", "Profile"]),
     ("configsync.gke.io", &["RepoSync", "RootSync"]),
     ("fleet.cattle.io", &["Bundle", "GitRepo", "HelmOp"]),
-    ("fluxcd.controlplane.io", &["ResourceSet"]),
     ("gitops.kluctl.io", &["KluctlDeployment"]),
     ("helm.cattle.io", &["HelmChart"]),
     ("helm.crossplane.io", &["Release"]),
@@ -33,9 +32,8 @@ const KINDS: [(&str, &[&str]); 21] = [
 ];
 
 /// Programs that install from a file, by how its name starts.
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 4] = [
     ("fleet.y", "Fleet"),
-    ("helmfile.y", "helmfile"),
     ("Pulumi.y", "Pulumi"),
     ("skaffold.y", "Skaffold"),
     ("terragrunt.hcl", "Terragrunt"),

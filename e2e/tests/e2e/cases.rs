@@ -13,7 +13,19 @@ macro_rules! areas {
     )*};
 }
 
-areas!(core, helm, argocd, terraform, repositories, operations, semantics, field, live, coverage);
+areas!(
+    core,
+    helm,
+    argocd,
+    terraform,
+    repositories,
+    operations,
+    semantics,
+    field,
+    live,
+    coverage,
+    history
+);
 
 fn check_area(area: &str) -> Result<()> {
     let mut cases = load(&repository().join("e2e/cases"), "")?;

@@ -73,8 +73,9 @@ fn a_fingerprint_tells_clusters_apart_as_in_the_last_release() -> Result<()> {
     }
     let log: Value = serde_json::from_str(&repo.run("check . --format=sarif")?.stdout)?;
     let results = log["runs"][0]["results"].as_array().context("the log has no results")?;
+    let loops = results.iter().filter(|result| result["ruleId"] == "wait-cycle");
     let fingerprints: Vec<&Value> =
-        results.iter().map(|result| &result["partialFingerprints"]["knot/v1"]).collect();
+        loops.map(|result| &result["partialFingerprints"]["knot/v1"]).collect();
     assert_eq!(
         fingerprints,
         ["e163afa4a986b9d3cef8fa9d34934313:1", "3f75723e982b18d8fb4defe26589ea3f:1"]

@@ -1,11 +1,20 @@
 //! `waitknot check` on GitOps repositories, with the real kustomize and helm.
 
+mod absences;
 mod argocd;
 mod baseline;
+mod beforehand;
+mod catalog;
 mod charts;
 mod corpus;
+mod fetching;
 mod flux;
+mod generators;
 mod guards;
+mod helmfile;
+mod inclusions;
+mod joined;
+mod resource_sets;
 
 use std::fs;
 use std::path::Path;
@@ -37,7 +46,7 @@ impl Repo {
         let repo = Self::new()?;
         let sync =
             git_repository("flux-system", URL) + &layer("flux-system", "clusters/prod", json!({}));
-        repo.write("clusters/prod/flux-system/gotk-sync.yaml", &sync)?;
+        repo.write("clusters/prod/flux-system/gotk-sync.yaml", &(sync + &chart_repository()))?;
         Ok(repo)
     }
 
@@ -76,7 +85,8 @@ impl Repo {
             .current_dir(self.path())
             .args(["check", "--format=json"])
             .args(args)
-            .env("KUBECONFIG", "/dev/null");
+            .env("KUBECONFIG", "/dev/null")
+            .env("XDG_CACHE_HOME", self.path().join(".cache"));
         Ok(command)
     }
 
@@ -179,6 +189,23 @@ fn git_repository(name: &str, url: &str) -> String {
     )
 }
 
+/// Where [`release`] takes its chart from.
+fn chart_repository() -> String {
+    let spec = json!({"url": "https://charts.example.org"});
+    document(
+        "source.toolkit.fluxcd.io/v1",
+        "HelmRepository",
+        ("flux-system", "charts"),
+        spec,
+        json!({}),
+    )
+}
+
+/// An object with nothing but its name.
+fn bare(api_version: &str, kind: &str, name: &str) -> String {
+    document(api_version, kind, ("flux-system", name), json!({"note": "none"}), json!({}))
+}
+
 fn layer(name: &str, path: &str, spec: Value) -> String {
     let defaults =
         json!({"path": path, "sourceRef": {"kind": "GitRepository", "name": "flux-system"}});
@@ -192,7 +219,7 @@ fn layer(name: &str, path: &str, spec: Value) -> String {
 }
 
 fn release(name: &str, spec: Value) -> String {
-    let defaults = json!({"chart": {"spec": {"chart": name, "sourceRef": {"kind": "HelmRepository", "name": "charts"}}}});
+    let defaults = json!({"chart": {"spec": {"chart": name, "sourceRef": {"kind": "HelmRepository", "name": "charts", "namespace": "flux-system"}}}});
     document("helm.toolkit.fluxcd.io/v2", "HelmRelease", ("flux-system", name), defaults, spec)
 }
 

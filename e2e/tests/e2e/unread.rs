@@ -242,8 +242,8 @@ fn among_charts_a_library_and_a_missing_dependency_fail_nothing_unless_named() {
             ),
         ),
     ]);
-    folder.check(".").exits(0).has_gap("remote", "helm dependency build");
-    folder.check("shop all").exits(2).has_gap("invalid", "helm dependency build");
+    folder.check(".").exits(0).has_gap("remote", "includes the chart db");
+    folder.check("shop all").exits(2).has_gap("invalid", "includes the chart db");
     folder.write("shop/templates/b.yaml", "{{ fail \"give a host\" }}");
     folder.write("ok.yaml", PLAIN);
     folder.check(".").exits(2).has_gap("invalid", "give a host");
@@ -280,18 +280,15 @@ fn a_missing_separator_is_named_and_other_doubled_keys_pass_as_with_kubectl() {
 fn an_installer_that_is_not_understood_is_a_gap() {
     let chart =
         "apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata: {name: mesh, namespace: shop}\n";
-    let folder = Folder::with(&[("mesh.yaml", chart), ("helmfile.yaml", "releases: []")]);
-    let ran = folder.check(".");
-    ran.exits(0)
-        .has_gap("unknown-installer", "HelmChart shop/mesh")
-        .has_gap("unknown-installer", "helmfile.yaml");
+    let folder = Folder::with(&[("mesh.yaml", chart)]);
+    folder.check(".").exits(0).has_gap("unknown-installer", "HelmChart shop/mesh");
 }
 
 #[test]
 fn the_summary_counts_the_installers_whose_content_was_read() {
     let folder = Folder::flux(&[("apps/api.yaml", &release("api", "")), ("empty/README", "")]);
     folder.write("clusters/prod/empty.yaml", &layer("empty", "./empty"));
-    folder.run("check .").exits(0).prints("Read the content of 3 of 4 installers; --fetch-charts");
+    folder.run("check .").exits(0).prints("Read the content of 3 of 4 installers; --fetch brings");
     assert_eq!(
         folder.check(".").json()["coverage"]["content"],
         serde_json::json!({"installers": 4, "read": 3})

@@ -1,6 +1,7 @@
 - name: cert-manager
   source: https://github.com/cert-manager/cert-manager/tree/v1.20.2/deploy/charts/cert-manager
   charts: [cert-manager]
+  urls: [cert-manager/cert-manager/, jetstack/cert-manager/]
   crds:
   - {group: cert-manager.io, when: {crds.enabled: true}}
   - {group: cert-manager.io, when: {installCRDs: true}}

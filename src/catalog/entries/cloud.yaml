@@ -1,7 +1,7 @@
 - name: AWS Load Balancer Controller
   source: https://github.com/kubernetes-sigs/aws-load-balancer-controller/tree/main/helm/aws-load-balancer-controller
   charts: [aws-load-balancer-controller]
-  crds: [{group: elbv2.k8s.aws, skippable: true}]
+  crds: [{group: elbv2.k8s.aws, skippable: true}, {group: gateway.k8s.aws, skippable: true}, {group: aga.k8s.aws, skippable: true}]
   services:
   - labels: {app.kubernetes.io/name: aws-load-balancer-controller}
   components:

@@ -22,6 +22,7 @@
 - name: CloudNativePG
   source: https://github.com/cloudnative-pg/charts/tree/main/charts/cloudnative-pg
   charts: [cloudnative-pg]
+  urls: [cloudnative-pg/cloudnative-pg/]
   crds: [{group: postgresql.cnpg.io, unless: {crds.create: false}}]
   services: [{labels: {app.kubernetes.io/name: cloudnative-pg}}]
   components:

@@ -1,5 +1,6 @@
 - name: Flux
   source: https://github.com/fluxcd/flux2
+  urls: [fluxcd/flux-manifests, fluxcd/flux2/, fluxcd/flux2.git]
   components:
   - {name: helm-controller, images: [fluxcd/helm-controller], provides: ["controller:helm.toolkit.fluxcd.io"]}
   - {name: kustomize-controller, images: [fluxcd/kustomize-controller], provides: ["controller:kustomize.toolkit.fluxcd.io"]}
@@ -8,6 +9,7 @@
 - name: Argo CD
   source: https://github.com/argoproj/argo-helm/tree/main/charts/argo-cd
   charts: [argo-cd]
+  urls: [argoproj/argo-cd]
   crds: [{group: argoproj.io, kinds: [Application, ApplicationSet, AppProject], unless: {crds.install: false}}]
   services: [{labels: {app.kubernetes.io/name: argocd-repo-server}}]
 

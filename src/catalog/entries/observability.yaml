@@ -9,6 +9,7 @@
 - name: Prometheus operator CRDs
   source: https://github.com/prometheus-community/helm-charts/tree/main/charts/prometheus-operator-crds
   charts: [prometheus-operator-crds]
+  urls: [prometheus-operator/]
   crds: [{group: monitoring.coreos.com}]
 
 - name: Metrics Server
@@ -26,3 +27,9 @@
   source: https://github.com/grafana-community/helm-charts/tree/main/charts/loki
   charts: [loki]
   services: [{labels: {app.kubernetes.io/name: loki}}]
+
+- name: Grafana Operator
+  source: https://github.com/grafana/grafana-operator/tree/master/deploy/helm/grafana-operator
+  charts: [grafana-operator]
+  packages: [grafana-operator]
+  crds: [{group: grafana.integreatly.org, skippable: true}]

@@ -9,7 +9,8 @@
 - name: Rook Ceph
   source: https://github.com/rook/rook/tree/master/deploy/charts/rook-ceph
   charts: [rook-ceph]
-  crds: [{group: ceph.rook.io, unless: {crds.enabled: false}}]
+  urls: [rook/rook/]
+  crds: [{group: ceph.rook.io, unless: {crds.enabled: false}}, {group: objectbucket.io, unless: {crds.enabled: false}}]
   components:
   # The drivers' names start with the operator's namespace, of which this is the usual name.
   - name: rook-ceph-operator

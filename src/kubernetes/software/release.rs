@@ -1,107 +1,51 @@
 //! What the catalog says that a release holds, when its chart has not been rendered.
 
-use serde_json::Value;
 use waitknot_object::pod::Pod;
-use waitknot_object::{FieldPath, Json, kinds};
+use waitknot_object::{FieldPath, kinds};
 
-use crate::catalog::entry::Values;
-use crate::catalog::{self, Component, Entry, Need};
+pub(crate) use super::chart::Chart;
+use super::suppliers;
+use crate::catalog::{Component, Entry, Need};
 use crate::diagnostic::{Doubt, DoubtKind, Evidence, GapKind};
 use crate::graph::MilestoneIndex;
 use crate::kubernetes::nodes::{IF_NODES_ARE_TAINTED, NOT_READY, UNINITIALIZED};
 use crate::kubernetes::readiness::Waiting;
 use crate::model::{
-    Cause, Certainty, DraftFix, LOCAL, Model, ObjectIndex, Purpose, Scope, Site, Stage, Step, Wait,
-    Webhook, all_of,
+    Cause, Certainty, DraftFix, LOCAL, Model, ObjectIndex, Purpose, Scope, Site, Stage, Step, View,
+    Wait, Webhook, all_of,
 };
 use crate::report::Harm;
 
+const FIRST_HOOKS: &str = "pre-install";
+const LAST_HOOKS: &str = "post-install";
 const MAY_BE_OVERRIDDEN: &Doubt = &Doubt::new(
     DoubtKind::Setting,
     "values that are not in view could change what the chart holds",
 );
 
-const MAY_BE_PATCHED: &Doubt = &Doubt::new(
-    DoubtKind::Unread,
-    "the chart was not read, and a post-renderer could change what it holds",
-);
-const KNOWN_BY_RELEASE_NAME: &Doubt = &Doubt::new(
-    DoubtKind::Inferred,
-    "only the name of the release says which software its chart holds",
-);
-
 /// The milestones of an installer's run that others attach to.
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
+    /// The hooks that come first are created.
+    pub started: MilestoneIndex,
+    /// They are done, and the ordinary objects may follow.
+    pub hooked: MilestoneIndex,
+    /// The CRDs among its objects count as there.
+    pub defined: MilestoneIndex,
     /// The ordinary objects are created.
     pub applied: MilestoneIndex,
     /// The wait is over.
     pub waited: MilestoneIndex,
 }
 
-/// A release's chart and values, as far as its installer's object shows them.
-pub(crate) struct Chart<'c> {
-    pub name: Option<&'c str>,
-    /// A version or a range. `None` is the latest.
-    pub version: Option<&'c str>,
-    /// It may say which software a chart of another name wraps.
-    pub release_name: Option<&'c str>,
-    /// What it renders is patched before it is applied.
-    pub is_patched: bool,
-    pub values: &'c Value,
-    pub values_field: FieldPath,
-    /// A value that is not set here may be set elsewhere.
-    pub has_unseen_values: bool,
-    /// Paths that are set elsewhere, whatever is set here.
-    pub overridden: Vec<&'c str>,
-    pub skips_crds: bool,
-}
-
-impl Chart<'_> {
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.name.into_iter().chain(self.release_name)
-    }
-
-    /// Why the entry may not describe what is installed.
-    fn doubt(&self, entry: &Entry) -> Option<&'static Doubt> {
-        let is_wrapper =
-            |name: &str| entry.charts.iter().any(|chart| name.contains(chart.as_str()));
-        match self.name {
-            _ if self.is_patched => Some(MAY_BE_PATCHED),
-            Some(name) if !is_wrapper(name) => Some(KNOWN_BY_RELEASE_NAME),
-            _ => None,
-        }
-    }
-
-    /// Where a value is set, and to what. `None` when it is unknown.
-    fn find(&self, entry: &Entry, path: &str) -> Option<(String, &Value)> {
-        if entry
-            .spellings(path)
-            .any(|path| self.overridden.iter().any(|overridden| path.starts_with(overridden)))
-        {
-            return None;
-        }
-        let set = entry.spellings(path).find(|path| !self.values.at(path).is_null());
-        let path = set.or_else(|| (!self.has_unseen_values).then(|| path.to_owned()))?;
-        let value = self.values.at(&path);
-        Some((path, value))
-    }
-
-    fn holds(&self, entry: &Entry, when: &Values, unless: &Values) -> Option<bool> {
-        catalog::holds(when, unless, |path| Some(self.find(entry, path)?.1))
-    }
-
-    /// How sure it is that the chart holds something, unless it surely does not.
-    fn certainty(&self, entry: &Entry, when: &Values, unless: &Values) -> Option<Certainty> {
-        match self.holds(entry, when, unless) {
-            Some(true) if self.doubt(entry).is_some() => Some(Certainty::Likely),
-            Some(true) => Some(Certainty::Sure(Evidence::Catalog)),
-            Some(false) => None,
-            None if self.holds(entry, when, &Values::new()) == Some(true) => {
-                Some(Certainty::Likely)
-            }
-            None => Some(Certainty::Possible),
-        }
+impl Run {
+    /// For an installer that does everything between two milestones.
+    pub fn between(
+        started: MilestoneIndex,
+        applied: MilestoneIndex,
+        waited: MilestoneIndex,
+    ) -> Self {
+        Self { started, hooked: applied, defined: applied, applied, waited }
     }
 }
 
@@ -114,10 +58,13 @@ pub(crate) fn add(
 ) {
     let view = model.view;
     let members = view.members(release);
-    let entry = chart.names().find_map(|name| model.catalog.chart(name));
-    if members.is_empty() {
-        let known =
-            if entry.is_some() { "; only what the catalog says of it was used" } else { "" };
+    let written = chart.names().find_map(|name| model.catalog.chart(name));
+    let learned = chart.name.and_then(|name| model.catalog.learned(name));
+    if members.is_empty() && !kinds::is_package(view[release].id.kind()) {
+        let known = match written.or(learned) {
+            Some(_) => "; only what the catalog says of it was used",
+            None => "",
+        };
         model
             .gap(GapKind::Remote, || format!("the chart of {} was not read{known}", view[release]));
     }
@@ -127,27 +74,93 @@ pub(crate) fn add(
         model.adopters.insert(release);
         let rendered = members.iter().filter_map(|&member| Need::of(&view[member]));
         rendered
-            .chain(entry.into_iter().flat_map(all_of))
+            .chain(written.into_iter().chain(learned).flat_map(all_of))
             .for_each(|need| model.take_as_given(LOCAL, need));
     }
-    let Some(entry) = entry else { return };
-    let cluster = view.target(release);
-    let shows = |kind| members.iter().any(|&member| view[member].is(kind));
-
-    let installed = entry.crds.iter().filter(|crds| !(crds.skippable && chart.skips_crds));
-    for crds in installed.filter(|_| !shows(kinds::CRD)) {
-        let Some(certainty) = chart.certainty(entry, &crds.when, &crds.unless) else { continue };
-        for kind in
-            crds.kinds.iter().cloned().map(Some).chain(crds.kinds.is_empty().then_some(None))
-        {
-            model.provide(
-                run.applied,
-                cluster,
-                Need::Crd { group: crds.group.clone(), kind },
-                certainty,
-            );
+    let is_rendered = is_rendered(view, release, chart);
+    if let Some(entry) = written.filter(|entry| !(is_rendered && entry.is_learned())) {
+        add_stored_objects(model, release, chart, (entry, None), run);
+        add_workloads(model, release, chart, (entry, None), run, waiting);
+    }
+    if is_rendered {
+        return;
+    }
+    if let Some(entry) = learned {
+        // The policy reads only those values of a stored release that the written entries ask about.
+        let is_masked = view.facts.request.is_some() && !view.is_requested(release);
+        if !is_masked {
+            add_stored_objects(model, release, chart, (entry, written), run);
+            add_workloads(model, release, chart, (entry, written), run, waiting);
         }
     }
+    let unknown = learned.map(|entry| &entry.unread_dependencies[..]);
+    let names = unknown.unwrap_or_default().iter().map(String::as_str);
+    let is_there = model.adopters.contains(&release);
+    let certainty = if is_there { Certainty::Possible } else { Certainty::Likely };
+    for name in names.chain(chart.name.filter(|_| written.or(learned).is_none())) {
+        suppliers::add_guess(model, run.defined, view.target(release), name, certainty);
+    }
+}
+
+/// Whether its objects are in view. An installer of several things may have those of another.
+fn is_rendered(view: &View, release: ObjectIndex, chart: &Chart<'_>) -> bool {
+    view.members(release).iter().any(|&member| {
+        let top = view[member].template().and_then(|file| file.split('/').next());
+        view.is_release(release) || view[member].stored || (top.is_some() && top == chart.name)
+    })
+}
+
+/// An entry, and the written one that takes precedence over it.
+type Known<'a> = (&'a Entry, Option<&'a Entry>);
+
+/// Its CRDs and Secrets.
+fn add_stored_objects<'a>(
+    model: &mut Model<'a>,
+    release: ObjectIndex,
+    chart: &Chart<'_>,
+    (entry, written): Known<'a>,
+    run: Run,
+) {
+    let view = model.view;
+    let cluster = view.target(release);
+    let shows_crds = view.members(release).iter().any(|&member| view[member].is(kinds::CRD));
+    let is_written = |group: &str| written.is_some_and(|it| it.groups().any(|own| own == group));
+    for crds in entry.crds.iter().filter(|crds| !shows_crds && !is_written(&crds.group)) {
+        let certainty = chart.certainty(entry, &crds.when, &crds.unless);
+        let Some(certainty) = certainty.filter(|_| !(crds.skippable && chart.skips_crds)) else {
+            continue;
+        };
+        let kinds = crds.kinds.iter().cloned().map(Some);
+        for kind in kinds.chain(crds.kinds.is_empty().then_some(None)) {
+            let need = Need::Crd { group: crds.group.clone(), kind };
+            model.provide(run.defined, cluster, need, certainty);
+        }
+    }
+    let namespace = view.target_namespace(release).unwrap_or_default();
+    for secret in &entry.secrets {
+        if let Some(certainty) = chart.certainty(entry, &secret.when, &secret.unless) {
+            let need =
+                Need::object(kinds::SECRET, namespace, &chart.object_name(entry, &secret.name));
+            // Values that were never tried may rename it, and people make such Secrets by hand.
+            model.provide(run.started, cluster, need, certainty.max(Certainty::Likely));
+        }
+    }
+}
+
+/// Its Services, workloads and webhooks.
+fn add_workloads<'a>(
+    model: &mut Model<'a>,
+    release: ObjectIndex,
+    chart: &Chart<'_>,
+    (entry, written): Known<'a>,
+    run: Run,
+    waiting: Option<Waiting>,
+) {
+    let view = model.view;
+    let cluster = view.target(release);
+    let shows = |kind| view.members(release).iter().any(|&member| view[member].is(kind));
+    // Of a chart whose workloads someone has described, only what they need by name is added.
+    let is_described = written.is_some_and(|written| !written.components.is_empty());
     let services = entry
         .services
         .iter()
@@ -157,6 +170,14 @@ pub(crate) fn add(
         .extend(services.filter(|_| !shows(kinds::SERVICE)).map(|service| (release, service)));
 
     for component in &entry.components {
+        let secrets: Vec<(String, &str)> = (component.secrets.iter())
+            .filter_map(|path| Some((chart.find(entry, path)?.0, chart.text(entry, path)?)))
+            .collect();
+        let own_webhooks =
+            entry.webhooks.iter().filter(|hook| !is_described && hook.backend == component.name);
+        if entry.is_learned() && secrets.is_empty() && own_webhooks.clone().next().is_none() {
+            continue;
+        }
         let Some(certainty) = chart.certainty(entry, &component.when, &component.unless) else {
             continue;
         };
@@ -184,6 +205,13 @@ pub(crate) fn add(
             field,
         };
         let ready = add_part(model, &part, run, waiting);
+        for (path, name) in secrets.into_iter().filter(|_| certainty != Certainty::Possible) {
+            let namespace = view.target_namespace(release).unwrap_or_default();
+            let wait = Wait::new(Cause::Needs(Purpose::Start), Evidence::Catalog)
+                .at(release, chart.values_field.join(&path))
+                .doubted(doubt);
+            model.need(ready, cluster, Need::object(kinds::SECRET, namespace, name), wait);
+        }
 
         if let Some(replacement) = &component.replaces_proxy
             && chart.holds(entry, &replacement.when, &replacement.unless) == Some(true)
@@ -202,8 +230,6 @@ pub(crate) fn add(
             model.wait(ready, vec![ready], wait.during(Scope::STARTUP).doubted(doubt));
         }
 
-        let own_webhooks =
-            entry.webhooks.iter().filter(|webhook| webhook.backend == component.name);
         for webhook in own_webhooks
             .filter(|_| !shows(kinds::MUTATING_WEBHOOKS) && !shows(kinds::VALIDATING_WEBHOOKS))
         {
@@ -216,7 +242,8 @@ pub(crate) fn add(
                     vec![ready],
                     Wait::new(Cause::ServedBy, Evidence::Catalog)
                         .at(release, "")
-                        .during(Scope::ALWAYS),
+                        .during(Scope::ALWAYS)
+                        .doubted(doubt.filter(|_| entry.is_learned())),
                 );
                 let (name, spec, registered) = (&*webhook.name, &webhook.matches, run.applied);
                 model.webhooks.push(Webhook {
@@ -256,7 +283,8 @@ fn add_part<'a>(
     let cluster = view.target(release);
     let ready = model.node(release, Step::Part(model.parts.len()));
     model.parts.push(component);
-    model.follows(ready, run.applied, Scope::INSTALL);
+    let runs_first = component.hook.iter().any(|event| event == FIRST_HOOKS);
+    model.follows(ready, if runs_first { run.started } else { run.applied }, Scope::INSTALL);
 
     let runs_it = |pod: Pod<'_>| {
         pod.containers().any(|container| container.is_main && component.runs(container.image()))
@@ -275,7 +303,8 @@ fn add_part<'a>(
     let needs = |purpose| known(Cause::Needs(purpose)).during(Scope::STARTUP).cut_by(switch_off);
     let tolerates = |taint: &str| component.tolerates.iter().any(|key| key == "*" || key == taint);
     // A pod network's own pods are placed before there is one, whatever the entry leaves out.
-    let needs_network = !is_rendered && !component.provides.contains(&Need::Cni);
+    let needs_network =
+        !is_rendered && !component.provides.contains(&Need::Cni) && component.hook.is_empty();
     if needs_network && !component.host_network {
         model.need(ready, cluster, Need::Cni, needs(Purpose::Start));
     } else if needs_network && !tolerates(NOT_READY) {
@@ -294,7 +323,12 @@ fn add_part<'a>(
     for need in part.needs.iter().chain(resolves) {
         model.need(ready, cluster, need.clone(), needs(Purpose::BeReady));
     }
-    if let Some(waiting) = waiting {
+    if runs_first {
+        let stage = Stage::Hook { event: FIRST_HOOKS, weight: 0 };
+        model.wait(run.hooked, vec![ready], known(Cause::Awaits(stage)));
+    } else if let Some(waiting) =
+        waiting.filter(|_| component.hook.iter().all(|event| event == LAST_HOOKS))
+    {
         let may_pass = if component.passes_legacy_wait { waiting.lenience } else { None };
         let wait = known(Cause::Awaits(Stage::Main)).doubted(waiting.doubt).doubted(may_pass);
         model.wait(run.waited, vec![ready], Wait { cut: waiting.cut, ..wait });

@@ -5,6 +5,7 @@ use waitknot_object::{FieldPath, Json, Object, json, kinds, read_values};
 
 use crate::diagnostic::GapKind;
 use crate::kubernetes::readiness::Waiting;
+use crate::kubernetes::software::packages;
 use crate::kubernetes::software::release::{self, Chart, Run};
 use crate::model::{Model, ObjectIndex};
 
@@ -34,6 +35,7 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex, run: Run, waiting: W
             name: Some(name),
             version: source.text("targetRevision"),
             release_name: source.text("helm.releaseName"),
+            installed_as: source.text("helm.releaseName").unwrap_or(application.name()),
             is_patched: false,
             values: values.as_ref().unwrap_or(&Value::Null),
             values_field: field.join("helm").join(key),
@@ -47,6 +49,7 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex, run: Run, waiting: W
         };
         release::add(model, sync, &chart, run, Some(waiting));
     }
+    packages::add_members(model, sync, run, Some(waiting));
     if !has_chart && view.members(sync).is_empty() && application.is(kinds::APPLICATION) {
         model.gap(GapKind::Remote, || format!("what {application} deploys was not read"));
     }

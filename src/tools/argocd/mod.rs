@@ -68,6 +68,10 @@ impl Tool for ArgoCd {
         }
     }
 
+    fn generate(&self, _: &Object, _: &[Object]) -> Vec<Object> {
+        Vec::new()
+    }
+
     fn mark(&self, object: &Object, marks: &mut Marks) {
         marks.is_hook |= object.annotation(HOOK).is_some();
         marks.runs_before_delete |= object.annotation_list(HOOK).any(|phase| phase == "PreDelete");

@@ -122,7 +122,9 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
         && application.int("spec.syncPolicy.retry.limit") != Some(0);
     let (waves, mut is_first) = (waves(view, sync), true);
     let last = waves.keys().next_back().copied();
+    let mut hooked = None;
     for ((phase, wave), objects) in waves {
+        hooked = hooked.or((phase != Phase::PreSync).then_some(gate));
         let stage = Stage::Wave { phase: phase.of_hooks(), wave };
         let next = model.gate(sync, gate);
         let mut has_resources = false;
@@ -171,7 +173,9 @@ pub(super) fn add(model: &mut Model<'_>, sync: ObjectIndex) {
         );
     }
     // The waves of a chart that was not read are unknown, so its objects may come first.
-    charts::add(model, sync, Run { applied: started, waited: ready }, WAITING);
+    let run =
+        Run { started, hooked: hooked.unwrap_or(gate), defined: started, applied, waited: ready };
+    charts::add(model, sync, run, WAITING);
 }
 
 /// What an object's health check waits for, beyond what Kubernetes does.

@@ -166,7 +166,12 @@ pub(super) fn add(model: &mut Model<'_>, release: ObjectIndex) {
     // With no name for the chart itself, Helm's default name for the release is the best there is.
     let release_name = object.text("spec.releaseName").or(name.is_none().then_some(object.name()));
     // Reading values unpacks them.
-    let is_known = name.iter().chain(&release_name).any(|name| model.catalog.chart(name).is_some());
+    let is_known = name.iter().chain(&release_name).any(|name| model.catalog.chart(name).is_some())
+        || name.is_some_and(|name| model.catalog.learned(name).is_some());
+    let default_name = match object.text("spec.targetNamespace") {
+        Some(target) => format!("{target}-{}", object.name()),
+        None => object.name().to_owned(),
+    };
     let has_patches = object
         .items("spec.postRenderers")
         .iter()
@@ -175,6 +180,7 @@ pub(super) fn add(model: &mut Model<'_>, release: ObjectIndex) {
         name,
         version,
         release_name,
+        installed_as: object.text("spec.releaseName").unwrap_or(&default_name),
         is_patched: has_patches,
         values: if is_known { object.at("spec.values") } else { &Value::Null },
         values_field: "spec.values".into(),

@@ -3,24 +3,26 @@
 use std::time::Duration;
 
 use serde_json::json;
-use waitknot_object::{FieldPath, Json, Object, kinds};
+use waitknot_object::{FieldPath, Id, Json, Object, kinds};
 
 use super::{depends_on, prerequisites};
 use crate::diagnostic::GapKind;
 use crate::graph::MilestoneIndex;
 use crate::kubernetes::readiness::{self, Holds, Waiting};
-use crate::kubernetes::submission;
+use crate::kubernetes::software::packages;
+use crate::kubernetes::software::release::Run;
+use crate::kubernetes::{absences, submission};
 use crate::model::cuts::{PRUNED_IF_MOVED, add_words, split_off};
 use crate::model::failure::duration;
 use crate::model::names::short;
 use crate::model::{
-    Advice, Behaviour, Cause, ChartName, DraftEdit, DraftFix, Goal, InstallerKind, Model,
+    Advice, Behaviour, Cause, ChartName, DraftEdit, DraftFix, Goal, InstallerKind, Model, Named,
     ObjectIndex, Profile, Scope, Site, Stage, Step, Timing, Wait,
 };
 use crate::report::Harm;
 
 const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
-const WAITING: Waiting = Waiting {
+pub(super) const WAITING: Waiting = Waiting {
     check: super::kstatus,
     jobs: Holds::Until(Step::Ready),
     lenience: None,
@@ -156,15 +158,7 @@ pub(super) fn add(model: &mut Model<'_>, kustomization: ObjectIndex) {
         );
     }
 
-    let mut gate = started;
-    for stage in 0..3 {
-        let mut staged =
-            members.iter().filter(|&&member| stage_of(&view[member]) == stage).peekable();
-        if staged.peek().is_some() {
-            gate = model.gate(kustomization, gate);
-            staged.for_each(|&member| submission::add(model, member, gate, Stage::AllOrNothing));
-        }
-    }
+    let gate = add_stages(model, kustomization, started, members);
     let (applied, ready) =
         (model.node(kustomization, Step::Applied), model.node(kustomization, Step::Ready));
     model.follows(applied, gate, Scope::INSTALL);
@@ -181,6 +175,8 @@ pub(super) fn add(model: &mut Model<'_>, kustomization: ObjectIndex) {
         );
     }
 
+    let waiting = object.flag("spec.wait").then_some(WAITING);
+    packages::add_members(model, kustomization, Run::between(started, applied, ready), waiting);
     if object.flag("spec.wait") {
         for &member in members.iter().filter(|&&member| member != kustomization) {
             let wait = Wait::declared(Cause::Awaits(Stage::AllOrNothing))
@@ -191,6 +187,25 @@ pub(super) fn add(model: &mut Model<'_>, kustomization: ObjectIndex) {
     } else {
         add_health_checks(model, kustomization, ready);
     }
+}
+
+/// Applies objects as Flux's library does, stage by stage. Returns the gate of the last.
+pub(super) fn add_stages(
+    model: &mut Model<'_>,
+    installer: ObjectIndex,
+    mut gate: MilestoneIndex,
+    objects: &[ObjectIndex],
+) -> MilestoneIndex {
+    let view = model.view;
+    for stage in 0..3 {
+        let mut staged =
+            objects.iter().filter(|&&object| stage_of(&view[object]) == stage).peekable();
+        if staged.peek().is_some() {
+            gate = model.gate(installer, gate);
+            staged.for_each(|&object| submission::add(model, object, gate, Stage::AllOrNothing));
+        }
+    }
+    gate
 }
 
 fn stage_of(object: &Object) -> u8 {
@@ -210,21 +225,25 @@ fn add_health_checks(model: &mut Model<'_>, kustomization: ObjectIndex, ready: M
         // Flux does not default this namespace.
         let namespace = check.text("namespace").unwrap_or_default();
         let mut targets = view.named(view.target(kustomization), (group, kind), namespace, name);
-        if targets.is_empty() {
+        let field = FieldPath::item("spec.healthChecks", index);
+        let target = (view.target(kustomization), Id::new((group, kind), namespace, name));
+        let place = (kustomization, field.clone());
+        if targets.is_empty()
+            && !absences::add_reference(model, ready, place, target, Named::HealthCheck)
+        {
             model.gap(GapKind::NotInInput, || {
                 format!("{object} checks the health of {kind} {name}, which is not in view")
             });
         }
         targets.retain(|&target| target != kustomization);
-        let wait = Wait::declared(Cause::HealthCheck)
-            .at(kustomization, FieldPath::item("spec.healthChecks", index))
-            .cut_by(drop_health_check);
+        let wait =
+            Wait::declared(Cause::HealthCheck).at(kustomization, field).cut_by(drop_health_check);
         readiness::add(model, ready, kustomization, &targets, WAITING, wait.clone());
         model.wait_for(ready, &targets, Step::Exists, wait);
     }
 }
 
-fn stop_waiting(site: &Site<'_>) -> Option<Vec<DraftFix>> {
+pub(super) fn stop_waiting(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let price = "it hides real failures, until what it should await is listed in healthChecks";
     Some(vec![site.set(site.object, site.field, json!(false)).costs(Harm::Hazards, price)])
 }

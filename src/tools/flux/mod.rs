@@ -1,10 +1,11 @@
-//! Flux: HelmReleases, Kustomizations and their sources.
+//! Flux: HelmReleases, Kustomizations and their sources, and the Flux Operator's ResourceSets.
 
 mod depends_on;
 mod helm_release;
 mod kustomization;
 mod prerequisites;
 mod records;
+pub mod resource_set;
 mod status;
 
 use std::time::Duration;
@@ -31,28 +32,40 @@ const OWN_EXPRESSION: &Doubt = &Doubt::new(
 pub(super) struct Flux;
 
 impl Tool for Flux {
-    fn owns(&self, (group, _): Kind<'_>) -> bool {
-        group.ends_with(".toolkit.fluxcd.io")
+    fn owns(&self, kind: Kind<'_>) -> bool {
+        kind.0.ends_with(".toolkit.fluxcd.io") || kind == kinds::RESOURCE_SET
     }
 
     fn installer_kind(&self, own: &Object) -> Option<&'static dyn InstallerKind> {
         match own.id.kind() {
             kinds::HELM_RELEASE => Some(&helm_release::HelmRelease),
             kinds::KUSTOMIZATION => Some(&kustomization::Kustomization),
+            kinds::RESOURCE_SET => Some(&resource_set::ResourceSet),
             _ => None,
         }
     }
 
     fn stamp(&self, object: &Object) -> Option<Id> {
-        [kinds::HELM_RELEASE, kinds::KUSTOMIZATION].into_iter().find_map(|kind| {
-            let [name, namespace] = kinds::row(kind)?.owner_labels?;
-            let name = object.label(name)?;
-            Some(Id::new(kind, object.label(namespace).unwrap_or(object.namespace()), name))
-        })
+        [kinds::HELM_RELEASE, kinds::KUSTOMIZATION, kinds::RESOURCE_SET].into_iter().find_map(
+            |kind| {
+                let [name, namespace] =
+                    kinds::row(kind)?.owner_labels.unwrap_or(resource_set::OWNER_LABELS);
+                let name = object.label(name)?;
+                Some(Id::new(kind, object.label(namespace).unwrap_or(object.namespace()), name))
+            },
+        )
     }
 
     /// Flux applies nothing that one of its objects does not describe.
     fn adopt(&self, _: &mut Vec<&mut Object>, _: &Facts) {}
+
+    fn generate(&self, own: &Object, all: &[Object]) -> Vec<Object> {
+        if own.is(kinds::RESOURCE_SET) {
+            resource_set::expand(own, all.iter()).objects
+        } else {
+            Vec::new()
+        }
+    }
 
     fn mark(&self, object: &Object, marks: &mut Marks) {
         let force = object.annotation(FORCE).or(object.label(FORCE));
@@ -74,7 +87,7 @@ impl Tool for Flux {
 
     /// These CRDs default `observedGeneration` to -1. An OCI HelmRepository is never reconciled, and has no status.
     fn starts_unready(&self, own: &Object) -> bool {
-        self.installer_kind(own).is_some()
+        own.id.is_any(&[kinds::HELM_RELEASE, kinds::KUSTOMIZATION])
             || (own.group() == kinds::SOURCE_GROUP && own.at("spec.type") != "oci")
     }
 
@@ -82,6 +95,7 @@ impl Tool for Flux {
         match model.view[own].id.kind() {
             kinds::HELM_RELEASE => helm_release::add(model, own),
             kinds::KUSTOMIZATION => kustomization::add(model, own),
+            kinds::RESOURCE_SET => resource_set::add(model, own),
             (kinds::SOURCE_GROUP, _) => prerequisites::add_source(model, own),
             _ => kubernetes::add(model, own),
         }
@@ -103,7 +117,8 @@ fn remote_cluster(installer: &Object) -> Option<String> {
 }
 
 fn is_served((group, _): Kind<'_>) -> bool {
-    group.ends_with(".fluxcd.io")
+    // Where the Flux Operator's kinds are used, it has usually installed Flux.
+    group.ends_with(".fluxcd.io") || group == kinds::RESOURCE_SET.0
 }
 
 fn owner_labels(installer: &Object) -> Vec<(String, String)> {

@@ -9,11 +9,11 @@ use super::{depends_on, kube_config};
 use crate::catalog::Need;
 use crate::diagnostic::{Doubt, DoubtKind, GapKind};
 use crate::graph::MilestoneIndex;
-use crate::kubernetes::{addresses, traffic};
+use crate::kubernetes::{absences, addresses, traffic};
 use crate::model::cuts::make_optional;
-use crate::model::{Cause, Cut, LOCAL, Model, ObjectIndex, Peer, Purpose, Step, View, Wait};
+use crate::model::{Cause, Cut, LOCAL, Model, Named, ObjectIndex, Peer, Purpose, Step, View, Wait};
 
-const READY_EXPR: &Doubt = &Doubt::new(
+pub(super) const READY_EXPR: &Doubt = &Doubt::new(
     DoubtKind::Unevaluated,
     "a readyExpr replaces the Ready test, and is not evaluated",
 );
@@ -220,15 +220,34 @@ fn waits_for_source(
         (reference.text("kind"), reference.text("name"), sources.is_empty())
     {
         let namespace = reference.text("namespace").unwrap_or(view[user].namespace());
-        model.gap(GapKind::NotInInput, || {
-            format!("nothing in view creates {kind} {namespace}/{name}")
-        });
+        let target = (view.cluster(user), Id::new((kinds::SOURCE_GROUP, kind), namespace, name));
+        // Other controllers than Flux's make ExternalArtifacts, and an entry point's source is made by hand.
+        let starts_from_it = |entry: ObjectIndex| {
+            let own = view[entry].at("spec.sourceRef");
+            (view.is_bootstrapped(entry) || view.installer(entry).is_none())
+                && (entry == user
+                    || (own["kind"] == kind
+                        && own["name"] == name
+                        && own.text("namespace").unwrap_or(view[entry].namespace()) == namespace))
+        };
+        let may_be_made = kind == kinds::EXTERNAL_ARTIFACT.1
+            || view.ancestors(user).chain([user]).any(starts_from_it);
+        if may_be_made
+            || !absences::add_reference(model, waiter, (user, field.into()), target, Named::Source)
+        {
+            model.gap(GapKind::NotInInput, || {
+                format!("nothing in view creates {kind} {namespace}/{name}")
+            });
+        }
     }
     // Whoever applies an entry point by hand applies its source with it, and the tree then takes that over.
-    let is_taken_over =
-        |&source: &ObjectIndex| view.ancestors(source).any(|ancestor| ancestor == user);
-    let is_brought_by_hand = view.is_bootstrapped(user)
-        || (view.installer(user).is_none() && sources.iter().any(is_taken_over));
+    let is_taken_over = |&source: &ObjectIndex| {
+        view.ancestors(source).any(|entry| {
+            (view.installer(entry).is_none() || view.is_bootstrapped(entry))
+                && (entry == user || self::sources(view, entry, "spec.sourceRef").contains(&source))
+        })
+    };
+    let is_brought_by_hand = view.is_bootstrapped(user) || sources.iter().any(is_taken_over);
     if !is_brought_by_hand {
         model.wait_for(
             waiter,

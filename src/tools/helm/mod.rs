@@ -4,8 +4,8 @@ pub(crate) mod advice;
 pub(crate) mod deleted_hooks;
 #[cfg(all(test, feature = "terraform"))]
 mod lookup_tests;
-mod pending;
 pub(crate) mod phases;
+mod unfinished;
 #[cfg(feature = "terraform")]
 pub(crate) mod unrendered;
 pub(crate) mod waiters;
@@ -24,7 +24,7 @@ use crate::model::{
 
 pub(crate) use crate::formats::chart::HOOK;
 
-pub use pending::{is_pending, is_record, revision};
+pub use unfinished::{is_pending, is_record, revision};
 
 pub(crate) const HOOK_WEIGHT: &str = "helm.sh/hook-weight";
 pub(crate) const DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
@@ -108,6 +108,10 @@ impl Tool for Helm {
         }
     }
 
+    fn generate(&self, _: &Object, _: &[Object]) -> Vec<Object> {
+        Vec::new()
+    }
+
     fn mark(&self, object: &Object, marks: &mut Marks) {
         marks.is_hook |= object.annotation(HOOK).is_some();
         marks.is_kept |= is_kept(object);
@@ -140,7 +144,7 @@ impl Tool for Helm {
 
     fn add_remaining(&self, model: &mut Model<'_>) {
         deleted_hooks::add(model);
-        pending::add(model);
+        unfinished::add(model);
     }
 }
 

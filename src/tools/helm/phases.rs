@@ -9,6 +9,7 @@ use crate::catalog::Need;
 use crate::diagnostic::{Doubt, DoubtKind, GapKind};
 use crate::graph::MilestoneIndex;
 use crate::kubernetes::readiness::{self, Holds, Waiting};
+use crate::kubernetes::software::packages;
 use crate::kubernetes::software::release::Run;
 use crate::kubernetes::submission;
 use crate::model::cuts::move_out;
@@ -122,7 +123,7 @@ pub(crate) fn add_phases(
     if view.members(release).is_empty() {
         model.follows(applied, started, Scope::INSTALL);
         model.follows(ready, applied, Scope::INSTALL);
-        return Run { applied, waited: ready };
+        return Run::between(started, applied, ready);
     }
     let [before, after] = events(&view[release]);
     let unhooked = view
@@ -166,7 +167,9 @@ pub(crate) fn add_phases(
     let installed = add_hooks(model, release, after, waited, hooks);
     let finished = add_hooks(model, release, TEST, installed, Hooks::default());
     model.follows(ready, finished, Scope::INSTALL);
-    Run { applied, waited }
+    let run = Run { hooked, ..Run::between(started, applied, waited) };
+    packages::add_members(model, release, run, waiting);
+    run
 }
 
 /// A CRD is taken to be from `crds/` unless it is known to be a template.

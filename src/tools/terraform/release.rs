@@ -52,6 +52,7 @@ pub(super) fn add(model: &mut Model<'_>, block: ObjectIndex) {
         name: object.text("spec.chart.name"),
         version: object.text("spec.chart.version"),
         release_name: None,
+        installed_as: object.text("name").unwrap_or_default(),
         is_patched: object.flag("spec.chart.isPatched"),
         values: object.at("values"),
         values_field: "values".into(),

@@ -32,6 +32,10 @@ impl Tool for Terraform {
 
     fn adopt(&self, _: &mut Vec<&mut Object>, _: &Facts) {}
 
+    fn generate(&self, _: &Object, _: &[Object]) -> Vec<Object> {
+        Vec::new()
+    }
+
     fn mark(&self, _: &Object, _: &mut Marks) {}
 
     fn is_ready(&self, block: &Object) -> bool {

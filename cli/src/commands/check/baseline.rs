@@ -32,10 +32,13 @@ pub struct Baseline {
 }
 
 /// A finding of the earlier report.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Earlier {
     severity: Severity,
     cluster: Option<String>,
+    /// All that had it, where those were several.
+    #[serde(default)]
+    clusters: Vec<String>,
     #[serde(flatten)]
     identity: Identity,
 }
@@ -44,7 +47,7 @@ impl Baseline {
     fn read(path: &Path) -> Result<Self> {
         let unusable =
             || format!("{}: it is not a report of `waitknot check --format json`", path.display());
-        let baseline: Self =
+        let mut baseline: Self =
             serde_json::from_str(&files::read_text(path)?).with_context(unusable)?;
         let version = baseline.version;
         ensure!(
@@ -52,6 +55,14 @@ impl Baseline {
             "{}: its version is {version}, not {FORMAT_VERSION}",
             path.display()
         );
+        let in_others = |old: &Earlier| -> Vec<Earlier> {
+            old.clusters
+                .iter()
+                .skip(1)
+                .map(|name| Earlier { cluster: Some(name.clone()), ..old.clone() })
+                .collect()
+        };
+        baseline.findings.extend(baseline.findings.iter().flat_map(in_others).collect::<Vec<_>>());
         Ok(baseline)
     }
 

@@ -35,13 +35,13 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let input = args.input.to_input().or_here();
+    let mut input = args.input.to_input().or_here();
     ensure!(
         !args.fixing.diff || args.presentation.format == Format::Text,
         "--diff prints a patch, and takes no --format; the JSON report has each fix's edits"
     );
     let Configured { settings, exclusions, found, .. } =
-        args.configuration.for_paths(&input.paths)?;
+        args.configuration.for_input(&mut input)?;
     let baseline = args.baseline.read()?;
     let loaded = input.load(&exclusions).or_else(|error| {
         if let Some(NothingRead { gaps }) = error.downcast_ref() {
@@ -68,8 +68,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let mut coverage = Coverage::of(&checked.loaded);
         coverage.origin = Origin::of_settings(found.as_deref());
         coverage.may_be_incomplete = args.completeness.allow_incomplete;
-        if input.could_fetch_charts(&checked.loaded) {
-            coverage.ways_to_read_more.push("--fetch-charts pulls the charts that are elsewhere");
+        if input.could_fetch(&checked.loaded) {
+            coverage.ways_to_read_more.push("--fetch brings what is elsewhere");
         }
         output::report::print_against(&checked.report, &known, &coverage, &args.presentation)?;
     }

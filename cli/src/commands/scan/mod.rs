@@ -162,7 +162,7 @@ fn write_by_scenario(
             if is_known {
                 write!(text, "{DIM}(in the baseline){DIM:#} ")?;
             }
-            write_finding(text, finding, verbose)?;
+            write_finding(text, finding, &[], verbose)?;
         }
     }
     if has_commands {

@@ -105,7 +105,7 @@ fn tell_changes(
             _ if event == "cleared" => {
                 text += &format!("{GREEN}cleared:{GREEN:#} {}\n\n", plain(&finding.message))
             }
-            _ => write_finding(&mut text, finding, args.presentation.verbose)?,
+            _ => write_finding(&mut text, finding, &[], args.presentation.verbose)?,
         }
         output::print(&text)?;
     }

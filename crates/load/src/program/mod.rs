@@ -1,4 +1,4 @@
-//! Runs helm and kustomize, which a template or an overlay can keep busy for ever, or make take all memory.
+//! Runs programs such as helm and kustomize, which a template or an overlay can keep busy for ever, or make take all memory.
 
 mod censor;
 
@@ -64,6 +64,23 @@ impl From<io::Error> for Error {
 
 /// Like [`Command::output`], with no input, but ends a program that takes too long, prints too much or grows too large.
 pub fn output(command: &mut Command) -> Result<Output, Error> {
+    // Both programs refuse their input with status 1. Go's runtime ends with 2.
+    let output = output_of_any_status(command)?;
+    if matches!(output.status.code(), Some(0 | 1)) {
+        return Ok(output);
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    if OUT_OF_MEMORY.iter().any(|sign| said.contains(sign)) {
+        let memory = memory_mib()?;
+        return Err(Error::Limit(format!(
+            "it needs more than {memory} MiB of memory ({MEMORY_VARIABLE} sets that)"
+        )));
+    }
+    Err(Error::Broken(format!("it ended with {}", output.status)))
+}
+
+/// The same, for a program that has many statuses for a failure.
+pub fn output_of_any_status(command: &mut Command) -> Result<Output, Error> {
     cleanup::uninterrupted(|| output_within(command, DEADLINE, MOST_BYTES))
 }
 
@@ -95,18 +112,7 @@ fn output_within(
         }
         std::thread::sleep(PAUSE);
     };
-    let stderr = contents(stderr)?;
-    // Both programs refuse their input with status 1. Go's runtime ends with 2.
-    if matches!(status.code(), Some(0 | 1)) {
-        return Ok(Output { status, stdout: contents(stdout)?, stderr });
-    }
-    let said = String::from_utf8_lossy(&stderr);
-    if OUT_OF_MEMORY.iter().any(|sign| said.contains(sign)) {
-        return Err(Error::Limit(format!(
-            "it needs more than {memory} MiB of memory ({MEMORY_VARIABLE} sets that)"
-        )));
-    }
-    Err(Error::Broken(format!("it ended with {status}")))
+    Ok(Output { status, stdout: contents(stdout)?, stderr: contents(stderr)? })
 }
 
 fn memory_mib() -> Result<u64, Error> {
@@ -194,6 +200,9 @@ mod tests {
         assert!(
             matches!(run("exec yes", DEADLINE), Err(Error::Limit(limit)) if limit == "it printed more than 1 MiB")
         );
-        assert!(matches!(run("kill -9 $$", DEADLINE), Err(Error::Broken(_))));
+        assert!(matches!(
+            output(Command::new("sh").args(["-c", "kill -9 $$"])),
+            Err(Error::Broken(_))
+        ));
     }
 }

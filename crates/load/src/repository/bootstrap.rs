@@ -15,7 +15,7 @@ use super::kustomize::is_file_name;
 use super::survey::Survey;
 use super::tree::has_extension;
 use crate::Exclusions;
-use crate::tools;
+use crate::tools::{self, terraform};
 use waitknot_object::Id;
 use waitknot_object::Json;
 use waitknot_object::json::is_unresolved;
@@ -26,7 +26,7 @@ use waitknot_object::kinds::NAMESPACE;
 use waitknot_object::kinds::SECRET;
 
 /// Such files lie near the top.
-const MAX_DEPTH: usize = 5;
+const MAX_DEPTH: usize = 8;
 
 /// What installers wait for, and people therefore make first.
 const AWAITED: [Kind<'static>; 4] = [SECRET, CONFIG_MAP, NAMESPACE, CRD];
@@ -48,6 +48,7 @@ impl Bootstrap {
     /// `built` are the files that installers apply, whatever their folder is called.
     pub(super) fn find(
         repository: &Repository,
+        survey: &Survey,
         roots: &BTreeSet<PathBuf>,
         built: &HashSet<PathBuf>,
     ) -> Result<Self> {
@@ -76,6 +77,7 @@ impl Bootstrap {
                 }
             }
         }
+        survey.modules.iter().for_each(|folder| bootstrap.add_modules(folder));
         // What is not checked is installed all the same.
         let survey = Survey::without(&Exclusions::default(), &folders, &repository.documents);
         for unit in survey.units(&repository.disk, &repository.documents, built) {
@@ -93,6 +95,20 @@ impl Bootstrap {
                 .extend(objects.into_iter().filter(|object| object.id.is_any(&AWAITED)));
         }
         Ok(bootstrap)
+    }
+
+    /// Terraform makes the cluster, and with it what the installers need first.
+    fn add_modules(&mut self, folder: &Path) {
+        let mut install = waitknot::Install::default();
+        terraform::load_modules(folder, &Default::default(), &Exclusions::default(), &mut install);
+        self.has_installers |= install.objects().iter().any(tools::needs_entry);
+        let awaited = install.objects().iter().filter(|object| object.id.is_any(&AWAITED));
+        let by_hand = |object: &Object| {
+            let mut copy = object.clone();
+            copy.installer = None;
+            copy
+        };
+        self.objects.extend(awaited.map(by_hand));
     }
 
     /// `place` is its path within the repository.
@@ -123,6 +139,15 @@ impl Bootstrap {
                 .lines()
                 .filter(|line| line.trim_start().starts_with("- https://"))
                 .for_each(|line| self.add_command(line));
+        } else if place.split('/').any(|part| matches!(part, "ansible" | "playbooks" | "roles")) {
+            // A role or a task file is named after what it installs.
+            if is_yaml || has_extension(path, &["j2"]) {
+                self.words.extend(words(place));
+                let text = text();
+                let installs =
+                    text.lines().filter(|line| line.contains("chart") || line.contains("://"));
+                installs.for_each(|line| self.add_command(line));
+            }
         } else if has_extension(path, &["tf"]) {
             self.words.extend(
                 text()
@@ -148,6 +173,9 @@ impl Bootstrap {
                 ));
             }
         }
+        let urls = code.split([' ', '"', '\'']).filter(|word| word.starts_with("https://"));
+        let manifests = urls.filter(|url| url.contains(".y") || url.contains("ref="));
+        self.objects.extend(manifests.map(waitknot::remote_base));
         // CRDs from a project's URL are those of its chart, or of the chart that holds only them.
         if code.contains("://") && code.contains("crd") {
             self.charts.extend(words(code).flat_map(|word| [format!("{word}-crds"), word]));

@@ -16,6 +16,8 @@ pub struct Build {
     pub files: Vec<PathBuf>,
     /// What was left out.
     pub gaps: Vec<Gap>,
+    /// What was left out and is other people's software, which holds no installer.
+    pub elsewhere: Vec<Gap>,
     /// What the installer would fail on too.
     pub failures: Vec<FailedBuild>,
     /// What waitknot could not read, each with its file and cause.
@@ -44,6 +46,14 @@ impl Build {
         Self { gaps: vec![gap], ..Self::default() }
     }
 
+    /// For the manifests at a URL, which were not read.
+    pub fn remote(url: &str, gap: Gap, place: impl FnOnce(Object) -> Object) -> Self {
+        let mut build =
+            Self { objects: vec![place(waitknot::remote_base(url))], ..Self::default() };
+        if waitknot::is_known_url(url) { &mut build.elsewhere } else { &mut build.gaps }.push(gap);
+        build
+    }
+
     pub fn fault(message: String) -> Self {
         Self { faults: vec![message], ..Self::default() }
     }
@@ -55,6 +65,10 @@ impl Build {
     }
 
     pub fn is_complete(&self) -> bool {
+        self.elsewhere.is_empty() && self.has_every_installer()
+    }
+
+    pub fn has_every_installer(&self) -> bool {
         self.gaps.is_empty()
             && self.faults.is_empty()
             && self.failures.is_empty()
@@ -96,6 +110,7 @@ impl Build {
         self.charts.extend(other.charts);
         self.files.extend(other.files);
         self.gaps.extend(other.gaps);
+        self.elsewhere.extend(other.elsewhere);
         self.failures.extend(other.failures);
         self.faults.extend(other.faults);
         self.outcomes.failed.extend(other.outcomes.failed);

@@ -11,6 +11,7 @@ use super::Repository;
 use super::build::Build;
 use super::cluster::Cluster;
 use super::sources::Sources;
+use super::survey::Survey;
 
 /// Every document of a repository, with its file.
 pub type Written = [(PathBuf, Object)];
@@ -69,6 +70,9 @@ pub trait Layout: Sync {
         manifests: &[PathBuf],
     ) -> Vec<Entry>;
 
+    /// What people render and apply by hand, and that no manifest describes.
+    fn roots(&self, repository: &Repository, survey: &Survey) -> Vec<Root>;
+
     /// The entry point that the tool's installer would make of a folder.
     fn entry_at(&self, repository: &Repository, objects: &Written, folder: &Path) -> Option<Entry>;
 
@@ -83,6 +87,17 @@ pub trait Layout: Sync {
 
     /// Whether the object may bring installers that others can depend on, and that are not in view.
     fn may_hide_installers(&self, cluster: &Cluster<'_>, object: &Object) -> bool;
+}
+
+/// The installers that a chart or a file gives for one environment.
+pub struct Root {
+    /// It names the install.
+    pub path: PathBuf,
+    pub environment: Option<String>,
+    /// Its first file is the one that makes it a root, unless an installer builds that.
+    pub build: Build,
+    /// Its installers point at folders.
+    pub leads: bool,
 }
 
 /// Where a cluster starts: an installer that was applied by hand, and that applies the rest.

@@ -95,7 +95,7 @@ impl<'r> Cluster<'r> {
     pub fn has_every_installer(&self) -> bool {
         let may_hide =
             |object: &Object| LAYOUTS.iter().any(|layout| layout.may_hide_installers(self, object));
-        self.log.is_complete() && !self.objects().any(may_hide)
+        self.log.has_every_installer() && !self.objects().any(may_hide)
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Object> {

@@ -18,17 +18,29 @@ pub struct Documents {
     spellings: Vec<(PathBuf, PathBuf)>,
     working_folder: PathBuf,
     pub exclusions: Exclusions,
+    /// What was fetched: where its copy is, and where it came from.
+    fetched: Mutex<HashMap<PathBuf, String>>,
     parsed: Mutex<HashMap<PathBuf, Arc<OnceLock<Parsed>>>>,
 }
 
 impl Documents {
     pub fn new(spellings: Vec<(PathBuf, PathBuf)>, exclusions: Exclusions) -> Self {
         let working_folder = Path::new(".").canonicalize().unwrap_or_default();
-        Self { spellings, working_folder, exclusions, parsed: Mutex::default() }
+        Self {
+            spellings,
+            working_folder,
+            exclusions,
+            fetched: Mutex::default(),
+            parsed: Mutex::default(),
+        }
     }
 
     /// How findings name a file: from the path that was typed, or else from the working folder.
     pub fn name(&self, real: &Path) -> String {
+        if let Some((root, origin)) = self.fetched_around(real) {
+            let within = real.strip_prefix(root).unwrap_or(real);
+            return format!("{origin}/{}", within.display()).trim_end_matches('/').to_owned();
+        }
         let as_typed = self
             .spellings
             .iter()
@@ -40,6 +52,21 @@ impl Documents {
         };
         let short = path.strip_prefix(".").ok().filter(|short| !short.as_os_str().is_empty());
         short.unwrap_or(&path).display().to_string()
+    }
+
+    /// Has findings name what is at `copy` by where it came from.
+    pub fn add_fetched(&self, copy: &Path, origin: String) {
+        self.fetched.lock().unwrap_or_else(PoisonError::into_inner).insert(copy.to_owned(), origin);
+    }
+
+    pub fn fetched_root(&self, real: &Path) -> Option<PathBuf> {
+        self.fetched_around(real).map(|(root, _)| root.to_owned())
+    }
+
+    fn fetched_around<'p>(&self, real: &'p Path) -> Option<(&'p Path, String)> {
+        let fetched = self.fetched.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut around = real.ancestors().take_while(|_| !fetched.is_empty());
+        around.find_map(|root| Some((root, fetched.get(root)?.clone())))
     }
 
     /// The gap that it is, if the settings exclude it.

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use ignore::gitignore::Gitignore;
+
 use crate::files::read_found_text;
 
 pub struct Git {
@@ -57,6 +59,15 @@ pub fn lacks_submodule(top: &Path) -> bool {
     })
 }
 
+/// Whether a `.gitignore` between `top` and the path keeps it out of Git.
+pub fn ignores(top: &Path, path: &Path) -> bool {
+    let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+    let files = folders.map(|folder| folder.join(".gitignore")).filter(|file| file.is_file());
+    files
+        .map(Gitignore::new)
+        .any(|(rules, _)| rules.matched_path_or_any_parents(path, false).is_ignore())
+}
+
 /// The host and path of a URL, the same however it is reached.
 pub fn address(url: &str) -> String {
     let url = url.trim().to_lowercase();
@@ -73,6 +84,11 @@ pub fn address(url: &str) -> String {
         host.split(':').next().unwrap_or(host),
         path.trim_matches('/').trim_end_matches(".git")
     )
+}
+
+/// The host and the owner in an address.
+pub fn owner(address: &str) -> &str {
+    address.rsplit_once('/').map_or(address, |(owner, _)| owner)
 }
 
 pub fn last_part(address: &str) -> &str {

@@ -12,25 +12,27 @@ pub(crate) mod kustomize;
 mod layout;
 pub(crate) mod missing;
 mod search;
+mod shelved;
 pub(crate) mod sources;
 pub(crate) mod strays;
-mod survey;
+pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tree;
 pub(crate) mod users;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use serde_json::json;
-use waitknot::{Chart, Gap, Object};
+use serde_json::{Value, json};
+use waitknot::{Chart, Gap, Object, Plugin};
 
 use crate::Exclusions;
+use crate::fetch::{Fetcher, Wanted};
 use crate::tools;
-use crate::tools::helm::fetch::Fetcher;
 use crate::unparsed::Unparsed;
 use build::Build;
 pub use build::Outcomes;
@@ -43,12 +45,16 @@ use survey::{Survey, Unit};
 use tree::Tree;
 
 /// How to read repositories.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     /// The folders or files that clusters start from. With none they are discovered.
     pub entries: Vec<PathBuf>,
-    /// Pull the charts that are not in the repository.
-    pub fetch_charts: bool,
+    /// Gets what is not in the repository.
+    pub fetcher: Arc<Fetcher>,
+    /// The checkout that each of these URLs means.
+    pub sources: BTreeMap<String, PathBuf>,
+    /// What each plugin comes down to.
+    pub plugins: BTreeMap<String, Plugin>,
 }
 
 /// All that some folders and files hold.
@@ -86,6 +92,8 @@ pub struct Part {
     pub is_overlay: bool,
     /// The repository has entry points, and none leads here.
     pub is_unreached: bool,
+    /// Nor is one meant to: it is archived or commented out.
+    pub is_shelved: bool,
 }
 
 /// What every build shares.
@@ -95,7 +103,7 @@ pub struct Repository {
     /// What an overlay that belongs to no source may read.
     pub disk: Tree,
     pub kustomize: Kustomize,
-    pub fetcher: Option<Fetcher>,
+    pub options: Options,
     progress: ProgressBar,
 }
 
@@ -132,23 +140,45 @@ pub fn load(
     let (folders, files): (Vec<PathBuf>, Vec<PathBuf>) =
         given.iter().cloned().partition(|path| path.is_dir());
     let beside_files = files.iter().filter_map(|file| file.parent()).map(Path::to_owned);
-    let sources = Sources::new(&folders.into_iter().chain(beside_files).collect::<Vec<_>>());
+    let sources = Sources::new(
+        &folders.into_iter().chain(beside_files).collect::<Vec<_>>(),
+        &options.sources,
+    );
     let top = sources.top().filter(|top| given.iter().all(|path| path.starts_with(top)));
     let disk =
         Tree::checkout(top.or_else(|| given.first()?.ancestors().last()).unwrap_or(Path::new("/")));
-    let fetcher = options.fetch_charts.then(Fetcher::new).transpose()?;
     let repository = Repository {
         documents,
         sources,
         disk,
         kustomize: Kustomize::default(),
-        fetcher,
+        options: options.clone(),
         progress: progress_bar(),
     };
     search::run(repository, &survey, &given, &entries)
 }
 
 impl Repository {
+    /// `None` if it is not cached and may not be fetched. Findings name its files by the URL and the revision.
+    pub fn fetch(
+        &self,
+        wanted: &dyn Wanted,
+        url: &str,
+        revision: &str,
+    ) -> Result<Option<PathBuf>, Gap> {
+        let copy = self.options.fetcher.get(wanted)?;
+        let origin = format!("{}@{revision}", git::address(url));
+        copy.iter()
+            .for_each(|copy| self.documents.add_fetched(copy, origin.trim_end_matches('@').into()));
+        Ok(copy)
+    }
+
+    /// Builds a folder with `edits` made to its kustomization.
+    pub fn build_overlay(&self, tree: &Tree, folder: &Path, edits: &Value) -> Result<Build> {
+        let reach = kustomize::Reach { repository: self, depth: 0 };
+        self.kustomize.build(tree, folder, edits, &self.documents, Some(reach))
+    }
+
     /// A folder, and the files elsewhere that the overlays in it read.
     pub fn inputs_of(&self, tree: &Tree, folder: PathBuf) -> Vec<PathBuf> {
         let is_overlay = |path: &Path| kustomize::file_in(path).is_some();
@@ -167,8 +197,7 @@ impl Repository {
     /// The objects that applying a unit by hand would send.
     fn read(&self, unit: &Unit) -> Result<Build> {
         if unit.is_overlay {
-            let mut build =
-                self.kustomize.build(&self.disk, &unit.path, &json!({}), &self.documents)?;
+            let mut build = self.build_overlay(&self.disk, &unit.path, &json!({}))?;
             build.refuse_doubled_keys();
             return Ok(build);
         }

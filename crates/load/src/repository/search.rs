@@ -9,9 +9,10 @@ use waitknot::{Gap, GapKind, Object};
 
 use super::bootstrap::{self, Bootstrap};
 use super::build::Build;
-use super::builder::Entry;
+use super::builder::{Entry, Root};
 use super::cluster::Cluster;
 use super::layout::{self, Candidate};
+use super::shelved::Shelved;
 use super::survey::{Survey, Unit};
 use super::{Contents, Part, Repository, strays};
 use crate::doubled;
@@ -28,6 +29,7 @@ struct Search<'a> {
     /// The files that installers apply.
     built: HashSet<PathBuf>,
     roots: BTreeSet<PathBuf>,
+    shelved: Shelved<'a>,
     /// The files that do not parse, in a repository with an entry point.
     unparsed: Vec<(PathBuf, Gap)>,
 }
@@ -44,15 +46,22 @@ pub fn run(
         .iter()
         .flat_map(|layout| layout.entries(&repository, &objects, &survey.manifests))
         .collect();
+    let mut roots: Vec<Root> =
+        LAYOUTS.iter().flat_map(|layout| layout.roots(&repository, survey)).collect();
+    roots.retain(|root| chosen.is_empty() || chosen.iter().any(|path| root.path.starts_with(path)));
+    let rendered = roots
+        .iter()
+        .flat_map(|root| root.build.objects.iter().map(|one| (root.path.clone(), one.clone())));
+    let all: Vec<_> = objects.iter().cloned().chain(rendered).collect();
     let urls = entries.iter().map(|entry| (entry.url.as_deref(), &*entry.root));
-    repository.sources.learn(&objects, &urls.collect::<Vec<_>>());
+    repository.sources.learn(&all, &urls.collect::<Vec<_>>());
 
     let contents = Contents {
         gaps: survey.gaps.clone(),
         has_entries: !chosen.is_empty(),
         ..Contents::default()
     };
-    let roots = repository
+    let tops = repository
         .sources
         .roots()
         .chain(given.iter().filter(|path| path.is_dir()))
@@ -66,27 +75,31 @@ pub fn run(
         objects: &objects,
         contents,
         built,
-        roots,
+        roots: tops,
+        shelved: Shelved::find(survey, given, &repository.documents),
         unparsed,
     };
     if chosen.is_empty() {
-        search.discover(&entries)?;
+        search.discover(&entries, roots)?;
+        strays::excuse_what_is_reported(&mut search.contents.parts);
+        search.add_unlisted();
+        return Ok(search.contents);
     }
-    for path in chosen {
+    for path in chosen.iter().filter(|path| roots.iter().all(|root| root.path != **path)) {
         let known = entries
             .iter()
             .position(|entry| entry.folder == *path || entry.file.as_ref() == Some(path));
         search.add_chosen(path, known.map(|index| entries.swap_remove(index)))?;
     }
-    if !chosen.is_empty() {
-        search.add_bootstrap()?;
-    }
+    roots.retain(|root| chosen.contains(&root.path));
+    search.add_roots(roots)?;
+    search.add_bootstrap()?;
     search.add_unlisted();
     Ok(search.contents)
 }
 
 impl Search<'_> {
-    fn discover(&mut self, entries: &[Entry]) -> Result<()> {
+    fn discover(&mut self, entries: &[Entry], roots: Vec<Root>) -> Result<()> {
         let (mut guessed, mut names) = (Vec::new(), BTreeSet::new());
         for entry in entries {
             let inside =
@@ -105,6 +118,10 @@ impl Search<'_> {
         self.contents.parts.iter_mut().for_each(|part| part.is_complete &= names.len() == 1);
         let has_entries = !self.contents.parts.is_empty();
         let mut candidates = self.candidates();
+        let of_roots: HashSet<PathBuf> =
+            roots.iter().flat_map(|root| root.build.files.clone()).collect();
+        candidates.retain(|candidate| !candidate.unit.is_among(&of_roots));
+        let (leading, others): (Vec<_>, Vec<_>) = roots.into_iter().partition(|root| root.leads);
         if has_entries {
             self.add_extra_paths(&mut candidates)?;
         }
@@ -113,9 +130,23 @@ impl Search<'_> {
             guessed.into_iter().for_each(|index| self.contents.parts[index].is_complete = false);
         }
 
-        if has_entries || candidates.iter().any(|candidate| !candidate.targets.is_empty()) {
+        if has_entries
+            || !leading.is_empty()
+            || candidates.iter().any(|one| !one.targets.is_empty())
+        {
             self.contents.has_entries = true;
             self.add_unparsed(&mut candidates)?;
+            // An installer that is written out knows the values of a chart, unless the chart is what applies it.
+            let targets: HashSet<&PathBuf> =
+                candidates.iter().flat_map(|one| &one.targets).collect();
+            let (aimed_at, free) = leading.into_iter().partition(|root: &Root| {
+                root.build
+                    .files
+                    .first()
+                    .and_then(|file| file.parent())
+                    .is_some_and(|own| targets.contains(&own.to_owned()))
+            });
+            self.add_roots(free)?;
             let tops = self.take_tops(&mut candidates, true);
             let (live, dead) = tops
                 .into_iter()
@@ -125,6 +156,7 @@ impl Search<'_> {
             } else {
                 candidates.extend(live);
             }
+            self.add_roots(aimed_at)?;
             self.add_groups(dead, true)?;
             let by_hand = self.add_bootstrap()?;
             candidates.retain(|candidate| candidate.leads || !candidate.unit.is_among(&by_hand));
@@ -136,6 +168,7 @@ impl Search<'_> {
         } else {
             self.add_rest(candidates, false)?;
         }
+        self.add_roots(others)?;
 
         let shown = |path: &PathBuf| PathBuf::from(self.repository.documents.name(path));
         let unused = self
@@ -145,6 +178,44 @@ impl Search<'_> {
             .filter(|chart| !self.built.contains(&chart.join("Chart.yaml")));
         self.contents.charts = unused.map(shown).collect();
         self.contents.modules = self.survey.modules.iter().map(shown).collect();
+        Ok(())
+    }
+
+    /// Each is a cluster, unless an installer builds its chart.
+    fn add_roots(&mut self, mut roots: Vec<Root>) -> Result<()> {
+        let own = |root: &Root| root.build.files.first().cloned().unwrap_or_default();
+        let aims = |root: &Root| -> Vec<PathBuf> {
+            let installers =
+                root.build.objects.iter().filter_map(|one| Some((tools::builder(one)?, one)));
+            let targets =
+                installers.flat_map(|(builder, one)| builder.targets(self.repository, one));
+            targets.filter(|target| !own(root).starts_with(target)).collect()
+        };
+        let aimed_at: HashSet<PathBuf> = roots.iter().flat_map(aims).collect();
+        roots.sort_by_cached_key(|root| {
+            own(root).parent().is_some_and(|folder| aimed_at.contains(folder))
+        });
+        // One chart is the root of each of its environments.
+        let mut taken = HashSet::new();
+        for root in roots {
+            if self.built.contains(&own(&root)) && !taken.contains(&own(&root)) {
+                continue;
+            }
+            taken.insert(own(&root));
+            self.built.extend(root.build.files.iter().cloned());
+            let count = self.contents.parts.len();
+            let is_shelved = self.shelved.holds(&root.path);
+            self.add_loose(
+                &root.path,
+                root.build,
+                Part { is_shelved, is_unreached: is_shelved, ..Part::default() },
+            )?;
+            if let Some((part, environment)) =
+                self.contents.parts.get_mut(count).zip(root.environment)
+            {
+                part.name = format!("{} ({environment})", part.name);
+            }
+        }
         Ok(())
     }
 
@@ -211,7 +282,7 @@ impl Search<'_> {
                     "--entry: {} holds no Kubernetes objects",
                     path.display()
                 );
-                self.add_loose(path, read, false)
+                self.add_loose(path, read, Part::default())
             }
         }
     }
@@ -298,7 +369,12 @@ impl Search<'_> {
         let (alone, together): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_alone);
         self.add_groups(together, is_unreached)?;
         for (candidate, read) in alone.iter().zip(self.read_all(&alone)?) {
-            self.add_loose(&candidate.unit.path, read, is_unreached)?;
+            let is_shelved = is_unreached && self.shelved.holds(&candidate.unit.path);
+            self.add_loose(
+                &candidate.unit.path,
+                read,
+                Part { is_unreached, is_shelved, ..Part::default() },
+            )?;
         }
         Ok(())
     }
@@ -309,6 +385,21 @@ impl Search<'_> {
     }
 
     fn add_groups(&mut self, candidates: Vec<Candidate>, is_unreached: bool) -> Result<()> {
+        let is_shelved = |candidate: &Candidate| self.shelved.holds(&candidate.unit.path);
+        // With nothing else, it is what the repository is about.
+        let has_others = is_unreached || candidates.iter().any(|one| one.leads && !is_shelved(one));
+        let (shelved, kept) = candidates.into_iter().partition(|one| has_others && is_shelved(one));
+        self.add_groups_of(kept, is_unreached, false)?;
+        self.add_groups_of(shelved, true, true)
+    }
+
+    fn add_groups_of(
+        &mut self,
+        mut candidates: Vec<Candidate>,
+        is_unreached: bool,
+        is_shelved: bool,
+    ) -> Result<()> {
+        candidates.retain(|candidate| !is_shelved || !candidate.unit.is_among(&self.built));
         let mut reads = self.read_all(&candidates)?;
         // Plain manifests are one install, even if they name something twice.
         let is_plain = !is_unreached
@@ -331,17 +422,21 @@ impl Search<'_> {
             let shared = paths.fold(first, |shared, path| {
                 shared.ancestors().find(|parent| path.starts_with(parent)).unwrap_or(shared)
             });
-            self.add_loose(label.as_deref().unwrap_or(shared), read, is_unreached)?;
+            self.add_loose(
+                label.as_deref().unwrap_or(shared),
+                read,
+                Part { is_unreached, is_shelved, ..Part::default() },
+            )?;
         }
         Ok(())
     }
 
-    fn add_loose(&mut self, path: &Path, mut read: Build, is_unreached: bool) -> Result<()> {
+    fn add_loose(&mut self, path: &Path, mut read: Build, part: Part) -> Result<()> {
         let mut cluster = Cluster::grow(self.repository, None, std::mem::take(&mut read.objects))?;
         let is_overlay = path.is_dir() && super::kustomize::file_in(path).is_some();
         read.files.clear();
         cluster.log.absorb(read);
-        self.add_part(path, cluster, Part { is_unreached, is_overlay, ..Part::default() });
+        self.add_part(path, cluster, Part { is_overlay, ..part });
         Ok(())
     }
 
@@ -392,7 +487,7 @@ impl Search<'_> {
 
     /// Gives every cluster what is installed beforehand, and returns the files of that.
     fn add_bootstrap(&mut self) -> Result<HashSet<PathBuf>> {
-        let bootstrap = Bootstrap::find(self.repository, &self.roots, &self.built)?;
+        let bootstrap = Bootstrap::find(self.repository, self.survey, &self.roots, &self.built)?;
         for part in
             self.contents.parts.iter_mut().filter(|part| part.has_installers && !part.is_unreached)
         {

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::builder::{Use, Written};
+use super::documents::file_name;
 use super::git::{Git, address, last_part};
 use super::tree::{Tree, is_top};
 use crate::tools::{self, LAYOUTS};
@@ -20,7 +21,14 @@ const CONVINCING_PATHS: usize = 3;
 pub struct Sources {
     /// What paths may be relative to: each folder given, then its parents up to the top of the checkout.
     pub bases: Vec<PathBuf>,
+    /// Of the first folder given.
     git: Option<Git>,
+    /// Of the others, where those are other checkouts.
+    joined: Vec<Git>,
+    /// The folders given after the first.
+    others: Vec<PathBuf>,
+    /// What the `sources` setting says.
+    chosen: BTreeMap<String, PathBuf>,
     roots: BTreeMap<String, PathBuf>,
     /// What the documents want from each URL.
     uses: BTreeMap<String, Uses>,
@@ -35,18 +43,36 @@ struct Uses {
 }
 
 impl Sources {
-    pub fn new(folders: &[PathBuf]) -> Self {
+    pub fn new(folders: &[PathBuf], chosen: &BTreeMap<String, PathBuf>) -> Self {
         let git = folders.first().and_then(|folder| Git::around(folder));
+        let mut joined: Vec<Git> =
+            folders.iter().skip(1).filter_map(|folder| Git::around(folder)).collect();
+        joined.retain(|other| git.as_ref().is_none_or(|first| first.top != other.top));
         let mut bases = folders.to_vec();
         for folder in folders {
-            let is_within =
-                |parent: &&Path| match git.as_ref().filter(|git| folder.starts_with(&git.top)) {
-                    Some(git) => parent.starts_with(&git.top),
-                    None => parent.parent().is_some(),
-                };
+            let is_within = |parent: &&Path| match joined
+                .iter()
+                .chain(&git)
+                .find(|git| folder.starts_with(&git.top))
+            {
+                Some(git) => parent.starts_with(&git.top),
+                None => parent.parent().is_some(),
+            };
             bases.extend(folder.ancestors().skip(1).take_while(is_within).map(Path::to_owned));
         }
-        Self { bases, git, ..Self::default() }
+        let chosen = chosen.iter().map(|(url, root)| (address(url), root.clone())).collect();
+        let others = folders.iter().skip(1).cloned().collect();
+        Self { bases, git, joined, others, chosen, ..Self::default() }
+    }
+
+    /// The checkout that the settings give for a URL, at whatever revision.
+    pub fn chosen(&self, url: &str) -> Option<PathBuf> {
+        self.chosen.get(&address(url)).cloned()
+    }
+
+    /// The checkout that has a remote at this address.
+    fn git_at(&self, address: &str) -> Option<&Git> {
+        self.git.iter().chain(&self.joined).find(|git| git.remotes.iter().any(|own| own == address))
     }
 
     /// The top of the checkout, as far as Git tells.
@@ -56,7 +82,7 @@ impl Sources {
 
     /// The tops that some URL was found to mean.
     pub fn roots(&self) -> impl Iterator<Item = &PathBuf> {
-        self.roots.values()
+        self.roots.values().chain(self.chosen.values())
     }
 
     /// Decides on every URL in the documents. `entries` are the tops of the entry points, and their URLs if known.
@@ -73,10 +99,18 @@ impl Sources {
         let mut guesses = Vec::new();
         for (url, uses) in &self.uses {
             let best = self.best_base(uses.paths.iter().map(String::as_str));
-            if let Some(git) = self.git.as_ref().filter(|git| git.remotes.contains(url)) {
-                self.roots
-                    .entry(url.clone())
-                    .or_insert_with(|| best.map_or_else(|| git.top.clone(), |(base, _)| base));
+            // Of folders given together, one that Git says nothing of is known by its name.
+            let is_namesake = |folder: &&PathBuf| {
+                file_name(folder).eq_ignore_ascii_case(last_part(url))
+                    && Git::around(folder)
+                        .is_none_or(|git| git.remotes.is_empty() || git.top != **folder)
+            };
+            let given =
+                self.others.iter().chain(self.bases.first().filter(|_| !self.others.is_empty()));
+            let namesake = given.into_iter().find(is_namesake);
+            if let Some(top) = self.git_at(url).map(|git| &git.top).or(namesake).cloned() {
+                let inside = best.map(|(base, _)| base).filter(|base| base.starts_with(&top));
+                self.roots.entry(url.clone()).or_insert(inside.unwrap_or(top));
             } else if let Some((base, found)) =
                 best.filter(|(_, found)| found * 2 >= uses.paths.len())
             {
@@ -107,12 +141,16 @@ impl Sources {
 
     /// The top of the repository at `url`, if this checkout is it at that revision.
     pub fn root_of(&self, url: &str, revision: &str) -> Option<PathBuf> {
+        if let Some(root) = self.chosen(url) {
+            return Some(root);
+        }
         let url = address(url);
         let is_only_one = self
             .uses
             .get(&url)
             .is_some_and(|uses| uses.revisions.iter().all(|used| used == revision));
-        let is_checked_out = self.git.as_ref().is_some_and(|git| git.branch == revision);
+        let git = self.git_at(&url).or(self.git.as_ref());
+        let is_checked_out = git.is_some_and(|git| git.branch == revision);
         self.roots
             .get(&url)
             .filter(|_| MAIN_LINES.contains(&revision) || is_checked_out || is_only_one)

@@ -1,8 +1,11 @@
 //! Which of the things that could not be read matter. Templates and leftovers are common in a repository, and do no
 //! harm where nothing applies them.
 
+use std::collections::HashSet;
+
 use waitknot::{FailedBuild, Gap, GapKind};
 
+use super::Part;
 use super::build::Build;
 use super::documents::Documents;
 use super::survey::Unit;
@@ -17,7 +20,13 @@ pub fn take_gaps(build: &mut Build) -> Vec<Gap> {
         )
     };
     let faults = build.faults.drain(..).map(|fault| Gap::new(GapKind::Invalid, fault));
-    build.gaps.drain(..).chain(faults).chain(build.failures.drain(..).map(of_failure)).collect()
+    build
+        .gaps
+        .drain(..)
+        .chain(build.elsewhere.drain(..))
+        .chain(faults)
+        .chain(build.failures.drain(..).map(of_failure))
+        .collect()
 }
 
 /// The same gap, for something that nothing applies. A missing program is not the file's fault.
@@ -26,6 +35,17 @@ pub fn as_stray(gap: Gap) -> Gap {
         return gap;
     }
     Gap::new(GapKind::Stray, format!("skipped {}", gap.message))
+}
+
+/// An overlay that is applied by hand and then by an installer fails for both. The installer's finding tells of it.
+pub(super) fn excuse_what_is_reported(parts: &mut [Part]) {
+    let failed = parts.iter().flat_map(|part| &part.outcomes.failed);
+    let reported: HashSet<String> = failed.map(|(_, failure)| failure.cause.clone()).collect();
+    for gap in parts.iter_mut().flat_map(|part| &mut part.gaps) {
+        if reported.contains(&gap.message) {
+            *gap = as_stray(gap.clone());
+        }
+    }
 }
 
 /// Whether a file that does not parse may be where a cluster starts. Then all of that cluster has gone unread.

@@ -9,7 +9,7 @@ use waitknot::{Gap, GapKind, Object};
 use super::documents::{Documents, file_name};
 use super::kustomize;
 use super::tree::Tree;
-use crate::tools::{helm, terraform};
+use crate::tools::{helm, helmfile, terraform};
 use crate::walk::{Again, gap_of_link, is_visible, walk_noting};
 use crate::{Exclusions, files, unknown};
 use waitknot_object::Json;
@@ -21,6 +21,8 @@ pub struct Survey {
     /// Folders with a kustomization file.
     pub overlays: Vec<PathBuf>,
     pub charts: Vec<PathBuf>,
+    /// The files named as Helmfile's own, or in a `helmfile.d`.
+    pub helmfiles: Vec<PathBuf>,
     /// The folders given that have Terraform files somewhere below.
     pub modules: Vec<PathBuf>,
     /// Folders that could not be listed, and manifests that are no files.
@@ -47,6 +49,8 @@ impl Survey {
         for path in paths {
             if path.is_dir() {
                 survey.add_folder(path, exclusions, documents)
+            } else if helmfile::is_state_file(path) {
+                survey.helmfiles.push(path.clone())
             } else {
                 survey.manifests.push(path.clone())
             }
@@ -99,6 +103,10 @@ impl Survey {
                 entry.as_ref().is_ok_and(|entry| terraform::is_module_file(entry.path()));
             let path = entry.as_ref().map_or_else(|error| error.path(), |entry| Some(entry.path()));
             let path = path.unwrap_or(folder).to_owned();
+            if helmfile::is_state_file(&path) {
+                self.helmfiles.extend(path.canonicalize());
+                continue;
+            }
             match files::manifest_in(entry) {
                 Ok(Some(file)) if !kustomize::is_file_name(file_name(&file)) => {
                     self.manifests.extend(file.canonicalize());

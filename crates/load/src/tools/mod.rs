@@ -3,6 +3,7 @@
 pub(crate) mod argocd;
 pub(crate) mod flux;
 pub(crate) mod helm;
+pub(crate) mod helmfile;
 pub mod terraform;
 
 use waitknot::Object;
@@ -11,14 +12,16 @@ use waitknot_object::kinds::Kind;
 use crate::repository::builder::{Builder, Layout};
 
 /// The tools that build from a repository.
-pub(crate) const LAYOUTS: [&dyn Layout; 2] = [&flux::Flux, &argocd::ArgoCd];
+pub(crate) const LAYOUTS: [&dyn Layout; 3] = [&flux::Flux, &argocd::ArgoCd, &helmfile::Helmfile];
 
 /// In the order in which summaries count them.
-const BUILDERS: [&dyn Builder; 4] = [
+const BUILDERS: [&dyn Builder; 6] = [
     &flux::kustomization::Kustomization,
     &flux::release::HelmRelease,
+    &flux::resource_set::ResourceSet,
     &argocd::Application,
     &argocd::application_set::ApplicationSet,
+    &helmfile::Helmfile,
 ];
 
 /// The kinds that bring other objects.

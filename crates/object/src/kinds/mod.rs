@@ -72,7 +72,12 @@ pub fn is_block(kind: Kind<'_>) -> bool {
 
 /// Whether an object of this kind is there however little the input holds.
 pub fn is_stand_in(kind: Kind<'_>) -> bool {
-    role(kind) == Role::Run || kind == TERRAFORM_PLAN
+    role(kind) == Role::Run || kind == TERRAFORM_PLAN || is_package(kind)
+}
+
+/// Whether an object of this kind stands for objects that are somewhere else, and were not read.
+pub fn is_package(kind: Kind<'_>) -> bool {
+    kind == UNREAD_CHART || kind == REMOTE_BASE
 }
 
 /// What findings call an object of this kind.

@@ -59,3 +59,8 @@ pub const ARGO_SYNC: Kind = ("waitknot.dev", "Sync");
 /// Its objects stand for Terraform's blocks.
 pub const TERRAFORM_GROUP: &str = "terraform.waitknot.dev";
 pub const TERRAFORM_PLAN: Kind = (TERRAFORM_GROUP, "Plan");
+
+pub const RESOURCE_SET: Kind = ("fluxcd.controlplane.io", "ResourceSet");
+pub const HELMFILE_RELEASE: Kind = ("waitknot.dev", "HelmfileRelease");
+pub const UNREAD_CHART: Kind = ("waitknot.dev", "Chart");
+pub const REMOTE_BASE: Kind = ("waitknot.dev", "RemoteBase");

@@ -145,6 +145,13 @@ pub const TABLE: &[Row] = &[
         summary: Some(&[("spec.chart", Meaning::Chart)]),
         ..Row::scanned(HELM_CHART)
     },
+    Row {
+        role: Role::Installer,
+        short_name: Some("rset"),
+        admission: list("v1", &[("spec", "dependsOn wait"), ("status", "conditions")]),
+        judged: Some(("flux", WRITES)),
+        ..Row::scanned(RESOURCE_SET)
+    },
     Row::scanned((SOURCE_GROUP, "Bucket")),
     Row::scanned(EXTERNAL_ARTIFACT),
     Row::scanned(GIT_REPOSITORY),
@@ -308,6 +315,9 @@ pub const TABLE: &[Row] = &[
     Row { bulk: bulk("spec"), ..Row::new(("monitoring.coreos.com", "ServiceMonitor")) },
     // What stands for something that is no Kubernetes object.
     Row { role: Role::Run, spoken: Some("Helm release"), ..Row::new(HELM_RUN) },
+    Row { role: Role::Installer, spoken: Some("Helmfile release"), ..Row::new(HELMFILE_RELEASE) },
+    Row { spoken: Some("chart"), ..Row::new(UNREAD_CHART) },
+    Row { spoken: Some("remote base"), ..Row::new(REMOTE_BASE) },
     Row { role: Role::Run, spoken: Some("Argo CD sync"), ..Row::new(ARGO_SYNC) },
     Row {
         role: Role::Block,

@@ -29,7 +29,9 @@ fn step(workspace: impl AsRef<Path>, inputs: &[(&str, &str)]) -> Ran {
     let action: Value =
         serde_saphyr::from_str(&fs::read_to_string(repository().join("action.yml")).unwrap())
             .unwrap();
-    let [step] = &action["runs"]["steps"].as_array().unwrap()[..] else { panic!("{action:#}") };
+    let [_cache, step] = &action["runs"]["steps"].as_array().unwrap()[..] else {
+        panic!("{action:#}")
+    };
     let script = step["run"].as_str().unwrap();
     assert!(
         !script.contains("${{")
@@ -145,4 +147,25 @@ fn a_download_that_is_absent_or_altered_is_refused() {
     refusal(step(checkout(&[("tamper", "")]), &[]), "does not match its checksum");
     refusal(step(checkout(&[]), &[("version", "v9.9.9")]), "could not be downloaded");
     refusal(step(checkout(&[]), &[("version", "main")]), "must be the tag of a release");
+}
+
+#[test]
+fn the_action_fetches_unless_it_is_told_not_to_and_always_gives_its_status() {
+    let folder = checkout(&[("program", "#!/bin/sh\necho \"$XDG_CACHE_HOME $*\" >said\n")]);
+    let program = folder.path().join("program");
+    fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let read = |path| fs::read_to_string(folder.path().join(path)).unwrap();
+    let said = |inputs: &[(&str, &str)]| {
+        step(&folder, &[&[("program", program.to_str().unwrap())], inputs].concat());
+        read("said")
+    };
+    let by_default = said(&[]);
+    assert!(
+        by_default.contains("/waitknot-cache ") && by_default.contains(" --fetch "),
+        "{by_default}"
+    );
+    assert!(said(&[("fetch", "charts")]).contains(" --fetch-charts "));
+    assert!(!said(&[("fetch", "false")]).contains("--fetch"));
+    said(&[("fetch", "perhaps")]);
+    assert!(read("output").ends_with("status=2\n"));
 }

@@ -110,7 +110,7 @@ fn a_refusal_of_kustomize_is_an_error_only_if_nothing_was_left_out() -> Result<(
         (
             json!({"resources": ["s.yaml", remote], "secretGenerator": merged}),
             "cannot merge or replace",
-            "warning",
+            "",
         ),
         (json!({"resources": ["s.yaml", "submodule/base"]}), "submodule/base is not in", "warning"),
         (

@@ -14,6 +14,18 @@ use waitknot_e2e::{
 use super::chart::settings;
 use super::{group_of, items};
 
+/// The Flux Operator's CRD does not come with Flux's.
+const RESOURCE_SETS: &str = "
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: resourcesets.fluxcd.controlplane.io}
+spec:
+  group: fluxcd.controlplane.io
+  names: {kind: ResourceSet, plural: resourcesets}
+  scope: Namespaced
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+";
+
 #[test]
 fn the_shipped_rbac_is_enough_for_every_host_call_and_lists_no_secret() -> Result<()> {
     if !has_programs(Cluster::PROGRAMS) || !has_programs(&["flux", "helm"]) {
@@ -22,6 +34,7 @@ fn the_shipped_rbac_is_enough_for_every_host_call_and_lists_no_secret() -> Resul
     isolated(|| {
         let cluster =
             Cluster::start(ClusterOptions { users: &ENGINES.map(account), ..Default::default() })?;
+        cluster.apply(RESOURCE_SETS)?;
         cluster.install_flux_crds()?;
         for (engine, account) in ENGINES.map(|engine| (engine, account(engine))) {
             let get = |path: &str| {

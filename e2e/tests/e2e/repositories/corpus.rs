@@ -71,8 +71,10 @@ fn a_loop_across_layers_is_found_in_its_own_cluster_only() -> Result<()> {
         let file = "clusters/staging/infrastructure.yaml";
         repo.replace(file, "spec:\n", "spec:\n  dependsOn:\n    - name: apps # planted\n")?;
         let checked = repo.check()?;
-        let found = checked.only("error", "wait-cycle");
-        assert_eq!(found["cluster"], "clusters/staging");
+        let errors = checked.findings("error");
+        assert!(errors.iter().all(|found| found["cluster"] == "clusters/staging"));
+        let found = errors[0];
+        assert_eq!(found["rule"], "wait-cycle");
         assert_points_at(found, &repo.place_of(file, "planted")?);
         Ok(())
     })
@@ -87,12 +89,9 @@ fn a_resource_beside_the_release_that_brings_its_crd_is_found_through_an_artifac
             "---\napiVersion: cert-manager.io/v1\nkind: ClusterIssuer # planted\nmetadata: {name: own}\n",
         )?;
         let checked = repo.check()?;
-        let errors = checked.findings("error");
-        assert_eq!(errors.len(), 2, "one for each cluster: {:#}", checked.report);
-        for found in errors {
-            assert_eq!(found["rule"], "crd-order");
-            assert_points_at(found, &repo.place_of(file, "planted")?);
-        }
+        let found = checked.only("error", "crd-order");
+        assert_eq!(found["clusters"], json!(["clusters/production", "clusters/staging"]));
+        assert_points_at(found, &repo.place_of(file, "planted")?);
         Ok(())
     })
 }

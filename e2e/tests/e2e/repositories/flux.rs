@@ -5,7 +5,8 @@ use serde_json::json;
 use waitknot_e2e::has_programs;
 
 use super::{
-    Checked, Repo, after, assert_points_at, document, git_repository, knot, layer, release,
+    Checked, Repo, after, assert_points_at, chart_repository, document, git_repository, knot,
+    layer, release,
 };
 
 const APPS: &str = "clusters/prod/apps.yaml";
@@ -47,7 +48,7 @@ fn an_overlay_s_dependency_is_shown_in_its_patch_and_stays_in_its_cluster() -> R
     repo.write("apps/base/kustomization.yaml", "resources: [releases.yaml]")?;
     repo.write(
         "apps/base/releases.yaml",
-        &(release("api", json!({})) + &release("db", json!({}))),
+        &(release("api", json!({})) + &release("db", json!({})) + &chart_repository()),
     )?;
     for (cluster, first, second) in [("east", "api", "db"), ("west", "db", "api")] {
         repo.write(
@@ -134,7 +135,7 @@ fn a_missing_dependency_is_an_error_only_when_nothing_could_hide_it() -> Result<
             "fluxcd.controlplane.io/v1",
             "ResourceSet",
             ("flux-system", "set"),
-            json!({"inputs": []}),
+            json!({"inputsFrom": [{"kind": "ResourceSetInputProvider", "name": "branches"}]}),
             json!({}),
         ),
         release("${NAME}", json!({})),
@@ -258,6 +259,7 @@ fn a_secret_in_a_bootstrap_template_is_there_before_its_store() -> Result<()> {
         json!({"secretStoreRef": {"name": "vault"}, "target": {"name": "token"}}),
     );
     repo.write("apps/all.yaml", &format!("{store}\n---\n{token}\n"))?;
+    repo.write("waitknot.yaml", "provided: ['crd:external-secrets.io']")?;
     repo.check()?.only("warning", "wait-cycle");
     let template = "{% if vault %}\napiVersion: v1\nkind: Secret\nmetadata: {name: token, namespace: apps}\n\
                     stringData:\n  token: {{ vault.token }}\n{% endif %}\n";

@@ -87,7 +87,7 @@ fn kustomize_fetches_nothing_and_the_local_part_is_still_checked() -> Result<()>
         }))?;
         checked.only("error", "wait-cycle");
         checked.assert_gap("has a remote base");
-        checked.assert_gap("inflates shop");
+        checked.assert_gap("includes the chart shop");
 
         let plugin = json!({"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "a"}, "path": url});
         for (field, entry) in [

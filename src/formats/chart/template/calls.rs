@@ -24,6 +24,9 @@ impl Machine<'_> {
         {
             return Value::UNKNOWN;
         }
+        if let Some((_, value)) = self.constants.iter().find(|(name, _)| *name == function) {
+            return value.clone();
+        }
         let function = without_must(function);
         if refuses(&function, arguments) {
             return self.fail();
@@ -47,6 +50,14 @@ impl Machine<'_> {
                 "set",
                 &[map.clone(), key.clone(), value.doubted()],
             ),
+            // These take a path first, and may take a default.
+            ("get" | "getOrNil", [Value::Text(path), default @ .., from @ Value::Map(_)]) => {
+                let found = path.split('.').fold(from.clone(), |from, key| match from {
+                    Value::Absent => from,
+                    _ => self.heap.get(&from, key),
+                });
+                Some(default.first().filter(|_| found.is_nil()).cloned().unwrap_or(found))
+            }
             ("Has", [api]) => api.known().map(|api| Value::Bool(versions::is_served(api))),
             // A digest tells nothing of its text, and is how charts restart pods after a change.
             ("sha1sum" | "sha256sum" | "sha512sum" | "adler32sum", _) => Some(Value::UNKNOWN),

@@ -68,18 +68,7 @@ impl<'c> Templates<'c> {
         let budget = self.budget.left().min(RUN_BUDGET);
         let mut heap = Heap::new(budget);
         let contexts = self.contexts(&mut heap);
-        let mut machine = Machine {
-            library: &self.library,
-            cluster,
-            heap,
-            run: Run::default(),
-            variables: Vec::new(),
-            rendering: 0,
-            place: (0, 0),
-            is_in_text: false,
-            doubts: 0,
-            depth: 0,
-        };
+        let mut machine = Machine::new(&self.library, cluster, heap);
         for &position in files {
             let file = &self.library.files[position];
             let (context, base) = (

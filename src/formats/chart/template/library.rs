@@ -113,6 +113,10 @@ impl<'c> Library<'c> {
 }
 
 pub(crate) fn parse(text: &str) -> Option<Parsed> {
+    parse_between(text, ["{{", "}}"])
+}
+
+pub(crate) fn parse_between(text: &str, [left, right]: [&str; 2]) -> Option<Parsed> {
     // Counted in all of the text, since a string or a comment can mislead `actions` about where an action is.
     let is_chained =
         |after: &&str| ["if", "with"].iter().any(|word| after.trim_start().starts_with(word));
@@ -121,7 +125,7 @@ pub(crate) fn parse(text: &str) -> Option<Parsed> {
     {
         return None;
     }
-    let (body, defines) = Parser::new(text, "{{", "}}").ok()?.parse().ok()?;
+    let (body, defines) = Parser::new(text, left, right).ok()?.parse().ok()?;
     Some(Parsed {
         body,
         defines: defines.into_iter().map(|define| (define.name, define.body)).collect(),

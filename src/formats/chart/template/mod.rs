@@ -9,6 +9,7 @@ mod encodings;
 mod library;
 mod logic;
 mod patterns;
+mod standalone;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -22,6 +23,7 @@ use value::{Heap, Value};
 
 pub(crate) use context::Templates;
 pub(crate) use library::looks_up;
+pub use standalone::Template;
 pub(crate) use value::{DOUBT, GENERATED, LIVE, MARKS, UNKNOWN};
 
 /// Blocks, parentheses and includes within each other. A module's stack is small.
@@ -97,6 +99,8 @@ struct Machine<'a> {
     heap: Heap,
     run: Run,
     variables: Vec<Variable>,
+    /// Functions that take nothing, and give these values.
+    constants: Vec<(&'a str, Value)>,
     /// The file that is being rendered, and the file and line of the current action.
     rendering: usize,
     place: (usize, usize),
@@ -106,7 +110,25 @@ struct Machine<'a> {
     depth: usize,
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn new(library: &'a Library<'a>, cluster: Cluster<'a>, heap: Heap) -> Self {
+        let (run, variables, constants, rendering, place) = Default::default();
+        let (is_in_text, doubts, depth) = Default::default();
+        Self {
+            library,
+            cluster,
+            heap,
+            run,
+            variables,
+            constants,
+            rendering,
+            place,
+            is_in_text,
+            doubts,
+            depth,
+        }
+    }
+
     /// Runs a template with variables of its own.
     fn template(&mut self, body: &ListNode, dot: &Value) -> String {
         let root = Variable { name: "$".into(), value: dot.clone(), doubts: self.doubts };

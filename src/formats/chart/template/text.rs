@@ -38,6 +38,14 @@ fn rewrite(
         ("upper", []) => text.to_uppercase(),
         ("lower", []) => text.to_lowercase(),
         ("trim", []) => text.trim().to_owned(),
+        // Argo CD's and the Flux Operator's. They transliterate and shorten in ways of their own.
+        ("normalize" | "slugify", []) => {
+            let is_kept =
+                |c: char| c.is_ascii_alphanumeric() || (c == '.' && function == "normalize");
+            let simple = known.filter(|text| text.is_ascii() && !text.contains(['&', '@', '_']))?;
+            let name = simple.to_lowercase().replace(|c| !is_kept(c), "-");
+            Some(name.trim_matches(['-', '.']).to_owned()).filter(|name| !name.contains("--"))?
+        }
         ("nospace", []) => text.split_whitespace().collect(),
         ("base", []) => known?.trim_end_matches('/').rsplit('/').next()?.to_owned(),
         ("title", []) => text.split_inclusive([' ', '-']).map(capitalised).collect(),

@@ -25,6 +25,7 @@ use crate::cleanup::Temporary;
 use crate::program;
 use crate::repository::edits::slot;
 use complaint::Complaint;
+pub use stage::Reach;
 use stage::Stage;
 use waitknot_object::Json;
 
@@ -58,6 +59,7 @@ impl Kustomize {
         folder: &Path,
         edits: &Value,
         documents: &Documents,
+        reach: Option<Reach<'_>>,
     ) -> Result<Build> {
         let built = || self.built.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (tree.root.clone(), folder.to_owned(), edits.to_string());
@@ -65,6 +67,7 @@ impl Kustomize {
             return Ok(build.clone());
         }
         let mut stage = Stage::new(tree, documents, true);
+        stage.reach = reach;
         stage.add_top(folder, edits);
         let shown = file_in(folder)
             .map_or_else(|| documents.name(folder), |file| documents.name(tree.original(&file)));
@@ -96,6 +99,7 @@ enum Unbuilt {
 
 fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str) -> Result<Build> {
     let mut build = std::mem::take(&mut stage.build);
+    let packages = std::mem::take(&mut stage.packages);
     if stage.is_broken {
         return Ok(build);
     }
@@ -117,9 +121,18 @@ fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str) -> Result<Build> {
             let cause =
                 format!("{shown}: kustomize cannot build it: {}", complaint.cause(&stage.censor()));
             let is_certain = complaint.is_of_any_version() && build.is_complete() && !stage.differs;
-            build.failures.push(FailedBuild { cause, location: Location::default(), is_certain });
+            // Patches, replacements and generators often build on what is somewhere else.
+            match packages.is_empty() {
+                true => build.failures.push(FailedBuild {
+                    cause,
+                    location: Location::default(),
+                    is_certain,
+                }),
+                false => build.gaps.push(Gap::new(GapKind::Remote, cause)),
+            }
         }
     }
+    build.objects.extend(packages);
     Ok(build)
 }
 

@@ -80,6 +80,7 @@ impl Users {
                 &overlay.folder,
                 &json!({}),
                 &documents,
+                None,
             );
             let build = build.map_err(|error| format!("{error:#}"))?;
             let failures = build.failures.iter().map(|failure| &failure.cause);

@@ -1,7 +1,10 @@
 //! Builds an Application's sources as Argo CD's repository server would.
 
 pub mod application_set;
+pub mod charted;
 mod helm;
+mod roots;
+mod variables;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -9,17 +12,20 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use globset::Glob;
 use serde_json::{Map, Value, json};
-use waitknot::{Gap, GapKind, Object};
+use waitknot::{Gap, GapKind, Object, Plugin};
 
+use crate::fetch::git::Revision;
+use crate::fetch::oci::Artifact;
 use crate::repository::Repository;
 use crate::repository::build::Build;
-use crate::repository::builder::{Builder, Entry, Layout, Profile, Use, Written};
+use crate::repository::builder::{Builder, Entry, Layout, Profile, Root, Use, Written};
 use crate::repository::cluster::Cluster;
 use crate::repository::edits::merge;
 use crate::repository::kustomize;
 use crate::repository::missing::Missing;
 use crate::repository::sources::Sources;
 use crate::repository::strays::has_kind;
+use crate::repository::survey::Survey;
 use crate::repository::tree::{Tree, has_extension, is_miscased, walk};
 use crate::tools::helm::is_chart;
 use crate::unparsed::Unparsed;
@@ -38,6 +44,10 @@ pub struct ArgoCd;
 impl Layout for ArgoCd {
     fn entries(&self, _: &Repository, _: &Written, _: &[PathBuf]) -> Vec<Entry> {
         Vec::new()
+    }
+
+    fn roots(&self, repository: &Repository, survey: &Survey) -> Vec<Root> {
+        roots::find(repository, &survey.charts)
     }
 
     fn entry_at(&self, _: &Repository, _: &Written, _: &Path) -> Option<Entry> {
@@ -151,6 +161,27 @@ pub fn tree(repository: &Repository, user: &Object, source: &Value) -> Option<Tr
     root.map(|root| Tree::checkout(&root))
 }
 
+/// The same, or else what can be fetched.
+fn tree_anywhere(
+    repository: &Repository,
+    user: &Object,
+    source: &Value,
+) -> Result<Option<Tree>, Gap> {
+    if let Some(tree) = tree(repository, user, source) {
+        return Ok(Some(tree));
+    }
+    let (url, revision) = (source.text("repoURL").unwrap_or_default(), revision(source));
+    let root = match url.starts_with("oci://") {
+        true => repository.fetch(
+            &Artifact { url, revision, media_type: None, is_plain_http: false },
+            url,
+            revision,
+        ),
+        false => repository.fetch(&Revision { url, revision }, url, revision),
+    };
+    Ok(root?.map(|root| Tree::checkout(&root)))
+}
+
 /// Local installers give a scheme of their own to a folder beside the Application's file.
 fn folder_beside(user: &Object, url: &str) -> Option<PathBuf> {
     let is_remote = |scheme: &str| {
@@ -162,9 +193,15 @@ fn folder_beside(user: &Object, url: &str) -> Option<PathBuf> {
 }
 
 fn build(repository: &Repository, application: &Object) -> Result<Build> {
-    let mut build = Build::default();
+    let (mut build, mut lacks_chart) = (Build::default(), false);
+    if let Some(chart) = application.annotation(charted::IS_ESTIMATE) {
+        let message = format!("{application} is known only from the values of the chart {chart}");
+        build.elsewhere.push(Gap::new(GapKind::Remote, message));
+    }
     for source in sources(application.at("spec")) {
-        let mut part = build_source(repository, application, source)?;
+        let mut part =
+            build_source(repository, application, &variables::filled(application, source))?;
+        lacks_chart |= source.text("chart").is_some() && part.charts.is_empty();
         if let Some(namespace) = application.text("spec.destination.namespace") {
             part.objects =
                 part.objects.into_iter().map(|object| object.defaulted_to(namespace)).collect();
@@ -179,8 +216,6 @@ fn build(repository: &Repository, application: &Object) -> Result<Build> {
     let mut build = build.of_installer(application, || {
         sources().all(|source| is_sure(repository, application, source))
     });
-    let lacks_chart =
-        repository.fetcher.is_none() && sources().any(|source| source.text("chart").is_some());
     if build.is_complete() && !lacks_chart && sources().next().is_some() {
         build.outcomes.read.push(application.clone());
     } else if build.is_complete() && !build.objects.is_empty() {
@@ -199,9 +234,11 @@ fn is_sure(repository: &Repository, application: &Object, source: &Value) -> boo
     let known = &repository.sources;
     let is_here = source.text("repoURL").is_some_and(|url| known.is_remote(url))
         && known.has_all_of(revision(source));
-    let is_elsewhere =
-        source.text("chart").is_some() || tree(repository, application, source).is_none();
-    !has_variables && (is_here || is_elsewhere)
+    let is_elsewhere = source.text("chart").is_some()
+        || matches!(tree_anywhere(repository, application, source), Ok(None));
+    let is_as_written =
+        source["plugin"].is_null() && application.annotation(charted::IS_ESTIMATE).is_none();
+    !has_variables && is_as_written && (is_here || is_elsewhere)
 }
 
 fn build_source(repository: &Repository, application: &Object, source: &Value) -> Result<Build> {
@@ -213,8 +250,16 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
         return Ok(Build::default());
     }
     let path = source.text("path").unwrap_or(".");
-    let Some(tree) = tree(repository, application, source) else {
-        return Ok(Build::gap(GapKind::Remote, unbuilt("its source is not this checkout")));
+    let tree = match tree_anywhere(repository, application, source) {
+        Ok(Some(tree)) => tree,
+        absent => {
+            let cause = absent
+                .err()
+                .unwrap_or_else(|| Gap::new(GapKind::Remote, "its source is not this checkout"));
+            let url = format!("{}/{path}", source.text("repoURL").unwrap_or_default());
+            let gap = Gap::new(cause.kind, unbuilt(&cause.message));
+            return Ok(Build::remote(&url, gap, |base| base.written_as(application)));
+        }
     };
     let Some(folder) = tree.folder(path) else {
         let field = if application.items("spec.sources").is_empty() {
@@ -243,11 +288,22 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
     // The controller drops the options of a tool if they are all at their zero values.
     let is_set = |tool: &str| source.entries(tool).any(|(_, value)| !is_zero(value));
     let may_guess = !["helm", "kustomize", "directory"].into_iter().any(is_set);
-    if source["plugin"].is_object() {
-        Ok(Build::gap(GapKind::Unsupported, unbuilt("a plugin builds it")))
-    } else if is_chart(&folder) && (is_set("helm") || may_guess) {
+    let plugins = &repository.options.plugins;
+    let plugin = source["plugin"].is_object().then(|| {
+        source.text("plugin.name").and_then(|name| plugins.get(name)).or(plugins.get("*")).copied()
+    });
+    let may_be = |tool| plugin.is_none_or(|plugin| plugin == Some(tool));
+    if plugin == Some(None) {
+        Ok(Build::gap(
+            GapKind::Unsupported,
+            unbuilt("a plugin builds it, and the plugins setting does not name that"),
+        ))
+    } else if is_chart(&folder) && (is_set("helm") || may_guess) && may_be(Plugin::Helm) {
         Ok(helm::build_local(repository, application, &source, &tree, &folder))
-    } else if kustomize::file_in(&folder).is_some() && !is_set("directory") {
+    } else if kustomize::file_in(&folder).is_some()
+        && !is_set("directory")
+        && may_be(Plugin::Kustomize)
+    {
         let mut edits = edits(&source["kustomize"]);
         if let (true, Some(components)) = (
             source.flag("kustomize.ignoreMissingComponents"),
@@ -257,8 +313,7 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
                 one.as_str().is_none_or(|path| path.contains("://") || folder.join(path).exists())
             });
         }
-        let mut build =
-            repository.kustomize.build(&tree, &folder, &edits, &repository.documents)?;
+        let mut build = repository.build_overlay(&tree, &folder, &edits)?;
         build.refuse_doubled_keys();
         Ok(build)
     } else {

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
+use waitknot::{Gap, GapKind};
 
 use crate::cleanup::Temporary;
 use crate::edited;
@@ -20,18 +21,19 @@ const FILE_BYTES: u64 = 4 << 10;
 /// Makes one entry of `spec.artifacts` in a scratch folder. `source` gives the tree behind an alias.
 pub fn make(
     artifact: &Value,
-    source: impl Fn(&str) -> Result<Arc<Tree>, String>,
-) -> Result<Tree, String> {
-    let failed = |error: std::io::Error| format!("its artifact cannot be made: {error}");
+    source: impl Fn(&str) -> Result<Arc<Tree>, Gap>,
+) -> Result<Tree, Gap> {
+    let unmade = |cause: String| Gap::new(GapKind::Remote, format!("its artifact {cause}"));
+    let failed = |error: std::io::Error| unmade(format!("cannot be made: {error}"));
     let scratch = Temporary::folder().map_err(failed)?;
     let (root, mut room) = (scratch.path().to_owned(), MOST_BYTES);
     let mut originals = HashMap::new();
     for copy in artifact.items("copy") {
         if let Some(strategy) = copy.text("strategy").filter(|&strategy| strategy != "Overwrite") {
-            return Err(format!("its artifact is made with the {strategy} strategy"));
+            return Err(unmade(format!("is made with the {strategy} strategy")));
         }
         let (Some((alias, from)), Some((_, to))) = (split(copy, "from"), split(copy, "to")) else {
-            return Err("its artifact copies from or to a path that is not valid".to_owned());
+            return Err(unmade("copies from or to a path that is not valid".to_owned()));
         };
         let tree = source(alias)?;
         let excluded: Vec<_> = copy.strings("exclude").filter_map(glob).collect();
@@ -47,7 +49,7 @@ pub fn make(
                 continue;
             };
             let target: PathBuf = root.join(to).components().chain(place.components()).collect();
-            let too_large = || format!("its artifact is larger than {} MiB", MOST_BYTES >> 20);
+            let too_large = || unmade(format!("is larger than {} MiB", MOST_BYTES >> 20));
             room = room
                 .checked_sub(file.metadata().map_err(failed)?.len() + FILE_BYTES)
                 .ok_or_else(too_large)?;

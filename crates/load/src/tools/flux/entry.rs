@@ -52,6 +52,13 @@ pub fn discover(objects: &Written, manifests: &[PathBuf], repository: &Repositor
     entries.extend(
         bootstrapped.filter(|folder| !is_shared(folder)).map(|folder| at(folder, objects, known)),
     );
+    // A path in another repository may happen to be named like the folder that the Kustomization lies in.
+    let is_chance = |own: &Entry| {
+        entries.iter().any(|usual| {
+            usual.url != own.url && usual.root != own.root && own.root.starts_with(&usual.root)
+        })
+    };
+    let renamed: Vec<Entry> = renamed.into_iter().filter(|own| !is_chance(own)).collect();
     entries.extend(renamed);
 
     for (file, object) in written().filter(|(_, object)| object.is(KUSTOMIZATION)) {

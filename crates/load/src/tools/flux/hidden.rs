@@ -2,16 +2,17 @@
 
 use waitknot::Object;
 
+use super::source::{is_third_party, source_id};
 use crate::repository::cluster::Cluster;
 use waitknot_object::Json;
 use waitknot_object::json::is_unresolved;
 use waitknot_object::kinds::APPLICATION;
 use waitknot_object::kinds::CRD;
 use waitknot_object::kinds::HELM_RELEASE;
-use waitknot_object::kinds::KUSTOMIZATION;
+use waitknot_object::kinds::{KUSTOMIZATION, RESOURCE_SET};
 
 /// Kinds and charts that make Flux objects, whatever they are given.
-const MAKERS: [&str; 3] = ["ResourceSet", "GitOpsSet", "Terraform"];
+const MAKERS: [&str; 1] = ["GitOpsSet"];
 const MAKING_CHARTS: [&str; 1] = ["flux2-sync"];
 
 pub fn may_hide_others(cluster: &Cluster<'_>, object: &Object) -> bool {
@@ -23,10 +24,10 @@ pub fn may_hide_others(cluster: &Cluster<'_>, object: &Object) -> bool {
     if object.is(HELM_RELEASE) {
         let is_rendered =
             cluster.charts.iter().any(|(installer, _)| installer.json() == object.json());
-        // A chart that is kept in Git is somebody's own, and those often hold releases.
-        let is_own = object
-            .text("spec.chart.spec.sourceRef.kind")
-            .is_some_and(|kind| kind != "HelmRepository");
+        // A team's own charts often hold releases.
+        let source = source_id(object.at("spec.chart.spec.sourceRef"), object);
+        let is_own =
+            !matches!(&*source.kind, "" | "HelmRepository") && !is_third_party(cluster, &source);
         let name = object
             .text("spec.chart.spec.chart")
             .or(object.text("spec.chartRef.name"))
@@ -34,8 +35,8 @@ pub fn may_hide_others(cluster: &Cluster<'_>, object: &Object) -> bool {
         return !is_rendered
             && (is_own || MAKING_CHARTS.contains(&name) || holds_flux_objects(object));
     }
-    let is_plain =
-        object.group().ends_with(".toolkit.fluxcd.io") || object.id.is_any(&[CRD, APPLICATION]);
+    let is_plain = object.group().ends_with(".toolkit.fluxcd.io")
+        || object.id.is_any(&[CRD, APPLICATION, RESOURCE_SET]);
     MAKERS.contains(&object.kind()) || (!is_plain && holds_flux_objects(object))
 }
 

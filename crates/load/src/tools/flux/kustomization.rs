@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
-use waitknot::{FailedBuild, GapKind, Location, Object};
+use waitknot::{FailedBuild, Gap, Location, Object};
 
 use super::ignore::Ignored;
 use super::source::{self, source_id};
@@ -104,10 +104,13 @@ fn build_source(cluster: &Cluster<'_>, kustomization: &Object, source: &Id) -> R
     let tree = match source::tree(cluster, source, path) {
         Ok(tree) => tree,
         Err(cause) => {
-            return Ok(Build::gap(
-                GapKind::Remote,
-                format!("{kustomization} was not built: {cause}"),
-            ));
+            let gap =
+                Gap::new(cause.kind, format!("{kustomization} was not built: {}", cause.message));
+            let Some(url) = cluster.find(source).and_then(|source| source.text("spec.url")) else {
+                return Ok(Build::left_out(gap));
+            };
+            let url = format!("{url}/{}", path.trim_start_matches(['.', '/']));
+            return Ok(Build::remote(&url, gap, |base| base.written_as(kustomization)));
         }
     };
     let Some(folder) = tree.folder(path) else {
@@ -186,8 +189,7 @@ fn build_folder(
         );
     }
     edits.extend(namespace.map(|namespace| ("namespace".into(), namespace.into())));
-    let mut build =
-        repository.kustomize.build(tree, folder, &edits.into(), &repository.documents)?;
+    let mut build = repository.build_overlay(tree, folder, &edits.into())?;
     build.failures.extend(failures);
     Ok(build)
 }

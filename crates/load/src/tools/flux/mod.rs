@@ -6,6 +6,7 @@ mod hidden;
 mod ignore;
 pub mod kustomization;
 pub mod release;
+pub mod resource_set;
 mod served;
 mod source;
 mod substitute;
@@ -17,10 +18,11 @@ use waitknot_object::Json;
 use waitknot_object::kinds::{GIT_REPOSITORY, Kind};
 
 use crate::repository::Repository;
-use crate::repository::builder::{Entry, Layout, Written};
+use crate::repository::builder::{Entry, Layout, Root, Written};
 use crate::repository::cluster::Cluster;
 use crate::repository::documents::file_name;
 use crate::repository::strays::has_kind;
+use crate::repository::survey::Survey;
 
 /// What Flux's installers call the namespace, the source and the first Kustomization.
 const BOOTSTRAP_NAME: &str = "flux-system";
@@ -37,6 +39,10 @@ impl Layout for Flux {
         manifests: &[PathBuf],
     ) -> Vec<Entry> {
         entry::discover(objects, manifests, repository)
+    }
+
+    fn roots(&self, _: &Repository, _: &Survey) -> Vec<Root> {
+        Vec::new()
     }
 
     fn entry_at(&self, repository: &Repository, objects: &Written, folder: &Path) -> Option<Entry> {

@@ -25,7 +25,7 @@ use crate::tools::helm::{Rendering, is_chart};
 use waitknot_object::Id;
 use waitknot_object::Json;
 use waitknot_object::kinds::CONFIG_MAP;
-use waitknot_object::kinds::HELM_RELEASE;
+use waitknot_object::kinds::{HELM_RELEASE, is_package};
 
 /// Stands for a single value that is secret or not in view.
 const UNSEEN_VALUE: &str = "${valuesFrom}";
@@ -60,6 +60,10 @@ impl Builder for HelmRelease {
             has_all_values && source_of(cluster, release).is_some_and(is_here)
         };
         let mut build = render(cluster, release)?.of_installer(release, is_sure);
+        // Whether a packaged chart is rendered or not, it hides no more installers than one that is left unread.
+        if source_of(cluster, release).is_some_and(|(source, _)| is_packaged(&source)) {
+            build.elsewhere.append(&mut build.gaps);
+        }
         if build.is_complete() && !build.charts.is_empty() {
             build.outcomes.read.push(release.clone());
         }
@@ -117,8 +121,10 @@ fn render(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
     for renderer in release.items("spec.postRenderers") {
         let edits = kustomization::edits(&renderer["kustomize"]);
         if !edits.is_empty() && !build.objects.is_empty() {
-            let (objects, shown) =
-                (std::mem::take(&mut build.objects), format!("the post-renderer of {release}"));
+            let (objects, shown) = (
+                build.objects.extract_if(.., |one| !is_package(one.id.kind())).collect(),
+                format!("the post-renderer of {release}"),
+            );
             build.absorb(kustomize::patch(
                 objects,
                 &edits.into(),
@@ -198,25 +204,24 @@ fn chart(
 ) -> Result<(PathBuf, Vec<PathBuf>), Unrendered> {
     let (source, spec) = source_of(cluster, release).ok_or(Unrendered::Remote)?;
     if is_packaged(&source) {
-        let fetcher = cluster.repository.fetcher.as_ref().ok_or(Unrendered::Remote)?;
-        let remote = cluster
-            .find(&source)
-            .and_then(|source| remote(source, spec))
-            .ok_or(Unrendered::Remote)?;
+        let wanted = cluster.find(&source).and_then(|source| remote(source, spec));
+        let archive = cluster.repository.fetch_chart(&wanted.ok_or(Unrendered::Remote)?);
+        let archive = archive.map_err(|gap| Unrendered::Because(gap.kind, gap.message))?;
+        let archive = archive.ok_or(Unrendered::Remote)?;
         if !spec.items("valuesFiles").is_empty() {
             return Err(Unrendered::Because(
                 GapKind::Unsupported,
                 "it takes valuesFiles from a packaged chart".into(),
             ));
         }
-        let archive = fetcher
-            .fetch(&remote)
-            .map_err(|cause| Unrendered::Because(GapKind::Unreadable, cause))?;
         return Ok((archive, Vec::new()));
     }
 
     let path = spec.text("chart").unwrap_or(".");
-    let tree = source::tree(cluster, &source, path).map_err(|_| Unrendered::Remote)?;
+    let tree = source::tree(cluster, &source, path).map_err(|gap| match gap.kind {
+        GapKind::Remote => Unrendered::Remote,
+        kind => Unrendered::Because(kind, gap.message),
+    })?;
     let documents = &cluster.repository.documents;
     let find = |field, what, path: &str| {
         let missing = Missing { installer: release, field, what, folder: &tree.root, path };

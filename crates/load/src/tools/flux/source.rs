@@ -4,20 +4,23 @@ use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 
 use serde_json::{Value, json};
-use waitknot::Object;
+use waitknot::{Gap, GapKind, Object};
 
 use super::ARTIFACT_GENERATOR;
 use super::{BOOTSTRAP_NAME, artifact};
+use crate::fetch::git::Revision;
+use crate::fetch::oci::Artifact;
+use crate::repository::Repository;
 use crate::repository::builder::Use;
 use crate::repository::cluster::Cluster;
-use crate::repository::git::{address, lacks_submodule};
+use crate::repository::git::{address, lacks_submodule, owner};
 use crate::repository::sources::Sources;
 use crate::repository::tree::Tree;
 use waitknot_object::Id;
 use waitknot_object::Json;
 use waitknot_object::kinds::EXTERNAL_ARTIFACT;
-use waitknot_object::kinds::GIT_REPOSITORY;
 use waitknot_object::kinds::SOURCE_GROUP;
+use waitknot_object::kinds::{GIT_REPOSITORY, OCI_REPOSITORY};
 
 /// Artifacts may be made from artifacts. This ends the search when they are made from each other.
 const MAX_NESTING: usize = 4;
@@ -57,7 +60,7 @@ pub fn root_by_name(sources: &Sources, name: &str, path: &str) -> Option<PathBuf
 }
 
 /// The tree of a source, or why there is none. `path` is what its user wants from it.
-pub fn tree(cluster: &Cluster<'_>, source: &Id, path: &str) -> Result<Arc<Tree>, String> {
+pub fn tree(cluster: &Cluster<'_>, source: &Id, path: &str) -> Result<Arc<Tree>, Gap> {
     nested_tree(cluster, source, path, 0)
 }
 
@@ -103,7 +106,7 @@ fn nested_tree(
     source: &Id,
     path: &str,
     nesting: usize,
-) -> Result<Arc<Tree>, String> {
+) -> Result<Arc<Tree>, Gap> {
     let named = format!("{} {}", source.kind, source.name);
     if let Some((generator, made)) = generator(cluster, source).filter(|_| nesting < MAX_NESTING) {
         let artifacts = || cluster.artifacts.lock().unwrap_or_else(PoisonError::into_inner);
@@ -115,8 +118,8 @@ fn nested_tree(
                 .items("spec.sources")
                 .iter()
                 .find(|reference| reference["alias"] == alias);
-            let reference =
-                reference.ok_or_else(|| format!("{generator} has no source called {alias}"))?;
+            let reference = reference
+                .ok_or_else(|| remote(format!("{generator} has no source called {alias}")))?;
             nested_tree(cluster, &source_id(reference, generator), "", nesting + 1)
         };
         let tree = Arc::new(artifact::make(made, behind)?);
@@ -129,25 +132,61 @@ fn nested_tree(
     let root = match object {
         _ if cluster.own_source.as_ref() == Some(source) => cluster.root.clone(),
         Some(object) if own.is_some_and(|own| is_same(own, object)) => cluster.root.clone(),
-        Some(object) if object.is(GIT_REPOSITORY) => sources
-            .root_of(object.text("spec.url").unwrap_or_default(), revision(object.at("spec.ref"))),
-        Some(_) => None,
+        Some(object) => root_elsewhere(cluster.repository, object)
+            .map_err(|gap| Gap::new(gap.kind, format!("its source, {named}: {}", gap.message)))?,
         None if source.name == BOOTSTRAP_NAME && cluster.root.is_some() => cluster.root.clone(),
         None => {
             let root = root_by_name(sources, &source.name, path)
                 .filter(|_| source.kind == GIT_REPOSITORY.1);
-            Some(
-                root.ok_or_else(|| {
-                    format!("its source, {named}, is not known to be this checkout")
-                })?,
-            )
+            Some(root.ok_or_else(|| {
+                remote(format!("its source, {named}, is not known to be this checkout"))
+            })?)
         }
     };
-    let mut tree =
-        Tree::checkout(&root.ok_or_else(|| format!("its source, {named}, is not this checkout"))?);
+    let mut tree = Tree::checkout(
+        &root.ok_or_else(|| remote(format!("its source, {named}, is not this checkout")))?,
+    );
     tree.ignore =
         object.and_then(|object| object.text("spec.ignore")).unwrap_or_default().to_owned();
     Ok(Arc::new(tree))
+}
+
+fn remote(cause: String) -> Gap {
+    Gap::new(GapKind::Remote, cause)
+}
+
+/// The top of a source that is not the entry point's: a checkout that is at hand, or else what can be fetched.
+fn root_elsewhere(repository: &Repository, source: &Object) -> Result<Option<PathBuf>, Gap> {
+    let (url, reference) = (source.text("spec.url").unwrap_or_default(), source.at("spec.ref"));
+    match source.id.kind() {
+        GIT_REPOSITORY => {
+            let revision = revision(reference);
+            let at_hand = repository.sources.root_of(url, revision);
+            at_hand.map_or_else(
+                || repository.fetch(&Revision { url, revision }, url, revision),
+                |root| Ok(Some(root)),
+            )
+        }
+        OCI_REPOSITORY if repository.sources.chosen(url).is_none() => {
+            let revision =
+                ["digest", "semver", "tag"].iter().find_map(|field| reference.text(field));
+            let artifact = Artifact {
+                url,
+                revision: revision.unwrap_or("latest"),
+                media_type: source.text("spec.layerSelector.mediaType"),
+                is_plain_http: source.flag("spec.insecure"),
+            };
+            repository.fetch(&artifact, url, artifact.revision)
+        }
+        _ => Ok(repository.sources.chosen(url)),
+    }
+}
+
+/// Whether the source belongs to another owner than the cluster's own repository does.
+pub fn is_third_party(cluster: &Cluster<'_>, source: &Id) -> bool {
+    let place = |source: &Id| Some(address(cluster.find(source)?.text("spec.url")?));
+    let own = cluster.own_source.as_ref().and_then(place);
+    own.zip(place(source)).is_some_and(|(own, other)| owner(&own) != owner(&other))
 }
 
 fn is_same(own: &Object, other: &Object) -> bool {

@@ -1,11 +1,14 @@
 //! Charts, rendered by the helm program.
 
+pub(crate) mod completion;
 mod failure;
 pub(crate) mod fetch;
 pub(crate) mod installed;
+pub mod learn;
 pub(crate) mod package;
 mod schema;
 mod template;
+pub(crate) mod unread;
 
 use std::path::{Path, PathBuf};
 
@@ -13,9 +16,11 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use waitknot::{Chart, Gap, GapKind, Install, Object};
 
+use crate::fetch::Fetcher;
 use crate::files;
 use crate::repository::edits::merge;
 use crate::walk::Checkout;
+use completion::Completed;
 use package::Package;
 use template::Helm;
 
@@ -74,6 +79,18 @@ pub struct Rendering {
     pub kube_version: Option<String>,
 }
 
+impl Rendering {
+    /// Without `set`, and without the chart's defaults.
+    pub(crate) fn given_values(&self) -> Result<Value> {
+        let mut values = merged_files(&self.value_files)?;
+        self.values
+            .iter()
+            .filter(|more| more.is_object())
+            .for_each(|more| merge(&mut values, more));
+        Ok(values)
+    }
+}
+
 /// What helm made of a chart.
 pub struct Rendered {
     /// Hooks and `crds/` included. They have no installer yet.
@@ -98,15 +115,27 @@ pub fn is_library(folder: &Path) -> bool {
         .is_ok_and(|documents| documents.iter().any(|chart| chart["type"] == "library"))
 }
 
-/// `is_only_rendered` says that another tool applies what Helm renders.
+/// The copy, if there is one, must outlive the package.
+fn open_completed(path: &Path, fetcher: &Fetcher) -> Result<(Package, Option<Completed>)> {
+    if completion::lacking(path).is_empty() {
+        return Ok((Package::open(path, path, checkout_of(path))?, None));
+    }
+    let completed = Completed::of(path, &files::name(path), &checkout_of(path), fetcher)?;
+    let package = Package::open(&completed.path(), path, checkout_of(&completed.path()))?;
+    Ok((package, Some(completed)))
+}
+
+/// `is_only_rendered` says that another tool applies what Helm renders. Returns a gap for each dependency that is
+/// somewhere else.
 pub fn load(
     path: &Path,
     options: &Options,
     namespace: Option<&str>,
     is_only_rendered: bool,
+    fetcher: &Fetcher,
     install: &mut Install,
-) -> Result<()> {
-    let package = Package::open(path, path, checkout_of(path))?;
+) -> Result<Vec<Gap>> {
+    let (package, completed) = open_completed(path, fetcher)?;
     let chart = package.chart()?;
     let release = new_release(&chart, options, namespace.unwrap_or_default(), install)?;
     options.read_values()?;
@@ -118,7 +147,21 @@ pub fn load(
         set: options.set.clone(),
         ..Rendering::default()
     };
-    let Rendered { objects, chart, gaps } = render_opened(&package, chart, &rendering)?;
+    let lacking = match &completed {
+        Some(completed) => unread::dependencies(completed, &rendering, &package.shown, false)?,
+        None => Default::default(),
+    };
+    let rendered = render_opened(&package, chart, &rendering).map_err(|error| {
+        match lacking.elsewhere.first() {
+            // Its templates may call those of a dependency.
+            Some(gap) if matches!(error.downcast_ref(), Some(Failure::Refused(_))) => {
+                Failure::Unread(gap.clone()).into()
+            }
+            _ => error,
+        }
+    });
+    let Rendered { mut objects, chart, gaps } = rendered?;
+    objects.extend(lacking.objects);
     gaps.into_iter().for_each(|gap| install.add_gap(gap));
     if objects.is_empty() {
         install.add_gap(Gap::new(GapKind::Empty, crate::holds_nothing(path)));
@@ -128,9 +171,12 @@ pub fn load(
         install.extend(objects);
     } else {
         install.extend(objects.into_iter().map(|object| object.applied_by(&release)));
-        install.extend([release]);
+        install.extend([release.clone()]);
     }
-    Ok(())
+    if !lacking.elsewhere.is_empty() {
+        install.set_unread(&release);
+    }
+    Ok(lacking.elsewhere)
 }
 
 /// Without Git to tell, a chart may link to what lies beside it, such as a library chart.
@@ -153,10 +199,7 @@ pub fn render(rendering: &Rendering, checkout: Checkout, skips_schemas: bool) ->
 
 fn render_opened(package: &Package, chart: Chart, rendering: &Rendering) -> Result<Rendered> {
     let namespace = if rendering.namespace.is_empty() { "default" } else { &rendering.namespace };
-    let mut values = merged_files(&rendering.value_files)?;
-    if let Some(more) = rendering.values.clone().filter(Value::is_object) {
-        merge(&mut values, &more);
-    }
+    let mut values = rendering.given_values()?;
     let mut helm = Helm::new(package, rendering, namespace, &values)?;
     if !rendering.set.is_empty() {
         values = helm.given_values()?;

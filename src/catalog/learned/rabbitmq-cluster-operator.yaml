@@ -1,0 +1,25 @@
+- name: rabbitmq-cluster-operator
+  source: "https://github.com/bitnami/charts/tree/5165628ae066/bitnami/rabbitmq-cluster-operator"
+  charts: [rabbitmq-cluster-operator]
+  versions: ["4.4.40"]
+  components:
+  - {name: rabbitmq-cluster-operator, secrets: [clusterOperator.extraEnvVarsSecret]}
+  - {name: rabbitmq-messaging-topology-operator, secrets: [msgTopologyOperator.existingWebhookCertSecret, msgTopologyOperator.extraEnvVarsSecret], unless: {msgTopologyOperator.enabled: false}}
+  crds:
+  - {group: rabbitmq.com, kinds: [Binding, Exchange, Federation, OperatorPolicy, Permission, Policy, Queue, RabbitmqCluster, SchemaReplication, Shovel, SuperStream, TopicPermission, User, Vhost], skippable: true}
+  secrets:
+  - {name: "{release}-rabbitmq-messaging-topology-operator-webhook", unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.existingWebhookCertSecret: "*", msgTopologyOperator.skipCreateAdmissionWebhookConfig: true, useCertManager: true}}
+  webhooks:
+  - {name: vbinding.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [bindings]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vexchange.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [exchanges]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vfederation.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [federations]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: voperatorpolicy.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [operatorpolicies]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vpermission.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [permissions]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vpolicy.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [policies]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vqueue.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [queues]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vschemareplication.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [schemareplications]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vshovel.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [shovels]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vsuperstream.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], resources: [superstreams]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vtopicpermission.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [topicpermissions]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vuser.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [users]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
+  - {name: vvhost.kb.io, backend: rabbitmq-messaging-topology-operator, matches: {rules: [{apiGroups: [rabbitmq.com], apiVersions: [v1beta1], operations: [CREATE, UPDATE], resources: [vhosts]}]}, unless: {msgTopologyOperator.enabled: false, msgTopologyOperator.skipCreateAdmissionWebhookConfig: true}}
