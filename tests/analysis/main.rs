@@ -13,5 +13,6 @@ mod limits;
 mod operations;
 mod pictures;
 mod properties;
+mod status;
 mod support;
 mod why;

@@ -52,7 +52,12 @@ pub(crate) fn by_ready_condition(object: &Object) -> Option<Failure> {
     let is_waiting = ready["status"] != "False"
         || reason.contains("Progressing")
         || reason == "DependencyNotReady";
-    Some(Failure::reported(if is_waiting { Trouble::Unready } else { Trouble::Failing }, ready))
+    let failure =
+        Failure::reported(if is_waiting { Trouble::Unready } else { Trouble::Failing }, ready);
+    // Ready turns with every retry. Another condition with its reason may have stayed as it was.
+    let alike = (object.items("status.conditions").iter())
+        .filter(|other| other["status"] == "False" && other["reason"] == ready["reason"]);
+    Some(alike.fold(failure, |failure, other| failure.since(&other["lastTransitionTime"])))
 }
 
 fn condition<'o>(object: &'o Object, kind: &str) -> Option<&'o Value> {

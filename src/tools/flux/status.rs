@@ -2,11 +2,15 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
 use waitknot_object::{Json, Object, kinds};
 
 use crate::kubernetes::status;
 use crate::model::failure::{duration, time};
 use crate::model::{Failure, ObjectIndex, Trouble, View};
+
+/// How long a Kustomization that could not apply something is given to try again.
+const NEXT_ATTEMPT: Duration = Duration::from_secs(120);
 
 pub(super) fn failure(own: &Object) -> Option<Failure> {
     if own.flag("spec.suspend") {
@@ -40,6 +44,17 @@ pub(super) fn failure(own: &Object) -> Option<Failure> {
         failure = Failure::new(Trouble::Failing, reason)
             .saying(message.as_deref())
             .since(&last["firstReconciled"]);
+        // What it lacked, such as a namespace or a CRD, may have come since. Only another attempt shows that.
+        let seen_for = time(&last["lastReconciled"]).zip(failure.since);
+        if reason == "ReconciliationFailed"
+            && seen_for.is_some_and(|(last, first)| last < first + failure.patience.as_secs())
+        {
+            failure.patience = NEXT_ATTEMPT;
+        }
+    } else if failure.reason == "Progressing"
+        && let Some(attempt) = failed_attempt(own)
+    {
+        failure = Failure::reported(Trouble::Failing, attempt);
     }
     Some(match failure.state {
         Trouble::Unready => Failure {
@@ -50,6 +65,15 @@ pub(super) fn failure(own: &Object) -> Option<Failure> {
             failure.remedied("once the cause is fixed, try it again now", &reconcile(&[]))
         }
         _ => failure,
+    })
+}
+
+/// A HelmRelease is Progressing during each retry too. An attempt at an older spec says nothing of this one.
+fn failed_attempt(release: &Object) -> Option<&Value> {
+    release.items("status.conditions").iter().find(|condition| {
+        condition["type"] == "Released"
+            && condition["status"] == "False"
+            && condition["observedGeneration"] == *release.at("metadata.generation")
     })
 }
 
