@@ -96,7 +96,13 @@ fn is_being_finalized(model: &Model<'_>, position: ObjectIndex) -> bool {
 
 /// `parent` is not as it should be while `child` is not.
 pub(crate) fn awaits(model: &mut Model<'_>, parent: ObjectIndex, child: ObjectIndex) {
-    let (waiter, provider) = (settled(model, parent), settled(model, child));
+    let waiter = settled(model, parent);
+    // A Job that has failed may have no pod left to show it.
+    let provider =
+        match model.view[child].is(kinds::JOB) && model.view[child].condition("Failed").is_some() {
+            true => model.node(child, Step::Ready),
+            false => settled(model, child),
+        };
     model.wait(
         waiter,
         vec![provider],

@@ -1,7 +1,7 @@
 //! Releases whose newest record says that Helm is still at work, or has failed. The Secret's labels tell, without its
 //! content.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use waitknot_object::{Id, Json, Object, kinds};
@@ -45,6 +45,7 @@ pub(super) fn add(model: &mut Model<'_>) {
             .or_default()
             .push(record);
     }
+    let names: BTreeSet<&str> = releases.keys().map(|&(_, name)| name).collect();
     for ((namespace, name), mut records) in releases {
         records.sort_by_key(|&record| revision(&view[record]));
         let Some(newest) =
@@ -70,10 +71,12 @@ pub(super) fn add(model: &mut Model<'_>) {
             [kinds::JOB, kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET, kinds::CLAIM]
                 .map(|kind| view.in_namespace(view.cluster(newest), kind, namespace));
         for object in candidates.into_iter().flatten().filter(|&object| view[object].stored) {
-            // Hooks do not say which release they are of.
-            let is_hook =
-                view[object].annotation(HOOK).is_some() && view.installer(object).is_none();
             let installer = view.installer(object).map(|installer| Id::clone(&view[installer].id));
+            // Hooks do not say which release they are of, so they may have been put with a run that is only assumed.
+            let is_assumed =
+                |run: &Id| run.kind() == kinds::HELM_RUN && !names.contains(&*run.name);
+            let is_hook = view[object].annotation(HOOK).is_some()
+                && installer.as_ref().is_none_or(is_assumed);
             if is_hook
                 || installer.or_else(|| view.tools.stamped_installer(&view[object])).as_ref()
                     == Some(&run)
