@@ -23,6 +23,7 @@ annotations:
   kubewarden/rules: |
     - {"apiGroups":["helm.toolkit.fluxcd.io"],"apiVersions":["v2"],"operations":["CREATE","UPDATE","DELETE"],"resources":["helmreleases"]}
     - {"apiGroups":["kustomize.toolkit.fluxcd.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["kustomizations"]}
+    - {"apiGroups":["fluxcd.controlplane.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["resourcesets"]}
     - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","UPDATE","DELETE"],"resources":["deployments"]}
     - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","UPDATE","DELETE"],"resources":["statefulsets"]}
     - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","UPDATE","DELETE"],"resources":["daemonsets"]}
@@ -37,6 +38,7 @@ annotations:
     - {"apiVersion":"kustomize.toolkit.fluxcd.io/v1","kind":"Kustomization"}
     - {"apiVersion":"source.toolkit.fluxcd.io/v1","kind":"OCIRepository"}
     - {"apiVersion":"source.toolkit.fluxcd.io/v1","kind":"HelmChart"}
+    - {"apiVersion":"fluxcd.controlplane.io/v1","kind":"ResourceSet"}
     - {"apiVersion":"apps/v1","kind":"Deployment"}
     - {"apiVersion":"apps/v1","kind":"StatefulSet"}
     - {"apiVersion":"apps/v1","kind":"DaemonSet"}

@@ -46,7 +46,7 @@ pub use input::{FailedBuild, Install};
 pub use kubernetes::software::packages::{UnreadChart, is_known_url, remote_base};
 pub use model::failure::spoken as spoken_duration;
 pub use report::{Action, Edit, Finding, Fix, Identity, Report, Step, Subject};
-pub use settings::{Plugin, Settings};
+pub use settings::{Ignore, Plugin, Settings};
 pub use tools::Installer;
 pub use waitknot_object::{
     DoubledKey, Error, FieldPath, Location, Object, read_objects, read_values,

@@ -10,7 +10,7 @@ use waitknot_object::{Error, read_values};
 use crate::catalog::{self, Catalog, Entry, Need};
 use crate::diagnostic::{Rule, Severity};
 
-const KEYS: &str = "clusterDomain, provided, rules, catalog, exclude, sources, plugins, context, serviceAccount, auditLevel and redactOtherNamespaces";
+const KEYS: &str = "clusterDomain, provided, rules, catalog, exclude, ignore, sources, plugins, context, serviceAccount, auditLevel and redactOtherNamespaces";
 
 /// What the user knows and wants. The default assumes nothing.
 #[derive(Clone, Debug)]
@@ -21,6 +21,7 @@ pub struct Settings {
     pub(crate) rules: BTreeMap<Rule, Option<Severity>>,
     catalog: Vec<Entry>,
     exclude: Vec<String>,
+    ignore: Vec<Ignore>,
     sources: BTreeMap<String, String>,
     plugins: BTreeMap<String, Plugin>,
     /// The kinds that the policy may read. `None` is all that it knows.
@@ -39,6 +40,20 @@ pub(crate) struct ContextKind {
     pub kind: String,
     /// The plural name that RBAC uses. Without it, the usual plural of the kind.
     pub resource: Option<String>,
+}
+
+/// A finding that the user has accepted.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Ignore {
+    /// Its rule.
+    pub rule: Rule,
+    /// One of its objects, as `Kind/name` or `Kind/namespace/name`.
+    pub object: String,
+    /// The end of its cluster's name. `None` is every cluster.
+    pub cluster: Option<String>,
+    /// Why it is accepted.
+    pub reason: String,
 }
 
 /// What a plugin comes down to.
@@ -61,6 +76,7 @@ impl Default for Settings {
             rules: BTreeMap::new(),
             catalog: Vec::new(),
             exclude: Vec::new(),
+            ignore: Vec::new(),
             sources: BTreeMap::new(),
             plugins: BTreeMap::new(),
             context: None,
@@ -106,6 +122,11 @@ impl Settings {
     /// Patterns, as in `.gitignore`, of the files that the command line leaves out. The policies ignore them.
     pub fn exclude(&self) -> &[String] {
         &self.exclude
+    }
+
+    /// The findings that the command line counts and does not report. The policies do not heed them.
+    pub fn ignore(&self) -> &[Ignore] {
+        &self.ignore
     }
 
     /// For each URL, the folder that holds a checkout of it. The policies ignore them.
@@ -155,6 +176,10 @@ impl Settings {
             "catalog" => self.catalog = checked_entries(catalog::entries(value)?)?,
             "context" => self.context = checked_kinds(parse(value)?)?,
             "exclude" => self.exclude = parse(value)?,
+            "ignore" => {
+                self.ignore =
+                    parse::<Vec<_>>(value)?.into_iter().map(ignore).collect::<Result<_, _>>()?
+            }
             "sources" => self.sources = parse(value)?,
             "plugins" => self.plugins = parse(value)?,
             "serviceAccount" => self.service_account = service_account(&parse::<String>(value)?)?,
@@ -184,6 +209,23 @@ fn level(value: &Value) -> Result<Option<Severity>, String> {
     Severity::deserialize(value)
         .map(Some)
         .map_err(|_| format!("{value} is not one of error, warning, note or off"))
+}
+
+fn ignore(mut fields: BTreeMap<String, String>) -> Result<Ignore, String> {
+    let cluster = fields.remove("cluster");
+    let mut take = |key: &str| {
+        let given = fields.remove(key).filter(|text| !text.trim().is_empty());
+        given.ok_or_else(|| {
+            format!("every entry needs a rule, an object and a reason, and one has no {key}")
+        })
+    };
+    let ignore = Ignore {
+        rule: take("rule")?.parse()?,
+        object: take("object")?,
+        reason: take("reason")?,
+        cluster,
+    };
+    fields.keys().next().map_or(Ok(ignore), |key| Err(format!("`{key}` is no key of an entry")))
 }
 
 fn normal_domains(domains: &[String]) -> Result<Vec<String>, String> {

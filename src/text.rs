@@ -17,6 +17,13 @@ pub fn plain(text: &str) -> String {
     format!("{escape}{}", inert.replace("##[", "##\\["))
 }
 
+/// The one of `others` that `name` is likeliest to be a slip for.
+pub fn nearest<T: AsRef<str>>(name: &str, others: impl IntoIterator<Item = T>) -> Option<T> {
+    let alike =
+        others.into_iter().filter_map(|other| Some((likeness(name, other.as_ref())?, other)));
+    alike.max_by_key(|(likeness, _)| *likeness).map(|(_, other)| other)
+}
+
 /// How alike two names are, in thousandths, if one could be a slip for the other.
 pub fn likeness(name: &str, other: &str) -> Option<u16> {
     const LONGEST: usize = 253;

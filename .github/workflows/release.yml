@@ -15,8 +15,8 @@ jobs:
 
   release:
     needs: test
-    # The oldest glibc on offer, so that the program runs on the most systems.
-    runs-on: ubuntu-22.04
+    # The oldest glibc that is not deprecated, so that the program runs on the most systems.
+    runs-on: ubuntu-24.04
     # The release profile is built twice, here and in the image.
     timeout-minutes: 120
     permissions:

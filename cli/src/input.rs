@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use waitknot_load::tools::terraform;
-use waitknot_load::{ChartOptions, Fetcher, Fetching, Input, RepositoryOptions};
+use waitknot_load::{
+    Capabilities, ChartOptions, Fetcher, Fetching, Input, Past, RepositoryOptions,
+};
 
 #[derive(Args, Clone)]
 pub struct InputFlags {
-    /// Files, folders, repositories, or - for standard input; together they are one install
+    /// Files, folders, repositories, oci:// charts, or - for standard input; together they are one install
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The namespace of objects that name none
@@ -23,10 +25,12 @@ pub struct InputFlags {
     /// Bring all that is elsewhere into the cache: charts, remote bases, and Git and OCI sources
     #[arg(long, help_heading = "Repositories")]
     fetch: bool,
-
     /// The same, for charts and their dependencies only
     #[arg(long, help_heading = "Repositories")]
     fetch_charts: bool,
+    /// Run kustomize for every build, and keep none for later
+    #[arg(long, help_heading = "Repositories")]
+    no_cache: bool,
     /// Helm runs with --wait
     #[arg(long, help_heading = "Charts")]
     wait: bool,
@@ -42,6 +46,18 @@ pub struct InputFlags {
     /// A value, as for helm; it wins over the files
     #[arg(long, value_name = "KEY=VALUE", help_heading = "Charts")]
     set: Vec<String>,
+    /// The same, for a value that stays a string
+    #[arg(long, value_name = "KEY=VALUE", help_heading = "Charts")]
+    set_string: Vec<String>,
+    /// The version of Kubernetes that charts are rendered for
+    #[arg(long, value_name = "VERSION", help_heading = "Charts")]
+    kube_version: Option<String>,
+    /// More API versions that charts find in the cluster
+    #[arg(long, value_name = "GROUP/VERSION", value_delimiter = ',', help_heading = "Charts")]
+    api_versions: Vec<String>,
+    /// The registry of a chart that is given as oci://... has no TLS
+    #[arg(long, help_heading = "Charts")]
+    plain_http: bool,
     /// The name of the release [default: the chart's name]
     #[arg(long, value_name = "NAME", help_heading = "Charts")]
     release_name: Option<String>,
@@ -61,6 +77,20 @@ enum Installer {
 }
 
 impl InputFlags {
+    /// The same for an earlier commit, without the files that it lacks. `paths` stand for the flags' own.
+    pub fn in_the(&self, past: &Past, paths: &[PathBuf]) -> Self {
+        let moved = |paths: &[PathBuf]| {
+            paths.iter().map(|path| past.place_of(path)).filter(|path| path.exists()).collect()
+        };
+        Self {
+            paths: moved(paths),
+            entry: self.entry.iter().map(|entry| past.place_of(entry)).collect(),
+            value_files: moved(&self.value_files),
+            var_file: moved(&self.var_file),
+            ..self.clone()
+        }
+    }
+
     pub fn to_input(&self) -> Input {
         let flags = self.clone();
         let fetching = match (flags.fetch, flags.fetch_charts) {
@@ -68,6 +98,11 @@ impl InputFlags {
             (false, true) => Fetching::Charts,
             (false, false) => Fetching::Nothing,
         };
+        let capabilities =
+            Capabilities { kube_version: flags.kube_version, api_versions: flags.api_versions };
+        let mut chart = ChartOptions::new(flags.value_files, flags.set, flags.release_name);
+        (chart.set_string, chart.is_plain_http) = (flags.set_string, flags.plain_http);
+        chart.capabilities = capabilities.clone();
         Input {
             paths: flags.paths,
             namespace: flags.namespace,
@@ -80,9 +115,11 @@ impl InputFlags {
             repository: RepositoryOptions {
                 entries: flags.entry,
                 fetcher: Fetcher::new(fetching).into(),
+                caches_builds: !flags.no_cache,
+                capabilities,
                 ..RepositoryOptions::default()
             },
-            chart: ChartOptions::new(flags.value_files, flags.set, flags.release_name),
+            chart,
             terraform: terraform::Options {
                 var_files: flags.var_file,
                 juju_status: flags.juju_status,

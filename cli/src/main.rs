@@ -1,6 +1,7 @@
 //! The `waitknot` command: loads input, calls the library, and renders what it finds.
 
 mod commands;
+mod examples;
 mod input;
 mod options;
 mod output;
@@ -27,26 +28,37 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Judge manifests, a chart, a GitOps repository or a Terraform module
+    #[command(after_help = examples::CHECK)]
     Check(check::Args),
     /// Show what one object waits for, down to the root cause
+    #[command(after_help = examples::WHY)]
     Why(why::Args),
     /// Draw who waits for what, as SVG, DOT or Mermaid
+    #[command(after_help = examples::GRAPH)]
     Graph(graph::Args),
     /// Show how long a bootstrap may take, and which dependsOn nothing calls for
+    #[command(after_help = examples::TIMING)]
     Timing(timing::Args),
     /// Send each object to the admission policy, in order
+    #[command(after_help = examples::ADMIT)]
     Admit(admit::Args),
     /// Judge a live cluster, read-only
+    #[command(after_help = examples::SCAN)]
     Scan(scan::Args),
     /// Answer Gatekeeper as an external-data provider
+    #[command(after_help = examples::SERVE)]
     Serve(serve::Args),
     /// Print the preflight policy's request for a folder
+    #[command(after_help = examples::REQUEST)]
     Request(request::Args),
     /// Show what is known of charts without reading them, or learn that from one
+    #[command(after_help = examples::CATALOG)]
     Catalog(catalog::Args),
     /// Show a rule's page, or list the rules
+    #[command(after_help = examples::EXPLAIN)]
     Explain(explain::Args),
     /// Print the script that completes waitknot's commands and flags in a shell
+    #[command(after_help = examples::COMPLETIONS)]
     Completions(completions::Args),
 }
 
@@ -83,6 +95,32 @@ fn main() -> ExitCode {
         Err(error) => {
             output::complain("error", &format!("{error:#}"));
             ExitCode::from(2)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_it_accepts() {
+        for command in Cli::command().get_subcommands() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let typed =
+                help.lines().filter_map(|line| line.split_once("waitknot ")?.1.split("  ").next());
+            let typed: Vec<&str> = typed.filter_map(|line| line.split(['>', ')']).next()).collect();
+            assert!(!typed.is_empty(), "{}", command.get_name());
+            for line in typed {
+                let words = ["waitknot"].into_iter().chain(line.split_whitespace());
+                assert_eq!(
+                    Cli::try_parse_from(words).err().map(|error| error.to_string()),
+                    None,
+                    "{line}"
+                );
+            }
         }
     }
 }

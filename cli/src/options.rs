@@ -76,7 +76,9 @@ impl Configuration {
         };
         // A policy reads no files.
         if let Some(keys) = json.as_object_mut() {
-            keys.retain(|key, _| !["exclude", "sources", "plugins"].contains(&key.as_str()));
+            keys.retain(|key, _| {
+                !["exclude", "ignore", "sources", "plugins"].contains(&key.as_str())
+            });
         }
         Ok(Configured { settings, json, exclusions, found })
     }
@@ -135,9 +137,11 @@ pub enum Format {
     Json,
     Sarif,
     Github,
+    Gitlab,
+    Junit,
 }
 
-/// SARIF and GitHub's annotations are lists of findings, which only some commands print.
+/// The formats of CI systems are lists of findings, which only some commands print.
 fn offer_formats(command: Command) -> Command {
     let (has_findings, is_like_kubectl) = (
         ["check", "scan"].contains(&command.get_name()),

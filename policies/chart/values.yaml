@@ -40,6 +40,8 @@ settings: {}
 kubewarden:
   # The module's URI. The default is registry://<registry>/waitknot-admission:v<version>.
   module: ""
+  # Namespaces in which it denies already, while the mode is monitor.
+  enforcedNamespaces: []
   # Where Kubewarden runs.
   namespace: kubewarden
   # An existing PolicyServer to use in place of waitknot's own. A server exits if it cannot pull one module, so a wrong

@@ -69,7 +69,13 @@ impl FromStr for Rule {
     fn from_str(name: &str) -> Result<Self, String> {
         Self::ALL.iter().copied().find(|rule| rule.name() == name).ok_or_else(|| {
             let names: Vec<_> = Self::ALL.iter().map(|rule| rule.name()).collect();
-            format!("`{name}` is not a rule; the rules are {}", names.join(", "))
+            let near =
+                crate::text::nearest(name, &names).map(|near| format!(" (did you mean {near}?)"));
+            format!(
+                "`{name}` is not a rule{}; the rules are {}",
+                near.unwrap_or_default(),
+                names.join(", ")
+            )
         })
     }
 }

@@ -1,6 +1,7 @@
 //! `waitknot explain`.
 
 use std::fmt::Write;
+use std::io::IsTerminal;
 
 use anyhow::{Result, anyhow};
 use waitknot::Rule;
@@ -16,7 +17,15 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let mut text = String::new();
     match &args.rule {
-        Some(name) => text.push_str(name.parse::<Rule>().map_err(|cause| anyhow!(cause))?.page()),
+        Some(name) => {
+            let page = name.parse::<Rule>().map_err(|cause| anyhow!(cause))?.page();
+            // A pipe gets the Markdown.
+            text = if std::io::stdout().is_terminal() {
+                output::page::render(page)
+            } else {
+                page.to_owned()
+            };
+        }
         None => {
             let width = Rule::ALL.iter().map(|rule| rule.name().len()).max().unwrap_or_default();
             for rule in Rule::ALL {

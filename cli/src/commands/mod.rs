@@ -12,3 +12,15 @@ pub mod scan;
 pub mod serve;
 pub mod timing;
 pub mod why;
+
+/// Adds the name that `given` may be a slip for.
+fn with_near_name(
+    message: String,
+    given: &str,
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+) -> String {
+    match waitknot::text::nearest(given, names) {
+        Some(near) => format!("{message}; did you mean {}?", near.as_ref()),
+        None => message,
+    }
+}

@@ -13,7 +13,7 @@ use crate::Outcome;
 use crate::input::InputFlags;
 use crate::options::{Completeness, Configuration, Configured, Format, Presentation};
 use crate::output::coverage::Origin;
-use crate::output::finding::{write_finding, write_steps};
+use crate::output::finding::Layout;
 use crate::output::unread::{failures, qualifier, write_gaps};
 use crate::output::{self, BOLD};
 use crate::target::Target;
@@ -171,12 +171,13 @@ fn write_explanation(
     if let (None, Some(seen)) = (root, &explanation.unready) {
         writeln!(text, "  {}", plain(seen))?;
     }
-    write_steps(text, &explanation.chain)?;
+    let mut layout = Layout::for_people(verbose);
+    layout.write_steps(text, &explanation.chain)?;
     writeln!(text)?;
     let mut shown = explanation
         .findings
         .iter()
         .filter(|finding| verbose || explanation.stuck || finding.severity > Severity::Note);
-    shown.try_for_each(|finding| write_finding(text, finding, &[], verbose))?;
+    shown.try_for_each(|finding| layout.write_finding(text, finding, &[]))?;
     Ok(())
 }

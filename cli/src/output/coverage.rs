@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use waitknot::text::plain;
-use waitknot::{Gap, GapKind};
+use waitknot::{Gap, GapKind, Rule};
 use waitknot_load::Loaded;
 use waitknot_load::tools::installer_kinds;
 
@@ -23,12 +23,24 @@ pub struct Coverage {
     content: Content,
     #[serde(flatten)]
     pub origin: Origin,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<Ignored>,
     /// What would read more installers' content, each as a clause.
     #[serde(skip)]
     pub ways_to_read_more: Vec<&'static str>,
     /// The user takes a result that lacks what could not be read.
     #[serde(skip)]
     pub may_be_incomplete: bool,
+}
+
+/// A finding that the user has accepted.
+#[derive(Serialize)]
+pub struct Ignored {
+    pub rule: Rule,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    pub reason: String,
 }
 
 /// What a result rests on that the command line does not show.

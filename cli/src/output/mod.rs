@@ -1,15 +1,21 @@
-//! Text for people, and JSON, SARIF and GitHub's annotations for programs.
+//! Text for people, and JSON and the formats of CI systems for programs.
 
 pub mod coverage;
 pub mod decisions;
+pub mod excerpt;
 pub mod finding;
+mod fingerprint;
 mod github;
+mod gitlab;
+mod junit;
+pub mod page;
 mod place;
 pub mod report;
 mod sarif;
 pub mod unread;
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
@@ -35,15 +41,34 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
-/// Prints the keys of `body` after the format's version.
+/// To a file if one is named, which gets no styles.
+pub fn deliver(text: &str, file: Option<&Path>) -> Result<()> {
+    let Some(file) = file else { return print(text) };
+    std::fs::write(file, anstream::adapter::strip_str(text).to_string())
+        .with_context(|| format!("cannot write {}", file.display()))
+}
+
+/// The columns that prose may take.
+pub fn width() -> usize {
+    const NARROWEST: usize = 60;
+    const WIDEST: usize = 160;
+    let of_terminal = terminal_size::terminal_size_of(std::io::stdout());
+    of_terminal.map_or(WIDEST, |(width, _)| usize::from(width.0).clamp(NARROWEST, WIDEST))
+}
+
 pub fn print_json(body: &impl Serialize) -> Result<()> {
+    print(&json(body)?)
+}
+
+/// The keys of `body` after the format's version.
+fn json(body: &impl Serialize) -> Result<String> {
     #[derive(Serialize)]
     struct Versioned<'a, T> {
         version: u32,
         #[serde(flatten)]
         body: &'a T,
     }
-    print(&(serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, body })? + "\n"))
+    Ok(serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, body })? + "\n")
 }
 
 pub fn complain(label: &str, message: &str) {

@@ -5,27 +5,28 @@ use std::fmt::{self, Write};
 
 use anyhow::Result;
 use serde::Serialize;
+use waitknot::text::plain;
 use waitknot::{Finding, Gap, Report, Severity, Subject};
 
-use super::coverage::Coverage;
-use super::finding::{names, write_finding};
+use super::coverage::{Coverage, Ignored};
+use super::finding::{Layout, names};
 use super::unread::{failures, qualifier, write_gaps};
-use super::{DIM, count, github, sarif};
+use super::{DIM, count, github, gitlab, junit, sarif};
 use crate::options::{Format, Presentation};
 
 /// `known` says of each finding whether a baseline has it.
-pub fn print_against(
+pub fn render(
     report: &Report,
     known: &[bool],
     coverage: &Coverage,
     presentation: &Presentation,
-) -> Result<()> {
+) -> Result<String> {
     let findings = judged(report, known);
     let (verbose, mut text) = (presentation.verbose, String::new());
     match presentation.format {
         Format::Json => {
             let complete = !report.is_incomplete();
-            return super::print_json(&Whole {
+            return super::json(&Whole {
                 findings: &findings,
                 unready: &report.unready,
                 gaps: &report.gaps,
@@ -33,39 +34,37 @@ pub fn print_against(
                 coverage,
             });
         }
-        Format::Sarif => return sarif::print(&findings, &report.gaps, coverage, verbose),
+        Format::Sarif => return sarif::render(&findings, &report.gaps, coverage, verbose),
+        Format::Gitlab => return Ok(gitlab::render(&findings, &report.gaps, verbose)?),
+        Format::Junit => return Ok(junit::render(&findings, &report.gaps, verbose)?),
         Format::Github => {
             github::write(&mut text, &findings, verbose)?;
             github::write_failures(&mut text, &report.gaps, coverage.may_be_incomplete)?;
         }
         Format::Text => {
+            let mut layout = Layout::for_people(verbose);
             for one in findings.iter().filter(|one| one.is_shown(verbose)) {
                 if one.known {
                     write!(text, "{DIM}(in the baseline){DIM:#} ")?;
                 }
-                write_finding(&mut text, one.finding, &one.clusters, verbose)?;
+                layout.write_finding(&mut text, one.finding, &one.clusters)?;
             }
         }
     }
     write_ending(&mut text, report, known, coverage, verbose)?;
-    super::print(&text)
+    Ok(text)
 }
 
 /// For a program that reads the output, when there was nothing to judge. People get the error alone.
-pub fn print_nothing_read(gaps: &[Gap], presentation: &Presentation) -> Result<()> {
-    let mut report = Report::default();
+pub fn of_nothing_read(gaps: &[Gap], presentation: &Presentation) -> Result<String> {
+    let (mut report, mut text) = (Report::default(), String::new());
     report.gaps = gaps.to_vec();
     match presentation.format {
-        Format::Text => Ok(()),
-        Format::Json | Format::Sarif => {
-            print_against(&report, &[], &Coverage::default(), presentation)
-        }
-        Format::Github => {
-            let mut text = String::new();
-            github::write_failures(&mut text, gaps, false)?;
-            super::print(&text)
-        }
+        Format::Text => {}
+        Format::Github => github::write_failures(&mut text, gaps, false)?,
+        _ => text = render(&report, &[], &Coverage::default(), presentation)?,
     }
+    Ok(text)
 }
 
 /// What was not read and what was, then the one line that ends every report.
@@ -83,6 +82,9 @@ pub fn write_ending(
             names(&report.unready)
         )?;
     }
+    for Ignored { rule, message, reason, .. } in coverage.ignored.iter().filter(|_| verbose) {
+        writeln!(text, "{DIM}ignored[{rule}]: {} ({}){DIM:#}", plain(message), plain(reason))?;
+    }
     write_gaps(text, &report.gaps, verbose)?;
     coverage.write(text, &report.gaps, verbose)?;
     let findings = judged(report, known);
@@ -90,11 +92,15 @@ pub fn write_ending(
         findings.iter().filter(|one| !one.known && one.finding.severity == severity).count()
     };
     let old = findings.iter().filter(|one| one.known).count();
+    let ignored = match coverage.ignored.len() {
+        0 => String::new(),
+        some => format!(", {some} ignored"),
+    };
     let is_abridged =
         !verbose && (of(Severity::Note) > 0 || report.gaps.len() > failures(&report.gaps).count());
     writeln!(
         text,
-        "{}, {}, {}{}{}. {}{}.",
+        "{}, {}, {}{}{ignored}{}. {}{}.",
         count(of(Severity::Error), "error"),
         count(of(Severity::Warning), "warning"),
         count(of(Severity::Note), "note"),
@@ -169,7 +175,7 @@ impl Judged<'_> {
     /// The finding as the terminal shows it, for a format that has its own place for the severity and the rule.
     pub fn description(&self, verbose: bool) -> Result<String, fmt::Error> {
         let mut styled = String::new();
-        write_finding(&mut styled, self.finding, &self.clusters, verbose)?;
+        Layout::for_programs(verbose).write_finding(&mut styled, self.finding, &self.clusters)?;
         let text = anstream::adapter::strip_str(&styled).to_string();
         let heading = format!("{}[{}]: ", self.finding.severity, self.finding.rule);
         Ok(text.strip_prefix(&heading).unwrap_or(&text).trim_end().to_owned())

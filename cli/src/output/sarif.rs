@@ -1,15 +1,13 @@
 //! Findings as SARIF 2.1.0, for code scanning and editors.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 use waitknot::text::plain;
-use waitknot::{Finding, Gap, Identity, Rule, Severity, Step, Subject};
+use waitknot::{Gap, Rule, Severity, Step, Subject};
 
 use super::coverage::Coverage;
+use super::fingerprint::Fingerprints;
 use super::place::{Checkout, Place};
 use super::report::Judged;
 use super::unread::failures;
@@ -22,23 +20,20 @@ const RESERVED_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
 /// GitHub shows no more, and refuses a log with ten times as many.
 const MOST_RELATED: usize = 100;
-const FINGERPRINT_BYTES: usize = 16;
 
-pub(super) fn print(
+pub(super) fn render(
     findings: &[Judged<'_>],
     gaps: &[Gap],
     coverage: &Coverage,
     verbose: bool,
-) -> Result<()> {
+) -> Result<String> {
     let checkout = Checkout::around_here();
-    let (mut results, mut occurrences) = (Vec::new(), HashMap::<String, usize>::new());
+    let (mut results, mut fingerprints) = (Vec::new(), Fingerprints::default());
     for one in findings.iter().filter(|one| verbose || one.finding.severity > Severity::Note) {
-        let knot = fingerprint(one.finding, &checkout);
-        let occurrence = occurrences.entry(knot.clone()).or_default();
-        *occurrence += 1;
+        let fingerprint = fingerprints.next(one.finding, &checkout);
         // GitHub ignores suppressions, and would open an alert. It is counted, so that the others keep their numbers.
         if one.is_shown(verbose) {
-            results.push(result(one, &format!("{knot}:{occurrence}"), &checkout, verbose)?);
+            results.push(result(one, &fingerprint, &checkout, verbose)?);
         }
     }
     let notification = |gap: &Gap| {
@@ -70,7 +65,7 @@ pub(super) fn print(
         "results": results,
         "properties": {"coverage": coverage},
     });
-    super::print(&format!("{:#}\n", json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]})))
+    Ok(format!("{:#}\n", json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]})))
 }
 
 fn descriptor(rule: Rule) -> Value {
@@ -143,12 +138,4 @@ fn message(text: &str) -> Value {
         text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
     }
     json!({"text": text})
-}
-
-/// The same when lines move, files are renamed, the wording changes or more gets stuck behind the knot.
-fn fingerprint(finding: &Finding, checkout: &Checkout) -> String {
-    let cluster = finding.cluster.as_deref().map(|cluster| checkout.path(cluster).0);
-    let identity = Identity::of(finding).fingerprint_text(cluster.as_deref());
-    let hash = digest(&SHA256, identity.as_bytes());
-    hash.as_ref()[..FINGERPRINT_BYTES].iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,6 +1,7 @@
 //! From paths on the command line to installs, one for each cluster.
 
 mod assemble;
+mod cache;
 mod checked;
 mod cleanup;
 mod doubled;
@@ -11,6 +12,7 @@ mod fetch;
 pub mod files;
 pub mod fixing;
 mod loaded;
+mod past;
 mod program;
 mod repository;
 pub mod settings_file;
@@ -29,9 +31,10 @@ pub use checked::{Checked, without_repeats};
 pub use exclude::Exclusions;
 pub use fetch::{Fetcher, Fetching};
 pub use loaded::{Loaded, NothingRead};
+pub use past::Past;
 pub use repository::Options as RepositoryOptions;
 pub use tools::helm::Options as ChartOptions;
-pub use tools::helm::learn;
+pub use tools::helm::{Capabilities, learn};
 use tools::{helm, helmfile, terraform};
 
 const MOST_OBJECTS: usize = 500_000;
@@ -70,7 +73,8 @@ impl Input {
     /// There is always at least one, and some object among them, or else the error is [`NothingRead`].
     /// What cannot be read is a gap, and hides nothing beside it.
     pub fn load(&self, exclusions: &Exclusions) -> Result<Vec<Loaded>> {
-        self.paths.iter().try_for_each(|path| files::ensure_exists(path))?;
+        (self.paths.iter().filter(|path| !helm::is_reference(path)))
+            .try_for_each(|path| files::ensure_exists(path))?;
         self.chart.read_values()?;
         self.terraform.ensure_files()?;
         let mut loaded = self.load_paths(exclusions)?;

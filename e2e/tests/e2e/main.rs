@@ -5,6 +5,7 @@ mod cases;
 mod charts;
 mod command_line;
 mod connections;
+mod everyday;
 mod fields;
 mod fixes;
 mod formats;

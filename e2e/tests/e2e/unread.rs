@@ -12,11 +12,11 @@ use serde_json::Value;
 use tempfile::TempDir;
 use waitknot_e2e::{built, has_programs};
 
-const PLAIN: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ok, namespace: shop}\n";
-const TORN: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: [\n";
-const CHART: &str = "{apiVersion: v2, name: shop, version: 1.0.0}";
+pub const PLAIN: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ok, namespace: shop}\n";
+pub const TORN: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: [\n";
+pub const CHART: &str = "{apiVersion: v2, name: shop, version: 1.0.0}";
 
-fn release(name: &str, after: &str) -> String {
+pub fn release(name: &str, after: &str) -> String {
     format!(
         "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: {name}, namespace: shop}}\nspec:
   dependsOn: [{after}]\n  chart: {{spec: {{chart: {name}, sourceRef: {{kind: HelmRepository, name: charts}}}}}}\n"
@@ -24,11 +24,11 @@ fn release(name: &str, after: &str) -> String {
 }
 
 /// Two releases that wait for each other.
-fn knot() -> String {
+pub fn knot() -> String {
     format!("{}---\n{}", release("api", "{name: db}"), release("db", "{name: api}"))
 }
 
-fn layer(name: &str, path: &str) -> String {
+pub fn layer(name: &str, path: &str) -> String {
     format!(
         "---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization
 metadata: {{name: {name}, namespace: flux-system}}\nspec:\n  path: {path}
@@ -36,31 +36,31 @@ metadata: {{name: {name}, namespace: flux-system}}\nspec:\n  path: {path}
     )
 }
 
-struct Folder(TempDir);
+pub struct Folder(pub TempDir);
 
 #[derive(Debug)]
-struct Ran {
+pub struct Ran {
     status: i32,
-    stdout: String,
-    stderr: String,
+    pub stdout: String,
+    pub stderr: String,
 }
 
 impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
+    pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         files.iter().for_each(|(name, text)| folder.write(name, text));
         folder
     }
 
     /// A Flux repository whose Kustomization `apps` builds the folder of that name.
-    fn flux(files: &[(&str, &str)]) -> Self {
+    pub fn flux(files: &[(&str, &str)]) -> Self {
         let folder = Self::with(files);
         folder.sync_from("ref: {branch: main}");
         folder.write("clusters/prod/apps.yaml", &layer("apps", "./apps"));
         folder
     }
 
-    fn sync_from(&self, field: &str) {
+    pub fn sync_from(&self, field: &str) {
         let source = format!(
             "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository
 metadata: {{name: flux-system, namespace: flux-system}}\nspec:\n  url: https://git.example.org/fleet\n  {field}\n"
@@ -71,29 +71,29 @@ metadata: {{name: flux-system, namespace: flux-system}}\nspec:\n  url: https://g
         );
     }
 
-    fn write(&self, name: &str, text: &str) {
+    pub fn write(&self, name: &str, text: &str) {
         let path = self.0.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
 
-    fn command(&self, arguments: &str) -> Command {
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(built("waitknot").unwrap());
         command.current_dir(&self.0).args(arguments.split(' ')).env("KUBECONFIG", "/dev/null");
         command
     }
 
-    fn run(&self, arguments: &str) -> Ran {
+    pub fn run(&self, arguments: &str) -> Ran {
         Ran::of(&mut self.command(arguments))
     }
 
-    fn check(&self, arguments: &str) -> Ran {
+    pub fn check(&self, arguments: &str) -> Ran {
         self.run(&format!("check --format=json {arguments}"))
     }
 }
 
 impl Ran {
-    fn of(command: &mut Command) -> Self {
+    pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self {
@@ -103,30 +103,30 @@ impl Ran {
         }
     }
 
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
     }
 
     #[track_caller]
-    fn exits(&self, status: i32) -> &Self {
+    pub fn exits(&self, status: i32) -> &Self {
         assert_eq!(self.status, status, "{}\n{}", self.stdout, self.stderr);
         self
     }
 
     #[track_caller]
-    fn prints(&self, text: &str) -> &Self {
+    pub fn prints(&self, text: &str) -> &Self {
         assert!(self.stdout.contains(text), "{text}:\n{}\n{}", self.stdout, self.stderr);
         self
     }
 
     #[track_caller]
-    fn complains(&self, text: &str) -> &Self {
+    pub fn complains(&self, text: &str) -> &Self {
         assert!(self.stderr.contains(text), "{text}:\n{}\n{}", self.stdout, self.stderr);
         self
     }
 
     #[track_caller]
-    fn has_gap(&self, kind: &str, text: &str) -> &Self {
+    pub fn has_gap(&self, kind: &str, text: &str) -> &Self {
         let is_it =
             |gap: &Value| gap["kind"] == kind && gap["message"].as_str().unwrap().contains(text);
         assert!(
@@ -139,7 +139,7 @@ impl Ran {
 
     /// Its errors and warnings, each as `severity rule`.
     #[track_caller]
-    fn finds(&self, expected: &[&str]) -> &Self {
+    pub fn finds(&self, expected: &[&str]) -> &Self {
         let report = self.json();
         let loud = report["findings"]
             .as_array()

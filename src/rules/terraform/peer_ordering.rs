@@ -74,7 +74,7 @@ pub(crate) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
         .fixes((!entries.is_empty()).then(|| remove_depends_on(model, &entries)));
     // Whether anything is held up is just what a warning does not know.
     let verdict = if knot.proven { verdict } else { verdict.stands_alone() };
-    Some(observed.into_iter().fold(verdict, Verdict::note))
+    Some(observed.into_iter().fold(verdict, |verdict, seen| verdict.note(seen).proven()))
 }
 
 /// Its name in Juju if that is known, or else its address.

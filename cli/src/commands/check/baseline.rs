@@ -1,20 +1,21 @@
-//! `--baseline`: an earlier report, whose findings no longer fail the check.
+//! `--baseline`: an earlier report or commit, whose findings no longer fail the check.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use waitknot::{Finding, Identity, Severity, Subject};
+use waitknot::{Finding, Identity, Settings, Severity, Subject};
 
+use crate::input::InputFlags;
 use crate::output::FORMAT_VERSION;
-use waitknot_load::files;
+use waitknot_load::{Checked, Exclusions, Input, NothingRead, Past, files};
 
 #[derive(clap::Args)]
 #[group(id = "earlier")]
 pub struct Options {
-    /// An earlier JSON report; only findings that it lacks make the exit status 1
-    #[arg(long, value_name = "FILE")]
+    /// An earlier JSON report, or for check a Git ref; only findings that it lacks make the exit status 1
+    #[arg(long, value_name = "FILE|REF")]
     baseline: Option<PathBuf>,
 }
 
@@ -22,6 +23,53 @@ impl Options {
     /// An empty one, if none is given.
     pub fn read(&self) -> Result<Baseline> {
         self.baseline.as_deref().map_or_else(|| Ok(Baseline::default()), Baseline::read)
+    }
+
+    /// What is no file may be a Git ref, whose files are then read as `input` is.
+    pub fn read_or_check(
+        &self,
+        flags: &InputFlags,
+        input: &Input,
+        settings: &Settings,
+    ) -> Result<Baseline> {
+        let Some(given) = self.baseline.as_deref().filter(|path| !path.exists() || path.is_dir())
+        else {
+            return self.read();
+        };
+        let reference = given.to_string_lossy();
+        let first =
+            input.paths.iter().find(|path| path.exists()).map_or(Path::new("."), |path| path);
+        let Some(past) = Past::of(&reference, first)? else {
+            return self
+                .read()
+                .with_context(|| format!("--baseline: {reference} is no Git ref here"));
+        };
+        let mut earlier = flags.in_the(&past, &input.paths).to_input();
+        earlier.repository.sources.clone_from(&input.repository.sources);
+        earlier.repository.plugins.clone_from(&input.repository.plugins);
+        let loaded = match earlier.load(&Exclusions::default()) {
+            Err(error) if error.is::<NothingRead>() => Vec::new(),
+            loaded => loaded.with_context(|| format!("--baseline {reference}"))?,
+        };
+        let of_finding = |finding: &Finding| {
+            let within = |cluster: &String| {
+                let rest = earlier
+                    .paths
+                    .iter()
+                    .find_map(|path| Path::new(cluster).strip_prefix(path).ok());
+                rest.map(|rest| rest.display().to_string()).filter(|rest| !rest.is_empty())
+            };
+            let cluster = finding.cluster.as_ref().and_then(within);
+            Earlier {
+                severity: finding.severity,
+                cluster,
+                clusters: Vec::new(),
+                identity: Identity::of(finding),
+            }
+        };
+        let findings =
+            Checked::of(loaded, settings).report.findings.iter().map(of_finding).collect();
+        Ok(Baseline { version: FORMAT_VERSION, findings })
     }
 }
 

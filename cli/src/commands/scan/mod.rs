@@ -17,8 +17,8 @@ use super::cluster::Reading;
 use crate::Outcome;
 use crate::options::{Completeness, Configuration, FailOn, Format, Presentation};
 use crate::output::coverage::Coverage;
-use crate::output::finding::write_finding;
-use crate::output::report::{print_against, write_ending};
+use crate::output::finding::Layout;
+use crate::output::report::{render, write_ending};
 use crate::output::{self, BOLD, DIM, count};
 
 #[derive(clap::Args)]
@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         write_ending(&mut text, &report, &known, &coverage, verbose)?;
         output::print(&text)?;
     } else {
-        print_against(&report, &known, &coverage, &args.presentation)?;
+        output::print(&render(&report, &known, &coverage, &args.presentation)?)?;
     }
     outcome(&report, &known, args.fail_on, &args.completeness)
 }
@@ -162,7 +162,7 @@ fn write_by_scenario(
             if is_known {
                 write!(text, "{DIM}(in the baseline){DIM:#} ")?;
             }
-            write_finding(text, finding, &[], verbose)?;
+            Layout::for_people(verbose).write_finding(text, finding, &[])?;
         }
     }
     if has_commands {

@@ -13,7 +13,7 @@ use super::{Args, Scanned};
 use crate::Outcome;
 use crate::commands::check::baseline::Baseline;
 use crate::options::Format;
-use crate::output::finding::{names, write_finding};
+use crate::output::finding::{Layout, names};
 use crate::output::{self, DIM, GREEN, count};
 
 #[derive(clap::Args)]
@@ -105,7 +105,11 @@ fn tell_changes(
             _ if event == "cleared" => {
                 text += &format!("{GREEN}cleared:{GREEN:#} {}\n\n", plain(&finding.message))
             }
-            _ => write_finding(&mut text, finding, &[], args.presentation.verbose)?,
+            _ => Layout::for_people(args.presentation.verbose).write_finding(
+                &mut text,
+                finding,
+                &[],
+            )?,
         }
         output::print(&text)?;
     }

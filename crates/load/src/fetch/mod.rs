@@ -1,7 +1,6 @@
 //! What is somewhere else: charts, Git and OCI sources, and files. With `--fetch` it is brought into the cache, and
 //! without, what the cache has is used.
 
-mod cache;
 pub(crate) mod file;
 pub(crate) mod git;
 pub(crate) mod oci;
@@ -19,10 +18,10 @@ use waitknot::text::without_logins;
 use waitknot::{Gap, GapKind};
 use waitknot_object::json::is_unresolved;
 
+use crate::cache::Cache;
 use crate::cleanup::Temporary;
 use crate::files::MOST_BYTES;
 use crate::program::{self, Censor};
-use cache::Cache;
 
 /// What may be asked of the network.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,7 +133,7 @@ fn content(wanted: &dyn Wanted, may_fetch: bool) -> Result<Option<Vec<u8>>> {
     let cache = Cache::of(if wanted.form() == Form::Chart { "charts" } else { "sources" });
     let address = wanted.address();
     if !may_fetch || wanted.is_pinned() {
-        let cached = cache.as_ref().and_then(|cache| cache.read(&address));
+        let cached = cache.as_ref().and_then(|cache| cache.read(address.as_bytes()));
         if cached.is_some() || !may_fetch {
             return Ok(cached);
         }
@@ -142,7 +141,7 @@ fn content(wanted: &dyn Wanted, may_fetch: bool) -> Result<Option<Vec<u8>>> {
     let cache = cache.context("fetching needs a cache folder: set XDG_CACHE_HOME")?;
     let scratch = Temporary::folder().context("cannot make a scratch folder")?;
     let content = std::fs::read(wanted.download(scratch.path())?)?;
-    cache.write(&address, &content)?;
+    cache.write(address.as_bytes(), &content)?;
     Ok(Some(content))
 }
 

@@ -115,7 +115,7 @@ fn output_within(
     Ok(Output { status, stdout: contents(stdout)?, stderr: contents(stderr)? })
 }
 
-fn memory_mib() -> Result<u64, Error> {
+pub fn memory_mib() -> Result<u64, Error> {
     let Some(chosen) = std::env::var_os(MEMORY_VARIABLE) else { return Ok(MEMORY_MIB) };
     let chosen = chosen.to_str().and_then(|text| text.parse::<u32>().ok()).filter(|&mib| mib > 0);
     chosen

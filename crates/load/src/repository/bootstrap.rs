@@ -79,7 +79,7 @@ impl Bootstrap {
         }
         survey.modules.iter().for_each(|folder| bootstrap.add_modules(folder));
         // What is not checked is installed all the same.
-        let survey = Survey::without(&Exclusions::default(), &folders, &repository.documents);
+        let survey = Survey::of_all(&folders, &repository.documents);
         for unit in survey.units(&repository.disk, &repository.documents, built) {
             let build = repository.read(&unit)?;
             let is_excluded = build.gaps.iter().any(|gap| gap.kind == GapKind::Excluded);

@@ -1,5 +1,6 @@
 //! What Git says of a checkout, read from its files.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::Gitignore;
@@ -66,6 +67,36 @@ pub fn ignores(top: &Path, path: &Path) -> bool {
     files
         .map(Gitignore::new)
         .any(|(rules, _)| rules.matched_path_or_any_parents(path, false).is_ignore())
+}
+
+/// The `.gitignore` files of a checkout, each read once.
+pub struct Ignored {
+    top: Option<PathBuf>,
+    files: HashMap<PathBuf, Gitignore>,
+}
+
+impl Ignored {
+    /// Outside a checkout, nothing is ignored.
+    pub fn around(folder: &Path) -> Self {
+        let top = folder.ancestors().find(|parent| parent.join(".git").exists());
+        Self { top: top.map(Path::to_owned), files: HashMap::new() }
+    }
+
+    /// By its own name, whatever holds for the folders around it. The nearest file that speaks of it decides.
+    pub fn holds(&mut self, path: &Path, is_folder: bool) -> bool {
+        let Some(top) = &self.top else { return false };
+        let mut folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+        let verdict = |folder: &Path| {
+            let read = || {
+                let file = folder.join(".gitignore");
+                if file.is_file() { Gitignore::new(file).0 } else { Gitignore::empty() }
+            };
+            let found =
+                self.files.entry(folder.to_owned()).or_insert_with(read).matched(path, is_folder);
+            (!found.is_none()).then(|| found.is_ignore())
+        };
+        folders.find_map(verdict).unwrap_or_default()
+    }
 }
 
 /// The host and path of a URL, the same however it is reached.

@@ -55,6 +55,10 @@ pub struct Options {
     pub sources: BTreeMap<String, PathBuf>,
     /// What each plugin comes down to.
     pub plugins: BTreeMap<String, Plugin>,
+    /// What kustomize builds is kept for later runs.
+    pub caches_builds: bool,
+    /// For the charts of installers that say nothing else.
+    pub capabilities: crate::Capabilities,
 }
 
 /// All that some folders and files hold.
@@ -151,7 +155,7 @@ pub fn load(
         documents,
         sources,
         disk,
-        kustomize: Kustomize::default(),
+        kustomize: Kustomize::new(options.caches_builds),
         options: options.clone(),
         progress: progress_bar(),
     };

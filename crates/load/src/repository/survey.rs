@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use waitknot::{Gap, GapKind, Object};
 
 use super::documents::{Documents, file_name};
+use super::git::Ignored;
 use super::kustomize;
 use super::tree::Tree;
 use crate::tools::{helm, helmfile, terraform};
@@ -41,14 +42,29 @@ pub struct Unit {
 
 impl Survey {
     pub fn of(paths: &[PathBuf], documents: &Documents) -> Self {
-        Self::without(&documents.exclusions, paths, documents)
+        Self::without(&documents.exclusions, true, paths, documents)
     }
 
-    pub fn without(exclusions: &Exclusions, paths: &[PathBuf], documents: &Documents) -> Self {
+    /// Also what is excluded, and what Git ignores.
+    pub fn of_all(paths: &[PathBuf], documents: &Documents) -> Self {
+        Self::without(&Exclusions::default(), false, paths, documents)
+    }
+
+    fn without(
+        exclusions: &Exclusions,
+        obeys_git: bool,
+        paths: &[PathBuf],
+        documents: &Documents,
+    ) -> Self {
         let mut survey = Self::default();
         for path in paths {
             if path.is_dir() {
-                survey.add_folder(path, exclusions, documents)
+                survey.add_folder(
+                    path,
+                    exclusions,
+                    obeys_git.then(|| Ignored::around(path)),
+                    documents,
+                )
             } else if helmfile::is_state_file(path) {
                 survey.helmfiles.push(path.clone())
             } else {
@@ -63,18 +79,27 @@ impl Survey {
         survey
     }
 
-    fn add_folder(&mut self, folder: &Path, exclusions: &Exclusions, documents: &Documents) {
+    fn add_folder(
+        &mut self,
+        folder: &Path,
+        exclusions: &Exclusions,
+        mut ignored: Option<Ignored>,
+        documents: &Documents,
+    ) {
         let is_searched = |entry: &walkdir::DirEntry| {
             if !is_visible(entry) || (entry.depth() > 0 && entry.file_name() == "node_modules") {
                 return false;
             }
-            if exclusions.holds(entry.path()) {
-                let path = entry.path();
-                if entry.file_type().is_dir()
-                    || files::is_manifest(path)
-                    || terraform::is_module_file(path)
-                {
-                    self.gaps.push(Exclusions::gap(&documents.name(path)));
+            let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
+            let is_ignored =
+                entry.depth() > 0 && ignored.as_mut().is_some_and(|git| git.holds(path, is_folder));
+            if is_ignored || exclusions.holds(path) {
+                if is_folder || files::is_manifest(path) || terraform::is_module_file(path) {
+                    let name = documents.name(path);
+                    self.gaps.push(match is_ignored {
+                        true => Gap::new(GapKind::Excluded, format!("{name} is ignored by Git")),
+                        false => Exclusions::gap(&name),
+                    });
                 }
                 return false;
             }

@@ -391,3 +391,26 @@ fn everything_has_one_version() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn chosen_namespaces_are_enforced_while_all_are_monitored() -> Result<()> {
+    if !has_programs(&["helm"]) {
+        return Ok(());
+    }
+    let chosen = "kubewarden.enforcedNamespaces={staging}";
+    let selectors = |values: &[&str], mode: &str| -> Result<Vec<Value>> {
+        let objects = render("kubewarden", values)?;
+        let policies =
+            of_kind(&objects, POLICY).into_iter().filter(|one| one["spec"]["mode"] == mode);
+        Ok(policies
+            .map(|one| one["spec"]["namespaceSelector"]["matchExpressions"].clone())
+            .collect())
+    };
+    let staging =
+        json!([{"key": "kubernetes.io/metadata.name", "operator": "In", "values": ["staging"]}]);
+    assert_eq!(selectors(&[chosen], "protect")?, vec![staging; 3]);
+    assert_eq!(selectors(&[chosen], "monitor")?, vec![Value::Null; 4]);
+    assert_eq!(selectors(&[chosen, "mode=enforce"], "protect")?, vec![Value::Null; 4]);
+    assert!(selectors(&[], "protect")?.is_empty());
+    Ok(())
+}

@@ -118,7 +118,11 @@ fn the_repository_is_left_as_it_was() -> Result<()> {
     let copy = tempfile::tempdir()?;
     run(Command::new("cp").arg("-R").arg(repo.path().join(".")).arg(copy.path()))?;
     let scratch = tempfile::tempdir()?;
-    Checked::by(repo.command(&["."])?.env("TMPDIR", scratch.path()))?.only("error", "wait-cycle");
+    let cache = tempfile::tempdir()?;
+    Checked::by(
+        repo.command(&["."])?.env("TMPDIR", scratch.path()).env("XDG_CACHE_HOME", cache.path()),
+    )?
+    .only("error", "wait-cycle");
     run(Command::new("diff").arg("-r").arg(repo.path()).arg(copy.path()))?;
     assert_eq!(fs::read_dir(scratch.path())?.count(), 0);
     Ok(())

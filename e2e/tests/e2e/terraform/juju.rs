@@ -141,7 +141,7 @@ fn juju_status_shows_the_stall_only_while_the_workers_are_absent() {
     let application = |current| json!({"application-status": {"current": current, "message": "Missing any worker relation."}});
     let stalled = json!({"applications": {"tempo": application("blocked")}});
     with(&stalled.to_string())
-        .finds(WARNING)
+        .finds(ERROR)
         .says("observed: ")
         .says("Missing any worker relation.), and no ingester and querier");
     for applications in [

@@ -18,14 +18,17 @@
 {{- end -}}
 
 {{- /* One policy to an ecosystem, since one kind that is not served fails the audit of its whole policy. */ -}}
+{{- $enforced := ternary ($kubewarden.enforcedNamespaces | default list) list (eq .Values.mode "monitor") -}}
 {{- range $policy, $isOn := .Values.policies }}
+{{- range $mode := ternary (list $.Values.mode) (list "monitor" "enforce") (or (empty $enforced) (eq $policy "webhooks")) }}
 {{- if $isOn }}
+{{- $isEarly := ne $mode $.Values.mode }}
 ---
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
   # Kubewarden refuses to turn a protecting policy into a monitoring one, so each mode has a name of its own.
-  name: {{ include "waitknot.name" $ }}-{{ $policy }}-{{ $.Values.mode }}
+  name: {{ include "waitknot.name" $ }}-{{ $policy }}-{{ $mode }}
   labels: {{- include "waitknot.labels" $ | nindent 4 }}
   annotations:
     io.kubewarden.policy.category: Reliability
@@ -33,7 +36,7 @@ metadata:
 spec:
   module: {{ quote $module }}
   policyServer: {{ include "waitknot.policyServer" $ | quote }}
-  mode: {{ ternary "protect" "monitor" (eq $.Values.mode "enforce") }}
+  mode: {{ ternary "protect" "monitor" (eq $mode "enforce") }}
   mutating: false
   failurePolicy: Ignore
   timeoutSeconds: {{ $kubewarden.timeoutSeconds }}
@@ -41,7 +44,7 @@ spec:
   # The most that Kubewarden allows a policy. The server's own default is two seconds.
   timeoutEvalSeconds: {{ $kubewarden.timeoutSeconds }}
   {{- end }}
-  backgroundAudit: {{ and (ne $policy "helm") (not (empty $kubewarden.auditServiceAccount)) }}
+  backgroundAudit: {{ and (not $isEarly) (ne $policy "helm") (not (empty $kubewarden.auditServiceAccount)) }}
   rules:
     {{- range include "waitknot.kinds" $ | fromJsonArray }}
     {{- if eq .policy $policy }}
@@ -59,10 +62,15 @@ spec:
   matchConditions:
     - {name: audits-only, expression: "false"}
   {{- end }}
-  {{- with $.Values.excludedNamespaces }}
+  {{- if or $isEarly $.Values.excludedNamespaces }}
   namespaceSelector:
     matchExpressions:
+      {{- with $.Values.excludedNamespaces }}
       - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ toJson . }}}
+      {{- end }}
+      {{- if $isEarly }}
+      - {key: kubernetes.io/metadata.name, operator: In, values: {{ toJson $enforced }}}
+      {{- end }}
   {{- end }}
   contextAwareResources:
     {{- range include "waitknot.kinds" $ | fromJsonArray }}
@@ -73,6 +81,7 @@ spec:
   settings:
     serviceAccount: {{ printf "%s/%s" $kubewarden.namespace (include "waitknot.policyServerAccount" $) | quote }}
     {{- include "waitknot.settings" $ | trim | nindent 4 }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -5,6 +5,7 @@
 
 mod complaint;
 mod origin;
+mod outputs;
 mod reference;
 mod schema;
 mod stage;
@@ -25,6 +26,7 @@ use crate::cleanup::Temporary;
 use crate::program;
 use crate::repository::edits::slot;
 use complaint::Complaint;
+use outputs::Outputs;
 pub use stage::Reach;
 use stage::Stage;
 use waitknot_object::Json;
@@ -45,12 +47,17 @@ pub fn inputs(tree: &Tree, folder: &Path, documents: &Documents) -> Vec<PathBuf>
 }
 
 /// Remembers its builds, since clusters share most of theirs.
-#[derive(Default)]
 pub struct Kustomize {
     built: Mutex<HashMap<(PathBuf, PathBuf, String), Build>>,
+    outputs: Outputs,
 }
 
 impl Kustomize {
+    /// With a cache, it remembers from one run to the next too.
+    pub fn new(has_cache: bool) -> Self {
+        Self { built: Mutex::default(), outputs: Outputs::new(has_cache) }
+    }
+
     /// Builds a folder with `edits` made to its kustomization, as Flux and Argo CD make them: lists grow, and other
     /// fields are replaced. The result says why a build failed; only a scratch folder that cannot be made is an error.
     pub fn build(
@@ -71,7 +78,7 @@ impl Kustomize {
         stage.add_top(folder, edits);
         let shown = file_in(folder)
             .map_or_else(|| documents.name(folder), |file| documents.name(tree.original(&file)));
-        let build = finish(stage, folder, &shown)?;
+        let build = finish(stage, folder, &shown, &self.outputs)?;
         built().insert(key, build.clone());
         Ok(build)
     }
@@ -88,7 +95,7 @@ pub fn patch(
     let tree = Tree::checkout(empty.path());
     let mut stage = Stage::new(&tree, documents, true);
     stage.add_objects(objects, edits);
-    finish(stage, &tree.root, shown)
+    finish(stage, &tree.root, shown, &Outputs::new(false))
 }
 
 /// Why kustomize gave no objects.
@@ -97,18 +104,18 @@ enum Unbuilt {
     Unread(Gap),
 }
 
-fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str) -> Result<Build> {
+fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str, outputs: &Outputs) -> Result<Build> {
     let mut build = std::mem::take(&mut stage.build);
     let packages = std::mem::take(&mut stage.packages);
     if stage.is_broken {
         return Ok(build);
     }
     let lacks_schema = stage.skip_needless_schema(folder);
-    let mut outcome = run(&stage, folder, shown)?;
+    let mut outcome = run(&stage, folder, shown, outputs)?;
     // That shortcut must not be what a build is refused for.
     if lacks_schema && matches!(outcome, Err(Unbuilt::Refused(_))) {
         stage.restore_schema(folder);
-        outcome = run(&stage, folder, shown)?;
+        outcome = run(&stage, folder, shown, outputs)?;
     }
     match outcome {
         Ok(objects) => {
@@ -136,11 +143,25 @@ fn finish(mut stage: Stage<'_>, folder: &Path, shown: &str) -> Result<Build> {
     Ok(build)
 }
 
-fn run(stage: &Stage<'_>, folder: &Path, shown: &str) -> Result<Result<Vec<Object>, Unbuilt>> {
+fn command() -> Command {
+    Command::new(std::env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "kustomize".into()))
+}
+
+fn run(
+    stage: &Stage<'_>,
+    folder: &Path,
+    shown: &str,
+    outputs: &Outputs,
+) -> Result<Result<Vec<Object>, Unbuilt>> {
+    let parsed =
+        |printed: &[u8]| waitknot::read_objects(&String::from_utf8_lossy(printed), "its output");
+    let key = outputs.key(|| (!stage.has_secrets).then(|| stage.whole(folder).ok())?);
+    if let Some(objects) = key.as_ref().and_then(|key| parsed(&outputs.read(key)?).ok()) {
+        return Ok(Ok(objects));
+    }
     let scratch = Temporary::folder().context("cannot make a scratch folder")?;
     let top = stage.write(&scratch, folder).context("cannot write to a scratch folder")?;
-    let mut command =
-        Command::new(std::env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "kustomize".into()));
+    let mut command = command();
     command.args(["build", "--load-restrictor", "LoadRestrictionsNone"]).arg(top);
     // A build is short, and a quarter of its time would go to collecting garbage.
     command.env("GOGC", "400");
@@ -149,8 +170,10 @@ fn run(stage: &Stage<'_>, folder: &Path, shown: &str) -> Result<Result<Vec<Objec
     };
     Ok(match program::output(&mut command) {
         Ok(output) if output.status.success() => {
-            let objects =
-                waitknot::read_objects(&String::from_utf8_lossy(&output.stdout), "its output");
+            let objects = parsed(&output.stdout);
+            if let (Some(key), Ok(objects)) = (&key, &objects) {
+                outputs.write(key, &output.stdout, objects);
+            }
             objects.map_err(|error| unread(GapKind::Invalid, error.to_string()))
         }
         Ok(output) => {

@@ -73,7 +73,7 @@ impl Users {
 
     /// What each overlay builds from the files as they are read now, or why it does not.
     pub fn build_overlays(&self) -> Vec<Result<Install, String>> {
-        let (documents, kustomize) = (documents(), Kustomize::default());
+        let (documents, kustomize) = (documents(), Kustomize::new(false));
         let build = |overlay: &Overlay| {
             let build = kustomize.build(
                 &Tree::checkout(&overlay.checkout),

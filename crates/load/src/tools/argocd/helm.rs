@@ -161,6 +161,7 @@ fn rendering(
         api_versions: options.strings("apiVersions").map(str::to_owned).collect(),
         kube_version: options.text("kubeVersion").map(str::to_owned),
         set,
+        set_string: Vec::new(),
     };
     Ok(rendering)
 }

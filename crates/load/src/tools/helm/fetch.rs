@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use waitknot::Gap;
 
-use crate::fetch::{Form, Wanted, run, versions};
+use crate::fetch::{Fetcher, Form, Wanted, run, versions};
 use crate::repository::Repository;
 
 pub struct Remote {
@@ -27,6 +27,30 @@ impl Remote {
             is_plain_http,
         }
     }
+}
+
+/// The packaged chart for `oci://host/path/name:version`. `None` for any other path.
+pub(super) fn pull_reference(
+    path: &Path,
+    is_plain_http: bool,
+    fetcher: &Fetcher,
+) -> Result<Option<PathBuf>> {
+    let reference = path.to_string_lossy();
+    let Some((repository, last)) = reference.rsplit_once('/').filter(|_| super::is_reference(path))
+    else {
+        return Ok(None);
+    };
+    ensure!(
+        !repository.contains('@'),
+        "a chart's reference takes no login; use `helm registry login`"
+    );
+    let tagged = last.split_once(':').filter(|_| !last.contains('@'));
+    let (name, version) = tagged.map_or((last, None), |(name, version)| (name, Some(version)));
+    let pulled = fetcher.get(&Remote::new(repository, name, version, is_plain_http));
+    let pulled = pulled.map_err(|gap| anyhow!("{reference}: {}", gap.message))?;
+    pulled
+        .with_context(|| format!("{reference}: it is not in the cache; --fetch pulls it"))
+        .map(Some)
 }
 
 impl Repository {

@@ -36,6 +36,7 @@ pub fn render(
     terms: Terms,
 ) -> Build {
     let mut build = Build::default();
+    let rendering = rendering.for_cluster(&repository.options.capabilities);
     let namespace = rendering.namespace.clone();
     let is_alike =
         terms.has_same_values && has_known_names(&rendering) && lacking(&rendering.path).is_empty();

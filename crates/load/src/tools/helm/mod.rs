@@ -36,8 +36,23 @@ pub struct Options {
     value_files: Vec<PathBuf>,
     set: Vec<String>,
     release_name: Option<String>,
+    /// As helm's `--set-string`.
+    pub set_string: Vec<String>,
+    /// A chart's registry has no TLS.
+    pub is_plain_http: bool,
+    /// Of the cluster that they go into.
+    pub capabilities: Capabilities,
     /// Each file is read once, since it may be a pipe and there may be several charts.
     values: std::sync::OnceLock<Value>,
+}
+
+/// What a chart's templates are told of the cluster.
+#[derive(Clone, Debug, Default)]
+pub struct Capabilities {
+    /// As helm's `--kube-version`.
+    pub kube_version: Option<String>,
+    /// As helm's `--api-versions`.
+    pub api_versions: Vec<String>,
 }
 
 impl Options {
@@ -73,6 +88,8 @@ pub struct Rendering {
     pub values: Option<Value>,
     /// Arguments of helm's `--set`.
     pub set: Vec<String>,
+    /// Those of its `--set-string`.
+    pub set_string: Vec<String>,
     /// What the cluster serves beyond Kubernetes' own groups, as `group/version` and `group/version/Kind`.
     pub api_versions: Vec<String>,
     /// `None` is the newest that both helm and the chart know.
@@ -80,6 +97,16 @@ pub struct Rendering {
 }
 
 impl Rendering {
+    pub(crate) fn assignments(&self) -> Vec<String> {
+        [&self.set[..], &self.set_string].concat()
+    }
+
+    /// The installer's own version of Kubernetes wins.
+    pub(crate) fn for_cluster(mut self, capabilities: &Capabilities) -> Self {
+        self.api_versions.extend(capabilities.api_versions.iter().cloned());
+        Self { kube_version: self.kube_version.or(capabilities.kube_version.clone()), ..self }
+    }
+
     /// Without `set`, and without the chart's defaults.
     pub(crate) fn given_values(&self) -> Result<Value> {
         let mut values = merged_files(&self.value_files)?;
@@ -101,10 +128,16 @@ pub struct Rendered {
     pub gaps: Vec<Gap>,
 }
 
-/// Whether it is a chart's folder, or a packaged chart.
+/// Whether it names a chart in a registry.
+pub fn is_reference(path: &Path) -> bool {
+    path.to_string_lossy().starts_with("oci://")
+}
+
+/// Whether it is a chart's folder, a packaged chart, or a reference to one.
 pub fn is_chart(path: &Path) -> bool {
     let name = path.to_string_lossy().to_lowercase();
     path.join("Chart.yaml").is_file()
+        || is_reference(path)
         || (path.is_file() && (name.ends_with(".tgz") || name.ends_with(".tar.gz")))
 }
 
@@ -135,7 +168,11 @@ pub fn load(
     fetcher: &Fetcher,
     install: &mut Install,
 ) -> Result<Vec<Gap>> {
-    let (package, completed) = open_completed(path, fetcher)?;
+    let pulled = fetch::pull_reference(path, options.is_plain_http, fetcher)?;
+    let (package, completed) = match &pulled {
+        Some(archive) => (Package::open(archive, path, checkout_of(archive))?, None),
+        None => open_completed(path, fetcher)?,
+    };
     let chart = package.chart()?;
     let release = new_release(&chart, options, namespace.unwrap_or_default(), install)?;
     options.read_values()?;
@@ -145,8 +182,10 @@ pub fn load(
         namespace: release.namespace().to_owned(),
         values: options.values.get().cloned(),
         set: options.set.clone(),
+        set_string: options.set_string.clone(),
         ..Rendering::default()
-    };
+    }
+    .for_cluster(&options.capabilities);
     let lacking = match &completed {
         Some(completed) => unread::dependencies(completed, &rendering, &package.shown, false)?,
         None => Default::default(),
@@ -201,7 +240,7 @@ fn render_opened(package: &Package, chart: Chart, rendering: &Rendering) -> Resu
     let namespace = if rendering.namespace.is_empty() { "default" } else { &rendering.namespace };
     let mut values = rendering.given_values()?;
     let mut helm = Helm::new(package, rendering, namespace, &values)?;
-    if !rendering.set.is_empty() {
+    if !rendering.assignments().is_empty() {
         values = helm.given_values()?;
     }
     let mut chart = chart.released_as(&rendering.release_name, namespace, values.clone());

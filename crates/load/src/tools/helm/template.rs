@@ -106,7 +106,8 @@ impl<'r> Helm<'r> {
         self.scratch.write("probe/Chart.yaml", "{apiVersion: v2, name: probe, version: 0.0.0}")?;
         self.scratch.write("probe/templates/values.yaml", "values: {{ toJson .Values }}")?;
         let printed = self.run(&self.scratch.path().join("probe"))?;
-        let printed = printed.map_err(|complaint| complaint.of_assignments(&self.rendering.set))?;
+        let printed =
+            printed.map_err(|complaint| complaint.of_assignments(&self.rendering.assignments()))?;
         let values = printed.lines().find_map(|line| line.strip_prefix("values: "));
         serde_json::from_str(values.unwrap_or_default()).context("helm did not print the values")
     }
@@ -117,6 +118,9 @@ impl<'r> Helm<'r> {
         command.args(["template", "--include-crds", "--values=values.json"]);
         command.arg(format!("--namespace={}", self.namespace));
         command.args(self.rendering.set.iter().map(|assignment| format!("--set={assignment}")));
+        command.args(
+            self.rendering.set_string.iter().map(|assignment| format!("--set-string={assignment}")),
+        );
         command.args(
             self.rendering.api_versions.iter().map(|served| format!("--api-versions={served}")),
         );

@@ -51,7 +51,7 @@ pub fn dependencies(
     for dependency in &completed.unread {
         let Some(values) = dependency.values(&all) else { continue };
         let version = scalar(&dependency.entry["version"]);
-        let is_all_in_view = dependency.parents.is_empty() && rendering.set.is_empty();
+        let is_all_in_view = dependency.parents.is_empty() && rendering.assignments().is_empty();
         let chart = UnreadChart {
             name: dependency.name(),
             version: version.as_deref(),

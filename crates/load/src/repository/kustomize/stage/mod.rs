@@ -75,6 +75,8 @@ pub struct Stage<'a> {
     pub is_broken: bool,
     /// The installer would give kustomize something else, such as what it has decrypted.
     pub differs: bool,
+    /// It holds or generates a Secret, whose content a replacement can copy anywhere.
+    pub has_secrets: bool,
 }
 
 impl<'a> Stage<'a> {
@@ -97,6 +99,7 @@ impl<'a> Stage<'a> {
             origins,
             is_broken,
             differs,
+            has_secrets: false,
         }
     }
 
@@ -169,13 +172,24 @@ impl<'a> Stage<'a> {
 
     /// Writes the copy, and returns where `folder` is in it.
     pub fn write(&self, scratch: &Temporary, folder: &Path) -> io::Result<PathBuf> {
-        let place = |path: &Path| {
-            path.strip_prefix(&self.tree.root).map(Path::to_owned).map_err(io::Error::other)
-        };
         for (path, content) in &self.files {
-            scratch.write(place(path)?, content.bytes()?)?;
+            scratch.write(self.place(path)?, content.bytes()?)?;
         }
-        Ok(scratch.path().join(place(folder)?))
+        Ok(scratch.path().join(self.place(folder)?))
+    }
+
+    /// All that [`write`](Self::write) would give kustomize, as one string of bytes.
+    pub fn whole(&self, folder: &Path) -> io::Result<Vec<u8>> {
+        let mut whole = format!("{:?}\n", self.place(folder)?).into_bytes();
+        for (path, content) in &self.files {
+            let bytes = content.bytes()?;
+            whole.extend(format!("{:?} {}\n", self.place(path)?, bytes.len()).bytes().chain(bytes));
+        }
+        Ok(whole)
+    }
+
+    fn place<'p>(&self, path: &'p Path) -> io::Result<&'p Path> {
+        path.strip_prefix(&self.tree.root).map_err(io::Error::other)
     }
 
     /// What kustomize may be quoted on: the paths, keys and names in the copy.
@@ -358,6 +372,7 @@ impl<'a> Stage<'a> {
         for object in std::mem::take(&mut read.objects).into_iter().filter(|_| self.is_for_building)
         {
             self.differs |= !object.at("sops").is_null();
+            self.has_secrets |= object.is(kinds::SECRET);
             self.schema.note_object(&object);
             staged.push(self.origins.mark(object));
         }
@@ -470,6 +485,7 @@ impl<'a> Stage<'a> {
                         self.add_data_of(inner, place)
                     }
                     ("configmapgenerator" | "secretgenerator", inner) => {
+                        self.has_secrets |= field == "secretgenerator";
                         self.add_data_of(inner, place)
                     }
                     ("patchesstrategicmerge" | "paths", Value::String(patch))
