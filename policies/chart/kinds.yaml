@@ -28,7 +28,7 @@
   apiVersion: fluxcd.controlplane.io/v1
   resource: resourcesets
   read: list
-  policy: flux
+  policy: resourcesets
   judged: [CREATE, UPDATE]
 - kind: Deployment
   apiVersion: apps/v1

@@ -12,6 +12,8 @@ registry: ""
 policies:
   # HelmReleases and Kustomizations.
   flux: true
+  # The Flux Operator's ResourceSets. Where it is not installed, audits would count this policy as errored.
+  resourcesets: false
   # Deployments, StatefulSets, DaemonSets, Jobs, CronJobs and disruption budgets; deletes of Services and Namespaces.
   workloads: true
   # A whole Helm release, from the record that Helm stores before it applies anything.

@@ -70,7 +70,6 @@ spec:
       - {apiGroups: ["apiregistration.k8s.io"], kinds: [APIService]}
       - {apiGroups: ["apps"], kinds: [Deployment, StatefulSet, DaemonSet]}
       - {apiGroups: ["batch"], kinds: [Job, CronJob]}
-      - {apiGroups: ["fluxcd.controlplane.io"], kinds: [ResourceSet]}
       - {apiGroups: ["helm.toolkit.fluxcd.io"], kinds: [HelmRelease]}
       - {apiGroups: ["kustomize.toolkit.fluxcd.io"], kinds: [Kustomization]}
       - {apiGroups: ["policy"], kinds: [PodDisruptionBudget]}
@@ -96,7 +95,6 @@ spec:
       - {apiGroups: ["apiregistration.k8s.io"], kinds: [APIService]}
       - {apiGroups: ["apps"], kinds: [Deployment, StatefulSet, DaemonSet]}
       - {apiGroups: ["batch"], kinds: [Job, CronJob]}
-      - {apiGroups: ["fluxcd.controlplane.io"], kinds: [ResourceSet]}
       - {apiGroups: ["helm.toolkit.fluxcd.io"], kinds: [HelmRelease]}
       - {apiGroups: ["kustomize.toolkit.fluxcd.io"], kinds: [Kustomization]}
       - {apiGroups: ["policy"], kinds: [PodDisruptionBudget]}

@@ -36,9 +36,6 @@ rules:
   - apiGroups: ["batch"]
     resources: ["jobs", "cronjobs"]
     verbs: [list]
-  - apiGroups: ["fluxcd.controlplane.io"]
-    resources: ["resourcesets"]
-    verbs: [list]
   - apiGroups: ["helm.toolkit.fluxcd.io"]
     resources: ["helmreleases"]
     verbs: [list]
@@ -170,10 +167,6 @@ spec:
     - apiGroups: ["kustomize.toolkit.fluxcd.io"]
       apiVersions: [v1]
       resources: [kustomizations]
-      operations: [CREATE, UPDATE]
-    - apiGroups: ["fluxcd.controlplane.io"]
-      apiVersions: [v1]
-      resources: [resourcesets]
       operations: [CREATE, UPDATE]
   contextAwareResources:
     - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: "HelmRelease"}

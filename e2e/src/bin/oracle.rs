@@ -134,7 +134,10 @@ fn compare(title: &str, trials: &[Trial], outcomes: &[Outcome]) -> Result<bool> 
                 &mut scanned,
                 !say(outcome.roots.is_empty(), "scan names no root", &outcome.waiting),
             );
-            count(&mut explained, outcome.is_explained);
+            count(
+                &mut explained,
+                !say(!outcome.is_explained, "why leads to no root", &outcome.waiting),
+            );
         } else {
             count(&mut false_errors, say(has_error, "an error, and it converged", &[]));
             let roots = [outcome.early_roots.as_slice(), &outcome.roots].concat();

@@ -149,7 +149,7 @@ pub const TABLE: &[Row] = &[
         role: Role::Installer,
         short_name: Some("rset"),
         admission: list("v1", &[("spec", "dependsOn wait"), ("status", "conditions")]),
-        judged: Some(("flux", WRITES)),
+        judged: Some(("resourcesets", WRITES)),
         ..Row::scanned(RESOURCE_SET)
     },
     Row::scanned((SOURCE_GROUP, "Bucket")),

@@ -97,7 +97,10 @@ fn the_metadata_matches_what_the_policies_without_a_selector_match() -> Result<(
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    let objects = render("kubewarden", &["policies.helm=false,policies.webhooks=false"])?;
+    let objects = render(
+        "kubewarden",
+        &["policies.resourcesets=true,policies.helm=false,policies.webhooks=false"],
+    )?;
     let metadata = parse("policies/admission/metadata.yml")?;
     assert_eq!(expand(items(&metadata["rules"]), "operations"), judged(of_kind(&objects, POLICY)));
     Ok(())

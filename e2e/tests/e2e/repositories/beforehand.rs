@@ -119,3 +119,17 @@ fn a_release_of_an_unknown_chart_that_is_installed_beforehand_has_brought_its_cr
     repo.check()?.assert_clean();
     Ok(())
 }
+
+#[test]
+fn an_overlay_that_fails_by_hand_and_for_its_installer_is_one_finding() -> Result<()> {
+    if !has_programs(&["kustomize"]) {
+        return Ok(());
+    }
+    let repo = Repo::new()?;
+    repo.write("top/kustomization.yaml", "resources: [self.yaml, gone.yaml]")?;
+    repo.write("top/self.yaml", &application("top", json!([{"repoURL": URL, "path": "top"}])))?;
+    let checked = repo.check()?;
+    assert!(checked.report["findings"][0]["rule"] == "failed-build", "{:#}", checked.report);
+    assert_eq!(checked.report["complete"], true, "{:#}", checked.report);
+    Ok(())
+}
