@@ -5,6 +5,7 @@ const COMMON: &str = "api app apps base chart charts cloud cluster com config co
     crossplane deploy dev download github githubusercontent home https infra infrastructure install k8s kube \
     kubernetes main manifests master monitoring net network networking openshift operations operator operators \
     org pkg platform provider raw releases security service services sigs stack storage system upbound yaml";
+const CLOUDS: [&str; 4] = ["aws", "azure", "gcp", "google"];
 /// A shorter word is found inside others by chance.
 const SHORTEST_INNER: usize = 6;
 
@@ -19,6 +20,14 @@ pub(crate) fn suggests(name: &str, group: &str) -> bool {
         words(name).any(|own| own == word)
             || (word.len() >= SHORTEST_INNER && joined.contains(word))
     })
+}
+
+/// The same for a chart, which may be named for a cloud only because it runs there.
+pub(crate) fn chart_suggests(name: &str, group: &str) -> bool {
+    let is_of_a_controller =
+        ["operator", "controller", "crd"].iter().any(|word| name.contains(word));
+    let own = name.split('-').filter(|word| is_of_a_controller || !CLOUDS.contains(word));
+    suggests(&own.collect::<Vec<_>>().join("-"), group)
 }
 
 /// Whether a name says that it is of CRDs, and not of whose.
@@ -36,6 +45,12 @@ pub(crate) fn group_in_file_name(url: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_cloud_in_a_chart_s_name_counts_only_for_a_controller() {
+        assert!(chart_suggests("azure-service-operator", "network.azure.com"));
+        assert!(!chart_suggests("azure-functions", "network.azure.com"));
+    }
 
     #[test]
     fn only_a_distinctive_word_suggests_a_group() {

@@ -77,8 +77,9 @@ pub(super) fn add_guess(
 ) {
     // What is named after known software usually builds on it.
     let may_stand_in = name.contains("crd") || certainty == Certainty::Possible;
-    add_groups(model, provider, cluster, certainty, |group, is_known| {
-        (may_stand_in || !is_known) && resemblance::suggests(name, group)
+    add_groups(model, provider, cluster, certainty, |group, is_known| match may_stand_in {
+        true => resemblance::suggests(name, group),
+        false => !is_known && resemblance::chart_suggests(name, group),
     });
 }
 

@@ -115,6 +115,7 @@ impl Bootstrap {
     fn add_file(&mut self, repository: &Repository, path: &Path, place: &str) {
         let text = || repository.documents.text(path).unwrap_or_default();
         let is_yaml = has_extension(path, &["yaml", "yml"]);
+        let is_template = has_extension(path, &["j2", "tmpl", "tpl"]);
         let is_script = || match is_yaml {
             true => {
                 repository.documents.objects(path).is_ok_and(|objects| objects.is_empty())
@@ -128,16 +129,16 @@ impl Bootstrap {
         if place.contains("helmfile") && (is_yaml || has_extension(path, &["gotmpl"])) {
             self.charts.extend(releases(&text()));
             self.files.insert(path.to_owned());
-        } else if place.contains("bootstrap") && has_extension(path, &["j2", "tmpl", "tpl"]) {
+        } else if place.contains("bootstrap") && is_template {
             self.objects.extend(templated_secrets(&text()));
         } else if place.contains("bootstrap") && is_script() {
             text().lines().for_each(|line| self.add_command(line));
-        } else if is_yaml && place.split('/').any(|part| part == "talos") {
+        } else if (is_yaml || is_template) && place.split('/').any(|part| part == "talos") {
             // The machines apply manifests as they start, from files and from URLs.
             self.words.extend(words(place));
             text()
                 .lines()
-                .filter(|line| line.trim_start().starts_with("- https://"))
+                .filter(|line| line.trim_start_matches([' ', '-', '"']).starts_with("https://"))
                 .for_each(|line| self.add_command(line));
         } else if place.split('/').any(|part| matches!(part, "ansible" | "playbooks" | "roles")) {
             // A role or a task file is named after what it installs.

@@ -14,6 +14,10 @@ use super::{
 fn crds_that_the_machines_or_ansible_bring_are_there_first() -> Result<()> {
     for (file, text) in [
         (
+            "talos/machine.yaml.j2",
+            "extraManifests:\n  - # a remark\n    https://files.example.org/cilium.io_ciliumnetworkpolicies.yaml\n",
+        ),
+        (
             "talos/patch.yaml",
             "cluster:\n  extraManifests:\n    - https://files.example.org/cilium.io_ciliumnetworkpolicies.yaml\n",
         ),
