@@ -211,21 +211,22 @@ fn level(value: &Value) -> Result<Option<Severity>, String> {
         .map_err(|_| format!("{value} is not one of error, warning, note or off"))
 }
 
-fn ignore(mut fields: BTreeMap<String, String>) -> Result<Ignore, String> {
-    let cluster = fields.remove("cluster");
-    let mut take = |key: &str| {
-        let given = fields.remove(key).filter(|text| !text.trim().is_empty());
-        given.ok_or_else(|| {
-            format!("every entry needs a rule, an object and a reason, and one has no {key}")
-        })
-    };
-    let ignore = Ignore {
-        rule: take("rule")?.parse()?,
-        object: take("object")?,
-        reason: take("reason")?,
-        cluster,
-    };
-    fields.keys().next().map_or(Ok(ignore), |key| Err(format!("`{key}` is no key of an entry")))
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenIgnore {
+    rule: String,
+    object: String,
+    cluster: Option<String>,
+    reason: String,
+}
+
+fn ignore(
+    WrittenIgnore { rule, object, cluster, reason }: WrittenIgnore,
+) -> Result<Ignore, String> {
+    if reason.trim().is_empty() {
+        return Err(format!("the entry for {object} needs a reason"));
+    }
+    Ok(Ignore { rule: rule.parse()?, object, cluster, reason })
 }
 
 fn normal_domains(domains: &[String]) -> Result<Vec<String>, String> {

@@ -26,7 +26,7 @@ fn a_setting_ignores_one_finding_which_is_still_counted() {
     ignore("rule: wait-cylce, object: HelmRelease/db, reason: r");
     folder.check(".").exits(2).complains("waitknot.yaml:1").complains("did you mean wait-cycle?");
     ignore("rule: wait-cycle, object: HelmRelease/db");
-    folder.check(".").exits(2).complains("has no reason");
+    folder.check(".").exits(2).complains("missing field `reason`");
 }
 
 #[test]
