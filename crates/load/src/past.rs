@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::cleanup::Temporary;
 use crate::program;
+use crate::repository::git;
 
 const FILES: &str = "files";
 
@@ -20,7 +21,7 @@ impl Past {
     /// Of the checkout around `path`. `None` if there is none, or if it has no such commit.
     pub fn of(reference: &str, path: &Path) -> Result<Option<Self>> {
         let path = path.canonicalize().with_context(|| path.display().to_string())?;
-        let Some(top) = path.ancestors().find(|folder| folder.join(".git").exists()) else {
+        let Some(top) = git::top_around(&path) else {
             return Ok(None);
         };
         let scratch = Temporary::folder().context("cannot make a scratch folder")?;

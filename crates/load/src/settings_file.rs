@@ -73,7 +73,7 @@ fn is_settings(file: &Path) -> bool {
 /// Standard input comes from the current folder.
 fn checkout_around(path: &Path) -> Option<PathBuf> {
     let real = if path == Path::new("-") { Path::new(".") } else { path }.canonicalize().ok()?;
-    real.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
+    crate::repository::git::top_around(&real).map(Path::to_owned)
 }
 
 fn from_here(folder: &Path) -> PathBuf {

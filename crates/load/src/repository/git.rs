@@ -17,7 +17,7 @@ pub struct Git {
 
 impl Git {
     pub fn around(folder: &Path) -> Option<Self> {
-        let top = folder.ancestors().find(|parent| parent.join(".git").exists())?;
+        let top = top_around(folder)?;
         let read = |path: PathBuf| read_found_text(&path).unwrap_or_default();
         // In a worktree or a submodule, `.git` is a file that says where the rest is.
         let own =
@@ -49,6 +49,11 @@ impl Git {
     }
 }
 
+/// The top of the checkout that a path is in.
+pub fn top_around(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 /// Whether a submodule of the repository at `top` is not checked out.
 pub fn lacks_submodule(top: &Path) -> bool {
     let modules = read_found_text(&top.join(".gitmodules")).unwrap_or_default();
@@ -78,8 +83,7 @@ pub struct Ignored {
 impl Ignored {
     /// Outside a checkout, nothing is ignored.
     pub fn around(folder: &Path) -> Self {
-        let top = folder.ancestors().find(|parent| parent.join(".git").exists());
-        Self { top: top.map(Path::to_owned), files: HashMap::new() }
+        Self { top: top_around(folder).map(Path::to_owned), files: HashMap::new() }
     }
 
     /// By its own name, whatever holds for the folders around it. The nearest file that speaks of it decides.
