@@ -1,11 +1,12 @@
 //! The flags that say what to read, and how.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use waitknot_load::tools::terraform;
 use waitknot_load::{
-    Capabilities, ChartOptions, Fetcher, Fetching, Input, Past, RepositoryOptions,
+    Capabilities, ChartOptions, Fetcher, Fetching, Input, Outputs, Past, RepositoryOptions,
 };
 
 #[derive(Args, Clone)]
@@ -28,7 +29,7 @@ pub struct InputFlags {
     /// The same, for charts and their dependencies only
     #[arg(long, help_heading = "Repositories")]
     fetch_charts: bool,
-    /// Run kustomize for every build, and keep none for later
+    /// Use nothing that helm or kustomize built in an earlier run, and keep nothing
     #[arg(long, help_heading = "Repositories")]
     no_cache: bool,
     /// Helm runs with --wait
@@ -103,6 +104,8 @@ impl InputFlags {
         let mut chart = ChartOptions::new(flags.value_files, flags.set, flags.release_name);
         (chart.set_string, chart.is_plain_http) = (flags.set_string, flags.plain_http);
         chart.capabilities = capabilities.clone();
+        let outputs = Arc::new(if flags.no_cache { Outputs::default() } else { Outputs::cached() });
+        chart.outputs = outputs.clone();
         Input {
             paths: flags.paths,
             namespace: flags.namespace,
@@ -115,7 +118,7 @@ impl InputFlags {
             repository: RepositoryOptions {
                 entries: flags.entry,
                 fetcher: Fetcher::new(fetching).into(),
-                caches_builds: !flags.no_cache,
+                outputs,
                 capabilities,
                 ..RepositoryOptions::default()
             },

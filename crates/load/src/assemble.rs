@@ -10,7 +10,7 @@ use waitknot::{Gap, GapKind, Install};
 
 use crate::repository::{self, Contents, Part};
 use crate::tools::{self, helm, terraform};
-use crate::{Exclusions, Input, Loaded, holds_nothing, note};
+use crate::{Exclusions, Input, Loaded, Progress, holds_nothing, note};
 
 /// The kind and name of every installer of a repository.
 type Installers = Arc<HashSet<(String, String)>>;
@@ -25,13 +25,13 @@ impl Input {
         exclusions: &Exclusions,
     ) -> Result<Vec<Loaded>> {
         let Contents { mut parts, charts, modules, gaps, has_entries } = contents;
-        let progress = repository::progress_bar();
-        progress.set_length((charts.len() + modules.len()) as u64);
+        let progress = Progress::of("Rendering");
+        progress.add(charts.len() + modules.len());
         let charts = charts.par_iter().map(|path| Ok(self.chart_alone(path, has_entries)));
         let modules = modules.par_iter().map(|path| self.modules_alone(path, exclusions));
-        let alone: Vec<Loaded> =
-            charts.chain(modules).inspect(|_| progress.inc(1)).collect::<Result<_>>()?;
-        progress.finish_and_clear();
+        let count = |loaded: Result<Loaded>| loaded.inspect(|one| progress.step(&one.name));
+        let alone: Vec<Loaded> = charts.chain(modules).map(count).collect::<Result<_>>()?;
+        drop(progress);
 
         let is_empty = parts.iter().all(|part| part.objects.is_empty())
             && alone.iter().all(|loaded| loaded.install.objects().is_empty());

@@ -14,6 +14,7 @@ pub mod fixing;
 mod loaded;
 mod past;
 mod program;
+mod progress;
 mod repository;
 pub mod settings_file;
 pub mod tools;
@@ -32,6 +33,8 @@ pub use exclude::Exclusions;
 pub use fetch::{Fetcher, Fetching};
 pub use loaded::{Loaded, NothingRead};
 pub use past::Past;
+pub use program::Outputs;
+pub use progress::Progress;
 pub use repository::Options as RepositoryOptions;
 pub use tools::helm::Options as ChartOptions;
 pub use tools::helm::{Capabilities, learn};
@@ -77,7 +80,7 @@ impl Input {
             .try_for_each(|path| files::ensure_exists(path))?;
         self.chart.read_values()?;
         self.terraform.ensure_files()?;
-        let mut loaded = self.load_paths(exclusions)?;
+        let mut loaded = Progress::during("Reading", || self.load_paths(exclusions))?;
         let most = loaded.iter().map(Loaded::object_count).max().unwrap_or_default();
         if most == 0 {
             let gaps = loaded.iter().flat_map(|one| one.analyse(&Settings::default()).gaps);
@@ -285,6 +288,6 @@ pub fn nothing_in(paths: &[PathBuf], gaps: impl IntoIterator<Item = Gap>) -> Not
 fn note(message: &str) {
     // The trial of an edit reads everything a second time.
     if !edited::is_being_tried() {
-        eprintln!("note: {}", waitknot::text::plain(message));
+        Progress::aside(|| eprintln!("note: {}", waitknot::text::plain(message)));
     }
 }

@@ -46,6 +46,10 @@ impl Body {
         self.take()
     }
 
+    pub fn to_value(&self) -> Value {
+        self.as_packed().map_or_else(|| self.open.clone(), Packed::to_value)
+    }
+
     /// A label or an annotation, whose key may hold dots.
     pub fn in_metadata(&self, map: &str, key: &str) -> &Value {
         self.as_packed().map_or_else(

@@ -52,6 +52,11 @@ impl Object {
         &self.content
     }
 
+    /// A copy of its content. Unlike [`Self::json`], it leaves the object packed.
+    pub fn to_json(&self) -> Value {
+        self.content.to_value()
+    }
+
     /// The field at a dotted path such as `spec.chart`, or null. Unlike [`Self::json`], it unpacks nothing else.
     pub fn field(&self, path: &str) -> &Value {
         self.content.at(path)

@@ -1,5 +1,7 @@
 //! A manifest made without Helm. An object of which something that matters is unknown is left out.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 use waitknot_object::kinds;
 
@@ -33,18 +35,30 @@ pub(crate) fn manifest(run: &Run) -> (String, Vec<String>) {
     (text, incomplete)
 }
 
-/// The manifest of one template, if it fails when lookups find nothing but not when they find something.
-pub(crate) fn despite_lookups(chart: &Chart, template: &str) -> Option<String> {
+/// The manifest of each template that fails when lookups find nothing but not when they find something.
+pub(crate) fn despite_lookups(chart: &Chart) -> BTreeMap<String, String> {
     let templates = Templates::new(chart);
     let files = templates.leading_to_lookups();
     let mut empty = templates.run(&files, &|_| json!({}));
     let found = templates.run(&files, &|_| LIVE.to_string().into());
-    let failure = empty.failures.iter().find(|site| site.rendering == template)?;
-    if empty.is_cut_short || found.is_cut_short || found.fails_at(failure) {
-        return None;
+    let mut manifests = BTreeMap::new();
+    if empty.is_cut_short || found.is_cut_short {
+        return manifests;
     }
-    empty.outputs.retain(|(name, _)| name == template);
-    Some(manifest(&empty).0)
+    // Helm stops at the first failure of a template.
+    for site in empty.failures.iter().rev() {
+        match found.fails_at(site) {
+            true => manifests.remove(&site.rendering),
+            false => manifests.insert(site.rendering.clone(), String::new()),
+        };
+    }
+    for output in std::mem::take(&mut empty.outputs) {
+        if let Some(text) = manifests.get_mut(&output.0) {
+            empty.outputs = vec![output];
+            *text += &manifest(&empty).0;
+        }
+    }
+    manifests
 }
 
 fn printable(document: &Document) -> Option<String> {

@@ -110,12 +110,15 @@ impl Chart {
         Ok(places::locate(self, manifest, objects))
     }
 
-    /// For a template that `helm template` cannot render. If that is because a lookup finds nothing, this is as much
-    /// of its manifest as can be told without a cluster, and the analysis judges the failure.
-    pub fn render_despite_lookups(&mut self, template: &str) -> Option<String> {
-        let manifest = estimate::despite_lookups(self, template)?;
+    /// The templates that fail because a lookup finds nothing, as it does in `helm template`. Each comes with as much
+    /// of its manifest as can be told without a cluster.
+    pub fn render_despite_lookups(&self) -> BTreeMap<String, String> {
+        estimate::despite_lookups(self)
+    }
+
+    /// Says that Helm has not rendered a template, so that the analysis judges its failure.
+    pub fn set_unrendered(&mut self, template: &str) {
         self.estimated.insert(template.to_owned());
-        Some(manifest)
     }
 }
 

@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 use waitknot::fix::{self, Outcome, Plan, Resolution};
 use waitknot::{Finding, Install, Settings};
 
-use crate::{Checked, Exclusions, Input, files};
+use crate::{Checked, Exclusions, Input, Progress, files};
 use disk::Disk;
 pub use patch::{Line, Patch};
 use trial::{Trial, Verdict};
@@ -67,6 +67,7 @@ impl Fixer<'_> {
     }
 
     fn prepare(&self, before: &Checked, chosen: &[usize], is_for_a_patch: bool) -> Result<Fixing> {
+        let _shown = Progress::of("Trying fixes");
         let mut work: Vec<(&Install, Vec<Finding>)> =
             before.loaded.iter().map(|one| (&one.install, Vec::new())).collect();
         for &position in chosen {

@@ -1,6 +1,7 @@
 //! Runs programs such as helm and kustomize, which a template or an overlay can keep busy for ever, or make take all memory.
 
 mod censor;
+mod outputs;
 
 use std::io::{self, Read, Seek};
 use std::process::{Child, Command, Output, Stdio};
@@ -11,6 +12,8 @@ use waitknot::GapKind;
 use super::cleanup;
 use super::files::MOST_BYTES;
 pub use censor::Censor;
+pub(crate) use outputs::Key;
+pub use outputs::Outputs;
 
 const DEADLINE: Duration = Duration::from_secs(120);
 const PAUSE: Duration = Duration::from_millis(2);
@@ -93,7 +96,10 @@ fn output_within(
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     // Near the cap, Go must collect its garbage rather than ask for more.
-    command.env("GOMEMLIMIT", format!("{}MiB", memory / 2)).env("GOMAXPROCS", THREADS.to_string());
+    command.env("GOMEMLIMIT", format!("{}MiB", memory / 2));
+    if command.get_envs().all(|(name, _)| name != "GOMAXPROCS") {
+        command.env("GOMAXPROCS", THREADS.to_string());
+    }
     let mut running = Running::start(command, memory)?;
     let start = Instant::now();
     let status = loop {

@@ -1,16 +1,16 @@
 //! One cluster: what is applied by hand, and all that its installers bring, level by level.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use waitknot::{Chart, Gap, GapKind, Object};
 
 use super::Repository;
 use super::budget::Budget;
 use super::build::Build;
-use super::builder::Builder;
+use super::builder::{Builder, Entry};
 use super::documents::is_dumped;
 use super::edits::{edited, remove};
 use super::tree::Tree;
@@ -54,6 +54,20 @@ impl Pending {
 }
 
 impl<'r> Cluster<'r> {
+    /// The cluster that starts from an entry point.
+    pub fn at(repository: &'r Repository, entry: &Entry) -> Result<Self> {
+        let first = &entry.installer;
+        // What a tool makes when it is installed, it also writes into the folder that it syncs.
+        let own = |object: &Object| {
+            if entry.file.is_none() { object.clone().applied_by(first) } else { object.clone() }
+        };
+        let loose = [first].into_iter().chain(&entry.source).map(own).collect();
+        let source = (entry.source_id.clone(), entry.root.clone());
+        let mut cluster = Self::grow(repository, Some(source), loose)?;
+        cluster.loose.extend(entry.first_secret.clone());
+        Ok(cluster)
+    }
+
     /// `own` is the source of the entry point, and its top.
     pub fn grow(
         repository: &'r Repository,
@@ -104,6 +118,9 @@ impl<'r> Cluster<'r> {
 
     /// For each loose object, the one that an installer applies from the same document, or under the same name.
     fn twins(&self) -> Vec<Option<&Object>> {
+        if self.built.is_empty() {
+            return vec![None; self.loose.len()];
+        }
         let (mut by_place, mut by_key) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
         for (position, built) in self.built.iter().enumerate() {
             let place = built.locate("");
@@ -154,10 +171,11 @@ impl<'r> Cluster<'r> {
         let mut is_new =
             |object: &Object| tools::is_installer(object) && followed.insert(Id::clone(&object.id));
         // The objects of these were rendered beforehand, and given along with them.
-        let labelled: HashSet<(&str, &str)> =
+        let labelled = LazyCell::new(|| {
             (cluster.loose.iter().flat_map(|object| object.entries("metadata.labels")))
                 .filter_map(|(label, value)| label.strip_suffix("/name").zip(value.as_str()))
-                .collect();
+                .collect::<HashSet<(&str, &str)>>()
+        });
         let is_open = |object: &&Object| {
             !is_dumped(object) && !labelled.contains(&(object.group(), object.name()))
         };
@@ -168,6 +186,7 @@ impl<'r> Cluster<'r> {
             .filter(|object| is_new(object))
             .filter_map(by_hand)
             .collect();
+        drop(labelled);
         let mut budget = Budget::default();
         while !pending.is_empty() {
             // What a build reads may be brought by another, so those that lack the least go first.
@@ -177,11 +196,10 @@ impl<'r> Cluster<'r> {
                 Some(one.builder.unseen_inputs(&cluster, &one.installer)) == least
             });
             pending = later;
-            repository.progress.inc_length(ready.len() as u64);
-            let builds: Vec<Result<Build>> =
-                ready.par_iter().map(|one| cluster.build(one, &budget)).collect();
-            for (parent, build) in ready.iter().zip(builds) {
-                let mut build = build?;
+            repository.progress.add(ready.len());
+            let builds =
+                repository.kustomize.runs.each(&ready, |one| cluster.build(one, &budget))?;
+            for (parent, mut build) in ready.iter().zip(builds) {
                 build
                     .failures
                     .iter_mut()
@@ -216,10 +234,10 @@ impl<'r> Cluster<'r> {
         if let Err(limit) = budget.has_room() {
             return Ok(Build { gaps: vec![past(&limit)], ..Build::default() });
         }
-        self.repository.progress.set_message(waitknot::text::plain(&installer.to_string()));
-        let build = builder.build(self, installer);
-        self.repository.progress.inc(1);
-        build.inspect(|build| budget.spend(&build.objects))
+        let build = builder.build(self, installer)?;
+        self.repository.progress.step(installer);
+        budget.spend(&build.objects);
+        Ok(build)
     }
 
     fn add(

@@ -1,6 +1,8 @@
 //! Files, each parsed once however many builds use it.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
+use std::hash::Hash;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -8,6 +10,7 @@ use serde_json::Value;
 use waitknot::{Gap, Object};
 use waitknot_object::Json;
 
+use super::tree::Tree;
 use crate::{Exclusions, files};
 
 /// The objects of a file, or the file, line and cause of its fault.
@@ -20,7 +23,26 @@ pub struct Documents {
     pub exclusions: Exclusions,
     /// What was fetched: where its copy is, and where it came from.
     fetched: Mutex<HashMap<PathBuf, String>>,
-    parsed: Mutex<HashMap<PathBuf, Arc<OnceLock<Parsed>>>>,
+    parsed: Memory<PathBuf, Parsed>,
+    values: Memory<PathBuf, Result<Vec<Value>, String>>,
+    /// By the tree's top and the path as it is written.
+    resolved: Memory<(OsString, OsString), Option<PathBuf>>,
+}
+
+/// Works each answer out once, whichever threads ask.
+struct Memory<Q, A>(Mutex<HashMap<Q, Arc<OnceLock<A>>>>);
+
+impl<Q: Hash + Eq, A: Clone> Memory<Q, A> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn recall(&self, question: Q, answer: impl FnOnce() -> A) -> A {
+        let mut answers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let cell = answers.entry(question).or_default().clone();
+        drop(answers);
+        cell.get_or_init(answer).clone()
+    }
 }
 
 impl Documents {
@@ -31,7 +53,9 @@ impl Documents {
             working_folder,
             exclusions,
             fetched: Mutex::default(),
-            parsed: Mutex::default(),
+            parsed: Memory::new(),
+            values: Memory::new(),
+            resolved: Memory::new(),
         }
     }
 
@@ -75,18 +99,18 @@ impl Documents {
     }
 
     pub fn objects(&self, real: &Path) -> Parsed {
-        let cell = self
-            .parsed
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(real.to_owned())
-            .or_default()
-            .clone();
-        cell.get_or_init(|| self.parse(real, waitknot::read_objects).map(Arc::from)).clone()
+        self.parsed
+            .recall(real.to_owned(), || self.parse(real, waitknot::read_objects).map(Arc::from))
     }
 
     pub fn values(&self, real: &Path) -> Result<Vec<Value>, String> {
-        self.parse(real, waitknot::read_values)
+        self.values.recall(real.to_owned(), || self.parse(real, waitknot::read_values))
+    }
+
+    /// [`Tree::resolve`], which asks the system about each part of the path.
+    pub fn resolve(&self, tree: &Tree, folder: &Path, reference: &Path) -> Option<PathBuf> {
+        let question = (tree.root.clone().into(), folder.join(reference).into());
+        self.resolved.recall(question, || tree.resolve(folder, reference))
     }
 
     pub fn text(&self, real: &Path) -> Result<String, String> {

@@ -44,7 +44,7 @@ pub fn map_strings(value: &Value, replace: &impl Fn(&str) -> Value) -> Value {
 
 /// A changed copy, with the same file and lines.
 pub fn edited(object: &Object, edit: impl FnOnce(&mut Value)) -> Object {
-    let mut json = object.json().clone();
+    let mut json = object.to_json();
     edit(&mut json);
     Object::new(json).map_or_else(|| object.clone(), |new| new.written_as(object))
 }

@@ -26,19 +26,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Value, json};
 use waitknot::{Chart, Gap, Object, Plugin};
 
 use crate::Exclusions;
 use crate::fetch::{Fetcher, Wanted};
+use crate::program::Outputs;
+use crate::progress::Progress;
 use crate::tools;
 use crate::unparsed::Unparsed;
 use build::Build;
 pub use build::Outcomes;
 use documents::Documents;
 pub use documents::relative;
-use kustomize::Kustomize;
+use kustomize::{Kustomize, When};
 use sources::Sources;
 pub use strays::as_stray;
 use survey::{Survey, Unit};
@@ -55,8 +56,8 @@ pub struct Options {
     pub sources: BTreeMap<String, PathBuf>,
     /// What each plugin comes down to.
     pub plugins: BTreeMap<String, Plugin>,
-    /// What kustomize builds is kept for later runs.
-    pub caches_builds: bool,
+    /// What helm and kustomize have printed.
+    pub outputs: Arc<Outputs>,
     /// For the charts of installers that say nothing else.
     pub capabilities: crate::Capabilities,
 }
@@ -108,7 +109,7 @@ pub struct Repository {
     pub disk: Tree,
     pub kustomize: Kustomize,
     pub options: Options,
-    progress: ProgressBar,
+    progress: Progress,
 }
 
 /// Whether a folder holds an installer that points at folders, whatever else it is.
@@ -155,9 +156,9 @@ pub fn load(
         documents,
         sources,
         disk,
-        kustomize: Kustomize::new(options.caches_builds),
+        kustomize: Kustomize::new(options.outputs.clone()),
         options: options.clone(),
-        progress: progress_bar(),
+        progress: Progress::of("Building"),
     };
     search::run(repository, &survey, &given, &entries)
 }
@@ -178,9 +179,15 @@ impl Repository {
     }
 
     /// Builds a folder with `edits` made to its kustomization.
-    pub fn build_overlay(&self, tree: &Tree, folder: &Path, edits: &Value) -> Result<Build> {
+    pub fn build_overlay(
+        &self,
+        tree: &Tree,
+        folder: &Path,
+        edits: &Value,
+        when: When,
+    ) -> Result<Build> {
         let reach = kustomize::Reach { repository: self, depth: 0 };
-        self.kustomize.build(tree, folder, edits, &self.documents, Some(reach))
+        self.kustomize.build(tree, folder, edits, &self.documents, Some(reach), when)
     }
 
     /// A folder, and the files elsewhere that the overlays in it read.
@@ -200,8 +207,20 @@ impl Repository {
 
     /// The objects that applying a unit by hand would send.
     fn read(&self, unit: &Unit) -> Result<Build> {
+        self.read_when(unit, When::Now)
+    }
+
+    fn read_all(&self, units: &[&Unit]) -> Result<Vec<Build>> {
+        self.progress.add(units.len());
+        self.kustomize.runs.each(units, |unit| {
+            let read = self.read_when(unit, When::WithOthers);
+            read.inspect(|_| self.progress.step(&self.documents.name(&unit.path)))
+        })
+    }
+
+    fn read_when(&self, unit: &Unit, when: When) -> Result<Build> {
         if unit.is_overlay {
-            let mut build = self.build_overlay(&self.disk, &unit.path, &json!({}))?;
+            let mut build = self.build_overlay(&self.disk, &unit.path, &json!({}), when)?;
             build.refuse_doubled_keys();
             return Ok(build);
         }
@@ -211,12 +230,4 @@ impl Repository {
         build.objects.retain(|object| object.group() != "kustomize.config.k8s.io");
         Ok(build)
     }
-}
-
-/// It shows only on a terminal.
-pub fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("Building {bar:24} {pos}/{len} {wide_msg}");
-    ProgressBar::new(0)
-        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-        .with_finish(ProgressFinish::AndClear)
 }

@@ -101,7 +101,13 @@ pub fn run(
 impl Search<'_> {
     fn discover(&mut self, entries: &[Entry], roots: Vec<Root>) -> Result<()> {
         let (mut guessed, mut names) = (Vec::new(), BTreeSet::new());
-        for entry in entries {
+        // What is a cluster whatever the others build need not wait for them.
+        let repository = self.repository;
+        let grow_sure = |entry: &Entry| {
+            (entry.file.is_some() && entry.has_usual_name).then(|| Cluster::at(repository, entry))
+        };
+        let grown: Vec<_> = entries.par_iter().with_max_len(1).map(grow_sure).collect();
+        for (entry, grown) in entries.iter().zip(grown) {
             let inside =
                 || self.survey.manifests.iter().filter(|file| file.starts_with(&entry.folder));
             let is_part_of_another = match &entry.file {
@@ -111,7 +117,7 @@ impl Search<'_> {
             if !is_part_of_another {
                 names.insert(entry.installer.name());
                 guessed.extend(entry.is_guess.then_some(self.contents.parts.len()));
-                self.add_entry(entry)?;
+                self.add_entry(entry, grown.unwrap_or_else(|| Cluster::at(repository, entry))?);
             }
         }
         // Two entry points of one name are two clusters. Two of different names may be halves of one.
@@ -267,7 +273,10 @@ impl Search<'_> {
             LAYOUTS.iter().find_map(|layout| layout.entry_at(self.repository, self.objects, path))
         };
         match known.or_else(|| is_entry.then(made)?) {
-            Some(entry) => self.add_entry(&Entry { is_guess: false, ..entry }),
+            Some(entry) => {
+                self.add_entry(&entry, Cluster::at(self.repository, &entry)?);
+                Ok(())
+            }
             None => {
                 let tops = self.take_tops(&mut inside, true);
                 let mut read = Build::default();
@@ -287,19 +296,7 @@ impl Search<'_> {
         }
     }
 
-    fn add_entry(&mut self, entry: &Entry) -> Result<()> {
-        let first = &entry.installer;
-        // What a tool makes when it is installed, it also writes into the folder that it syncs.
-        let own = |object: &Object| {
-            if entry.file.is_none() { object.clone().applied_by(first) } else { object.clone() }
-        };
-        let loose = [first].into_iter().chain(&entry.source).map(own).collect();
-        let mut cluster = Cluster::grow(
-            self.repository,
-            Some((entry.source_id.clone(), entry.root.clone())),
-            loose,
-        )?;
-        cluster.loose.extend(entry.first_secret.clone());
+    fn add_entry(&mut self, entry: &Entry, cluster: Cluster<'_>) {
         self.built.extend(entry.file.clone());
         let generated =
             self.survey.manifests.iter().filter(|file| (entry.is_generated)(&entry.folder, file));
@@ -307,7 +304,6 @@ impl Search<'_> {
         self.roots.insert(entry.root.clone());
         let is_complete = cluster.has_every_installer();
         self.add_part(&entry.folder, cluster, Part { is_complete, ..Part::default() });
-        Ok(())
     }
 
     fn candidates(&self) -> Vec<Candidate> {
@@ -380,8 +376,7 @@ impl Search<'_> {
     }
 
     fn read_all(&self, candidates: &[Candidate]) -> Result<Vec<Build>> {
-        let repository = self.repository;
-        candidates.par_iter().map(|candidate| repository.read(&candidate.unit)).collect()
+        self.repository.read_all(&Vec::from_iter(candidates.iter().map(|one| &one.unit)))
     }
 
     fn add_groups(&mut self, candidates: Vec<Candidate>, is_unreached: bool) -> Result<()> {

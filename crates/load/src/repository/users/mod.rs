@@ -5,6 +5,7 @@ mod scope;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::json;
@@ -12,7 +13,7 @@ use waitknot::Install;
 use walkdir::{DirEntry, WalkDir};
 
 use super::documents::{Documents, file_name};
-use super::kustomize::{self, Kustomize};
+use super::kustomize::{self, Kustomize, When};
 use super::tree::Tree;
 use crate::tools::terraform::calls::Calls;
 use crate::tools::{helm, terraform};
@@ -73,7 +74,7 @@ impl Users {
 
     /// What each overlay builds from the files as they are read now, or why it does not.
     pub fn build_overlays(&self) -> Vec<Result<Install, String>> {
-        let (documents, kustomize) = (documents(), Kustomize::new(false));
+        let (documents, kustomize) = (documents(), Kustomize::new(Arc::default()));
         let build = |overlay: &Overlay| {
             let build = kustomize.build(
                 &Tree::checkout(&overlay.checkout),
@@ -81,6 +82,7 @@ impl Users {
                 &json!({}),
                 &documents,
                 None,
+                When::Now,
             );
             let build = build.map_err(|error| format!("{error:#}"))?;
             let failures = build.failures.iter().map(|failure| &failure.cause);

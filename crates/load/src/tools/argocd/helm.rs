@@ -153,7 +153,6 @@ fn rendering(
     let namespace = options.text("namespace").or(application.text("spec.destination.namespace"));
     let rendering = Rendering {
         path: chart.to_owned(),
-        shown: None,
         release_name: options.text("releaseName").unwrap_or(application.name()).to_owned(),
         namespace: namespace.unwrap_or_default().to_owned(),
         value_files,
@@ -161,7 +160,7 @@ fn rendering(
         api_versions: options.strings("apiVersions").map(str::to_owned).collect(),
         kube_version: options.text("kubeVersion").map(str::to_owned),
         set,
-        set_string: Vec::new(),
+        ..Rendering::default()
     };
     Ok(rendering)
 }

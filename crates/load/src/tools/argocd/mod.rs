@@ -313,7 +313,8 @@ fn build_source(repository: &Repository, application: &Object, source: &Value) -
                 one.as_str().is_none_or(|path| path.contains("://") || folder.join(path).exists())
             });
         }
-        let mut build = repository.build_overlay(&tree, &folder, &edits)?;
+        let mut build =
+            repository.build_overlay(&tree, &folder, &edits, kustomize::When::WithOthers)?;
         build.refuse_doubled_keys();
         Ok(build)
     } else {

@@ -18,7 +18,7 @@ use crate::repository::edits::edited;
 use crate::repository::edits::merge;
 use crate::repository::edits::remove;
 use crate::repository::edits::slot;
-use crate::repository::kustomize;
+use crate::repository::kustomize::{self, When};
 use crate::repository::missing::Missing;
 use crate::repository::sources::Sources;
 use crate::repository::tree::{Tree, has_extension, is_miscased, walk};
@@ -189,7 +189,7 @@ fn build_folder(
         );
     }
     edits.extend(namespace.map(|namespace| ("namespace".into(), namespace.into())));
-    let mut build = repository.build_overlay(tree, folder, &edits.into())?;
+    let mut build = repository.build_overlay(tree, folder, &edits.into(), When::WithOthers)?;
     build.failures.extend(failures);
     Ok(build)
 }

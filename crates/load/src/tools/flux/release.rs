@@ -15,7 +15,6 @@ use crate::repository::builder::{Builder, Profile, Use};
 use crate::repository::cluster::Cluster;
 use crate::repository::edits::merge;
 use crate::repository::edits::slot;
-use crate::repository::kustomize;
 use crate::repository::missing::Missing;
 use crate::repository::sources::Sources;
 use crate::repository::tree::walk;
@@ -125,7 +124,7 @@ fn render(cluster: &Cluster<'_>, release: &Object) -> Result<Build> {
                 build.objects.extract_if(.., |one| !is_package(one.id.kind())).collect(),
                 format!("the post-renderer of {release}"),
             );
-            build.absorb(kustomize::patch(
+            build.absorb(cluster.repository.kustomize.patch(
                 objects,
                 &edits.into(),
                 &shown,

@@ -36,6 +36,7 @@ pub fn render(
     terms: Terms,
 ) -> Build {
     let mut build = Build::default();
+    let rendering = Rendering { outputs: repository.options.outputs.clone(), ..rendering };
     let rendering = rendering.for_cluster(&repository.options.capabilities);
     let namespace = rendering.namespace.clone();
     let is_alike =

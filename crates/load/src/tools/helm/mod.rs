@@ -11,6 +11,7 @@ mod template;
 pub(crate) mod unread;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
@@ -18,6 +19,7 @@ use waitknot::{Chart, Gap, GapKind, Install, Object};
 
 use crate::fetch::Fetcher;
 use crate::files;
+use crate::program::Outputs;
 use crate::repository::edits::merge;
 use crate::walk::Checkout;
 use completion::Completed;
@@ -42,6 +44,8 @@ pub struct Options {
     pub is_plain_http: bool,
     /// Of the cluster that they go into.
     pub capabilities: Capabilities,
+    /// What helm has printed.
+    pub outputs: Arc<Outputs>,
     /// Each file is read once, since it may be a pipe and there may be several charts.
     values: std::sync::OnceLock<Value>,
 }
@@ -94,6 +98,8 @@ pub struct Rendering {
     pub api_versions: Vec<String>,
     /// `None` is the newest that both helm and the chart know.
     pub kube_version: Option<String>,
+    /// What helm has printed.
+    pub outputs: Arc<Outputs>,
 }
 
 impl Rendering {
@@ -183,6 +189,7 @@ pub fn load(
         values: options.values.get().cloned(),
         set: options.set.clone(),
         set_string: options.set_string.clone(),
+        outputs: options.outputs.clone(),
         ..Rendering::default()
     }
     .for_cluster(&options.capabilities);

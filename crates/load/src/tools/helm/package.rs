@@ -120,6 +120,15 @@ impl Package {
         Ok(())
     }
 
+    /// Every file of the chart, or of its copy, that helm could read.
+    pub fn all_files(&self, copy: Option<&Path>) -> Option<Files> {
+        let read = match copy {
+            Some(copy) => read(copy, &super::checkout_of(copy), |_| true),
+            None => read(&self.path, &self.checkout, |_| true),
+        };
+        read.ok().filter(|read| read.links_out.is_empty()).map(|read| read.files)
+    }
+
     /// Whether a file matters. `.helmignore` is close enough to Git's format to pass over a build's output.
     fn is_used(&self) -> impl Fn(&str) -> bool + use<> {
         let rules = self.path.join(".helmignore");

@@ -7,16 +7,20 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use waitknot::{Chart, GapKind};
+use waitknot_object::kinds::SECRET;
 
 use super::Rendering;
 use super::failure::{Complaint, Failure};
 use super::package::Package;
 use crate::cleanup::Temporary;
-use crate::program;
+use crate::edited;
+use crate::program::{self, Key};
 
 const NO_HELM: &str = "rendering a chart needs the helm program, which is not on PATH. Install it \
     (https://helm.sh/docs/intro/install/), or render elsewhere and pipe the result to `waitknot check -`";
 const COPY: &str = "chart";
+/// helm stops at the first template that fails. Once it has agreed on so many, the library's word counts for the rest.
+const MOST_CONFIRMED: usize = 8;
 
 /// Helm, with the flags of one release.
 pub struct Helm<'r> {
@@ -56,9 +60,9 @@ impl<'r> Helm<'r> {
         if is_copied {
             package.copy(&self.scratch, Path::new(COPY))?;
         }
-        let mut versions_to_try = None;
+        let (mut versions_to_try, mut foreseen) = (None, None);
         loop {
-            let complaint = match self.run(if is_copied { &copy } else { &package.path })? {
+            let complaint = match self.recall_or_run(is_copied.then_some(&copy), values)? {
                 Ok(manifest) => {
                     return Ok(estimates
                         .into_values()
@@ -74,13 +78,8 @@ impl<'r> Helm<'r> {
                 self.kube_version = Some(version);
                 continue;
             }
-            let template = complaint.template();
-            let estimate = if estimates.contains_key(template) {
-                None
-            } else {
-                chart.render_despite_lookups(template)
-            };
-            let Some(estimate) = estimate else {
+            let foreseen = foreseen.get_or_insert_with(|| chart.render_despite_lookups());
+            let Some(confirmed) = foreseen.remove_entry(complaint.template()) else {
                 let mut failure = complaint.explain(package, chart, values);
                 if let Failure::Refused(refusal) = &mut failure {
                     refusal.is_certain &= estimates.is_empty() && package.gaps.is_empty();
@@ -90,15 +89,50 @@ impl<'r> Helm<'r> {
             if !std::mem::replace(&mut is_copied, true) {
                 package.copy(&self.scratch, Path::new(COPY))?;
             }
-            let file = chart.file_of(template);
-            let within = file
-                .strip_prefix(&chart.file_of(""))
-                .context("a template lies outside its chart")?;
-            self.scratch
-                .write(Path::new(COPY).join(within), "")
-                .context("cannot write to a temporary folder")?;
-            estimates.insert(template.to_owned(), estimate);
+            let rest = (estimates.len() + 1 >= MOST_CONFIRMED).then(|| std::mem::take(foreseen));
+            for (template, estimate) in rest.into_iter().flatten().chain([confirmed]) {
+                let file = chart.file_of(&template);
+                let within = file
+                    .strip_prefix(&chart.file_of(""))
+                    .context("a template lies outside its chart")?;
+                self.scratch
+                    .write(Path::new(COPY).join(within), "")
+                    .context("cannot write to a temporary folder")?;
+                chart.set_unrendered(&template);
+                estimates.insert(template, estimate);
+            }
         }
+    }
+
+    fn recall_or_run(
+        &self,
+        copy: Option<&Path>,
+        values: &Value,
+    ) -> Result<Result<String, Complaint>> {
+        let outputs = &self.rendering.outputs;
+        let key = self.key(copy, values);
+        if let Some(printed) = key.as_ref().and_then(|key| outputs.find(key)) {
+            return Ok(Ok(printed.to_string()));
+        }
+        let outcome = self.run(copy.unwrap_or(&self.package.path))?;
+        // A file may have been saved while helm ran.
+        let is_current =
+            |key: &Key| self.key(copy, values).is_some_and(|now| now.input == key.input);
+        if let (Ok(printed), Some(key)) = (&outcome, key.filter(is_current)) {
+            outputs.keep(&key, &printed.as_str().into(), || has_secrets(printed));
+        }
+        Ok(outcome)
+    }
+
+    /// `None` where helm may read other bytes than waitknot does.
+    fn key(&self, copy: Option<&Path>, values: &Value) -> Option<Key> {
+        if edited::is_being_tried() {
+            return None;
+        }
+        let (files, given) =
+            (self.package.all_files(copy)?, format!("{:?} {values}", self.flags()));
+        let parts = files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]);
+        Some(Key::new("helm".into(), false, parts.chain([given.as_bytes()])))
     }
 
     /// The values with every `--set` applied. Its syntax is helm's, so helm renders a chart that only prints them.
@@ -112,21 +146,28 @@ impl<'r> Helm<'r> {
         serde_json::from_str(values.unwrap_or_default()).context("helm did not print the values")
     }
 
+    /// All but the chart.
+    fn flags(&self) -> Vec<String> {
+        let Rendering { set, set_string, api_versions, release_name, .. } = self.rendering;
+        let mut flags = vec![format!("--namespace={}", self.namespace)];
+        for (flag, values) in [
+            ("set", &set[..]),
+            ("set-string", set_string),
+            ("api-versions", api_versions),
+            ("kube-version", self.kube_version.as_slice()),
+        ] {
+            flags.extend(values.iter().map(|value| format!("--{flag}={value}")));
+        }
+        flags.extend(["--".to_owned(), release_name.clone()]);
+        flags
+    }
+
     /// What helm printed, or its complaint.
     fn run(&self, chart: &Path) -> Result<Result<String, Complaint>> {
         let mut command = Command::new("helm");
         command.args(["template", "--include-crds", "--values=values.json"]);
-        command.arg(format!("--namespace={}", self.namespace));
-        command.args(self.rendering.set.iter().map(|assignment| format!("--set={assignment}")));
-        command.args(
-            self.rendering.set_string.iter().map(|assignment| format!("--set-string={assignment}")),
-        );
-        command.args(
-            self.rendering.api_versions.iter().map(|served| format!("--api-versions={served}")),
-        );
-        command.args(self.kube_version.iter().map(|version| format!("--kube-version={version}")));
         // An absolute path cannot be taken for a flag, nor for a chart in a repository.
-        command.arg("--").arg(&self.rendering.release_name).arg(std::path::absolute(chart)?);
+        command.args(self.flags()).arg(std::path::absolute(chart)?);
         command
             .current_dir(self.scratch.path())
             .env("HELM_NO_PLUGINS", "1")
@@ -153,4 +194,9 @@ impl<'r> Helm<'r> {
         }
         Ok(Err(Complaint::new(&printed)))
     }
+}
+
+fn has_secrets(manifest: &str) -> bool {
+    let has_none = |objects: Vec<waitknot::Object>| objects.iter().all(|object| !object.is(SECRET));
+    manifest.contains(SECRET.1) && !waitknot::read_objects(manifest, "").is_ok_and(has_none)
 }

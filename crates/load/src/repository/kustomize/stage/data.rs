@@ -75,7 +75,7 @@ impl Stage<'_> {
     }
 
     pub(super) fn add_data(&mut self, reference: &str, place: &Place<'_>) -> Option<String> {
-        let path = self.tree.resolve(place.folder, reference).filter(|path| path.is_file())?;
+        let path = self.resolve(place.folder, reference).filter(|path| path.is_file())?;
         let original = self.tree.original(&path).to_owned();
         if self.is_for_building && has_extension(&path, &["yaml", "yml"]) {
             self.origins.add_patches(&self.documents.objects(&original).unwrap_or_default());
@@ -118,33 +118,49 @@ impl Stage<'_> {
     /// A patch with no target fails when its object was left out. One with a target matches nothing.
     pub(super) fn let_patches_miss(&self, kustomization: &mut Value, place: &Place<'_>) {
         let old_style = remove(kustomization, "patchesStrategicMerge").unwrap_or_default();
-        let old_style = old_style.as_array().into_iter().flatten().filter_map(Value::as_str);
-        let old_style = old_style.map(|patch| {
-            if is_inline(patch) { json!({"patch": patch}) } else { json!({"path": patch}) }
-        });
         let aimed = |patch: Value| {
-            let in_file = || match self.files.get(&place.folder.join(patch.text("path")?))? {
-                Content::CopyOf(source) => self.documents.text(source).ok(),
-                Content::Text(text) => Some(text.clone()),
-                Content::Fields(_) => None,
-            };
-            let text = patch
-                .text("patch")
-                .map(str::to_owned)
-                .or_else(in_file)
-                .filter(|_| patch["target"].is_null());
+            let text = self.text_of(&patch, place).filter(|_| patch["target"].is_null());
             let Some(parts) = text.and_then(|text| waitknot::read_values(&text, "").ok()) else {
                 return vec![patch];
             };
             let aim = |part: &Value| json!({"patch": part.to_string(), "target": {"kind": part["kind"], "name": part.at("metadata.name")}});
             parts.iter().map(aim).collect()
         };
-        let patches: Value = old_style
+        let patches: Value = as_patches(&old_style)
             .chain(kustomization.items("patches").iter().cloned())
             .flat_map(aimed)
             .collect();
         kustomization["patches"] = patches;
     }
+
+    pub(super) fn note_patches(&mut self, kustomization: &Value, place: &Place<'_>) {
+        let listed = ["patches", "patchesJson6902"].map(|field| kustomization.items(field));
+        for patch in as_patches(&kustomization["patchesStrategicMerge"]).chain(listed.concat()) {
+            // kustomize matches field names whatever their case.
+            let is_plain =
+                patch.as_object().into_iter().flatten().all(|(field, _)| {
+                    ["path", "patch", "target", "options"].contains(&field.as_str())
+                });
+            let text = self.text_of(&patch, place).filter(|_| is_plain);
+            let documents = text.and_then(|text| waitknot::read_values(&text, "").ok());
+            self.features.note_patch(&patch["target"], documents.as_deref());
+        }
+    }
+
+    fn text_of(&self, patch: &Value, place: &Place<'_>) -> Option<String> {
+        let in_file = || match self.files.get(&place.folder.join(patch.text("path")?))? {
+            Content::CopyOf(source) => self.documents.text(source).ok(),
+            Content::Text(text) => Some(text.clone()),
+            Content::Fields(_) | Content::Objects(_) => None,
+        };
+        patch.text("patch").map(str::to_owned).or_else(in_file)
+    }
+}
+
+/// The entries of `patchesStrategicMerge`, as those of `patches`.
+fn as_patches(old_style: &Value) -> impl Iterator<Item = Value> {
+    let texts = old_style.as_array().into_iter().flatten().filter_map(Value::as_str);
+    texts.map(|text| if is_inline(text) { json!({"patch": text}) } else { json!({"path": text}) })
 }
 
 /// kustomize copies a patch's comments into the objects, and within JSON a comment swallows the rest of its line.

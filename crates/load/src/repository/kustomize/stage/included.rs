@@ -14,6 +14,7 @@ use crate::fetch::git::Revision;
 use crate::repository::Repository;
 use crate::repository::build::Build;
 use crate::repository::edits::{edited, merge, slot};
+use crate::repository::kustomize::When;
 use crate::repository::kustomize::reference::{Place, RemoteBase};
 use crate::repository::tree::Tree;
 use crate::tools::helm::fetch::Remote;
@@ -195,7 +196,8 @@ fn build_remote(Reach { repository, depth }: Reach<'_>, url: &str) -> Result<Opt
         return Ok(Some(read(found)));
     }
     let reach = Reach { repository, depth: depth + 1 };
-    let build = repository.kustomize.build(&tree, &found, &json!({}), documents, Some(reach));
+    let build =
+        repository.kustomize.build(&tree, &found, &json!({}), documents, Some(reach), When::Now);
     let mut build = build.map_err(|error| Gap::new(GapKind::Unreadable, format!("{error:#}")))?;
     // Submodules are not fetched.
     build.failures.iter_mut().for_each(|failure| failure.is_certain = false);

@@ -1,29 +1,27 @@
 //! The scratch copy that kustomize builds: only the files referred to, and only references that stay among them.
 
+mod compact;
 mod data;
 mod included;
+mod job;
 
 use std::collections::{BTreeMap, HashMap};
-use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use waitknot::text::without_logins;
 use waitknot::{FailedBuild, Gap, GapKind, Location, Object};
 
+use super::features::Features;
 use super::origin::Origins;
 use super::reference::{Place, is_remote};
-use super::schema::{self, Schema};
-use super::{FILE_NAMES, apply_edits, complaint, file_in};
-use crate::cleanup::Temporary;
-use crate::edited;
-use crate::encoding::narrowed;
-use crate::program::Censor;
+use super::{FILE_NAMES, apply_edits, file_in};
 use crate::repository::build::Build;
 use crate::repository::documents::Documents;
 use crate::repository::edits::remove;
 use crate::repository::git;
-use crate::repository::tree::{Tree, has_extension};
+use crate::repository::tree::Tree;
 use waitknot_object::json::is_unresolved;
 use waitknot_object::{Json, kinds};
 
@@ -31,7 +29,6 @@ pub use included::Reach;
 
 const RESOURCE_LISTS: [&str; 3] = ["resources", "bases", "components"];
 const PLUGIN_LISTS: [&str; 3] = ["generators", "transformers", "validators"];
-const EMPTY_SCHEMA: &str = ".schema.json";
 /// Overlays nest a few levels deep. This keeps a generated chain of them off the stack.
 const MAX_DEPTH: usize = 64;
 /// Of objects and overlays, each counted as often as it is included. Overlays can double at every level.
@@ -41,16 +38,8 @@ enum Content {
     Fields(Value),
     Text(String),
     CopyOf(PathBuf),
-}
-
-impl Content {
-    fn bytes(&self) -> io::Result<Vec<u8>> {
-        Ok(match self {
-            Self::Fields(fields) => fields.to_string().into(),
-            Self::Text(text) => text.clone().into(),
-            Self::CopyOf(source) => narrowed(edited::read(source)?),
-        })
-    }
+    /// These documents of the origins.
+    Objects(Range<usize>),
 }
 
 pub struct Stage<'a> {
@@ -65,7 +54,7 @@ pub struct Stage<'a> {
     sizes: HashMap<PathBuf, usize>,
     /// How many things were left out.
     omissions: usize,
-    schema: Schema,
+    features: Features,
     /// Without one, charts and remote bases are left out.
     pub reach: Option<Reach<'a>>,
     /// They stand for what is somewhere else, and kustomize does not get them.
@@ -77,12 +66,12 @@ pub struct Stage<'a> {
     /// The installer would give kustomize something else, such as what it has decrypted.
     pub differs: bool,
     /// It holds or generates a Secret, whose content a replacement can copy anywhere.
-    pub has_secrets: bool,
+    has_secrets: bool,
 }
 
 impl<'a> Stage<'a> {
     pub fn new(tree: &'a Tree, documents: &'a Documents, is_for_building: bool) -> Self {
-        let (files, sizes, schema, build, origins) = Default::default();
+        let (files, sizes, features, build, origins) = Default::default();
         let (depth, included, omissions, is_broken, differs) = Default::default();
         Self {
             tree,
@@ -93,7 +82,7 @@ impl<'a> Stage<'a> {
             included,
             sizes,
             omissions,
-            schema,
+            features,
             reach: None,
             packages: Vec::new(),
             build,
@@ -111,7 +100,7 @@ impl<'a> Stage<'a> {
         let (mut kustomization, mut shown) = (json!({}), self.documents.name(folder));
         let mut own = None;
         if let Some(file) = file_in(folder) {
-            let Some(file) = self.tree.resolve(folder, &file) else {
+            let Some(file) = self.resolve(folder, &file) else {
                 return self.stop(
                     GapKind::Unreadable,
                     format!("{} leads out of the repository", self.documents.name(&file)),
@@ -147,70 +136,21 @@ impl<'a> Stage<'a> {
         // The installer's helm knows its cluster, and keeps hooks and `crds/` from post-renderers.
         self.differs = true;
         kustomization["resources"] = json!([name]);
-        objects.iter().for_each(|object| self.schema.note_object(object));
-        let marked: Vec<Value> =
-            objects.into_iter().map(|object| self.origins.mark(object)).collect();
-        self.files.insert(root.join(name), Content::Text(stream(&marked)));
+        self.add_documents(root.join(name), objects);
         self.files.insert(root.join(FILE_NAMES[0]), Content::Fields(kustomization));
     }
 
-    /// Returns whether it is needless.
-    pub fn skip_needless_schema(&mut self, folder: &Path) -> bool {
-        let top = self.files.get_mut(&folder.join(FILE_NAMES[0]));
-        let (false, Some(Content::Fields(top))) = (self.schema.is_needed(), top) else {
-            return false;
-        };
-        top["openapi"] = json!({"path": EMPTY_SCHEMA});
-        self.files.insert(folder.join(EMPTY_SCHEMA), Content::Text(schema::EMPTY.into()));
-        true
-    }
-
-    pub fn restore_schema(&mut self, folder: &Path) {
-        if let Some(Content::Fields(top)) = self.files.get_mut(&folder.join(FILE_NAMES[0])) {
-            remove(top, "openapi");
+    fn add_documents(&mut self, path: PathBuf, objects: Vec<Object>) {
+        for object in &objects {
+            self.differs |= !object.at("sops").is_null();
+            self.has_secrets |= object.is(kinds::SECRET);
+            self.features.note_object(object);
         }
+        self.files.insert(path, Content::Objects(self.origins.add(objects)));
     }
 
-    /// Writes the copy, and returns where `folder` is in it.
-    pub fn write(&self, scratch: &Temporary, folder: &Path) -> io::Result<PathBuf> {
-        for (path, content) in &self.files {
-            scratch.write(self.place(path)?, content.bytes()?)?;
-        }
-        Ok(scratch.path().join(self.place(folder)?))
-    }
-
-    /// All that [`write`](Self::write) would give kustomize, as one string of bytes.
-    pub fn whole(&self, folder: &Path) -> io::Result<Vec<u8>> {
-        let mut whole = format!("{:?}\n", self.place(folder)?).into_bytes();
-        for (path, content) in &self.files {
-            let bytes = content.bytes()?;
-            whole.extend(format!("{:?} {}\n", self.place(path)?, bytes.len()).bytes().chain(bytes));
-        }
-        Ok(whole)
-    }
-
-    fn place<'p>(&self, path: &'p Path) -> io::Result<&'p Path> {
-        path.strip_prefix(&self.tree.root).map_err(io::Error::other)
-    }
-
-    /// What kustomize may be quoted on: the paths, keys and names in the copy.
-    pub fn censor(&self) -> Censor {
-        let mut censor = Censor::default();
-        for (path, content) in &self.files {
-            censor.allow(&path.strip_prefix(&self.tree.root).unwrap_or(path).to_string_lossy());
-            // What a generator reads may be nothing but a secret.
-            if has_extension(path, &["yaml", "yml", "json"])
-                || !matches!(content, Content::CopyOf(_))
-            {
-                let text =
-                    String::from_utf8(content.bytes().unwrap_or_default()).unwrap_or_default();
-                waitknot::read_values(&text, "")
-                    .iter()
-                    .flatten()
-                    .for_each(|value| complaint::note(&mut censor, value));
-            }
-        }
-        censor
+    fn resolve(&self, folder: &Path, reference: impl AsRef<Path>) -> Option<PathBuf> {
+        self.documents.resolve(self.tree, folder, reference.as_ref())
     }
 
     fn omit(&mut self, kind: GapKind, message: String) {
@@ -290,7 +230,10 @@ impl<'a> Stage<'a> {
         if lacks_objects {
             self.let_patches_miss(kustomization, place);
         }
-        self.schema.note_kustomization(kustomization);
+        if self.is_for_building {
+            self.features.note_kustomization(kustomization);
+            self.note_patches(kustomization, place);
+        }
     }
 
     /// A remote component changes the objects around it, and so cannot be built on its own.
@@ -306,7 +249,7 @@ impl<'a> Stage<'a> {
 
     /// Returns the reference to use in its stead.
     fn add_resource(&mut self, reference: &str, place: &Place<'_>) -> Option<String> {
-        let Some(path) = self.tree.resolve(place.folder, reference) else {
+        let Some(path) = self.resolve(place.folder, reference) else {
             if is_remote(reference) {
                 self.omit(
                     GapKind::Remote,
@@ -369,18 +312,11 @@ impl<'a> Stage<'a> {
         self.packages
             .extend(read.objects.extract_if(.., |object| kinds::is_package(object.id.kind())));
         self.included = self.included.saturating_add(read.objects.len());
-        let mut staged = Vec::new();
-        for object in std::mem::take(&mut read.objects).into_iter().filter(|_| self.is_for_building)
-        {
-            self.differs |= !object.at("sops").is_null();
-            self.has_secrets |= object.is(kinds::SECRET);
-            self.schema.note_object(&object);
-            staged.push(self.origins.mark(object));
-        }
+        let objects = std::mem::take(&mut read.objects);
         // kustomize may see objects in a file where none were found.
-        self.differs |= staged.is_empty();
+        self.differs |= objects.is_empty();
+        self.add_documents(path.to_owned(), if self.is_for_building { objects } else { vec![] });
         self.build.absorb(read);
-        self.files.insert(path.to_owned(), Content::Text(stream(&staged)));
     }
 
     /// Returns the plugins to run, inline, and the encrypted files that a decrypting generator would have brought.
