@@ -75,6 +75,14 @@ pub(crate) struct Facts {
     pub is_delete: bool,
     /// The objects of the admission request, if this is one. Only knots through them matter.
     pub request: Option<HashSet<Id>>,
+    pub behind_request: Crowd,
+}
+
+/// Installers that are only counted, and are not among the objects.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Crowd {
+    pub installers: usize,
+    pub releases: usize,
 }
 
 impl Facts {

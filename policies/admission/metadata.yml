@@ -58,6 +58,7 @@ hostCapabilities:
   - kubernetes/can_i
   - kubernetes/get_resource
   - kubernetes/list_resources_all
+  - kubernetes/list_resources_by_namespace
 contextAwareResources:
   - {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}
   - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}

@@ -64,6 +64,7 @@ impl Change {
         install.facts.charts.clone_from(&self.charts);
         install.facts.replaced =
             self.replaced.iter().filter(|old| old.is(kinds::JOB)).cloned().collect();
+        install.facts.behind_request = context.behind;
         install.facts.is_delete = self.is_delete;
         install
     }

@@ -8,9 +8,11 @@ use waitknot_object::{Id, Json, Object};
 
 use super::change::Change;
 use super::lists::{Lists, Replies, software_of, stored};
+use super::namespaces::{BY_NAMESPACE, MOST_NAMESPACES, Namespaces, SYSTEM};
 use super::queries::{Query, query};
 use super::{Host, neighbourhood};
 use crate::catalog::Need;
+use crate::input::Crowd;
 use crate::settings::Settings;
 
 /// Beyond these, a decision could run into the host's deadline, which Kubewarden turns into a denial.
@@ -23,15 +25,18 @@ const TOO_MANY: &str = "are too many to judge in time";
 pub(super) struct Context<'a> {
     host: &'a dyn Host,
     pub settings: &'a Settings,
-    /// The API server has just sent an object of this kind, so it must be served.
-    requested_kind: Kind<'a>,
+    /// The API server has just sent this object, so its kind is served and its namespace exists.
+    requested: &'a Id,
     pub lists: Lists<'a>,
+    pub namespaces: Namespaces,
     /// The objects of the kinds that are not summarised.
     others: Vec<Object>,
     /// The positions in `lists` of the objects that are in view.
     taken: Vec<usize>,
     /// All that could affect a finding, where that is not everything.
     wide: Option<Vec<usize>>,
+    /// The installers that may wait for the request, and are too many to be analysed with it.
+    pub behind: Crowd,
     /// The objects related to the request are not enough to judge it.
     pub needs_everything: bool,
     /// What went unchecked, and why.
@@ -49,7 +54,7 @@ impl<'a> Context<'a> {
     pub fn new(
         host: &'a dyn Host,
         settings: &'a Settings,
-        requested_kind: Kind<'a>,
+        requested: &'a Id,
         replies: &'a Replies,
     ) -> Self {
         let (others, taken, wide, needs_everything) = Default::default();
@@ -58,8 +63,10 @@ impl<'a> Context<'a> {
         Self {
             host,
             settings,
-            requested_kind,
+            requested,
             lists,
+            namespaces: Namespaces::default(),
+            behind: Crowd::default(),
             others,
             taken,
             wide,
@@ -92,20 +99,69 @@ impl<'a> Context<'a> {
             |name: &str| name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
         let is_oddly_named =
             |object: &Object| needs_escapes(object.name()) || needs_escapes(object.namespace());
-        if self.needs_everything
-            || self.lists.summaries.is_empty()
-            || change.arriving.iter().any(is_oddly_named)
-        {
+        self.needs_everything |= change.arriving.iter().any(is_oddly_named);
+        let mut queries = std::mem::take(&mut self.namespaces.queries);
+        queries.retain(|query| !self.asked.contains(&key(query.kind())));
+        if self.needs_everything {
+            queries.drain(..).for_each(|query| self.run(&query));
+        }
+        if self.needs_everything || (queries.is_empty() && self.lists.summaries.is_empty()) {
             return self.take_wide().map(drop);
         }
-        let around = neighbourhood::of(
-            change,
-            &self.lists,
-            &self.others,
-            &software_of(&self.settings.catalog()),
-        );
-        self.wide = around.wide;
-        self.take(around.near)
+        queries.retain(|query| self.may_list(query).map_err(|why| self.fail(query, why)).is_ok());
+        let software = software_of(&self.settings.catalog());
+        let own = change.arriving.iter().filter(|object| object.installer.is_some());
+        // A release's objects may be there already.
+        let own: BTreeSet<&str> = own.map(Object::namespace).collect();
+        let mut wanted = neighbourhood::namespaces_named(&change.arriving, &self.others);
+        wanted.extend(self.namespaces.whole.iter().cloned());
+        wanted.extend(own.into_iter().chain([SYSTEM]).map(str::to_owned));
+        self.list_within(wanted, &mut queries);
+        loop {
+            let whole = &self.namespaces.whole;
+            let around = neighbourhood::of(change, &self.lists, &self.others, whole, &software);
+            if !self.list_within(around.namespaces, &mut queries) {
+                (self.wide, self.behind) = (around.wide, around.behind);
+                return self.take(around.near);
+            }
+        }
+    }
+
+    /// Returns whether that has brought any object. A query that fails is not made again.
+    fn list_within(&mut self, namespaces: BTreeSet<String>, queries: &mut Vec<Query>) -> bool {
+        let before = self.lists.summaries.len();
+        for namespace in namespaces {
+            if queries.is_empty()
+                || self.namespaces.listed.contains(&namespace)
+                || !self.may_exist(&namespace)
+            {
+                continue;
+            }
+            if self.namespaces.listed.len() == MOST_NAMESPACES {
+                queries.clear();
+                self.problems.push(format!("it leads to more than {MOST_NAMESPACES} namespaces"));
+            }
+            queries.retain(|query| {
+                self.fetch_list(query, Some(&namespace))
+                    .map_err(|why| self.fail(query, why))
+                    .is_ok()
+            });
+            self.namespaces.listed.insert(namespace);
+        }
+        self.lists.summaries.len() > before
+    }
+
+    fn may_exist(&mut self, namespace: &str) -> bool {
+        if namespace == SYSTEM || namespace == self.requested.namespace {
+            return true;
+        }
+        if self.namespaces.reply.is_none() {
+            let query =
+                query(kinds::NAMESPACE, self.settings).filter(|all| self.may_list(all).is_ok());
+            let reply = query.and_then(|query| self.call_to_list(&query, None).ok());
+            self.namespaces.reply = Some(text(reply.unwrap_or_default()));
+        }
+        self.namespaces.may_exist(namespace)
     }
 
     /// Brings enough into view to tell findings exactly. Returns whether that is any more than before.
@@ -142,28 +198,53 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// The same, but the long lists only in the namespaces that the request leads to.
+    pub fn list_nearby(&mut self, wanted: &[Kind<'_>]) {
+        for &kind in wanted {
+            if !BY_NAMESPACE.contains(&kind) {
+                self.list(&[kind]);
+            } else if self.namespaces.queries.iter().all(|query| query.kind() != kind) {
+                self.namespaces.queries.extend(query(kind, self.settings));
+            }
+        }
+    }
+
     pub fn run(&mut self, query: &Query) {
         if !self.asked.insert(key(query.kind())) {
             return;
         }
-        match self.fetch_list(query) {
+        match self.may_list(query).and_then(|()| self.fetch_list(query, None)) {
             Ok(()) => drop(self.listed.insert(key(query.kind()))),
-            Err(why) => self.problems.push(format!("{} {why}", query.resource)),
+            Err(why) => self.fail(query, why),
         }
     }
 
-    fn fetch_list(&mut self, query: &Query) -> Result<(), &'static str> {
-        if !["list", "watch"].iter().all(|verb| self.may(verb, query)) {
-            return Err("may not be listed and watched by the policy's service account");
+    fn fail(&mut self, query: &Query, why: &str) {
+        self.problems.push(format!("{} {why}", query.resource));
+    }
+
+    fn may_list(&self, query: &Query) -> Result<(), &'static str> {
+        match ["list", "watch"].iter().all(|verb| self.may(verb, query)) {
+            true => Ok(()),
+            false => Err("may not be listed and watched by the policy's service account"),
         }
-        let payload = json!({"api_version": query.api_version, "kind": query.kind, "field_masks": query.field_masks});
+    }
+
+    fn call_to_list(&self, query: &Query, namespace: Option<&str>) -> Result<Vec<u8>, String> {
+        let mut payload = json!({"api_version": query.api_version, "kind": query.kind, "field_masks": query.field_masks});
+        let Some(namespace) = namespace else { return self.call("list_resources_all", &payload) };
+        payload["namespace"] = namespace.into();
+        self.call("list_resources_by_namespace", &payload)
+    }
+
+    fn fetch_list(&mut self, query: &Query, namespace: Option<&str>) -> Result<(), &'static str> {
         let kind = query.kind();
-        let reply = match self.call("list_resources_all", &payload) {
+        let reply = match self.call_to_list(query, namespace) {
             Ok(reply) => reply,
             Err(error)
                 if is_unserved(&error)
                     && !kinds::is_built_in(kind.0)
-                    && kind != self.requested_kind =>
+                    && kind != self.requested.kind() =>
             {
                 return Ok(());
             }
@@ -184,6 +265,9 @@ impl<'a> Context<'a> {
         let parse = |item| stored(item, query);
         self.others
             .extend(items.into_iter().map(parse).collect::<Option<Vec<_>>>().ok_or(MALFORMED)?);
+        if kind == kinds::NAMESPACE {
+            self.namespaces.reply = Some(text(reply));
+        }
         Ok(())
     }
 
@@ -235,7 +319,7 @@ impl<'a> Context<'a> {
             }
             Err(error) => reason(&error),
         };
-        self.problems.push(format!("{} {why}", query.resource));
+        self.fail(&query, why);
         None
     }
 
@@ -276,6 +360,10 @@ impl<'a> Context<'a> {
     pub fn is_known_absent(&self, need: &Need) -> bool {
         self.absent.contains(need)
     }
+}
+
+fn text(reply: Vec<u8>) -> String {
+    String::from_utf8(reply).unwrap_or_default()
 }
 
 fn key((group, kind): Kind<'_>) -> (String, String) {

@@ -1,44 +1,53 @@
 //! The long lists, kept as the host sent them. An object is parsed only once it is found to be related to the request.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use serde_json::Value;
 use waitknot_object::{Id, Object};
 use waitknot_skim::{Key, Kind, Software, Summary};
 
+use super::namespaces::{BY_NAMESPACE, MOST_NAMESPACES};
 use super::queries::Query;
 use crate::catalog::Catalog;
 
-/// The text that summaries point into: one reply for each kind.
-pub(super) struct Replies(Vec<OnceCell<(Query, Vec<u8>)>>);
+/// The text that summaries point into.
+pub(super) struct Replies {
+    texts: Vec<OnceCell<Vec<u8>>>,
+    used: Cell<usize>,
+}
 
 impl Default for Replies {
     fn default() -> Self {
-        Self(Kind::all().map(|_| OnceCell::new()).collect())
+        let most = Kind::all().count() + BY_NAMESPACE.len() * MOST_NAMESPACES;
+        Self { texts: vec![OnceCell::new(); most], used: Cell::new(0) }
     }
 }
 
 impl Replies {
-    fn of(&self, kind: Kind) -> Option<&OnceCell<(Query, Vec<u8>)>> {
-        self.0.get(kind.position()?)
+    fn keep(&self, reply: Vec<u8>) -> Option<&[u8]> {
+        let free = self.texts.get(self.used.replace(self.used.get() + 1))?;
+        Some(free.get_or_init(|| reply))
     }
 }
 
 pub(super) struct Lists<'t> {
     replies: &'t Replies,
+    queries: Vec<(Kind, Query)>,
     pub summaries: Vec<Summary<'t>>,
     parsed: Vec<OnceCell<Option<Box<Object>>>>,
 }
 
 impl<'t> Lists<'t> {
     pub fn new(replies: &'t Replies) -> Self {
-        Self { replies, summaries: Vec::new(), parsed: Vec::new() }
+        Self { replies, queries: Vec::new(), summaries: Vec::new(), parsed: Vec::new() }
     }
 
     /// `None` if the reply is no list of objects.
     pub fn add(&mut self, kind: Kind, query: &Query, reply: Vec<u8>) -> Option<()> {
-        let (_, reply) = self.replies.of(kind)?.get_or_init(|| (query.clone(), reply));
-        let mut summaries = Summary::of_list(kind, reply)?;
+        let mut summaries = Summary::of_list(kind, self.replies.keep(reply)?)?;
+        if self.query(kind).is_none() {
+            self.queries.push((kind, query.clone()));
+        }
         if self.summaries.is_empty() {
             self.summaries = summaries;
         } else {
@@ -48,12 +57,15 @@ impl<'t> Lists<'t> {
         Some(())
     }
 
+    fn query(&self, kind: Kind) -> Option<&Query> {
+        self.queries.iter().find(|(own, _)| *own == kind).map(|(_, query)| query)
+    }
+
     /// The object of a summary. `None` if it is not JSON after all.
     pub fn object(&self, position: usize) -> Option<&Object> {
         let parse = || {
             let summary = &self.summaries[position];
-            let (query, _) = self.replies.of(summary.key.kind)?.get()?;
-            stored(summary.json, query).map(Box::new)
+            stored(summary.json, self.query(summary.key.kind)?).map(Box::new)
         };
         self.parsed[position].get_or_init(parse).as_deref()
     }

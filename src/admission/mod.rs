@@ -7,6 +7,7 @@ mod change;
 mod context;
 pub(crate) mod helm;
 mod lists;
+mod namespaces;
 mod neighbourhood;
 mod queries;
 mod reading;
@@ -105,7 +106,7 @@ fn judge(
     reads_everything: bool,
 ) -> Result<Decision, &'static str> {
     let replies = Replies::default();
-    let mut context = Context::new(host, settings, request.object.id.kind(), &replies);
+    let mut context = Context::new(host, settings, &request.object.id, &replies);
     context.needs_everything = reads_everything;
     let is_release = helm::applies(request);
     let change = match is_release {

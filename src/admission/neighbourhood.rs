@@ -4,10 +4,10 @@
 //! provides or needs DNS, a CRD and the like may be waited for by anything, so a request that such software waits for
 //! is judged with all of it, and with all that it waits for in turn.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
 
 use waitknot_object::pod::Pod;
-use waitknot_object::{Id, Object, kinds};
+use waitknot_object::{Id, Json, Object, kinds};
 use waitknot_skim::{
     Direction, Kind, Name, Point, RoughGraph, Software, Summary, applied, name_of, ready,
 };
@@ -16,22 +16,43 @@ use super::change::Change;
 use super::lists::{Lists, key_of};
 use super::reading::{called_services, is_installer};
 use crate::formats::shell::{self, Target};
+use crate::input::Crowd;
 use crate::model::domains::ServiceHost;
 use crate::tools::TOOLS;
 
+/// So many installers behind a request are analysed with it. More are only counted.
+const MOST_BEHIND: usize = 64;
+/// For so many Services of a namespace the backends are searched. For more, all its workloads are taken.
+const MOST_SEARCHED: usize = 8;
+
 /// Positions in the lists.
+#[derive(Default)]
 pub(super) struct Neighbourhood {
     /// Enough to tell that there is no finding.
     pub near: Vec<usize>,
     /// Enough to tell findings exactly, with what they hold up. `None` if that takes everything.
     pub wide: Option<Vec<usize>>,
+    /// What they hold up beyond that.
+    pub behind: Crowd,
+    /// Those of the Services and workloads that it names, listed or not.
+    pub namespaces: BTreeSet<String>,
 }
 
-/// `others` are the stored objects that are not summarised.
+/// Where [`of`] is sure to lead.
+pub(super) fn namespaces_named(arriving: &[Object], others: &[Object]) -> BTreeSet<String> {
+    let callers =
+        others.iter().flat_map(called_services).map(|(namespace, _)| namespace.to_owned());
+    callers
+        .chain(arriving.iter().flat_map(|one| named_by(one, true)).map(|id| id.namespace))
+        .collect()
+}
+
+/// `others` are the stored objects that are not summarised. Every Service and workload of the `whole` namespaces counts.
 pub(super) fn of(
     change: &Change,
     lists: &Lists<'_>,
     others: &[Object],
+    whole: &BTreeSet<String>,
     software: &Software<'_>,
 ) -> Neighbourhood {
     let texts: Vec<_> = (change.arriving.iter().chain(&change.replaced))
@@ -46,7 +67,7 @@ pub(super) fn of(
         .flat_map(|&(name, _)| [applied(name), ready(name)])
         .collect();
     let known = software.among(&summaries, &graph);
-    let map = Map::new(lists, &graph);
+    let map = Map::new(lists, &summaries, &graph);
 
     let is_lone_installer =
         others.is_empty() && matches!(&change.arriving[..], [one] if is_installer(one));
@@ -56,24 +77,29 @@ pub(super) fn of(
             return map.of_declared_waits(&requested, behind);
         }
     }
-    let near = map.awaited_by([requested, known].concat(), &change.arriving, others);
-    Neighbourhood { near, wide: None }
+    map.awaited_by([requested, known].concat(), change, others, whole)
 }
 
 /// The rough graph, joined to the lists that it was drawn from.
 struct Map<'m> {
     lists: &'m Lists<'m>,
+    /// Those of the lists, then those of the change.
+    summaries: &'m [&'m Summary<'m>],
     graph: &'m RoughGraph<'m>,
     positions: Vec<Option<usize>>,
 }
 
 impl<'m> Map<'m> {
-    fn new(lists: &'m Lists<'m>, graph: &'m RoughGraph<'m>) -> Self {
+    fn new(
+        lists: &'m Lists<'m>,
+        summaries: &'m [&'m Summary<'m>],
+        graph: &'m RoughGraph<'m>,
+    ) -> Self {
         let mut positions = vec![None; graph.keys.len()];
         for (position, &(name, _)) in graph.drawn[..lists.summaries.len()].iter().enumerate() {
             positions[name] = Some(position);
         }
-        Self { lists, graph, positions }
+        Self { lists, summaries, graph, positions }
     }
 
     /// For an installer that no known software waits for.
@@ -89,24 +115,43 @@ impl<'m> Map<'m> {
         // Whether a namespace is there already depends on every object in it.
         let is_exact =
             behind.iter().all(|&point| graph.keys[name_of(point)].kind != Kind::NAMESPACE);
+        if !is_exact {
+            return Neighbourhood { near, ..Neighbourhood::default() };
+        }
         // Fixes may name what the loop's members wait for, and the namesakes of a dependency that is missing.
-        let wide = is_exact.then(|| {
-            self.with_installers(&[behind, next_to(&looping), graph.namesakes(&named)].concat())
-        });
-        Neighbourhood { near, wide }
+        let around = [next_to(&looping), graph.namesakes(&named), looping].concat();
+        let wide = self.with_installers(&[&around[..], &behind[..]].concat());
+        // The list starts with these.
+        let enough = self.with_installers(&around);
+        let mut crowd = Crowd::default();
+        for kind in wide[enough.len()..].iter().map(|&at| self.summaries[at].key.kind) {
+            crowd.installers += usize::from(kind.is_installer());
+            crowd.releases += usize::from(kind.is_release());
+        }
+        match crowd.installers > MOST_BEHIND {
+            true => Neighbourhood { near, wide: Some(enough), behind: crowd, ..Default::default() },
+            false => Neighbourhood { near, wide: Some(wide), ..Default::default() },
+        }
     }
 
     /// The objects that these points, the arriving objects and the others may wait for, however indirectly.
     fn awaited_by(
         &self,
         mut points: Vec<Point>,
-        arriving: &[Object],
+        change: &Change,
         others: &[Object],
-    ) -> Vec<usize> {
-        let graph = self.graph;
+        whole: &BTreeSet<String>,
+    ) -> Neighbourhood {
+        let (graph, arriving) = (self.graph, &change.arriving);
         let find = |id: Id| graph.find(key_of(&id)?);
+        let mut namespaces = BTreeSet::new();
+        let mut follow = |object: &Object, with_environment: bool| -> Vec<Point> {
+            let named = named_by(object, with_environment);
+            namespaces.extend(named.iter().map(|id| id.namespace.clone()));
+            named.into_iter().filter_map(find).map(ready).collect()
+        };
         for object in arriving.iter().chain(others) {
-            points.extend(named_by(object, true).into_iter().filter_map(find).map(ready));
+            points.extend(follow(object, true));
             // These provide nothing, and every release has them.
             if !object.id.is_any(&[
                 kinds::BUDGET,
@@ -117,32 +162,43 @@ impl<'m> Map<'m> {
                 points.extend(TOOLS.stamped_installer(object).and_then(find).map(applied));
             }
         }
-        // Services, budgets and claims choose their pods by label, so a namespace's workloads go together.
-        let mut backends = graph.servers_by_namespace();
-        let namespaces = arriving.iter().filter(|object| {
-            Pod::of(object).is_some() || object.id.is_any(&[kinds::BUDGET, kinds::SERVICE])
-        });
-        let namespaces: HashSet<&str> = namespaces.map(Object::namespace).collect();
-        let beside: Vec<Point> = namespaces
-            .iter()
-            .filter_map(|namespace| backends.get(namespace.as_bytes()))
-            .flatten()
-            .copied()
-            .collect();
+        let mut servers = graph.servers_by_namespace();
+        let beside = whole.iter().filter_map(|namespace| servers.get(namespace.as_bytes()));
+        let beside: Vec<Point> = beside.flatten().map(|&at| ready(graph.drawn[at].0)).collect();
 
+        let mut searches = HashMap::new();
         let awaited = graph.walk(points, Direction::Upstream, &mut |point, fresh| {
             let (name, key) = (name_of(point), graph.keys[name_of(point)]);
+            let stored = || self.positions[name].and_then(|position| self.lists.object(position));
             if point == ready(name) && key.kind.is_service() {
-                fresh.extend(backends.remove(key.namespace).unwrap_or_default());
-            } else if point == ready(name)
-                && key.kind.is_workload()
-                && let Some(workload) =
-                    self.positions[name].and_then(|position| self.lists.object(position))
-            {
-                fresh.extend(named_by(workload, false).into_iter().filter_map(find).map(ready));
+                let searches: &mut usize = searches.entry(key.namespace).or_default();
+                *searches += 1;
+                let backends = if *searches > MOST_SEARCHED {
+                    servers.remove(key.namespace).unwrap_or_default()
+                } else {
+                    let changed = arriving.iter().chain(&change.replaced);
+                    let versions =
+                        changed.filter(|one| key_of(&one.id) == Some(key)).chain(stored());
+                    let servers = servers.get(key.namespace).map_or(&[][..], Vec::as_slice);
+                    versions.flat_map(|service| self.backends(service, servers)).collect()
+                };
+                fresh.extend(backends.into_iter().map(|at| ready(graph.drawn[at].0)));
+            } else if point == ready(name) && key.kind.is_workload() {
+                fresh.extend(stored().map(|workload| follow(workload, false)).unwrap_or_default());
             }
         });
-        self.with_installers(&[awaited, beside].concat())
+        let near = self.with_installers(&[awaited, beside].concat());
+        Neighbourhood { near, namespaces, ..Neighbourhood::default() }
+    }
+
+    /// The workloads whose text has each value of the Service's selector.
+    fn backends(&self, service: &Object, servers: &[usize]) -> Vec<usize> {
+        let values = service.entries("spec.selector").filter(|(_, value)| value.is_string());
+        let values: Vec<String> = values.map(|(_, value)| value.to_string()).collect();
+        let may_be_selected = |&at: &usize| {
+            self.summaries[at].key.kind.is_workload() && self.summaries[at].has_all(&values)
+        };
+        servers.iter().copied().filter(may_be_selected).collect()
     }
 
     /// An object's installers say which cluster it is in.

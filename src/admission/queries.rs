@@ -1,4 +1,4 @@
-//! Every host call that the policy can make. Each distinct list starts a watch in the host, so they are constant.
+//! Every host call that the policy can make. Each distinct list starts a watch in the host, so only its namespace varies.
 
 use serde_json::Value;
 use waitknot_object::kinds::{self, Kind, Read};

@@ -103,11 +103,16 @@ pub(super) fn read_for(arriving: &[Object], operation: Operation, context: &mut 
     if has(kinds::CLAIM) {
         context.list(&[kinds::CLAIM, kinds::STORAGE_CLASS]);
     }
-    if has(kinds::BUDGET) {
-        read_under_budgets(context);
+    for budget in arriving.iter().filter(|object| object.is(kinds::BUDGET)) {
+        read_under_budgets(budget.namespace(), context);
     }
     if arriving.iter().any(calls_a_service) {
         context.list(&WEBHOOKS);
+        if operation == Operation::Audit {
+            // Only whole lists show that a backend is gone.
+            context.list(&[kinds::SERVICE]);
+            context.list(&SERVERS);
+        }
         read_backends(context);
     }
     for pod in arriving.iter().filter_map(Pod::of) {
@@ -207,14 +212,15 @@ fn read_for_delete(object: &Object, context: &mut Context<'_>) {
     }
 }
 
-fn read_under_budgets(context: &mut Context<'_>) {
-    context.list(&SERVERS);
+fn read_under_budgets(namespace: &str, context: &mut Context<'_>) {
+    context.namespaces.whole.insert(namespace.to_owned());
+    context.list_nearby(&SERVERS);
     context.list(&[kinds::AUTOSCALER]);
 }
 
 fn read_backends(context: &mut Context<'_>) {
-    context.list(&[kinds::SERVICE, kinds::NAMESPACE]);
-    context.list(&SERVERS);
+    context.list_nearby(&[kinds::SERVICE, kinds::NAMESPACE]);
+    context.list_nearby(&SERVERS);
 }
 
 /// For a restart, a rollout or a drain.
@@ -236,7 +242,7 @@ fn read_for_disruptions(pod: Pod<'_>, context: &mut Context<'_>) {
             && pod.labels().selected_by(budget.at("spec.selector")) == Some(true)
     };
     if context.of_kind(kinds::BUDGET).any(covers_it) {
-        read_under_budgets(context);
+        read_under_budgets(workload.namespace(), context);
     }
     let catalog = context.settings.catalog();
     if pod
@@ -245,7 +251,8 @@ fn read_for_disruptions(pod: Pod<'_>, context: &mut Context<'_>) {
         .any(|(_, part)| part.quorum.is_some())
         || workload.annotation(NEEDS).is_some()
     {
-        context.list(&[kinds::SERVICE]);
+        context.namespaces.whole.insert(workload.namespace().to_owned());
+        context.list_nearby(&[kinds::SERVICE]);
     }
     if workload.is(kinds::DEPLOYMENT) && workload.at("spec.strategy.type") != "Recreate" {
         if pod.needed_to_start().iter().any(|reference| reference.kind == kinds::CLAIM) {
@@ -333,14 +340,14 @@ fn read_for_hosts(pod: Pod<'_>, operation: Operation, context: &mut Context<'_>)
         let is_qualified = matches!(&mention.target, Target::Host(host) | Target::Name(host) if host.contains(".svc."));
         names_a_domain |= is_qualified;
         if mention.blocking || is_qualified {
-            context.list(&[if matches!(mention.target, Target::Workload { .. }) {
+            context.list_nearby(&[if matches!(mention.target, Target::Workload { .. }) {
                 kinds::JOB
             } else {
                 kinds::SERVICE
             }]);
         }
         if mention.blocking {
-            context.list(&SERVERS);
+            context.list_nearby(&SERVERS);
         }
     }
     let catalog = context.settings.catalog();

@@ -21,6 +21,11 @@ impl Host for Cluster {
             self.0.iter().filter(|object| object["kind"] == query["kind"]).collect();
         match operation {
             "list_resources_all" => Ok(json!({"items": items}).to_string().into_bytes()),
+            "list_resources_by_namespace" => {
+                let is_within = |item: &&Value| item["metadata"]["namespace"] == query["namespace"];
+                let items: Vec<_> = items.into_iter().filter(is_within).collect();
+                Ok(json!({"items": items}).to_string().into_bytes())
+            }
             _ => Err("Cannot find it named 'so'".into()),
         }
     }

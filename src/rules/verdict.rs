@@ -184,7 +184,13 @@ impl Draft {
         let stuck_behind = if is_named { first_of(model, &fallout) } else { Vec::new() };
         let (held_up, noun) = knot.held_up(fallout);
         let them = if knot.objects().len() > 1 { "them" } else { "it" };
+        let unseen = model.view.facts.behind_request;
         let behind = match held_up {
+            _ if verdict.counts_fallout && unseen.installers > 0 => {
+                let is_of_releases = unseen.releases == unseen.installers && noun != "install";
+                let noun = if is_of_releases { "release" } else { "install" };
+                format!("; up to {} more {noun}s wait for {them}", held_up + unseen.installers)
+            }
             0 => String::new(),
             1 => format!("; 1 more {noun} is stuck behind {them}"),
             _ => format!("; {held_up} more {noun}s are stuck behind {them}"),

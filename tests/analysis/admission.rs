@@ -26,6 +26,10 @@ impl Host for Cluster {
         let mut found = self.objects.iter().filter(|object| object["kind"] == query["kind"]);
         let reply = match operation {
             "list_resources_all" => json!({"items": found.collect::<Vec<_>>()}),
+            "list_resources_by_namespace" => {
+                let found = found.filter(|one| one["metadata"]["namespace"] == query["namespace"]);
+                json!({"items": found.collect::<Vec<_>>()})
+            }
             "get_resource" => found
                 .find(|object| object["metadata"]["name"] == query["name"])
                 .ok_or("Cannot find it named 'so'")?

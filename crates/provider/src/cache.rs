@@ -71,8 +71,9 @@ impl Cache {
 
     /// The watch that answers this list, with its number.
     pub(crate) fn watch(&self, asked: &ListQuery) -> Result<(usize, &Watch), StoreError> {
+        let everywhere = ListQuery { namespace: None, ..asked.clone() };
         let mut watches = self.watches.iter().map(Arc::as_ref).enumerate();
-        watches.find(|(_, watch)| as_list(&watch.query) == *asked).ok_or_else(unknown_query)
+        watches.find(|(_, watch)| as_list(&watch.query) == everywhere).ok_or_else(unknown_query)
     }
 
     /// A watch's objects, as the API server had them at some time after `since`.

@@ -66,7 +66,7 @@ impl Store for View {
         let (number, watch) = self.cache.watch(asked)?;
         let from_cache = || List { listing: watch.listing(), is_confirmed: false };
         let items = self.lists().entry(number).or_insert_with(from_cache).listing.clone()?;
-        Ok(watch.to_json(&items))
+        Ok(watch.to_json(&items, asked.namespace.as_deref()))
     }
 
     fn get(&self, asked: &GetQuery) -> Result<Option<Vec<u8>>, StoreError> {

@@ -73,8 +73,12 @@ impl Watch {
         }
     }
 
-    pub fn to_json(&self, items: &Items) -> Vec<u8> {
-        let items = items.values().map(|item| &*item.masked).collect::<Vec<_>>().join(",");
+    pub fn to_json(&self, items: &Items, namespace: Option<&str>) -> Vec<u8> {
+        let first = (namespace.map(str::to_owned), String::new());
+        let within = items
+            .range(first.clone()..)
+            .take_while(|(key, _)| namespace.is_none() || key.0 == first.0);
+        let items = within.map(|(_, item)| &*item.masked).collect::<Vec<_>>().join(",");
         let (api_version, kind) =
             (json!(self.query.api_version), json!(format!("{}List", self.query.kind)));
         format!(r#"{{"apiVersion":{api_version},"kind":{kind},"metadata":{{}},"items":[{items}]}}"#)

@@ -156,12 +156,12 @@ impl<'t> RoughGraph<'t> {
             .collect()
     }
 
-    /// The Services and workloads of each namespace.
-    pub fn servers_by_namespace(&self) -> HashMap<&'t [u8], Vec<Point>, Hasher> {
+    /// The Services and workloads of each namespace, by their places among the summaries.
+    pub fn servers_by_namespace(&self) -> HashMap<&'t [u8], Vec<usize>, Hasher> {
         let mut servers: HashMap<_, Vec<_>, _> = HashMap::default();
-        for (name, key) in self.keys.iter().enumerate() {
+        for (position, key) in self.drawn.iter().map(|&(name, _)| self.keys[name]).enumerate() {
             if key.kind.is_workload() || key.kind.is_service() {
-                servers.entry(key.namespace).or_default().push(ready(name));
+                servers.entry(key.namespace).or_default().push(position);
             }
         }
         servers

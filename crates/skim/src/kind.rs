@@ -62,11 +62,6 @@ impl Kind {
         self.shape().row.kind
     }
 
-    /// Its place among [`Self::all`].
-    pub fn position(self) -> Option<usize> {
-        usize::from(self.0).checked_sub(1)
-    }
-
     pub fn is_installer(self) -> bool {
         self.shape().row.role == Role::Installer
     }

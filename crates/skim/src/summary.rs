@@ -78,6 +78,11 @@ impl<'t> Summary<'t> {
         Some(summary)
     }
 
+    /// Whether each of these is somewhere in its JSON.
+    pub fn has_all(&self, texts: &[String]) -> bool {
+        str::from_utf8(self.json).is_ok_and(|json| texts.iter().all(|text| json.contains(text)))
+    }
+
     pub fn has_source_of(&self, kind: Kind) -> bool {
         self.links.iter().any(|link| matches!(link, Link::Source(source) if source.kind == kind))
     }

@@ -187,7 +187,11 @@ fn entry(policy: &Value) -> Value {
     ));
     entry["policyMode"] = policy["spec"]["mode"].clone();
     // The controller grants all. These are the ones that the metadata declares.
-    entry["hostCapabilities"] =
-        json!(["kubernetes/can_i", "kubernetes/get_resource", "kubernetes/list_resources_all"]);
+    entry["hostCapabilities"] = json!([
+        "kubernetes/can_i",
+        "kubernetes/get_resource",
+        "kubernetes/list_resources_all",
+        "kubernetes/list_resources_by_namespace"
+    ]);
     entry
 }
