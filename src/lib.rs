@@ -37,7 +37,9 @@ mod settings;
 pub mod text;
 pub mod tools;
 
-pub use analysis::{Coverage, Dependency, Explanation, Leg, Schedule, analyse, timing, why};
+pub use analysis::{
+    Coverage, Dependency, Explanation, Leg, Schedule, analyse, analyse_without_fixes, timing, why,
+};
 pub use catalog::built_in_entries as catalog_entries;
 pub use diagnostic::{Doubt, DoubtKind, Evidence, Gap, GapKind, Rule, Scenario, Severity};
 pub use formats::chart::Chart;

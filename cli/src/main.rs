@@ -15,6 +15,10 @@ use commands::{
     admit, catalog, check, completions, explain, graph, request, scan, serve, timing, why,
 };
 
+/// Parsing makes many small values on all cores, at which the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXIT_STATUS: &str = "Exit status: 0 nothing at the failing level, 1 findings or a denial, 2 bad usage or input that could not be read.";
 
 /// Finds Kubernetes installs that will wait forever, and says which wait to cut

@@ -23,6 +23,7 @@ use crate::tools::TOOLS;
 
 pub use coverage::Coverage;
 pub use timing::{Dependency, Leg, Schedule, timing};
+pub(crate) use verify::Effort;
 pub use why::{Explanation, why};
 
 /// Each starting point, and whether only proven waits count. A knot is reported by the first pass that shows it.
@@ -39,6 +40,19 @@ const MOST_COUNTED: usize = 2_000_000;
 
 /// Finds what will wait forever. The order of the objects makes no difference.
 pub fn analyse(install: &Install, settings: &Settings) -> Report {
+    analyse_trying(install, settings, Some(Effort::Full))
+}
+
+/// The same at less cost, where no fix is shown: none is tried.
+pub fn analyse_without_fixes(install: &Install, settings: &Settings) -> Report {
+    analyse_trying(install, settings, None)
+}
+
+pub(crate) fn analyse_trying(
+    install: &Install,
+    settings: &Settings,
+    effort: Option<Effort>,
+) -> Report {
     let catalog = settings.catalog();
     let view = View::new(install, &catalog, TOOLS);
     let model = build::model(&view, settings, &catalog);
@@ -47,7 +61,9 @@ pub fn analyse(install: &Install, settings: &Settings) -> Report {
     let mut gaps = model.into_gaps();
     gaps.extend(view.facts.charts.iter().flat_map(|(_, chart)| chart.gaps()));
     gaps.extend(too_large(&view));
-    gaps.extend(verify::verify(&mut drafts, &view, settings));
+    gaps.extend(
+        effort.and_then(|effort| verify::verify(&mut drafts, |_| true, &view, settings, effort)),
+    );
     let findings = drafts.into_iter().map(|draft| draft.finding).collect();
     Report { findings, gaps: gaps.into_iter().collect(), unready }
 }

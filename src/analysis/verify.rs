@@ -17,11 +17,20 @@ use crate::tools::TOOLS;
 const MOST_FIXES: usize = 3;
 /// Each try analyses everything again. Tries stop once together they have looked at this many objects.
 const BUDGET: usize = 100_000;
+/// A brief effort is this part of that, and at least this many tries.
+const BRIEF: (usize, usize) = (32, 8);
 /// A denser graph counts as more objects.
 const WAITS_PER_OBJECT: usize = 10;
 /// How many fixes one fix may join.
 const MOST_JOINED: usize = 6;
 const TOO_LARGE: &str = "the input is too large to try every fix";
+
+#[derive(Clone, Copy)]
+pub(crate) enum Effort {
+    Full,
+    /// For one of many analyses in a row.
+    Brief,
+}
 
 enum Outcome {
     Untried,
@@ -46,11 +55,24 @@ struct Verifier<'a> {
     tries: usize,
 }
 
-/// Gives each finding its fixes. Returns a gap if the budget ran out before each had one that works.
-pub(super) fn verify(drafts: &mut [Draft], view: &View, settings: &Settings) -> Option<Gap> {
+/// Gives the findings at the `wanted` places their fixes. Returns a gap if the budget ran out before each had one that works.
+pub(super) fn verify(
+    drafts: &mut [Draft],
+    wanted: impl Fn(usize) -> bool,
+    view: &View,
+    settings: &Settings,
+    effort: Effort,
+) -> Option<Gap> {
     let before = Allowance::of(drafts.iter().map(|draft| &draft.finding));
     // What is not compared counts as met, so a partial analysis would pass any change.
-    let budget = if view.is_exhaustive() { BUDGET } else { 0 };
+    let budget = match effort {
+        _ if !view.is_exhaustive() => 0,
+        Effort::Full => BUDGET,
+        Effort::Brief => (BRIEF.1 * allowance::cost(view.objects.len(), drafts.len()))
+            .clamp(BUDGET / BRIEF.0, BUDGET),
+    };
+    let drafts = drafts.iter_mut().enumerate().filter(|&(at, _)| wanted(at));
+    let mut drafts: Vec<&mut Draft> = drafts.map(|(_, draft)| draft).collect();
     let mut verifier = Verifier { view, settings, before, budget, tries: 0 };
     let untried = |fix| Candidate { fix, outcome: Outcome::Untried };
     let mut all: Vec<Vec<Candidate>> =

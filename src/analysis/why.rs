@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use serde::Serialize;
 use waitknot_object::{Json, Object};
 
-use super::{build, verify};
+use super::{Effort, build, verify};
 use crate::graph::{MilestoneIndex, Solution, WaitIndex};
 use crate::input::Install;
 use crate::kubernetes::status;
@@ -46,12 +46,18 @@ pub fn why(
     let view = View::new(install, &catalog, TOOLS);
     let model = build::model(&view, settings, &catalog);
     let mut drafts = super::judge(&model);
-    verify::verify(&mut drafts, &view, settings);
-    let index = Index::of(&model, &drafts);
-    view.all()
-        .filter(|&object| wanted(&view[object]))
-        .map(|object| explain(&model, &drafts, &index, object))
-        .collect()
+    let explained: Vec<(Explanation, Vec<usize>)> = {
+        let index = Index::of(&model, &drafts);
+        let objects = view.all().filter(|&object| wanted(&view[object]));
+        objects.map(|object| explain(&model, &index, object)).collect()
+    };
+    let shown: BTreeSet<usize> = explained.iter().flat_map(|(_, found)| found).copied().collect();
+    verify::verify(&mut drafts, |at| shown.contains(&at), &view, settings, Effort::Full);
+    let with_findings = |(explanation, found): (Explanation, Vec<usize>)| Explanation {
+        findings: found.into_iter().map(|at| drafts[at].finding.clone()).collect(),
+        ..explanation
+    };
+    explained.into_iter().map(with_findings).collect()
 }
 
 /// What every object's explanation looks up.
@@ -95,12 +101,8 @@ impl<'m> Index<'m> {
     }
 }
 
-fn explain(
-    model: &Model<'_>,
-    drafts: &[Draft],
-    index: &Index<'_>,
-    object: ObjectIndex,
-) -> Explanation {
+/// With the places of its findings among the drafts.
+fn explain(model: &Model<'_>, index: &Index<'_>, object: ObjectIndex) -> (Explanation, Vec<usize>) {
     let subject = Subject::from(&*model.view[object].id);
     // A pod is stuck for whatever its workload is.
     let steps = [model::Step::Ready, model::Step::Settled, model::Step::Exists];
@@ -128,17 +130,15 @@ fn explain(
         .flatten()
         .copied()
         .filter(|&other| Some(other) != root);
-    Explanation {
+    let found = root.into_iter().chain(others).collect();
+    let explanation = Explanation {
         stuck: root.is_some(),
         unready,
         chain: chain.iter().map(|link| wording::step(model, link)).collect(),
-        findings: root
-            .into_iter()
-            .chain(others)
-            .map(|found| drafts[found].finding.clone())
-            .collect(),
+        findings: Vec::new(),
         subject,
-    }
+    };
+    (explanation, found)
 }
 
 fn unready(model: &Model<'_>, object: ObjectIndex) -> Option<String> {

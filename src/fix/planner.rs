@@ -11,7 +11,7 @@ use waitknot_object::{Id, Json, Object, json, kinds};
 use super::comparison::MadeEdit;
 use super::files::{DocumentId, Files, Place};
 use super::{Outcome, Plan, Resolution, Sources};
-use crate::analysis;
+use crate::analysis::{self, Effort};
 use crate::input::Install;
 use crate::report::allowance::{self, Allowance};
 use crate::report::{Action, Edit, Finding, Fix, Harm, Identity, value_at};
@@ -308,10 +308,14 @@ impl<'a> Planner<'a> {
         for job in self.jobs.iter_mut().filter(|job| job.resolution.is_none()) {
             let fixes = current.entry(job.install).or_insert_with(|| {
                 let mut fixes: HashMap<Identity, Vec<Vec<Fix>>> = HashMap::new();
-                for finding in analysis::analyse(&self.installs[job.install], self.settings)
-                    .findings
-                    .into_iter()
-                    .rev()
+                for finding in analysis::analyse_trying(
+                    &self.installs[job.install],
+                    self.settings,
+                    Some(Effort::Brief),
+                )
+                .findings
+                .into_iter()
+                .rev()
                 {
                     fixes.entry(Identity::of(&finding)).or_default().push(finding.fixes);
                 }

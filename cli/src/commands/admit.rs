@@ -18,7 +18,7 @@ use crate::options::{Completeness, Configuration, Configured, Presentation};
 use crate::output::coverage::Origin;
 use crate::output::decisions::{self, Decision};
 use waitknot_load::files::{self, Manifests};
-use waitknot_load::{self as load, Exclusions, without_repeats};
+use waitknot_load::{self as load, Exclusions, Progress, without_repeats};
 
 /// The `timeoutSeconds` of the shipped policies.
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -98,7 +98,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         store.insert(object)?;
     }
     let callbacks = Callbacks::new(store.clone(), Grants::Everything);
-    let mut decisions = Vec::new();
+    let (mut decisions, progress) = (Vec::new(), Progress::of("Judging"));
+    progress.add(objects.len());
     for (number, object) in objects.iter().enumerate() {
         let namespace = Some(object.namespace()).filter(|namespace| !namespace.is_empty());
         let old = store.object(object.group(), object.kind(), namespace, object.name());
@@ -136,7 +137,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
             gaps.push(Gap::new(GapKind::Unreadable, format!("{object} was not audited: {cause}")));
         }
         decisions.push(Decision { object, allowed, message, warnings });
+        progress.step(object);
     }
+    drop(progress);
     decisions::print(
         &decisions,
         &gaps,
@@ -147,7 +150,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
 }
 
 fn read(paths: &[PathBuf], namespace: &str, exclusions: &Exclusions) -> Result<Manifests> {
-    let mut all = Manifests::default();
+    let (mut all, _shown) = (Manifests::default(), Progress::of("Reading"));
     for path in paths {
         let read = files::read(path, exclusions)?;
         all.objects.extend(read.objects.into_iter().map(|object| object.defaulted_to(namespace)));
@@ -157,6 +160,7 @@ fn read(paths: &[PathBuf], namespace: &str, exclusions: &Exclusions) -> Result<M
 }
 
 fn load_policy(module: &Path, settings: &Value) -> Result<Policy> {
+    let _shown = Progress::of("Compiling the module");
     let load = || -> Result<Policy> {
         let options =
             Options { deadline: DEADLINE, compilation: Compilation::Quick, ..Options::default() };

@@ -88,6 +88,7 @@ impl Learning {
             None => PathBuf::from(&self.chart),
         };
         let options = ChartOptions::new(self.value_files.clone(), self.set.clone(), None);
+        let _shown = waitknot_load::Progress::of("Rendering");
         learn::entry(&path, &options, self.source.as_deref(), &fetcher)
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use waitknot::{Finding, Settings};
 use waitknot_cluster::Cluster;
-use waitknot_load::{Loaded, unknown};
+use waitknot_load::{Loaded, Progress, unknown};
 
 use crate::output::coverage::{self, Origin};
 
@@ -66,7 +66,9 @@ impl Reading {
             server: name.server.clone(),
             described: name.to_string(),
         };
-        let mut install = cluster.read(namespace, self.helm_releases, settings)?;
+        let mut install = cluster.read(namespace, self.helm_releases, settings, || {
+            Progress::of("Reading the cluster")
+        })?;
         unknown::gaps_of_cluster(install.objects())
             .into_iter()
             .for_each(|gap| install.add_gap(gap));

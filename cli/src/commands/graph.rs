@@ -18,7 +18,7 @@ use crate::options::{Completeness, Configuration, Configured};
 use crate::output::unread::failures;
 use crate::target::Target;
 use crate::{Outcome, output};
-use waitknot_load::{Loaded, without_repeats};
+use waitknot_load::{Loaded, Progress, without_repeats};
 
 const MOST_CLUSTERS_NAMED: usize = 8;
 
@@ -116,8 +116,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     let concerned =
         loaded.par_iter().filter(|one| is_named(one) || one.install.objects().is_empty());
+    let progress = Progress::of("Drawing");
     let mut judged: Vec<(&Loaded, Report)> =
-        concerned.map(|one| (one, one.analyse(&settings))).collect();
+        concerned.map(|one| (one, one.analyse_without_fixes(&settings))).collect();
     let gaps = without_repeats(judged.iter().flat_map(|(_, report)| report.gaps.iter().cloned()));
     failures(&gaps).for_each(|gap| output::complain("not read", &gap.message));
     judged.retain(|(one, _)| !one.install.objects().is_empty());
@@ -147,6 +148,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if failures(&gaps).next().is_some() {
         text += &format.comment("Not all of the input could be read, so waits may be missing.");
     }
+    drop(progress);
     match &args.output {
         Some(path) => {
             fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 use waitknot::text::plain;
 use waitknot::{Schedule, spoken_duration};
-use waitknot_load::without_repeats;
+use waitknot_load::{Progress, without_repeats};
 
 use crate::Outcome;
 use crate::input::InputFlags;
@@ -32,10 +32,13 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let mut input = args.input.to_input().or_here();
     let Configured { settings, exclusions, .. } = args.configuration.for_input(&mut input)?;
     let loaded = input.load(&exclusions)?;
-    let gaps = without_repeats(loaded.iter().flat_map(|one| one.analyse(&settings).gaps));
+    let progress = Progress::of("Analysing");
+    let gaps =
+        without_repeats(loaded.iter().flat_map(|one| one.analyse_without_fixes(&settings).gaps));
     let schedules = loaded.iter().map(|one| (&one.name, waitknot::timing(&one.install, &settings)));
     let schedules: Vec<_> =
         schedules.filter(|(_, schedule)| !schedule.critical_path.is_empty()).collect();
+    drop(progress);
     if args.presentation.format == Format::Json {
         let clusters: Vec<_> = schedules
             .iter()

@@ -18,7 +18,7 @@ use crate::output::unread::{failures, qualifier, write_gaps};
 use crate::output::{self, BOLD};
 use crate::target::Target;
 use waitknot_cluster::Lookup;
-use waitknot_load::{Loaded, without_repeats};
+use waitknot_load::{Loaded, Progress, without_repeats};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,8 +59,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
         true => target.matches(object, namespace),
         false => live.iter().any(|found| found.id == object.id),
     };
+    let progress = Progress::of("Analysing");
     let gaps = without_repeats(
-        installs.par_iter().flat_map(|one| one.analyse(&settings).gaps).collect::<Vec<_>>(),
+        installs
+            .par_iter()
+            .flat_map(|one| one.analyse_without_fixes(&settings).gaps)
+            .collect::<Vec<_>>(),
     );
     let has_several = installs.iter().filter(|one| !one.install.objects().is_empty()).count() > 1;
     let mut explanations = Vec::new();
@@ -70,6 +74,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             loaded.why(&settings, is_wanted).into_iter().map(|found| (cluster.clone(), found)),
         );
     }
+    drop(progress);
     if explanations.is_empty() {
         failures(&gaps).for_each(|gap| output::complain("not read", &gap.message));
         let part = if failures(&gaps).next().is_some() { "what could be read of " } else { "" };

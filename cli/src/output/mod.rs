@@ -21,6 +21,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use waitknot::text::plain;
+use waitknot_load::Progress;
 
 /// Of the JSON format. Keys may be added without changing it.
 pub const FORMAT_VERSION: u32 = 1;
@@ -74,7 +75,9 @@ fn json(body: &impl Serialize) -> Result<String> {
 pub fn complain(label: &str, message: &str) {
     let lines: Vec<String> = message.lines().map(plain).collect();
     // With nowhere to report to, the exit status is all that is left.
-    let _ = writeln!(anstream::stderr(), "{BOLD}{label}:{BOLD:#} {}", lines.join("\n  "));
+    let _ = Progress::aside(|| {
+        writeln!(anstream::stderr(), "{BOLD}{label}:{BOLD:#} {}", lines.join("\n  "))
+    });
 }
 
 /// `1 error`, `2 errors`.

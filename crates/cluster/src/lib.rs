@@ -25,13 +25,17 @@ impl Cluster {
     ///
     /// Waits cross namespaces, so every namespace is read where RBAC allows it. Where it does not,
     /// `namespace` is read instead, or else the namespace of the kubeconfig's context.
-    pub fn read(
+    ///
+    /// What `progress` returns is held while it reads, which is after a login helper has had the terminal.
+    pub fn read<P>(
         &self,
         namespace: Option<&str>,
         helm_releases: bool,
         settings: &Settings,
+        progress: impl FnOnce() -> P,
     ) -> Result<Install> {
         self.run(async |client| {
+            let _shown = progress();
             reader::read(
                 client,
                 namespace.unwrap_or(client.default_namespace()),

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 use waitknot::{Gap, Report, Settings};
+use waitknot_object::pod::Pod;
 
-use crate::Loaded;
+use crate::{Loaded, Progress};
 
 /// Installs, and what was found in them.
 pub struct Checked {
@@ -21,7 +22,13 @@ pub struct Checked {
 impl Checked {
     /// Analyses each install.
     pub fn of(loaded: Vec<Loaded>, settings: &Settings) -> Self {
-        let reports: Vec<Report> = loaded.par_iter().map(|one| one.analyse(settings)).collect();
+        let _shown = Progress::of("Analysing");
+        let analyse = |one: &Loaded| {
+            // An analysis has one core, and would spend a third of its time on unpacking these.
+            one.install.objects().par_iter().for_each(|object| _ = Pod::of(object));
+            one.analyse(settings)
+        };
+        let reports: Vec<Report> = loaded.par_iter().map(analyse).collect();
         let has_several = loaded.iter().filter(|one| !one.install.objects().is_empty()).count() > 1;
         let (mut merged, mut findings) = (Report::default(), Vec::new());
         for (install, (one, mut report)) in loaded.iter().zip(reports).enumerate() {

@@ -30,6 +30,11 @@ impl Loaded {
         waitknot::analyse(&self.install, settings)
     }
 
+    /// The same where no fix is shown.
+    pub fn analyse_without_fixes(&self, settings: &Settings) -> Report {
+        waitknot::analyse_without_fixes(&self.install, settings)
+    }
+
     /// What holds each of the `wanted` objects.
     pub fn why(&self, settings: &Settings, wanted: impl Fn(&Object) -> bool) -> Vec<Explanation> {
         waitknot::why(&self.install, settings, wanted)

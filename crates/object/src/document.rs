@@ -11,7 +11,7 @@ use crate::lines::Lines;
 use crate::scalar;
 use crate::tokens::{Fault, Form, Token, Tokens};
 
-const MOST_DOCUMENTS: usize = 1_000_000;
+pub(super) const MOST_DOCUMENTS: usize = 1_000_000;
 /// The API server takes no object over 3 MiB, and the largest CRDs have some 50,000.
 const MOST_FIELDS: usize = 1_000_000;
 

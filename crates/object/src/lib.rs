@@ -11,6 +11,8 @@ pub mod kinds;
 mod lines;
 mod object;
 mod packed;
+#[cfg(not(target_arch = "wasm32"))]
+mod pieces;
 pub mod pod;
 mod read;
 mod scalar;

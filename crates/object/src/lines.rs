@@ -8,12 +8,22 @@ use crate::json::{self, hash_below, path_hash};
 /// A few are enough to name, and each costs a step for every level that it lies below.
 const MOST_DOUBLED: usize = 16;
 
+/// A hash of its path, and its line. There are millions, so it has no padding.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, packed(4))]
+struct Field(u64, u32);
+
+impl Field {
+    fn new(path: u64, line: u64) -> Self {
+        Self(path, u32::try_from(line).unwrap_or_default())
+    }
+}
+
 /// Zero is unknown.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Lines {
     pub own: u64,
-    /// A hash of each field's path, and its line.
-    fields: Vec<(u64, u64)>,
+    fields: Vec<Field>,
     pub doubled: Vec<DoubledKey>,
 }
 
@@ -23,8 +33,8 @@ impl Lines {
         let keys = json::keys(field);
         let line_of = |path| {
             let last =
-                self.fields[..self.fields.partition_point(|field| field.0 <= path)].last()?;
-            (last.0 == path).then_some(last.1)
+                self.fields[..self.fields.partition_point(|field| { field.0 } <= path)].last()?;
+            ({ last.0 } == path).then_some(u64::from(last.1))
         };
         let line = (1..=keys.len()).rev().find_map(|length| line_of(path_hash(&keys[..length])));
         Some(line.unwrap_or(self.own)).filter(|&line| line > 0)
@@ -35,9 +45,10 @@ impl Lines {
     }
 
     pub fn add(&mut self, key: &str, inner: Self) {
-        self.fields.push((hash_below(key, 0), inner.own));
-        self.fields
-            .extend(inner.fields.into_iter().map(|(path, line)| (hash_below(key, path), line)));
+        self.fields.push(Field::new(hash_below(key, 0), inner.own));
+        self.fields.extend(
+            inner.fields.into_iter().map(|Field(path, line)| Field(hash_below(key, path), line)),
+        );
         let room = MOST_DOUBLED.saturating_sub(self.doubled.len());
         self.doubled.extend(inner.doubled.into_iter().take(room).map(|doubled| doubled.below(key)));
     }
@@ -59,7 +70,9 @@ impl Lines {
 
     pub fn move_down(&mut self, lines: u64) {
         self.own += lines;
-        self.fields.iter_mut().for_each(|field| field.1 += lines);
+        self.fields
+            .iter_mut()
+            .for_each(|field| *field = Field::new(field.0, u64::from(field.1) + lines));
         self.doubled.iter_mut().for_each(|doubled| doubled.line += lines);
     }
 }
@@ -75,6 +88,10 @@ impl<'f> FromIterator<(&'f str, u64)> for Lines {
             lines.insert(path_hash(&keys), line);
         }
         let own = lines.remove(&path_hash(&[])).unwrap_or_default();
-        Self { own, fields: lines.into_iter().collect(), doubled: Vec::new() }
+        Self {
+            own,
+            fields: lines.into_iter().map(|(path, line)| Field::new(path, line)).collect(),
+            doubled: Vec::new(),
+        }
     }
 }

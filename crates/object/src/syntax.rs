@@ -12,6 +12,10 @@ use crate::tokens::Fault;
 /// The documents that are not empty.
 pub(super) fn documents(text: &str, file: &str, is_outer: bool) -> Result<Vec<Document>, Error> {
     let text = without_marks(text);
+    #[cfg(not(target_arch = "wasm32"))]
+    if let Some(documents) = crate::pieces::read_side_by_side(&text, is_outer) {
+        return Ok(documents);
+    }
     let error = match read_all(&text, is_outer) {
         Ok(documents) => return Ok(documents),
         Err(error) => error,

@@ -1,10 +1,10 @@
 //! What the catalog says of other providers' resources: clusters, their nodes and their add-ons.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use waitknot_object::Json;
 
-use super::{MODULE, comes_after, is_certain, resource_type, resources_of_type};
+use super::{MODULE, comes_after, is_certain, resource_type};
 use crate::catalog::entry::Resource;
 use crate::catalog::{self, Need};
 use crate::diagnostic::{Evidence, GapKind};
@@ -17,13 +17,12 @@ pub(super) fn add(model: &mut Model<'_>, blocks: &[ObjectIndex]) {
     let view = model.view;
     let facts: Vec<&Resource> =
         model.catalog.entries().flat_map(|entry| &entry.resources).collect();
-    for plan in view.of_kind(super::PLAN) {
-        let own: Vec<ObjectIndex> = blocks
-            .iter()
-            .copied()
-            .filter(|&block| view[block].at("spec.plan") == view[plan].name())
-            .collect();
-        add_apply(model, &own, &facts);
+    let mut by_plan: HashMap<_, Vec<ObjectIndex>> = HashMap::new();
+    for &block in blocks {
+        by_plan.entry(view[block].text("spec.plan")).or_default().push(block);
+    }
+    for own in view.of_kind(super::PLAN).filter_map(|plan| by_plan.get(&Some(view[plan].name()))) {
+        add_apply(model, own, &facts);
     }
 }
 
@@ -35,11 +34,11 @@ fn add_apply(model: &mut Model<'_>, blocks: &[ObjectIndex], facts: &[&Resource])
         clients.iter().map(|&client| view.target(client)).collect();
     let cluster_types: BTreeSet<&str> =
         facts.iter().filter_map(|fact| fact.cluster.as_deref()).collect();
-    let created: Vec<ObjectIndex> = cluster_types
-        .iter()
-        .flat_map(|kind| resources_of_type(view, kind))
-        .filter(|found| blocks.binary_search(found).is_ok())
-        .collect();
+    let is_cluster = |&block: &ObjectIndex| {
+        view[block].is(super::RESOURCE)
+            && resource_type(&view[block]).is_some_and(|kind| cluster_types.contains(kind))
+    };
+    let created: Vec<ObjectIndex> = blocks.iter().copied().filter(is_cluster).collect();
 
     // With several clusters it is unknown which resource belongs to which.
     let only = created

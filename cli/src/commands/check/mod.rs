@@ -108,6 +108,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         }
         deliver(&output::report::render(&report, &known, &coverage, &args.presentation)?)?;
     }
+    // The process is about to end, and freeing each object would take a tenth of the run.
+    std::mem::forget(loaded);
     ensure!(!has_failed_edit, "an edit would have done harm, and was not made");
     match args.exit_zero {
         true => args.completeness.outcome(false, &report.gaps),

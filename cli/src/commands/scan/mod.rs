@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use waitknot::text::plain;
 use waitknot::{Finding, Install, Object, Report, Scenario, Settings, Severity};
 use waitknot_cluster::Cluster;
+use waitknot_load::Progress;
 use waitknot_object::kinds::{self, Role};
 use waitknot_object::pod::Pod;
 
@@ -82,6 +83,7 @@ struct Scanned {
 
 fn scan(args: &Args, cluster: &Cluster, settings: &Settings) -> Result<Scanned> {
     let (loaded, origin) = args.reading.read(cluster, args.namespace.as_deref(), settings)?;
+    let _shown = Progress::of("Analysing");
     let (mut report, mut elsewhere) = (loaded.analyse(settings), Vec::new());
     if let Some(namespace) = &args.namespace {
         // A slip of the keyboard must not pass for a clean bill of health.

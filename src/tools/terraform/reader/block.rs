@@ -124,9 +124,9 @@ pub(super) struct Apply<'a> {
 impl Apply<'_> {
     pub fn add_to(&self, install: &mut Install) {
         // Addresses are unique only within one root module.
-        let is_first = !install.objects.iter().any(|object| object.is(PLAN));
+        let is_first = || !install.objects.iter().any(|object| object.is(PLAN));
         let qualifier =
-            if is_first && !self.is_apart { String::new() } else { format!("{}:", self.name) };
+            if !self.is_apart && is_first() { String::new() } else { format!("{}:", self.name) };
         let names = Names {
             qualifier,
             known: self.blocks.iter().map(|block| block.address.as_str()).collect(),

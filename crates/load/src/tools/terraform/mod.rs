@@ -67,9 +67,9 @@ impl Files for Disk<'_> {
 
 /// Whether a folder has modules, and no manifest or chart outside of them.
 pub(crate) fn is_mainly_terraform(folder: &Path, exclusions: &Exclusions) -> bool {
-    let modules = module_folders(folder, exclusions);
+    let modules: HashSet<PathBuf> = module_folders(folder, exclusions).into_iter().collect();
     let is_loose = |file: &Path| {
-        !modules.iter().any(|module| file.starts_with(module)) && !exclusions.holds(file)
+        !file.ancestors().any(|around| modules.contains(around)) && !exclusions.holds(file)
     };
     let has_objects = |file: &Path| files::read_file(file).is_ok_and(|objects| !objects.is_empty());
     let holds_objects =
