@@ -62,19 +62,22 @@ pub fn timing(install: &Install, settings: &Settings) -> Schedule {
     let view = View::new(install, &catalog, TOOLS);
     let model = build::model(&view, settings, &catalog);
     let mut schedule = Schedule { critical_path: critical_path(&model), ..Schedule::default() };
+    let mut order = Order::of(&model);
+    let is_unread = |at: &ObjectIndex| view.profile(*at).is_some() && view.members(*at).is_empty();
+    let partly_unread = with_installers(&view, view.all().filter(is_unread));
+    let follows_unread = order.with_dependents(partly_unread.clone());
     for waiter in view.all() {
         let dependencies: Vec<_> = declared(&model, waiter).collect();
-        let needed =
-            if dependencies.is_empty() { BTreeSet::new() } else { providers(&model, waiter) };
+        if dependencies.is_empty() {
+            continue;
+        }
+        let needed = with_installers(&view, providers(&model, waiter));
         for (other, location) in dependencies {
             // What the other depends on counts too, since this entry may be all that orders it.
-            let before = brought_before(&model, other);
-            let is_unread =
-                |at: &ObjectIndex| view.profile(*at).is_some() && view.members(*at).is_empty();
-            if before.iter().any(|object| needed.contains(object)) {
+            if needed.contains(&other) || needed.iter().any(|&one| order.follows(other, one)) {
                 continue;
             }
-            if tree(&view, waiter).iter().chain(&before).any(is_unread) {
+            if partly_unread.contains(&waiter) || follows_unread.contains(&other) {
                 schedule.unjudged += 1;
             } else {
                 let subject = |at: ObjectIndex| Subject::from(&*view[at].id);
@@ -87,6 +90,50 @@ pub fn timing(install: &Install, settings: &Settings) -> Schedule {
         }
     }
     schedule
+}
+
+/// Who comes after whom by `dependsOn`. It is walked from the end that many share, so that a long chain is walked once.
+#[derive(Default)]
+struct Order {
+    dependents: BTreeMap<ObjectIndex, Vec<ObjectIndex>>,
+    later_than: BTreeMap<ObjectIndex, BTreeSet<ObjectIndex>>,
+}
+
+impl Order {
+    fn of(model: &Model<'_>) -> Self {
+        let mut order = Self::default();
+        for waiter in model.view.all() {
+            for (other, _) in declared(model, waiter) {
+                order.dependents.entry(other).or_default().push(waiter);
+            }
+        }
+        order
+    }
+
+    fn with_dependents(&self, mut all: BTreeSet<ObjectIndex>) -> BTreeSet<ObjectIndex> {
+        let mut fresh = Vec::from_iter(all.iter().copied());
+        while let Some(next) = fresh.pop() {
+            let dependents = self.dependents.get(&next).into_iter().flatten();
+            fresh.extend(dependents.filter(|&&dependent| all.insert(dependent)));
+        }
+        all
+    }
+
+    fn follows(&mut self, later: ObjectIndex, earlier: ObjectIndex) -> bool {
+        if !self.later_than.contains_key(&earlier) {
+            let all = self.with_dependents(BTreeSet::from([earlier]));
+            self.later_than.insert(earlier, all);
+        }
+        self.later_than[&earlier].contains(&later)
+    }
+}
+
+/// These objects, and all that bring them.
+fn with_installers(
+    view: &View,
+    objects: impl IntoIterator<Item = ObjectIndex>,
+) -> BTreeSet<ObjectIndex> {
+    objects.into_iter().flat_map(|object| view.ancestors(object).chain([object])).collect()
 }
 
 fn declared<'m>(
@@ -112,16 +159,6 @@ fn tree(view: &View, installer: ObjectIndex) -> BTreeSet<ObjectIndex> {
         fresh.extend(view.members(parent).iter().filter(|&&member| all.insert(member)));
     }
     all
-}
-
-fn brought_before(model: &Model<'_>, installer: ObjectIndex) -> BTreeSet<ObjectIndex> {
-    let (mut seen, mut fresh) = (BTreeSet::from([installer]), vec![installer]);
-    while let Some(next) = fresh.pop() {
-        fresh.extend(
-            declared(model, next).map(|(other, _)| other).filter(|&other| seen.insert(other)),
-        );
-    }
-    seen.into_iter().flat_map(|one| tree(model.view, one)).collect()
 }
 
 /// The objects that an installer's own wait for, by any wait but an order that someone wrote down.

@@ -55,3 +55,33 @@ fn it_follows_the_longest_path_and_names_the_dependency_that_nothing_needs() -> 
     assert!(timing("--format=text")?.starts_with("A bootstrap can take 22m"));
     Ok(())
 }
+
+#[test]
+fn a_dependency_counts_for_what_it_depends_on_in_turn() -> Result<()> {
+    let judge = |queue_follows: &str| -> Result<Value> {
+        let folder = tempfile::tempdir()?;
+        let pod =
+            json!({"serviceAccountName": "db", "containers": [{"name": "main", "image": "shop"}]});
+        let documents = [
+            release("db", json!({})),
+            release("cache", json!({})),
+            release("unread", json!({})),
+            release("queue", json!({"dependsOn": [{"name": queue_follows}]})),
+            release("api", json!({"dependsOn": [{"name": "queue"}]})),
+            member("db", "ServiceAccount", "db", Value::Null),
+            member("cache", "ConfigMap", "cache", Value::Null),
+            member("queue", "ConfigMap", "queue", Value::Null),
+            member("api", "Pod", "api", pod),
+        ];
+        fs::write(folder.path().join("all.yaml"), documents.join("\n---\n"))?;
+        let mut timing = Command::new(built("waitknot")?);
+        let report = run(timing.args(["timing", "--format=json"]).current_dir(&folder))?;
+        let schedule = &serde_json::from_str::<Value>(&report)?["clusters"][0]["schedule"];
+        let waiters = schedule.items("unjustified").iter().map(|one| one.at("subject.name"));
+        Ok(json!([Vec::from_iter(waiters), schedule["unjudged"]]))
+    };
+    assert_eq!(judge("db")?, json!([["queue"], 0]));
+    assert_eq!(judge("cache")?, json!([["queue", "api"], 0]));
+    assert_eq!(judge("unread")?, json!([[], 2]));
+    Ok(())
+}
