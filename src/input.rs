@@ -1,6 +1,6 @@
 //! The input of an analysis.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use waitknot_object::{Id, Location, Object, kinds};
@@ -76,6 +76,8 @@ pub(crate) struct Facts {
     /// The objects of the admission request, if this is one. Only knots through them matter.
     pub request: Option<HashSet<Id>>,
     pub behind_request: Crowd,
+    /// The folders that are copies of what is elsewhere, each with where it came from.
+    pub fetched: BTreeMap<String, String>,
 }
 
 /// Installers that are only counted, and are not among the objects.
@@ -88,6 +90,12 @@ pub(crate) struct Crowd {
 impl Facts {
     pub fn hides(&self, (group, kind): kinds::Kind<'_>) -> bool {
         self.unreadable.iter().any(|hidden| hidden.0 == group && hidden.1 == kind)
+    }
+
+    /// The folder around a file, and where that was fetched from.
+    pub fn upstream_of<'f>(&self, file: &'f str) -> Option<(&'f str, &str)> {
+        let mut folders = file.rmatch_indices('/').map(|(end, _)| &file[..end]);
+        folders.find_map(|folder| Some((folder, self.fetched.get(folder)?.as_str())))
     }
 
     pub fn lists(&self, (group, kind): kinds::Kind<'_>) -> bool {
@@ -160,6 +168,11 @@ impl Install {
     /// Says that the chart or the release of this name is installed by other means beforehand, with all that it brings.
     pub fn add_preinstalled_chart(&mut self, name: &str) {
         self.facts.preinstalled.push(name.to_owned());
+    }
+
+    /// Says that the files in a folder are a copy of `origin`, so that no fix is an edit of them.
+    pub fn add_fetched(&mut self, folder: &str, origin: &str) {
+        self.facts.fetched.insert(folder.to_owned(), crate::text::without_logins(origin));
     }
 
     /// Gives the templates from which `installer`'s objects were rendered, so that their lookups are checked.

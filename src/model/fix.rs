@@ -18,6 +18,7 @@ pub(crate) struct DraftFix {
     pub edits: Vec<DraftEdit>,
     /// The edits only stand for the effect of what a person has to write.
     is_by_hand: bool,
+    is_of_input: bool,
     /// For advice: a program and its arguments, to run against the cluster.
     command: Vec<String>,
 }
@@ -40,6 +41,7 @@ impl DraftFix {
             harm: Harm::Slight,
             edits,
             is_by_hand: false,
+            is_of_input: false,
             command: Vec::new(),
         }
     }
@@ -58,6 +60,36 @@ impl DraftFix {
 
     pub fn by_hand(self) -> Self {
         Self { is_by_hand: true, ..self }
+    }
+
+    /// An edit of a fetched file would be lost, so it becomes a change to ask for. The user's own come before it.
+    pub fn unless_upstream(self, view: &View) -> Self {
+        let places =
+            self.edits.iter().filter(|_| !view.facts.fetched.is_empty() && !self.is_of_input);
+        let places: Vec<_> = places.map(|edit| view[edit.object].locate(&edit.field)).collect();
+        let upstream = |file| view.facts.upstream_of(file);
+        let Some((folder, origin)) = places.iter().find_map(|place| upstream(place.file.as_ref()?))
+        else {
+            return self;
+        };
+        let folder = format!("{folder}/");
+        let change = self.description.replace(&folder, "");
+        let lines = places.iter().filter_map(|place| {
+            Some(format!("{}:{}", place.file.as_ref()?.strip_prefix(&folder)?, place.line?))
+        });
+        let lines: BTreeSet<String> = lines.filter(|line| !change.contains(line)).collect();
+        let lines = Vec::from_iter(lines).join(", ");
+        let lines = if lines.is_empty() { lines } else { format!(" ({lines})") };
+        Self {
+            description: format!("ask the maintainers of {origin} to {change}{lines}"),
+            harm: self.harm.max(Harm::Withholds),
+            ..self.by_hand()
+        }
+    }
+
+    /// The edits stand for the effect of an input that the user gives to what they edit.
+    pub fn through_input(self) -> Self {
+        Self { is_of_input: true, ..self.by_hand() }
     }
 
     /// Both in one, for a tangle that neither undoes alone.

@@ -128,6 +128,9 @@ impl Draft {
         let subject = verdict.subject.or(members.first().copied()).unwrap_or_default();
         let located =
             chain.iter().map(|step| &step.location).find(|location| location.file.is_some());
+        // In this order first, since those for upstream all come to cost the same.
+        verdict.fixes.sort_by_cached_key(|fix| fix.harm);
+        verdict.fixes = verdict.fixes.into_iter().map(|fix| fix.unless_upstream(view)).collect();
         verdict.fixes.sort_by_cached_key(|fix| fix.harm);
         let mut seen = BTreeSet::new();
         verdict.fixes.retain(|fix| seen.insert(fix.description.clone()));

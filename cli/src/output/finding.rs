@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::fmt::{self, Write};
-use std::io::IsTerminal;
 
 use anstyle::Style;
 use waitknot::text::plain;
@@ -19,20 +18,17 @@ const PLAIN: Style = Style::new();
 pub struct Layout {
     verbose: bool,
     width: usize,
-    /// In a pipe it stays one line, for grep.
-    wraps_headline: bool,
     excerpts: Option<Excerpts>,
 }
 
 impl Layout {
     pub fn for_people(verbose: bool) -> Self {
-        let wraps_headline = std::io::stdout().is_terminal();
-        Self { verbose, width: width(), wraps_headline, excerpts: Some(Excerpts::default()) }
+        Self { verbose, width: width(), excerpts: Some(Excerpts::default()) }
     }
 
     /// They wrap lines and show the source themselves.
     pub fn for_programs(verbose: bool) -> Self {
-        Self { verbose, width: usize::MAX, wraps_headline: false, excerpts: None }
+        Self { verbose, width: usize::MAX, excerpts: None }
     }
 
     pub fn write_finding(
@@ -47,10 +43,7 @@ impl Layout {
             Severity::Note => BOLD,
         };
         let label = format!("{style}{}[{}]{style:#}: ", finding.severity, finding.rule);
-        match self.wraps_headline {
-            true => self.write_wrapped(text, &label, BOLD, &finding.message)?,
-            false => writeln!(text, "{label}{BOLD}{}{BOLD:#}", plain(&finding.message))?,
-        }
+        self.write_wrapped(text, &label, BOLD, &finding.message)?;
         let most = |most: usize| if self.verbose { usize::MAX } else { most };
         let (steps, further) = finding.chain.split_at(finding.chain.len().min(most(MOST_STEPS)));
         if !clusters.is_empty() {
@@ -59,6 +52,8 @@ impl Layout {
                 if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
             self.write_wrapped(text, "  ", DIM, &format!("in {}{more}", shown.join(", ")))?;
         }
+        let (best, other_fixes) = finding.fixes.split_at(finding.fixes.len().min(1));
+        best.iter().try_for_each(|fix| self.write_fix(text, fix))?;
         self.write_steps(text, steps)?;
         if !further.is_empty() {
             writeln!(text, "  ... and {} (-v shows them)", count(further.len(), "more wait"))?;
@@ -66,7 +61,7 @@ impl Layout {
         if !finding.stuck_behind.is_empty() {
             self.write_wrapped(text, "  stuck behind it: ", PLAIN, &names(&finding.stuck_behind))?;
         }
-        for fix in &finding.fixes {
+        for fix in other_fixes {
             self.write_fix(text, fix)?;
         }
         for note in &finding.notes {

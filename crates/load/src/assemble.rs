@@ -111,6 +111,7 @@ impl Input {
             install.set_shelved();
         }
         install.set_installers_elsewhere(everywhere.clone());
+        part.fetched.iter().for_each(|origin| install.add_fetched(origin, origin));
         part.unread.iter().for_each(|installer| install.set_unread(installer));
         part.outcomes.read.iter().for_each(|installer| install.set_read(installer));
         part.outcomes

@@ -1,5 +1,6 @@
 //! Terraform, and the preflight module.
 
+mod downloads;
 mod juju;
 mod language;
 mod plans;

@@ -232,11 +232,26 @@ fn merge(body: &mut Body, overrides: Body) {
     body.extend(overrides);
 }
 
+/// For an entry of `modules.json`: the top of what was downloaded, and its source. `None` for a local module.
+fn download(root: &str, entry: &serde_json::Value) -> Option<(String, String)> {
+    let source = entry.text("Source").filter(|source| !paths::is_local(source))?;
+    let own = format!(".terraform/modules/{}", entry.text("Key")?);
+    let folder = entry.text("Dir")?;
+    let version = entry.text("Version").map(|version| format!(" {version}")).unwrap_or_default();
+    let name = source.trim_start_matches("registry.terraform.io/");
+    Some((
+        join(root, if folder.starts_with(&own) { &own } else { folder }),
+        format!("{name}{version}"),
+    ))
+}
+
 /// Reads each folder once.
 pub(crate) struct Loader<'f> {
     files: &'f dyn Files,
     sources: HashMap<String, Rc<Source>>,
     pub gaps: BTreeSet<Gap>,
+    /// The folder of each download, and its source.
+    pub fetched: BTreeMap<String, String>,
 }
 
 /// The way from a root module to the one that is being loaded.
@@ -250,7 +265,7 @@ struct Descent {
 
 impl<'f> Loader<'f> {
     pub fn new(files: &'f dyn Files) -> Self {
-        Self { files, sources: HashMap::new(), gaps: BTreeSet::new() }
+        Self { files, sources: HashMap::new(), gaps: BTreeSet::new(), fetched: BTreeMap::new() }
     }
 
     /// The folders that the module in `folder` calls by their path.
@@ -270,6 +285,7 @@ impl<'f> Loader<'f> {
             let json: serde_json::Value = serde_json::from_str(&text)
                 .map_err(|error| Error::new(&manifest, Some(error.line() as u64), error))?;
             let modules = json.items("Modules").iter();
+            self.fetched.extend(modules.clone().filter_map(|found| download(root, found)));
             downloaded.extend(modules.filter_map(|found| {
                 Some((found.text("Key")?.into(), join(root, found.text("Dir")?)))
             }));

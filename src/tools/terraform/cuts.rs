@@ -13,7 +13,23 @@ use crate::report::Harm;
 
 pub(super) fn drop_depends_on(site: &Site<'_>) -> Option<Vec<DraftFix>> {
     let Reason::DependsOn(index) = site.cause.as_own()? else { return None };
-    Some(vec![remove_depends_on(site.model, &BTreeSet::from([(site.object, *index)]))])
+    let removal = remove_depends_on(site.model, &BTreeSet::from([(site.object, *index)]));
+    let moves = site.members.iter().filter_map(|&member| move_to_twin(site, member));
+    Some(moves.chain([removal]).collect())
+}
+
+/// For an instance of the site's block, where the module lets its caller choose another block for it.
+fn move_to_twin(site: &Site<'_>, instance: ObjectIndex) -> Option<DraftFix> {
+    let view = site.model.view;
+    let (block, switch) = (&view[site.object], view[site.object].at("spec.switch"));
+    let key =
+        view[instance].name().strip_prefix(block.name())?.strip_prefix('[')?.strip_suffix(']')?;
+    let file = switch.text("file").filter(|file| view.facts.upstream_of(file).is_none())?;
+    let (setting, input) = (switch.text("setting")?, switch.text("input")?);
+    let description = format!("set {setting} for {key} in {input} ({file}:{})", switch["line"]);
+    let edit = DraftEdit::set(instance, "spec.within", switch["twin"].clone());
+    let price = format!("{key} is created as a part of {}", switch.text("twin")?);
+    Some(DraftFix::new(description, [edit]).through_input().costs(Harm::Slight, price))
 }
 
 /// For a wait that the argument or block in the site's field switches on.
@@ -25,8 +41,10 @@ pub(super) fn stop_waiting(site: &Site<'_>) -> Option<Vec<DraftFix>> {
         "wait" | "wait_for" => site
             .remove(format!("remove the {field} block of {name}"))
             .costs(Harm::Hazards, hides_failures(name)),
-        "wait_until_bound" => switch_off(site, field)
-            .costs(Harm::Slight, "a claim that cannot bind shows only once a pod uses it"),
+        "wait_until_bound" => switch_off(site, field).costs(
+            Harm::Slight,
+            "a PersistentVolumeClaim that cannot bind shows only once a pod uses it",
+        ),
         _ => switch_off(site, field).costs(Harm::Hazards, hides_failures(name)),
     }])
 }

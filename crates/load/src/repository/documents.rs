@@ -83,6 +83,11 @@ impl Documents {
         self.fetched.lock().unwrap_or_else(PoisonError::into_inner).insert(copy.to_owned(), origin);
     }
 
+    /// What has been fetched, as findings name it.
+    pub fn origins(&self) -> Vec<String> {
+        self.fetched.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+
     pub fn fetched_root(&self, real: &Path) -> Option<PathBuf> {
         self.fetched_around(real).map(|(root, _)| root.to_owned())
     }

@@ -89,6 +89,8 @@ pub struct Part {
     pub outcomes: Outcomes,
     /// Says where a `---` is missing in what is applied by hand.
     pub missing_separators: Vec<String>,
+    /// The sources and charts from elsewhere that were read.
+    pub fetched: Vec<String>,
     /// No installer that others can depend on is missing.
     pub is_complete: bool,
     /// What no installer applies is applied by hand.

@@ -475,6 +475,7 @@ impl Search<'_> {
                 unread,
                 outcomes,
                 has_installers,
+                fetched: self.repository.documents.origins(),
                 ..part
             });
         }

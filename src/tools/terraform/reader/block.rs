@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use waitknot_object::{Id, Object};
 
 use super::order::{Order, Symbol};
+use super::switches::Switch;
 use super::{manifest, release};
 use crate::diagnostic::Gap;
 use crate::formats::hcl::value;
@@ -56,6 +57,7 @@ pub(super) struct Block {
     pub is_uncertain: bool,
     /// The plan does not create it.
     pub exists: bool,
+    pub switch: Option<Switch>,
 }
 
 impl Block {
@@ -77,6 +79,7 @@ impl Block {
             provider: [None, None],
             is_uncertain: false,
             exists: false,
+            switch: None,
         }
     }
 
@@ -212,6 +215,10 @@ impl Apply<'_> {
         }
         if block.resource_type() == Some(HELM_RELEASE) {
             release::describe(block, json, gaps);
+        }
+        if let Some(Switch { twin, setting, input, file, line }) = &block.switch {
+            let twin = names.of(twin);
+            json["spec"]["switch"] = json!({"twin": twin, "setting": setting, "input": input, "file": file, "line": line});
         }
         if let Some(rules) = &block.ignored {
             json["metadata"] = json!({"annotations": {"waitknot.dev/ignore": rules}});

@@ -8,8 +8,8 @@ use hcl_edit::structure::{Body, Structure};
 use serde_json::{Map, Value};
 
 use super::block::{Block, Reference, Role};
-use super::manifest;
 use super::order::{self, Order, Symbol, static_names};
+use super::{manifest, switches};
 use crate::diagnostic::{Gap, GapKind};
 use crate::formats::hcl::scope::{Evaluator, Instance, Scope, block_name};
 use crate::formats::hcl::source::{Declaration, File};
@@ -146,6 +146,7 @@ fn describe(scope: &Rc<Scope>, name: &str, declaration: &Declaration) -> Block {
     };
     let mut block = Block::new(format!("{prefix}{name}"), role, &file.name);
     block.within = scope.caller.as_deref().map(call_address);
+    block.switch = switches::of(scope, name, declaration);
     block.ignored = declaration.ignored.clone();
     block.lines.insert(String::new(), declaration.line);
     record_lines(&declaration.body, "", file, &mut block);

@@ -10,6 +10,7 @@ mod order;
 mod plan;
 mod redact;
 mod release;
+mod switches;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -71,6 +72,7 @@ pub fn add_roots(
         Ok(())
     };
     let errors = roots.iter().filter_map(|folder| add_root(folder).err()).collect();
+    loader.fetched.iter().for_each(|(folder, origin)| install.add_fetched(folder, origin));
     loader.gaps.into_iter().for_each(|gap| install.add_gap(gap));
     errors
 }

@@ -179,6 +179,7 @@ pub fn load(
         Some(archive) => (Package::open(archive, path, checkout_of(archive))?, None),
         None => open_completed(path, fetcher)?,
     };
+    pulled.iter().for_each(|_| install.add_fetched(&package.shown, &package.shown));
     let chart = package.chart()?;
     let release = new_release(&chart, options, namespace.unwrap_or_default(), install)?;
     options.read_values()?;
