@@ -20,7 +20,8 @@ const MOST_BYTES: usize = 48 << 20;
 const MOST_OBJECTS: usize = 20_000;
 const MOST_GETS: usize = 32;
 const MALFORMED: &str = "came back malformed";
-const TOO_MANY: &str = "are too many to judge in time";
+const PAST_BYTES: &str = "exceed the limit of 48 MiB of replies";
+const PAST_OBJECTS: &str = "exceed the limit of 20,000 objects";
 
 pub(super) struct Context<'a> {
     host: &'a dyn Host,
@@ -173,7 +174,7 @@ impl<'a> Context<'a> {
 
     fn take(&mut self, positions: Vec<usize>) -> Result<(), &'static str> {
         if self.others.len() + positions.len() > MOST_OBJECTS {
-            return Err("the objects around it are too many to judge in time");
+            return Err("the objects around it exceed the limit of 20,000");
         }
         if positions.iter().any(|&position| self.lists.object(position).is_none()) {
             return Err("an object came back malformed");
@@ -252,7 +253,7 @@ impl<'a> Context<'a> {
         };
         self.bytes += reply.len();
         if self.bytes > MOST_BYTES {
-            return Err(TOO_MANY);
+            return Err(PAST_BYTES);
         }
         if let Some(kind) = waitknot_skim::Kind::of(kind) {
             return self.lists.add(kind, query, reply).ok_or(MALFORMED);
@@ -260,7 +261,7 @@ impl<'a> Context<'a> {
         // Parsed, an object takes many times its text, so they are counted first.
         let items = waitknot_skim::items_of(&reply).ok_or(MALFORMED)?;
         if self.others.len() + items.len() > MOST_OBJECTS {
-            return Err(TOO_MANY);
+            return Err(PAST_OBJECTS);
         }
         let parse = |item| stored(item, query);
         self.others

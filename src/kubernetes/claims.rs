@@ -16,7 +16,7 @@ const IS_DEFAULT: [&str; 2] = [
 ];
 const TAKES_THE_DEFAULT: &Doubt = &Doubt::new(
     DoubtKind::Runtime,
-    "the claim names no class, and the cluster may have a newer default",
+    "the PersistentVolumeClaim names no StorageClass, and the cluster may have a newer default",
 );
 /// Looking through the values of a release counts as this many comparisons.
 const VALUES_COST: usize = 10;

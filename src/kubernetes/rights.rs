@@ -10,8 +10,10 @@ use crate::formats::shell::{self, Call, Mounted};
 use crate::graph::MilestoneIndex;
 use crate::model::{Cause, ClusterIndex, Model, ObjectIndex, Scope, Step, View, Wait};
 
-const MAY_BE_GRANTED: &Doubt =
-    &Doubt::new(DoubtKind::Unread, "a binding that is not in view may give the account that right");
+const MAY_BE_GRANTED: &Doubt = &Doubt::new(
+    DoubtKind::Unread,
+    "a binding that is not in view may give the ServiceAccount that right",
+);
 
 pub(super) fn add(
     model: &mut Model<'_>,

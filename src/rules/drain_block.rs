@@ -1,4 +1,4 @@
-//! `drain-block`: a disruption budget that allows no eviction.
+//! `drain-block`: a PodDisruptionBudget that allows no eviction.
 
 use super::knot::Knot;
 use super::verdict::Verdict;

@@ -16,6 +16,6 @@ pub(super) fn explain(knot: &Knot<'_>) -> Option<Verdict> {
     );
     let grant =
         DraftFix::advice(format!("bind a role to ServiceAccount {account} that lets it {what}"))
-            .costs(Harm::Alters, "every pod that runs as that account gets the right");
+            .costs(Harm::Alters, "every pod that runs as that ServiceAccount gets the right");
     Some(Verdict::new(Rule::MissingPermission, message).fixes([grant]))
 }

@@ -80,7 +80,9 @@ fn join_consumer(
         edits,
     );
     match phase {
-        None => fix.costs(Harm::Reorders, "the claim is not there for earlier waves"),
+        None => {
+            fix.costs(Harm::Reorders, "the PersistentVolumeClaim is not there for earlier waves")
+        }
         Some(_) => fix.costs(
             Harm::Hazards,
             "Argo CD recreates a hook at every sync, and the volume's data goes with it",
