@@ -1,5 +1,6 @@
 //! Graphviz's DOT.
 
+use super::layout::Frame;
 use super::outline::Tone;
 use super::style::{self, Colours};
 use super::text::{self, Lines};
@@ -17,12 +18,13 @@ pub(super) fn write(picture: &Picture) -> String {
     ];
     for (at, card) in picture.outline.cards.iter().enumerate() {
         let dashed = if card.tone == Tone::Stuck || card.is_absent { ",dashed" } else { "" };
-        let (label, fill) = (label(text::of_card(card)), style::on_light(card.tone).fill);
+        let (label, fill) =
+            (label(text::of_card(card, Frame::Page)), style::on_light(card.tone).fill);
         let pen = pen(card.tone, card.is_focus);
         lines.push(format!(r#"  n{at} [label="{label}", style="rounded,filled{dashed}", fillcolor="{fill}", {pen}];"#));
     }
     for arrow in &picture.outline.arrows {
-        let (label, pen) = (label(text::of_arrow(arrow)), pen(arrow.tone, false));
+        let (label, pen) = (label(text::of_arrow(arrow, Frame::Page)), pen(arrow.tone, false));
         lines.push(format!(r#"  n{} -> n{} [label="{label}", {pen}];"#, arrow.from, arrow.to));
     }
     lines.join("\n") + "\n}\n"

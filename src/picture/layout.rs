@@ -12,6 +12,13 @@ const FEW_ARROWS: usize = 60;
 /// The shape of a page or a screen. Of the two directions, the one that is shrunk less to fit it is taken.
 const PAGE: Size = Size { width: 900.0, height: 750.0 };
 
+/// What a picture is made to fit.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Frame {
+    Page,
+    Phone,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Size {
     pub width: f64,
@@ -40,7 +47,7 @@ impl WorkControl for Budget {
 }
 
 /// What is waited for comes first: at the top, or on the left.
-pub(super) fn arrange(cards: &[Size], arrows: &[(&Arrow, Size)]) -> Option<Layout> {
+pub(super) fn arrange(cards: &[Size], arrows: &[(&Arrow, Size)], frame: Frame) -> Option<Layout> {
     let best = |rankdir| {
         let first = along(rankdir, cards, arrows, false)?;
         let is_crossed = arrows.len() <= FEW_ARROWS && first.crossings() > 0;
@@ -48,7 +55,8 @@ pub(super) fn arrange(cards: &[Size], arrows: &[(&Arrow, Size)]) -> Option<Layou
         Some(second.filter(|second| second.crossings() < first.crossings()).unwrap_or(first))
     };
     let upright = best(RankDir::BT)?;
-    let sideways = (upright.shrinking() > 1.0).then(|| best(RankDir::RL)).flatten();
+    let sideways =
+        (frame == Frame::Page && upright.shrinking() > 1.0).then(|| best(RankDir::RL)).flatten();
     Some(sideways.filter(|sideways| sideways.shrinking() < upright.shrinking()).unwrap_or(upright))
 }
 

@@ -1,5 +1,6 @@
 //! A Mermaid flowchart. The colours of labels and the background are left to the page's theme.
 
+use super::layout::Frame;
 use super::outline::Tone;
 use super::style::{self, Colours, TONES};
 use super::text::{self, Font, Lines};
@@ -15,7 +16,11 @@ pub(super) fn write(picture: &Picture) -> String {
         "  style findings fill:none,stroke:none,text-align:left".to_owned(),
     ];
     for (at, card) in cards.iter().enumerate() {
-        lines.push(format!(r#"  n{at}("{}"):::{}"#, label(text::of_card(card)), class(card.tone)));
+        lines.push(format!(
+            r#"  n{at}("{}"):::{}"#,
+            label(text::of_card(card, Frame::Page)),
+            class(card.tone)
+        ));
         lines.extend(card.is_focus.then(|| format!("  style n{at} stroke-width:4px")));
     }
     for arrow in arrows {
@@ -23,7 +28,7 @@ pub(super) fn write(picture: &Picture) -> String {
         lines.push(format!(
             r#"  n{} {shaft}|"{}"| n{}"#,
             arrow.from,
-            label(text::of_arrow(arrow)),
+            label(text::of_arrow(arrow, Frame::Page)),
             arrow.to
         ));
     }

@@ -36,9 +36,12 @@ use crate::diagnostic::Severity;
 use crate::input::Install;
 use crate::report::Finding;
 use crate::settings::Settings;
+use layout::Frame;
 use outline::{Outline, Tone, outline};
 
 const MOST_HEADLINES: usize = 6;
+/// With more boxes than this, what is stuck behind the knots would dwarf them.
+const MOST_WITH_FALLOUT: usize = 12;
 
 /// What to draw.
 #[derive(Clone, Copy)]
@@ -97,19 +100,26 @@ impl Picture {
         let mut outline =
             outline(install, settings, &findings, options.focus.unwrap_or(&|_| false));
         simplify::join_pairs(&mut outline);
-        let mut healthy = 0;
+        let (mut healthy, mut behind) = (0, 0);
+        let is_of_knots = options.focus.is_none() && !options.everything && !findings.is_empty();
         if options.focus.is_some() {
             narrow::to_focus(&mut outline, options.depth.unwrap_or(usize::MAX));
-        } else if !options.everything && !findings.is_empty() {
+        } else if is_of_knots {
             healthy = narrow::to_knots(&mut outline);
         }
         simplify::drop_implied(&mut outline);
         simplify::stack_twins(&mut outline);
+        if is_of_knots && outline.cards.len() > MOST_WITH_FALLOUT {
+            behind = narrow::drop_fallout(&mut outline);
+        }
         let left_out = narrow::to_size(&mut outline, options.most_boxes);
+        simplify::open_false_loops(&mut outline);
         let mut headlines = headlines(&outline, &findings);
-        for (count, what) in
-            [(healthy, "Not stuck, and not drawn"), (left_out, "Left out for lack of room")]
-        {
+        for (count, what) in [
+            (behind, "Stuck behind these, and not drawn"),
+            (healthy, "Not stuck, and not drawn"),
+            (left_out, "Left out for lack of room"),
+        ] {
             headlines
                 .extend((count > 0).then(|| Headline::remark(format!("{what}: {count} more"))));
         }
@@ -123,8 +133,17 @@ impl Picture {
 
     /// A whole SVG document, with no script and no reference to another file.
     pub fn svg(&self) -> Result<String, TooTangled> {
+        self.draw(Frame::Page)
+    }
+
+    /// The same for a phone: as narrow as it gets, and without the headlines.
+    pub fn narrow_svg(&self) -> Result<String, TooTangled> {
+        self.draw(Frame::Phone)
+    }
+
+    fn draw(&self, frame: Frame) -> Result<String, TooTangled> {
         let Outline { cards, arrows } = &self.outline;
-        svg::draw(self).ok_or(TooTangled { boxes: cards.len(), arrows: arrows.len() })
+        svg::draw(self, frame).ok_or(TooTangled { boxes: cards.len(), arrows: arrows.len() })
     }
 
     /// A graph for Graphviz.

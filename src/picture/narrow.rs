@@ -66,6 +66,11 @@ pub(super) fn to_knots(outline: &mut Outline) -> usize {
     kept.len() - outline.cards.len()
 }
 
+/// Keeps the knots alone. Returns how many objects that leaves out.
+pub(super) fn drop_fallout(outline: &mut Outline) -> usize {
+    keep_only(outline, &Vec::from_iter(outline.cards.iter().map(|card| card.tone.is_knot())))
+}
+
 /// Keeps the cards nearest to the focus and the knots, or else to what is most waited for.
 /// Returns how many objects that leaves out.
 pub(super) fn to_size(outline: &mut Outline, most_boxes: usize) -> usize {
@@ -92,8 +97,12 @@ pub(super) fn to_size(outline: &mut Outline, most_boxes: usize) -> usize {
         kept[card] = true;
         queue.extend(&near[card]);
     }
-    let dropped = cards.iter().zip(&kept).filter(|(_, is_kept)| !**is_kept);
+    keep_only(outline, &kept)
+}
+
+fn keep_only(outline: &mut Outline, kept: &[bool]) -> usize {
+    let dropped = outline.cards.iter().zip(kept).filter(|(_, is_kept)| !**is_kept);
     let left_out = dropped.map(|(card, _)| card.stacked.len().max(1)).sum();
-    retain(outline, &kept);
+    retain(outline, kept);
     left_out
 }

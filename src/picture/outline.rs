@@ -23,6 +23,7 @@ use crate::tools::TOOLS;
 /// A wait that more providers than this can meet says little about any of them, and is not drawn.
 const MOST_PROVIDERS: usize = 3;
 const MOST_SENTENCES: usize = 4;
+pub(super) const NEEDS_NETWORK: &str = "needs the pod network";
 
 #[derive(Default)]
 pub(crate) struct Outline {
@@ -40,7 +41,7 @@ pub(crate) enum Tone {
     Error,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Card {
     pub kind: String,
     pub namespace: String,
@@ -484,7 +485,7 @@ fn classify(cause: &Cause, need: Option<&Need>) -> Option<(Relation, &'static st
         (_, Some(Need::Crd { .. })) => (Relation::Need, "needs a CRD"),
         (_, Some(Need::Controller(_))) => (Relation::Need, "needs a controller"),
         (_, Some(Need::Dns)) => (Relation::Need, "needs cluster DNS"),
-        (_, Some(Need::Cni)) => (Relation::Need, "needs the pod network"),
+        (_, Some(Need::Cni)) => (Relation::Need, NEEDS_NETWORK),
         (Cause::Needs(_), _) | (_, Some(_)) => (Relation::Need, "needs"),
         (Cause::DependsOn, _) => (Relation::Order, "dependsOn"),
         (Cause::AppliedIn(_), _) => (Relation::Member, "applied by"),

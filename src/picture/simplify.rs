@@ -2,8 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
+use petgraph::acyclic::Acyclic;
+use petgraph::data::Build;
+use petgraph::graph::DiGraph;
+
 use super::narrow;
-use super::outline::{Card, Outline, Role};
+use super::outline::{Card, NEEDS_NETWORK, Outline, Role, Tone};
 use crate::model::Relation;
 
 /// The search for a way around one arrow gives up after following this many others.
@@ -62,6 +66,29 @@ pub(super) fn drop_implied(outline: &mut Outline) {
     }
     let mut kept = kept.into_iter();
     outline.arrows.retain(|_| kept.next() == Some(true));
+}
+
+/// A card stands for all parts of an install, so two that are not stuck can wait for each other. That would look like a
+/// knot. The arrow that closes such a loop gets a card of its own, for the part that it waits for.
+pub(super) fn open_false_loops(outline: &mut Outline) {
+    let Outline { cards, arrows } = outline;
+    let is_plain = |card: usize| cards[card].tone == Tone::Plain;
+    let mut plain: Vec<_> =
+        arrows.iter_mut().filter(|one| is_plain(one.from) && is_plain(one.to)).collect();
+    // The network comes up before all else, so it is the likeliest to be such a part.
+    plain.sort_by_key(|arrow| (arrow.role, arrow.sort == NEEDS_NETWORK));
+    let mut graph = Acyclic::<DiGraph<(), ()>>::new();
+    let nodes: Vec<_> = cards.iter().map(|_| graph.add_node(())).collect();
+    let mut parts = HashMap::new();
+    for arrow in plain {
+        if graph.try_add_edge(nodes[arrow.from], nodes[arrow.to], ()).is_err() {
+            arrow.to = *parts.entry(arrow.to).or_insert_with(|| {
+                let whole = cards[arrow.to].clone();
+                cards.push(Card { kind: format!("another part of {}", whole.kind), ..whole });
+                cards.len() - 1
+            });
+        }
+    }
 }
 
 /// Cards with the same arrows become one card that lists them.

@@ -2,7 +2,7 @@
 
 use dugong::Point;
 
-use super::layout::{self, Size};
+use super::layout::{self, Frame, Size};
 use super::outline::{Arrow, Card, Outline, Tone};
 use super::route::{self, Route};
 use super::style::{self, Colours, TONES};
@@ -11,6 +11,7 @@ use super::{Headline, Picture};
 
 const MARGIN: f64 = 24.0;
 const NARROWEST: f64 = 660.0;
+const PHONE: f64 = 300.0;
 const CARD_PADDING: Size = Size { width: 12.0, height: 8.0 };
 const LABEL_PADDING: Size = Size { width: 4.0, height: 2.0 };
 const HEADLINE_HEIGHT: f64 = 20.0;
@@ -26,20 +27,27 @@ text{font-family:ui-monospace,Menlo,Consolas,'DejaVu Sans Mono','Liberation Mono
 .stuck .card,.absent .card{stroke-dasharray:5 3}.stuck .name{font-weight:400}.focus .card{stroke-width:4}";
 
 /// `None` if it cannot be laid out.
-pub(super) fn draw(picture: &Picture) -> Option<String> {
+pub(super) fn draw(picture: &Picture, frame: Frame) -> Option<String> {
     let Outline { cards, arrows } = &picture.outline;
-    let texts: Vec<Lines> = cards.iter().map(text::of_card).collect();
-    let labels: Vec<Lines> = arrows.iter().map(text::of_arrow).collect();
+    let texts: Vec<Lines> = cards.iter().map(|card| text::of_card(card, frame)).collect();
+    let labels: Vec<Lines> = arrows.iter().map(|arrow| text::of_arrow(arrow, frame)).collect();
     let sizes: Vec<Size> = texts.iter().map(|lines| measure(lines, CARD_PADDING)).collect();
     let labelled: Vec<_> =
         arrows.iter().zip(labels.iter().map(|lines| measure(lines, LABEL_PADDING))).collect();
-    let layout = layout::arrange(&sizes, &labelled)?;
+    let layout = layout::arrange(&sizes, &labelled, frame)?;
 
-    let inner = layout.size.width.max(NARROWEST);
-    let (header, top) = header(&picture.headlines, inner);
-    let bottom = top + layout.size.height;
-    let (width, height) =
-        ((inner + 2.0 * MARGIN).ceil(), (bottom + LEGEND_HEIGHT + MARGIN / 2.0).ceil());
+    let (width, (header, top)) = match frame {
+        Frame::Page => {
+            let inner = layout.size.width.max(NARROWEST);
+            ((inner + 2.0 * MARGIN).ceil(), header(&picture.headlines, inner))
+        }
+        Frame::Phone => {
+            ((layout.size.width + MARGIN / 2.0).max(PHONE).ceil(), (String::new(), MARGIN / 2.0))
+        }
+    };
+    let (legend, bottom) =
+        legend(&picture.outline, top + layout.size.height + LEGEND_HEIGHT - 4.0, width);
+    let height = (bottom + 4.0 + MARGIN / 2.0).ceil();
     let title = picture
         .headlines
         .first()
@@ -74,11 +82,7 @@ pub(super) fn draw(picture: &Picture) -> Option<String> {
             .zip(&layout.cards)
             .map(|((shown, lines), &at)| card(shown, lines, at)),
     );
-    parts.extend([
-        "</g>".to_owned(),
-        legend(&picture.outline, bottom + LEGEND_HEIGHT - 4.0),
-        "</svg>\n".to_owned(),
-    ]);
+    parts.extend(["</g>".to_owned(), legend, "</svg>\n".to_owned()]);
     Some(parts.join("\n"))
 }
 
@@ -140,8 +144,17 @@ fn header(headlines: &[Headline], width: f64) -> (String, f64) {
     (parts.join("\n"), y + MARGIN)
 }
 
-fn legend(outline: &Outline, y: f64) -> String {
-    let (mut parts, mut x) = (Vec::new(), MARGIN);
+/// The legend, and its last line's place.
+fn legend(outline: &Outline, mut y: f64, width: f64) -> (String, f64) {
+    let (mut parts, mut end) = (Vec::new(), MARGIN);
+    let mut place = |length: f64| {
+        if end + length > width {
+            (end, y) = (MARGIN, y + HEADLINE_HEIGHT);
+        }
+        let start = end;
+        end += length + 18.0;
+        (start, y)
+    };
     for tone in TONES.into_iter().filter(|&tone| outline.cards.iter().any(|card| card.tone == tone))
     {
         let meaning = match tone {
@@ -150,21 +163,22 @@ fn legend(outline: &Outline, y: f64) -> String {
             Tone::Stuck => "stuck behind it",
             Tone::Plain => "not stuck",
         };
+        let (x, y) = place(24.0 + text_width(Font::Caption, meaning));
         parts.push(format!(
             r#"<g class="{}"><rect class="card" x="{x:.0}" y="{:.0}" width="18" height="12" rx="3"/><text class="caption" x="{:.0}" y="{y:.0}">{meaning}</text></g>"#,
             style::class(tone),
             y - 10.0,
             x + 24.0,
         ));
-        x += 42.0 + text_width(Font::Caption, meaning);
     }
     if !outline.arrows.is_empty() {
         let arrow = "a \u{2192} b: a waits for b";
+        let (x, y) = place(text_width(Font::Caption, arrow));
         parts.push(format!(
             r#"<g class="stuck"><text class="caption" x="{x:.0}" y="{y:.0}">{arrow}</text></g>"#
         ));
     }
-    parts.join("\n")
+    (parts.join("\n"), y)
 }
 
 fn card(card: &Card, lines: &Lines, centre: Point) -> String {

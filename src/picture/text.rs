@@ -1,5 +1,6 @@
 //! The words on cards and arrows, as lines that every format can show.
 
+use super::layout::Frame;
 use super::outline::{Arrow, Card, Role};
 
 const MOST_LINES: usize = 8;
@@ -7,6 +8,8 @@ const MOST_STEPS: usize = 4;
 const MOST_STACKED: usize = 40;
 const CARD_WIDTH: usize = 36;
 const STACK_WIDTH: usize = 60;
+/// Two of these fit side by side on a phone.
+const PHONE_WIDTH: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Font {
@@ -19,8 +22,16 @@ pub(super) enum Font {
 
 pub(super) type Lines = Vec<(Font, String)>;
 
-pub(super) fn of_card(card: &Card) -> Lines {
-    let set = |font, text: &str, width| wrap(text, width).into_iter().map(move |line| (font, line));
+impl Frame {
+    fn fit(self, width: usize) -> usize {
+        if self == Self::Phone { PHONE_WIDTH } else { width }
+    }
+}
+
+pub(super) fn of_card(card: &Card, frame: Frame) -> Lines {
+    let set = |font, text: &str, width| {
+        wrap(text, frame.fit(width)).into_iter().map(move |line| (font, line))
+    };
     let caption = match card.namespace.as_str() {
         "" => card.kind.clone(),
         namespace => format!("{} in {namespace}", card.kind),
@@ -38,14 +49,14 @@ pub(super) fn of_card(card: &Card) -> Lines {
     lines
 }
 
-pub(super) fn of_arrow(arrow: &Arrow) -> Lines {
+pub(super) fn of_arrow(arrow: &Arrow, frame: Frame) -> Lines {
     let (font, width) = match (arrow.role, arrow.labels.len()) {
         (Role::Chain, 1) => (Font::Reason, 30),
         (Role::Chain, _) => (Font::Reason, 60),
         _ => (Font::Caption, 22),
     };
     first_few(&arrow.labels, MOST_STEPS)
-        .flat_map(|label| evenly(&label, width))
+        .flat_map(|label| evenly(&label, frame.fit(width)))
         .map(|line| (font, line))
         .collect()
 }

@@ -186,7 +186,7 @@ fn a_large_graph_is_narrowed_around_its_knot_and_says_so() {
     let name = |number: usize| format!("r{number}");
     let mut objects = vec![after("r0", &["r1"]), after("r1", &["r0"])];
     objects.extend((2..400).map(|number| after(&name(number), &[&name(number - 1)])));
-    let picture = draw(&objects, |options| options.most_boxes = 4);
+    let picture = draw(&objects, |options| (options.everything, options.most_boxes) = (true, 4));
     assert_eq!(boxes(&picture), ["error r0", "error r1", "stuck r2", "stuck r3"]);
     assert_eq!(picture.left_out(), 396);
     assert!(picture.svg().unwrap().contains("Left out for lack of room: 396 more"));
@@ -210,4 +210,38 @@ fn names_stay_text_in_every_format() {
     let syntax = draw(&[after("$$x direction TB", &[])], |_| {}).mermaid();
     assert!(syntax.contains("<b>#36;#8203;#36;#8203;x direction#32;TB</b>"), "{syntax}");
     assert!([svg, dot, mermaid].iter().all(|text| !text.contains(['\u{1b}', '\u{202e}'])));
+}
+
+#[test]
+fn a_large_picture_shows_its_knots_alone() {
+    let after = |name: usize, other: usize| {
+        release(&format!("r{name}"), &format!("dependsOn: [{{name: r{other}}}]"))
+    };
+    let behind_a_knot =
+        |count: usize| Vec::from_iter((0..count).map(|at| after(at, at.abs_diff(1))));
+    assert_eq!(boxes(&draw(&behind_a_knot(12), |_| {})).len(), 12);
+    let large = draw(&behind_a_knot(40), |_| {});
+    assert_eq!(boxes(&large), ["error r0", "error r1"]);
+    assert!(large.svg().unwrap().contains("Stuck behind these, and not drawn: 38 more"));
+    assert_eq!(boxes(&draw(&behind_a_knot(40), |options| options.everything = true)).len(), 40);
+}
+
+#[test]
+fn only_a_knot_is_drawn_as_a_loop() {
+    let has_loop = |picture: &Picture| {
+        let arrows: Vec<String> =
+            statements(picture).into_iter().map(|(subject, ..)| subject).collect();
+        let mut arrows: Vec<(&str, &str)> =
+            arrows.iter().filter_map(|one| one.split_once(" -> ")).collect();
+        while let Some(last) =
+            arrows.iter().position(|(_, to)| arrows.iter().all(|(from, _)| from != to))
+        {
+            arrows.remove(last);
+        }
+        !arrows.is_empty()
+    };
+    let relay = |order: &str| draw(&[remote("cilium", RELAY), remote("coredns", order)], |_| {});
+    assert!(has_loop(&relay("dependsOn: [{name: cilium}]")));
+    let fixed = relay("");
+    assert!(!has_loop(&fixed) && arrows(&fixed).len() == 2, "{}", fixed.dot());
 }

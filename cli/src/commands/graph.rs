@@ -118,7 +118,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         loaded.par_iter().filter(|one| is_named(one) || one.install.objects().is_empty());
     let progress = Progress::of("Drawing");
     let mut judged: Vec<(&Loaded, Report)> =
-        concerned.map(|one| (one, one.analyse_without_fixes(&settings))).collect();
+        concerned.map(|one| (one, one.analyse(&settings))).collect();
     let gaps = without_repeats(judged.iter().flat_map(|(_, report)| report.gaps.iter().cloned()));
     failures(&gaps).for_each(|gap| output::complain("not read", &gap.message));
     judged.retain(|(one, _)| !one.install.objects().is_empty());
