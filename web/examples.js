@@ -12,7 +12,7 @@ const EXAMPLES = [
   },
   {
     title: "A chart's lookup",
-    story: "It reads a claim that its own hook creates",
+    story: "It reads a PVC that its own hook creates",
     folder: "lookup",
     path: "templates/network.yaml",
   },

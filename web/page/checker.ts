@@ -23,12 +23,13 @@ export class Checker {
   start(module: WebAssembly.Module): void {
     this.analyser = new Analyser(module, (answer) => {
       if (this.timer !== undefined) return;
+      const links = { paths: Object.keys(this.files()), reveal: this.reveal };
       if ("error" in answer) {
-        showError(answer.error);
+        showError(answer.error, links);
         return;
       }
       this.patch = answer.analysis.patch;
-      showAnalysis(answer.analysis, this.reveal);
+      showAnalysis(answer.analysis, links);
     });
     this.check();
   }

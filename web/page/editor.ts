@@ -1,9 +1,8 @@
+import { CodeArea, type Input } from "./area.js";
 import { button, part } from "./dom.js";
 import type { EditedFile } from "./file.js";
+import { endingOf, nameFor } from "./language.js";
 import type { Project } from "./project.js";
-
-const TERRAFORM_BLOCK = /^(resource|module|provider|variable|data) "[^"]+".*\{/m;
-const LINE_HEIGHT = 20;
 
 export interface EditorEvents {
   /** The user changed a text or a name. */
@@ -16,20 +15,15 @@ export interface EditorEvents {
 
 /** Shows a project's files, and writes what is typed to the one that is shown. */
 export class Editor {
-  private readonly area = part("text", HTMLTextAreaElement);
-  private readonly numbers = part("numbers", HTMLPreElement);
+  private readonly area = new CodeArea(part("text", HTMLTextAreaElement), this.onInput.bind(this));
   private readonly name = part("path", HTMLInputElement);
   private readonly paths = part("paths", HTMLDivElement);
   private drawn: EditedFile | undefined;
-  /** The last key's kind, and where it left the caret. */
-  private run: { kind: string; caret: number } | undefined;
-  private next = { continuesRun: false, replacesAll: false };
 
   constructor(
     private project: Project,
     private readonly events: EditorEvents,
   ) {
-    this.watchText();
     this.watchUndo();
     this.name.addEventListener("input", () => {
       this.name.setCustomValidity("");
@@ -39,7 +33,8 @@ export class Editor {
     });
     // Both fields take input before this script has loaded.
     const earlyName = this.name.value.trim();
-    this.write();
+    this.write(false);
+    this.drawn = project.shown;
     this.show(project);
     if (earlyName !== "") this.rename(earlyName);
   }
@@ -64,35 +59,16 @@ export class Editor {
     const file = this.project.find(path);
     if (!file) return;
     this.select(file);
-    const lines = this.area.value.split("\n");
-    const start = lines.slice(0, line - 1).reduce((offset, text) => offset + text.length + 1, 0);
-    this.area.focus();
-    this.area.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
-    this.area.scrollTo(0, line * LINE_HEIGHT - this.area.clientHeight / 2);
+    this.area.reveal(line);
   }
 
-  private watchText(): void {
-    this.area.addEventListener("beforeinput", (event) => {
-      const { value, selectionStart: start, selectionEnd: end } = this.area;
-      this.next = {
-        continuesRun: this.run !== undefined && this.run.kind === runKind(event) && this.run.caret === start && start === end,
-        replacesAll: (value.slice(0, start) + value.slice(end)).trim() === "",
-      };
-    });
-    this.area.addEventListener("input", (event) => {
-      const before = this.project.shown;
-      if (this.next.replacesAll) this.project = this.events.replacingAll();
-      const isRenamed = this.write();
-      if (isRenamed || this.project.shown !== before) this.show(this.project);
-      const kind = runKind(event);
-      this.run = kind === undefined ? undefined : { kind, caret: this.area.selectionEnd };
-      this.next = { continuesRun: false, replacesAll: false };
-      this.numberLines();
-      this.events.edited();
-    });
-    this.area.addEventListener("scroll", () => {
-      this.numbers.scrollTop = this.area.scrollTop;
-    });
+  private onInput({ continuesRun, replacesAll }: Input): void {
+    const before = this.project.shown;
+    if (replacesAll) this.project = this.events.replacingAll();
+    const isRenamed = this.write(continuesRun);
+    this.drawn = this.project.shown;
+    if (isRenamed || this.project.shown !== before) this.show(this.project);
+    this.events.edited();
   }
 
   private watchUndo(): void {
@@ -126,20 +102,24 @@ export class Editor {
     }
     const end = isRedo ? file.redo() : file.undo();
     if (end === undefined) return;
-    this.select(file);
-    // A text area shows CR LF as one character.
-    const caret = file.text.slice(0, end).replaceAll("\r\n", "\n").length;
-    this.area.setSelectionRange(caret, caret);
+    this.nameByText(file);
+    this.show(this.project);
+    // The editor shows CR LF as one character.
+    this.area.select(file.text.slice(0, end).replaceAll("\r\n", "\n").length);
     this.events.edited();
   }
 
-  /** Stores the text area's text. Returns whether that gave the file another name. */
-  private write(): boolean {
+  /** Stores the editor's text. Returns whether that gave the file another name, which only one that the page chose does. */
+  private write(continuesRun: boolean): boolean {
     const file = this.project.shown;
-    const isTerraform = file.isNew && file.text === "" && TERRAFORM_BLOCK.test(this.area.value);
-    file.write(this.area.value, this.next.continuesRun);
-    if (!isTerraform || file.path.endsWith(".tf")) return false;
-    file.path = this.project.unusedName("main.tf");
+    file.write(this.area.value, continuesRun);
+    return this.nameByText(file);
+  }
+
+  private nameByText(file: EditedFile): boolean {
+    const name = file.isNew ? nameFor(file.text) : undefined;
+    if (name === undefined || endingOf(name) === endingOf(file.path)) return false;
+    file.path = this.project.unusedName(name);
     return true;
   }
 
@@ -159,30 +139,14 @@ export class Editor {
   }
 
   private select(file: EditedFile): void {
-    if (file !== this.drawn) this.area.scrollTo(0, 0);
-    if (this.area.value !== file.text) this.area.value = file.text;
+    if (file === this.drawn) this.area.replace(file.text);
+    else this.area.open(file.text);
+    this.area.highlight(["yaml", "yml", "json"].includes(endingOf(file.path)));
     this.project.shown = this.drawn = file;
-    this.run = undefined;
     this.name.value = file.path;
     this.name.setCustomValidity("");
     for (const [index, tab] of [...this.paths.children].entries()) {
       tab.ariaPressed = String(this.project.files[index] === file);
     }
-    this.numberLines();
   }
-
-  private numberLines(): void {
-    this.numbers.textContent = Array.from(this.area.value.split("\n").keys(), (index) => index + 1).join("\n");
-    this.numbers.scrollTop = this.area.scrollTop;
-  }
-}
-
-/** Keys of one kind, one after another, are undone together. A paste or a new line has no kind, and is undone alone. */
-function runKind(event: Event): string | undefined {
-  if (!(event instanceof InputEvent)) return undefined;
-  const isKey =
-    event.inputType === "insertText"
-      ? event.data?.length === 1
-      : ["insertCompositionText", "deleteContentBackward", "deleteContentForward"].includes(event.inputType);
-  return isKey ? event.inputType : undefined;
 }

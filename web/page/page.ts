@@ -1,6 +1,7 @@
 import { Checker } from "./checker.js";
 import { button, count, element, messageOf, onClick, part } from "./dom.js";
 import { Editor } from "./editor.js";
+import { copy, save } from "./export.js";
 import { EditedFile } from "./file.js";
 import { Example, Project } from "./project.js";
 import { showError } from "./results.js";
@@ -68,6 +69,10 @@ class Page {
       if (this.project === this.own) this.remove(this.own.files);
       else this.startFile();
       this.editor.focus();
+    });
+    onClick("copy", () => void copy(this.project.shown.path, this.project.shown.text).then(notify));
+    onClick("save", () => {
+      save(this.project.shown.path, this.project.shown.text);
     });
     onClick("remove", () => {
       this.remove([this.project.shown]);

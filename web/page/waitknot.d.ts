@@ -86,6 +86,8 @@ export interface Patch {
 export interface Picture {
   /** Null if the graph is too tangled to lay out. */
   svg: string | null;
+  /** The same for a phone, without the headlines. */
+  narrowSvg: string | null;
   dot: string;
   mermaid: string;
 }

@@ -41,7 +41,7 @@ pub fn analyse(files: &Files, draws_everything: bool) -> Result<Value, waitknot:
         "findings": report.findings,
         "gaps": report.gaps,
         "patch": patch(files, &install, &settings, fixable),
-        "picture": {"svg": picture.svg().ok(), "dot": picture.dot(), "mermaid": picture.mermaid()},
+        "picture": {"svg": picture.svg().ok(), "narrowSvg": picture.narrow_svg().ok(), "dot": picture.dot(), "mermaid": picture.mermaid()},
     }))
 }
 

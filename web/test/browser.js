@@ -50,9 +50,19 @@ export async function findings() {
 
 export const press = (name) => page.getByRole("button", { name }).click();
 
-export async function paste(text) {
+/** Where text is typed: the editor, or what stands for it while the page loads. */
+export const area = () => page.getByRole("textbox", { name: "Text of the file" });
+export const text = () => page.locator("#text").evaluate((editor) => editor.value);
+
+/** As a user would. The editor draws only the lines in view, so the browser's own selection would miss the rest. */
+export async function overwrite(typed) {
+  await area().press("Control+a");
+  await page.keyboard.insertText(typed);
+}
+
+export async function paste(pasted) {
   await press("Clear");
-  await page.locator("#text").fill(text);
+  await overwrite(pasted);
   return findings();
 }
 

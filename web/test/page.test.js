@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { drop, findings, page, paste, press, release, requests, root, tab } from "./browser.js";
+import { drop, findings, overwrite, page, paste, press, release, requests, root, tab, text } from "./browser.js";
 
 const EXAMPLES = [
   ["Cilium and CoreDNS", "error[wait-cycle]", "hubble-relay"],
@@ -33,13 +33,13 @@ test("each example shows its finding, a fix and a picture", async () => {
 
 test("by keyboard, a location selects its line, the patch ends the finding and undo brings it back", async () => {
   await page.locator(".place").first().press("Enter");
-  const selected = await page.locator("#text").evaluate((area) => area.value.slice(area.selectionStart, area.selectionEnd));
+  const selected = await page.locator("#text").evaluate((editor) => editor.shadowRoot.getSelection().toString());
   assert.equal(selected, "    - name: cilium");
   assert.deepEqual(await page.locator(".diff del").allInnerTexts(), ["-  dependsOn:", "-    - name: cilium"]);
 
   await page.locator("#apply").press("Enter");
   assert.match(await findings(), /^no knot/);
-  assert.equal((await page.locator("#text").inputValue()).match(/dependsOn/g).length, 1);
+  assert.equal((await text()).match(/dependsOn/g).length, 1);
   await page.keyboard.press("Enter");
   assert.match(await findings(), /^error\[wait-cycle\]/);
 });
@@ -66,7 +66,7 @@ test("bad or empty input is never a pass", async () => {
   assert.match(await paste("apiVersion: v1\nkind: [\n"), /^not read input\.yaml:\d/);
   assert.match(await paste("hello"), /^no objects/);
   await page.locator("#path").fill("waitknot.yaml");
-  await page.locator("#text").fill("colour: red");
+  await overwrite("colour: red");
   assert.match(await findings(), /^error waitknot\.yaml.*colour/);
   assert.match(await paste(readFileSync(join(root, "examples/workers/main.tf"), "utf8")), /^warning\[peer-ordering\]/);
 });

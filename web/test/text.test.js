@@ -5,12 +5,10 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { drop, findings, page, paste, press, release, root, tab } from "./browser.js";
+import { area, drop, findings, overwrite, page, paste, press, release, root, tab, text } from "./browser.js";
 
 const RING = `${release("a", "b")}\n---\n${release("b", "a")}\n`;
 const example = (path) => readFileSync(join(root, "examples", path), "utf8");
-const area = () => page.locator("#text");
-const text = () => area().inputValue();
 const paths = () => page.locator("#paths button").allInnerTexts();
 
 /** Types at the end of the shown file, key by key. */
@@ -65,7 +63,7 @@ test("Ctrl+Z after Apply gives back the text from before it, and then undoes the
 
 test("Ctrl+Z after switching files undoes the shown file alone", async () => {
   await paste("first");
-  await area().fill("first, rewritten");
+  await overwrite("first, rewritten");
   await press("New file");
   await type("second");
   await tab("input.yaml").click();
@@ -78,7 +76,7 @@ test("Ctrl+Z after switching files undoes the shown file alone", async () => {
 
 test("the Edit menu's undo, and Ctrl+Z in the name field, put no text into another file", async () => {
   await paste("first");
-  await area().fill("first, rewritten");
+  await overwrite("first, rewritten");
   await drop(["other.yaml", "other"]);
   await tab("other.yaml").waitFor();
   await page.locator("#path").press("Control+z");
@@ -149,8 +147,9 @@ test("Undo does not take a patch back over later typing, and a stale patch is no
   const original = example("relay/broken/releases.yaml");
   await paste(original);
   await area().evaluate((area) => {
-    area.focus();
-    document.execCommand("insertText", false, "# mine");
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", "# mine");
+    area.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
     document.getElementById("apply").click();
   });
   assert.equal(await text(), `${original}# mine`);
@@ -202,7 +201,7 @@ test("a file cannot be renamed over another", async () => {
 for (const file of ["page.js", "waitknot_bg.wasm"]) {
   test(`text that is typed while ${file} loads is kept and checked`, async () => {
     const request = await reloadWithout(file);
-    await area().fill(RING);
+    await overwrite(RING);
     await page.locator("#path").fill("mine.yaml");
     await page.locator("#path").blur();
     await request.continue();
@@ -231,7 +230,7 @@ test("text pasted over an example's file is checked without the example's settin
   const search = example("domain/search.yaml");
   await press("The wrong domain");
   assert.match(await findings(), /^error\[foreign-cluster-domain\]/);
-  await area().fill(`${search}# mine`);
+  await overwrite(`${search}# mine`);
   assert.doesNotMatch(await findings(), /foreign-cluster-domain/);
   assert.deepEqual(await files(), { "input.yaml": `${search}# mine` });
   await press("The wrong domain");

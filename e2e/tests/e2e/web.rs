@@ -12,7 +12,8 @@ fn the_playground_passes_its_tests_in_chromium() -> Result<()> {
     isolated(|| {
         let mut node = program("node")?;
         node.args(["--test", "--test-reporter=spec", "--test-concurrency=1"]);
-        node.args(["test/page.test.js", "test/text.test.js"]).current_dir(repository().join("web"));
+        node.args(["test/page.test.js", "test/screens.test.js", "test/text.test.js"])
+            .current_dir(repository().join("web"));
         let output =
             node.env("WAITKNOT_CHROMIUM", find_program("chromium").unwrap_or_default()).output()?;
         let report =
