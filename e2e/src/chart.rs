@@ -39,7 +39,7 @@ pub fn select<'a>(helm: &'a mut Command, engine: &str, values: &[&str]) -> &'a m
 
 /// What `helm template` prints, with each of `values` as a `--set`.
 pub fn template(engine: &str, values: &[&str]) -> Result<String> {
-    run(select(program("helm")?.arg("template"), engine, values))
+    run(select(program("helm")?.args(["template", "--skip-tests"]), engine, values))
 }
 
 /// The objects of [`template`], hooks included.

@@ -99,7 +99,7 @@ annotations:
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: Reliability
   io.kubewarden.policy.severity: high
-  # A local placeholder. The release workflow puts its registry here.
+  # `make registry` sets it.
   io.kubewarden.policy.ociUrl: localhost:5000/waitknot-admission
   io.kubewarden.policy.usage: |
     Install it with the Helm chart, which gives it a PolicyServer of its own and the RBAC that it needs.

@@ -4,6 +4,9 @@ engine: kubewarden
 # monitor allows every request, and turns what it would deny into a warning. enforce denies.
 mode: monitor
 
+# Namespaces in which it denies already, while the mode is monitor.
+enforcedNamespaces: []
+
 # Where `make push` put the module, and where the provider's image is: a host and a path.
 # Required, unless kubewarden.module or gatekeeper.image is set. The chart that `make push` uploads has it filled in.
 registry: ""
@@ -14,7 +17,7 @@ policies:
   flux: true
   # The Flux Operator's ResourceSets. Where it is not installed, audits would count this policy as errored.
   resourcesets: false
-  # Deployments, StatefulSets, DaemonSets, Jobs, CronJobs and disruption budgets; deletes of Services and Namespaces.
+  # Deployments, StatefulSets, DaemonSets, Jobs, CronJobs and PodDisruptionBudgets; deletes of Services and Namespaces.
   workloads: true
   # A whole Helm release, from the record that Helm stores before it applies anything.
   helm: true
@@ -39,11 +42,17 @@ customResources: []
 # The chart sets `context` and `serviceAccount` itself.
 settings: {}
 
+# For `helm test`, which sends the policy a dry run.
+test:
+  # Where it is sent. It must be judged, so it is neither excluded nor the engine's own.
+  namespace: default
+  # Any image with sh and curl.
+  image: quay.io/curl/curl:8.16.0
+  imagePullSecrets: []
+
 kubewarden:
   # The module's URI. The default is registry://<registry>/waitknot-admission:v<version>.
   module: ""
-  # Namespaces in which it denies already, while the mode is monitor.
-  enforcedNamespaces: []
   # Where Kubewarden runs.
   namespace: kubewarden
   # An existing PolicyServer to use in place of waitknot's own. A server exits if it cannot pull one module, so a wrong
@@ -51,7 +60,7 @@ kubewarden:
   policyServer: ""
   # An existing ServiceAccount that the server runs as. Empty makes one, or with policyServer means policy-server.
   serviceAccount: ""
-  # The audit scanner's account. Empty switches the policies' background audit off.
+  # The audit scanner's ServiceAccount. Empty switches the policies' background audit off.
   auditServiceAccount: audit-scanner
   # After this long the API server allows the request. waitknot's own server evaluates for ten seconds more.
   timeoutSeconds: 10

@@ -96,3 +96,16 @@ context:
     verbs: [{{ index $ 1 }}]
 {{- end -}}
 {{- end -}}
+
+{{- define "waitknot.container" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end -}}
+
+{{- define "waitknot.testHook" -}}
+annotations:
+  helm.sh/hook: test
+  helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded,hook-failed
+{{- end -}}

@@ -185,8 +185,8 @@ fn one_value_turns_monitoring_into_enforcement() -> Result<()> {
                 .unwrap_or(&spec["enforcementAction"]);
             json!([spec["parameters"]["level"], action])
         });
-        let pair = [json!(["deny", on_denial]), json!(["warn", "warn"])];
-        assert_eq!(actions.collect::<Vec<_>>(), [pair.clone(), pair].concat());
+        let each = [json!(["deny", on_denial]), json!(["warn", "warn"]), json!(["deny", "deny"])];
+        assert_eq!(actions.collect::<Vec<_>>(), [each.clone(), each].concat());
     }
     Ok(())
 }
@@ -240,7 +240,8 @@ fn no_constraint_matches_every_kind_or_every_secret() -> Result<()> {
         return Ok(());
     }
     let nothing = "policies.flux=false,policies.workloads=false,policies.webhooks=false";
-    for (values, matches_anything) in [(&[][..], true), (&[nothing, "policies.helm=false"], false)]
+    for (values, matches_anything) in
+        [(&["enforcedNamespaces={staging}"][..], true), (&[nothing, "policies.helm=false"], false)]
     {
         for matched in
             of_kind(&render("gatekeeper", values)?, "Waitknot").iter().map(|c| &c["spec"]["match"])
@@ -400,7 +401,7 @@ fn chosen_namespaces_are_enforced_while_all_are_monitored() -> Result<()> {
     if !has_programs(&["helm"]) {
         return Ok(());
     }
-    let chosen = "kubewarden.enforcedNamespaces={staging}";
+    let chosen = "enforcedNamespaces={staging}";
     let selectors = |values: &[&str], mode: &str| -> Result<Vec<Value>> {
         let objects = render("kubewarden", values)?;
         let policies =
@@ -415,5 +416,19 @@ fn chosen_namespaces_are_enforced_while_all_are_monitored() -> Result<()> {
     assert_eq!(selectors(&[chosen], "monitor")?, vec![Value::Null; 4]);
     assert_eq!(selectors(&[chosen, "mode=enforce"], "protect")?, vec![Value::Null; 4]);
     assert!(selectors(&[], "protect")?.is_empty());
+
+    let denying = |values: &[&str]| -> Result<Vec<Value>> {
+        let objects = render("gatekeeper", values)?;
+        let specs = of_kind(&objects, "Waitknot").into_iter().map(|one| &one["spec"]);
+        let live = specs.filter(|spec| spec["match"]["kinds"][0]["kinds"][0] != "Nothing");
+        let denying = live.filter(|spec| {
+            spec["enforcementAction"] == "deny"
+                || spec["scopedEnforcementActions"][0]["action"] == "deny"
+        });
+        Ok(denying.map(|spec| spec["match"]["namespaces"].clone()).collect())
+    };
+    assert_eq!(denying(&[chosen])?, [json!(["staging"]), json!(["staging"])]);
+    assert_eq!(denying(&[chosen, "mode=enforce"])?, [Value::Null, Value::Null]);
+    assert!(denying(&[])?.is_empty());
     Ok(())
 }

@@ -114,9 +114,14 @@ fn the_plain_manifests_are_what_the_chart_renders() -> Result<()> {
     }
     // A private key cannot be shipped, and kubectl runs no hooks.
     let own_tls = "gatekeeper.tls.existingSecret=waitknot-tls,gatekeeper.tls.caBundle=CA_BUNDLE,gatekeeper.kubectlImage=";
+    let metadata = parse("policies/admission/metadata.yml")?;
+    let module =
+        metadata["annotations"]["io.kubewarden.policy.ociUrl"].as_str().unwrap_or_default();
+    let (host, _) = module.rsplit_once('/').context("the metadata names no registry")?;
+    let named = format!("registry={host}");
     let (kubewarden, gatekeeper) =
-        (template("kubewarden", &[])?, template("gatekeeper", &[own_tls])?);
-    let registry = "# Put your registry in place of localhost:5000.\n";
+        (template("kubewarden", &[&named])?, template("gatekeeper", &[&named, own_tls])?);
+    let registry = &*format!("# Put your registry in place of {host}.\n");
     let tls = "# Create the TLS Secret waitknot-tls for waitknot.gatekeeper-system.svc, and put its authority, as base64 of\n\
                # PEM, in place of CA_BUNDLE.\n";
     let later = "# Apply it once Gatekeeper has taken in the template of gatekeeper.yaml.\n";
@@ -164,7 +169,7 @@ fn the_artifact_hub_package_is_valid_and_says_what_the_metadata_says() -> Result
     let image = format!("{}:v{version}", about("io.kubewarden.policy.ociUrl")?);
     let text = format!(
         "# Written from policies/admission by `make generate`, which keeps createdAt.
-# The image is a local placeholder. The release workflow attaches a copy that names its registry.
+# `make registry REGISTRY=host/path` sets where the image is.
 version: {version}
 name: {name}
 displayName: {display_name}

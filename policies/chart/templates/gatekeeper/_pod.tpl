@@ -10,10 +10,3 @@ securityContext:
 {{- end }}
 {{- end }}
 {{- end -}}
-
-{{- define "waitknot.container" -}}
-securityContext:
-  allowPrivilegeEscalation: false
-  readOnlyRootFilesystem: true
-  capabilities: {drop: [ALL]}
-{{- end -}}

@@ -11,22 +11,27 @@
   {{- end -}}
 {{- end -}}
 
-{{- range $subject, $kinds := $groups }}
-{{- range $level := list "deny" "warn" }}
-{{- $action := ternary $level "warn" (eq $.Values.mode "enforce") }}
+{{- $enforced := ternary (.Values.enforcedNamespaces | default list) list (eq .Values.mode "monitor") -}}
+
+{{- range $subject, $all := $groups }}
+{{- range $suffix := list "deny" "warn" "enforced" }}
+{{- $isEarly := eq $suffix "enforced" }}
+{{- $level := ternary "deny" $suffix $isEarly }}
+{{- $action := ternary $level "warn" (or $isEarly (eq $.Values.mode "enforce")) }}
+{{- $kinds := ternary dict $all (and $isEarly (empty $enforced)) }}
 ---
 apiVersion: constraints.gatekeeper.sh/v1beta1
 kind: Waitknot
 metadata:
-  name: {{ $name }}{{ if eq $subject "helm" }}-helm{{ end }}-{{ $level }}
+  name: {{ $name }}{{ if eq $subject "helm" }}-helm{{ end }}-{{ $suffix }}
   labels: {{- include "waitknot.labels" $ | nindent 4 }}
   annotations:
     # This kind is served only once Gatekeeper has seen the template. Deleting the template deletes the constraints.
     helm.sh/hook: post-install,post-upgrade,post-rollback
     helm.sh/hook-weight: "1"
 spec:
-  {{- if eq $subject "helm" }}
-  # A record is judged as it is created, and never by an audit.
+  {{- if or $isEarly (eq $subject "helm") }}
+  # No audit: {{ ternary "the other constraints report the same" "a record is judged as it is created" $isEarly }}.
   enforcementAction: scoped
   scopedEnforcementActions:
     - {action: {{ $action }}, enforcementPoints: [{name: validation.gatekeeper.sh}]}
@@ -45,6 +50,10 @@ spec:
     {{- if eq $subject "helm" }}
     labelSelector:
       matchLabels: {owner: helm}
+    {{- end }}
+    {{- if and $isEarly $enforced }}
+    scope: Namespaced
+    namespaces: {{ toJson $enforced }}
     {{- end }}
     {{- with $.Values.excludedNamespaces }}
     excludedNamespaces: {{ toJson . }}

@@ -18,7 +18,7 @@
 {{- end -}}
 
 {{- /* One policy to an ecosystem, since one kind that is not served fails the audit of its whole policy. */ -}}
-{{- $enforced := ternary ($kubewarden.enforcedNamespaces | default list) list (eq .Values.mode "monitor") -}}
+{{- $enforced := ternary (.Values.enforcedNamespaces | default list) list (eq .Values.mode "monitor") -}}
 {{- range $policy, $isOn := .Values.policies }}
 {{- range $mode := ternary (list $.Values.mode) (list "monitor" "enforce") (or (empty $enforced) (eq $policy "webhooks")) }}
 {{- if $isOn }}
