@@ -6,8 +6,10 @@ mod gatekeeper;
 mod generated;
 mod install;
 mod policy_server;
+mod publishing;
 mod rbac;
 mod schema;
+mod smoke_test;
 
 use std::fs;
 

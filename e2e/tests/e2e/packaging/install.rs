@@ -133,7 +133,7 @@ fn cargo_install_from_git_works_outside_the_checkout() -> Result<()> {
     catches_the_relay_knot(&folder.path().join("bin/waitknot"), folder.path(), &["check"])
 }
 
-fn catches_the_relay_knot(waitknot: &Path, folder: &Path, arguments: &[&str]) -> Result<()> {
+pub fn catches_the_relay_knot(waitknot: &Path, folder: &Path, arguments: &[&str]) -> Result<()> {
     for (example, status) in [("examples/relay/broken", 1), ("examples/relay/fixed", 0)] {
         let output = Command::new(waitknot)
             .env_clear()
