@@ -1,7 +1,7 @@
 # Each folder of policies/ that has a metadata.yml becomes dist/waitknot-<folder>.wasm.
 POLICIES := $(patsubst policies/%/metadata.yml,%,$(wildcard policies/*/metadata.yml))
 MODULES := $(POLICIES:%=dist/waitknot-%.wasm)
-SCRIPTS := .ci/run $(wildcard scripts/* e2e/benches/*.sh e2e/oracle/*.sh e2e/oracle/stand-in/*)
+SCRIPTS := .ci/run policies/chart/ask.sh $(wildcard scripts/* e2e/benches/*.sh e2e/oracle/*.sh e2e/oracle/stand-in/*)
 
 WITH := scripts/with-tools
 TARGET := $(or $(CARGO_TARGET_DIR),target)
@@ -21,8 +21,10 @@ BINDGEN := --locked --manifest-path web/bindgen/Cargo.toml --target-dir $(TARGET
 BESIDE_preflight := --package waitknot-web
 NPM := $(WITH) node npm --prefix web
 PORT := 8080
+RELEASED := bc6ac95
+BASELINE := .tools/$(RELEASED)/waitknot
 
-.PHONY: build shipped test lint demo web bench oracle fuzz generate dist dist/baselines dist/web push native always
+.PHONY: build shipped test lint demo web bench oracle fuzz generate dist dist/baselines dist/web push registry native always
 .PRECIOUS: $(WASM_OUT)/waitknot_%.wasm $(WASM_OUT)/small_%.wasm
 .NOTPARALLEL:
 
@@ -34,7 +36,7 @@ shipped:
 
 # With WAITKNOT_NO_SKIPS=1, a test that would be skipped fails.
 test: lint build dist/web
-	$(WITH) rust,cluster,kubelet,registry,node,chromium scripts/count-tests cargo test $(NATIVE) --no-fail-fast
+	$(WITH) rust,cluster,krew,kubelet,registry,node,chromium scripts/count-tests cargo test $(NATIVE) --no-fail-fast
 
 lint: web/node_modules
 	$(WITH) rust cargo fmt --all --check
@@ -56,8 +58,20 @@ demo: dist/waitknot dist/waitknot-admission.wasm
 web: dist/web
 	$(NPM) run serve -- --port $(PORT)
 
-bench: shipped dist/baselines
-	$(WITH) rust,cluster cargo bench --locked --profile $(SHIPPED) --workspace --bench '*'
+# BENCH chooses one of e2e/benches.
+BENCH := *
+bench: shipped dist/baselines $(BASELINE)
+	WAITKNOT_BASELINE="$(abspath $(BASELINE))" $(WITH) rust,cluster,time \
+		cargo bench --locked --profile $(SHIPPED) --workspace --bench '$(BENCH)'
+
+# The last release, as it built itself.
+$(BASELINE):
+	mkdir -p $(@D)/source
+	git archive $(RELEASED) | tar -x -C $(@D)/source
+	$(WITH) rust cargo build --locked --release --workspace --bin waitknot \
+		--manifest-path $(@D)/source/Cargo.toml --target-dir $(@D)/source/target
+	mv $(@D)/source/target/release/waitknot $@
+	rm -rf $(@D)/source
 
 # Runs the cases and generated installs on a real cluster. docs/oracle.md says what it needs.
 ORACLE = $(WITH) cluster,kubelet,registry $(TARGET)/$(PROFILE)/oracle
@@ -80,6 +94,10 @@ dist: shipped
 # make push REGISTRY=host/path [PLAIN_HTTP=1]
 push: shipped
 	ANNOTATE=$(TARGET)/$(SHIPPED)/annotate $(WITH) helm,oras scripts/push "$$REGISTRY"
+
+# make registry REGISTRY=host/path
+registry:
+	scripts/set-registry "$$REGISTRY"
 
 native:
 	$(WITH) rust cargo build $(NATIVE) --bins

@@ -1,20 +1,19 @@
-//! How `waitknot check` grows from 10,000 objects to 100,000, in time and in memory.
+//! `waitknot check` on 100,000 objects, beside the baseline and beside 10,000.
 
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use waitknot_e2e::built;
+use waitknot_e2e::measure::{Cost, programs, verdict};
 use waitknot_e2e::releases::fleet;
 
 const SIZES: [usize; 2] = [10_000, 100_000];
-const ROUNDS: usize = 3;
-const MOST_RATIO: f64 = 12.0;
-const MOST_MIB: u64 = 1024;
+const ROUNDS: usize = 2;
+const MOST_GROWTH: f64 = 13.0;
+const MOST_OF_BASELINE: f64 = 1.0 / 3.0;
+const MOST_MIB: u64 = 400;
 
 /// Writes the objects below a folder, as the path `input`.
 type Layout = fn(&Path, &[Value]) -> Result<()>;
@@ -69,63 +68,45 @@ fn block(text: &mut String, value: &Value, indent: usize) -> std::fmt::Result {
     })
 }
 
-/// The time of one check, and the most memory in KiB that Linux saw it hold.
-fn check(scratch: &Path, size: usize) -> Result<(Duration, u64)> {
-    let report = scratch.join("report.json");
-    let mut command = Command::new(built("waitknot")?);
-    command
-        .args(["check", "--format=json"])
-        .arg(scratch.join("input"))
-        .stdout(fs::File::create(&report)?);
-    let (start, mut peak) = (Instant::now(), 0);
-    let mut child = command.spawn()?;
-    while child.try_wait()?.is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let mark = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
-        peak = mark.unwrap_or(peak);
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    let took = start.elapsed();
-    let report: Value =
-        serde_json::from_slice(&fs::read(report)?).context("check printed no report")?;
-    ensure!(
-        report["coverage"]["objects"] == size && report["findings"] == json!([]),
-        "a wrong report for {size}"
-    );
-    Ok((took, peak))
+fn check(waitknot: &Path, scratch: &Path, size: usize) -> Result<Cost> {
+    let cost = Cost::of(waitknot, &["check", "--format=json", "input"], scratch, scratch)?;
+    let report: Value = serde_json::from_slice(&fs::read(scratch.join("report"))?)
+        .context("check printed no report")?;
+    let is_of_all = report["coverage"]["objects"] == size;
+    ensure!(is_of_all && report["findings"] == json!([]), "a wrong report for {size}");
+    Ok(cost)
 }
 
 fn main() -> Result<()> {
     let objects: Vec<Value> = fleet(SIZES[1]).take(SIZES[1]).collect();
-    println!(
-        "waitknot check, the best of {ROUNDS} runs; the targets are {MOST_RATIO} times and {MOST_MIB} MiB"
-    );
+    let [baseline, ours] = programs()?;
+    println!("\ncheck on {} objects, the best of {ROUNDS} runs", SIZES[1]);
     for (name, write) in LAYOUTS {
         let scratches = [tempfile::tempdir()?, tempfile::tempdir()?];
         scratches
             .iter()
             .zip(SIZES)
             .try_for_each(|(scratch, size)| write(scratch.path(), &objects[..size]))?;
-        let (mut times, mut peak) = ([f64::MAX; 2], 0);
-        // The sizes take turns, so that a busy moment falls on both.
-        for at in (0..ROUNDS).flat_map(|_| 0..SIZES.len()) {
-            let (took, held) = check(scratches[at].path(), SIZES[at])?;
-            (times[at], peak) = (times[at].min(took.as_secs_f64()), peak.max(held >> 10));
+        let mut costs = [Cost::WORST; 3];
+        // They take turns, so that a busy moment falls on all.
+        for _ in 0..ROUNDS {
+            for (cost, (program, at)) in
+                costs.iter_mut().zip([(&baseline, 1), (&ours, 1), (&ours, 0)])
+            {
+                *cost = cost.best(check(program, scratches[at].path(), SIZES[at])?);
+            }
         }
-        let ([few, many], ratio) = (SIZES, times[1] / times[0]);
-        let memory = if peak == 0 {
-            "memory not measured".to_owned()
-        } else {
-            format!("{peak} MiB at the peak")
-        };
-        let verdict =
-            if ratio <= MOST_RATIO && peak < MOST_MIB { "" } else { " (misses a target)" };
+        let [before, now, tenth] = costs;
+        let (share, growth) = (now.wall / before.wall, now.wall / tenth.wall);
+        println!("  {name}");
         println!(
-            "{name}: {few} objects {:.2} s, {many} objects {:.2} s, {ratio:.1} times, {memory}{verdict}",
-            times[0], times[1]
+            "    {:.1} s against {:.1} s: {share:.2}{}",
+            now.wall,
+            before.wall,
+            verdict(share <= MOST_OF_BASELINE)
         );
+        println!("    {} MiB against {} MiB{}", now.mib, before.mib, verdict(now.mib < MOST_MIB));
+        println!("    {growth:.1} times what a tenth takes{}", verdict(growth <= MOST_GROWTH));
     }
     Ok(())
 }

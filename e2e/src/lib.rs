@@ -5,6 +5,8 @@ pub mod cases;
 mod certificate;
 pub mod chart;
 mod cluster;
+pub mod manual;
+pub mod measure;
 mod network;
 pub mod oracle;
 mod process;

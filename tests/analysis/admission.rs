@@ -1,3 +1,5 @@
+mod reach;
+
 use std::cell::RefCell;
 use std::io::Write;
 
@@ -20,9 +22,10 @@ struct Cluster {
 impl Host for Cluster {
     fn call(&self, operation: &str, payload: &[u8]) -> Result<Vec<u8>, String> {
         let query: Value = serde_json::from_slice(payload).unwrap();
-        self.asked
-            .borrow_mut()
-            .push(format!("{operation} {}", query["kind"].as_str().unwrap_or_default()));
+        let text = |key: &str| query[key].as_str().unwrap_or_default();
+        self.asked.borrow_mut().push(
+            format!("{operation} {} {}", text("kind"), text("namespace")).trim_end().to_owned(),
+        );
         let mut found = self.objects.iter().filter(|object| object["kind"] == query["kind"]);
         let reply = match operation {
             "list_resources_all" => json!({"items": found.collect::<Vec<_>>()}),

@@ -104,6 +104,9 @@ fn compare(case: &Case, host: &mut dyn Host) -> Result<Duration> {
             Baseline::title(*baseline)
         );
     }
+    if let [Baseline::Decode, Baseline::SameCalls] = case.baselines {
+        print!("  {:5.2} x both", medians[0].div_duration_f64(medians[1] + medians[2]));
+    }
     println!("  [{} host calls]", case.calls.len());
     Ok(medians[0])
 }

@@ -124,8 +124,6 @@ pub fn cases(size: usize, secret: &Value, host: &OwnHost) -> Result<Vec<Case>> {
 
     let context = &[Baseline::SameCalls, Baseline::OneList];
     let gate = &[Baseline::Decode, Baseline::SameCalls];
-    // Past 48 MiB of context, the module gives up.
-    let past_the_limit = if size > 5_000 { "waitknot: allowed without a full check" } else { "" };
     [
         case("a release, allowed", &allowed, None, "", context),
         case("a release, denied", &denied, None, "error[wait-cycle]", context),
@@ -147,10 +145,10 @@ pub fn cases(size: usize, secret: &Value, host: &OwnHost) -> Result<Vec<Case>> {
             "a Deployment, under a webhook on pods",
             &deployment,
             None,
-            past_the_limit,
+            "",
             &[Baseline::SameCalls],
         ),
-        case("the Helm gate, on a 500 kB Secret", secret, None, past_the_limit, gate),
+        case("the Helm gate, on a 500 kB Secret", secret, None, "", gate),
     ]
     .into_iter()
     .collect()

@@ -5,6 +5,7 @@ mod cache;
 mod charts;
 mod manual;
 mod output;
+mod progress;
 
 use std::process::Command;
 
