@@ -1,6 +1,7 @@
 //! The main job, end to end: our chart under Kubewarden's controller, in front of the real helm-controller and Helm.
 //! The steps share one cluster, since it takes minutes to start.
 
+mod getting_started;
 mod stage;
 
 use std::path::Path;
@@ -18,15 +19,18 @@ use stage::{FLUX, KUBEWARDEN, Stage};
 const CHARTS: &str = "WAITKNOT_KUBEWARDEN_CHARTS";
 const AUDITED: usize = 200;
 
+/// If not, the test counts as skipped.
+fn can_run() -> bool {
+    let missing =
+        FLUX.missing().or(env::var_os(CHARTS).is_none().then(|| format!("{CHARTS} is not set")));
+    missing.inspect(|missing| skip(missing)).is_none()
+        && has_programs(&KUBEWARDEN)
+        && has_programs(Registry::PROGRAMS)
+}
+
 #[test]
 fn what_hangs_without_the_policy_is_refused_with_it_and_converges_after_its_fix() -> Result<()> {
-    if let Some(missing) =
-        FLUX.missing().or(env::var_os(CHARTS).is_none().then(|| format!("{CHARTS} is not set")))
-    {
-        skip(&missing);
-        return Ok(());
-    }
-    if !has_programs(&KUBEWARDEN) || !has_programs(Registry::PROGRAMS) {
+    if !can_run() {
         return Ok(());
     }
     isolated_test(|| {
