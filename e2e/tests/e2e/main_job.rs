@@ -10,7 +10,7 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use waitknot_e2e::oracle::isolated_test;
+use waitknot_e2e::oracle::{Dns, isolated_test};
 use waitknot_e2e::{Registry, Webhook, has_programs, releases, repository, run, skip, wait_until};
 
 use stage::{FLUX, KUBEWARDEN, Stage};
@@ -34,7 +34,7 @@ fn what_hangs_without_the_policy_is_refused_with_it_and_converges_after_its_fix(
         return Ok(());
     }
     isolated_test(|| {
-        let mut stage = Stage::start(Path::new(&env::var(CHARTS)?))?;
+        let mut stage = Stage::start(Path::new(&env::var(CHARTS)?), Dns::Absent)?;
         let backend = Webhook::admission(|_| json!({"allowed": true}))?;
         publish_charts(&stage, &backend)?;
         let relay = fs::read_to_string(repository().join("examples/relay/broken/releases.yaml"))?;

@@ -16,7 +16,8 @@ fn it_leads_from_monitoring_to_enforcing() -> Result<()> {
         return Ok(());
     }
     isolated_test(|| {
-        let (stage, home) = (Stage::start(Path::new(&env::var(CHARTS)?))?, tempfile::tempdir()?);
+        let stage = Stage::start(Path::new(&env::var(CHARTS)?), Dns::Provided)?;
+        let home = tempfile::tempdir()?;
         stage.cluster().kubectl(&["create", "namespace", "staging"])?;
         stage.cluster().apply(&format!("---\n{BUDGET}"))?;
         let (page, mut printed) = (page("docs/getting-started.md")?, String::new());
@@ -30,11 +31,13 @@ fn it_leads_from_monitoring_to_enforcing() -> Result<()> {
         }
         for words in [
             "Succeeded",
-            "default/strict: warning[drain-block]",
+            "fail: PodDisruptionBudget default/strict warning[drain-block]",
+            "It denies them in staging",
             "denied the request: error[wait-cycle]",
         ] {
             ensure!(printed.contains(words), "{words}: {printed}");
         }
+        ensure!(!printed.contains("\nerror: ") && !printed.contains("<no value>"), "{printed}");
         Ok(())
     })
 }

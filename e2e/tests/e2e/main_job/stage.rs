@@ -25,10 +25,11 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn start(kubewarden_charts: &Path) -> Result<Self> {
+    pub fn start(kubewarden_charts: &Path, dns: Dns) -> Result<Self> {
         let programs: Vec<PathBuf> =
             KUBEWARDEN.into_iter().chain(["coredns"]).filter_map(find_program).collect();
-        let mut node = Node::start(Dns::Absent, &programs)?;
+        let lacks_dns = dns == Dns::Absent;
+        let mut node = Node::start(dns, &programs)?;
         Controllers(&mut node).start(FLUX)?;
         // Without endpoints it refuses each lookup at once. Nothing at that address would make them time out.
         let port = json!({"port": 53, "targetPort": 5353, "protocol": "UDP"});
@@ -37,7 +38,9 @@ impl Stage {
             "metadata": {"name": "kube-dns", "namespace": "kube-system"},
             "spec": {"clusterIP": "10.96.0.10", "selector": {"app": "coredns"}, "ports": [port]},
         });
-        node.cluster.apply(&dns.to_string())?;
+        if lacks_dns {
+            node.cluster.apply(&dns.to_string())?;
+        }
         let (sources, registry) =
             (Sources::serve(&node.cluster.folder().join("sources"))?, Registry::start()?);
         registry.make_push()?;
