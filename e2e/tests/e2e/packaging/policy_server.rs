@@ -121,7 +121,7 @@ fn every_value_of_the_server_reaches_a_field_of_kubewardens_crd() -> Result<()> 
         assert_eq!(keys(&server), keys(&defaults["kubewarden"]["server"]));
 
         let mut template = cluster.command("helm")?;
-        chart::select(template.arg("template"), "kubewarden", &[]);
+        chart::select(template.args(["template", "--skip-tests"]), "kubewarden", &[]);
         let manifests = run(template.arg(format!("--set-json=kubewarden.server={server}")))?;
         validate(&cluster, &manifests)?;
         let objects: Vec<Value> = serde_saphyr::from_multiple(&manifests)?;
