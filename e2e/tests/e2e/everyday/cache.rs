@@ -80,6 +80,30 @@ fn only_what_changed_is_built_again_and_the_report_is_that_of_no_cache() {
 }
 
 #[test]
+fn runs_side_by_side_share_a_cache_that_is_private_and_bounded() {
+    if !has_programs(&["kustomize"]) {
+        return;
+    }
+    let overlay = |prefix: &str| format!("{{resources: [all.yaml], namePrefix: {prefix}}}");
+    let folder = Folder::with(&[("kustomization.yaml", &overlay("a-")), ("all.yaml", PLAIN)]);
+    let home = Home::new();
+    let (fresh, _) = home.check(&folder, "--no-cache", "v1");
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| assert_eq!(home.check(&folder, ".", "v1").0, fresh));
+        }
+    });
+    assert_eq!(home.check(&folder, ".", "v1"), (fresh, 0));
+    let [entry] = &home.entries()[..] else { panic!("{:?}", home.entries()) };
+    assert_eq!(entry.parent().unwrap().metadata().unwrap().permissions().mode() & 0o777, 0o700);
+
+    fs::File::create(entry).unwrap().set_len(257 << 20).unwrap();
+    folder.write("kustomization.yaml", &overlay("b-"));
+    home.check(&folder, ".", "v1");
+    assert!(!entry.exists() && home.entries().len() == 1, "{:?}", home.entries());
+}
+
+#[test]
 fn a_build_with_a_secret_is_not_kept() {
     if !has_programs(&["kustomize"]) {
         return;
