@@ -81,7 +81,7 @@ fn a_dependency_counts_for_what_it_depends_on_in_turn() -> Result<()> {
         Ok(json!([Vec::from_iter(waiters), schedule["unjudged"]]))
     };
     assert_eq!(judge("db")?, json!([["queue"], 0]));
-    assert_eq!(judge("cache")?, json!([["queue", "api"], 0]));
+    assert_eq!(judge("cache")?, json!([["api", "queue"], 0]));
     assert_eq!(judge("unread")?, json!([[], 2]));
     Ok(())
 }
