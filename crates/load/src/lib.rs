@@ -12,6 +12,7 @@ mod fetch;
 pub mod files;
 pub mod fixing;
 mod loaded;
+mod memory;
 mod past;
 mod program;
 mod progress;

@@ -5,11 +5,12 @@ use std::ffi::OsString;
 use std::fmt;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ring::digest::{Context, SHA256};
 
 use crate::cache::Cache;
+use crate::memory::Memory;
 
 const MOST_BYTES: u64 = 256 << 20;
 
@@ -19,7 +20,7 @@ pub struct Outputs {
     of_this_run: Mutex<HashMap<Vec<u8>, Arc<str>>>,
     cache: Option<Cache>,
     /// `None` for a program that does not tell its version.
-    versions: Mutex<HashMap<OsString, Arc<OnceLock<Option<String>>>>>,
+    versions: Memory<OsString, Option<String>>,
     has_grown: AtomicBool,
 }
 
@@ -75,8 +76,7 @@ impl Outputs {
 
     fn place(&self, key: &Key) -> Option<(&Cache, Vec<u8>)> {
         let cache = self.cache.as_ref().filter(|_| !key.has_secrets)?;
-        let version = lock(&self.versions).entry(key.program.clone()).or_default().clone();
-        let version = version.get_or_init(|| identify(&key.program)).as_ref()?;
+        let version = self.versions.recall(key.program.clone(), || identify(&key.program))?;
         Some((cache, [version.as_bytes(), &key.input].concat()))
     }
 }

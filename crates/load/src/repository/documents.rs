@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::hash::Hash;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::Value;
 use waitknot::{Gap, Object};
 use waitknot_object::Json;
 
 use super::tree::Tree;
+use crate::memory::Memory;
 use crate::{Exclusions, files};
 
 /// The objects of a file, or the file, line and cause of its fault.
@@ -29,22 +29,6 @@ pub struct Documents {
     resolved: Memory<(OsString, OsString), Option<PathBuf>>,
 }
 
-/// Works each answer out once, whichever threads ask.
-struct Memory<Q, A>(Mutex<HashMap<Q, Arc<OnceLock<A>>>>);
-
-impl<Q: Hash + Eq, A: Clone> Memory<Q, A> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    fn recall(&self, question: Q, answer: impl FnOnce() -> A) -> A {
-        let mut answers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let cell = answers.entry(question).or_default().clone();
-        drop(answers);
-        cell.get_or_init(answer).clone()
-    }
-}
-
 impl Documents {
     pub fn new(spellings: Vec<(PathBuf, PathBuf)>, exclusions: Exclusions) -> Self {
         let working_folder = Path::new(".").canonicalize().unwrap_or_default();
@@ -53,9 +37,9 @@ impl Documents {
             working_folder,
             exclusions,
             fetched: Mutex::default(),
-            parsed: Memory::new(),
-            values: Memory::new(),
-            resolved: Memory::new(),
+            parsed: Memory::default(),
+            values: Memory::default(),
+            resolved: Memory::default(),
         }
     }
 
